@@ -1,0 +1,30 @@
+# gf_library(NAME PATTERN...) makes a static library of the files that match. A file's name says how
+# it is built: *_cpu.c once per instruction level (see core/cpu.h), *.cu only if there is an nvcc.
+
+set(GF_ISAS baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND GF_ISAS avx2 avx512)
+endif()
+set(GF_FLAGS_avx2 -mavx2 -mfma -mbmi -mbmi2 -mtune=skylake)
+set(GF_FLAGS_avx512 ${GF_FLAGS_avx2} -mavx512f -mavx512bw -mavx512vl -mavx512dq -mavx512vbmi
+    -mtune=icelake-server -mprefer-vector-width=512)
+
+function(gf_library name)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set(tuned ${sources})
+  list(FILTER tuned INCLUDE REGEX "_cpu\\.c$")
+  list(FILTER sources EXCLUDE REGEX "_cpu\\.c$")
+  if(NOT GF_HAVE_CUDA)
+    list(FILTER sources EXCLUDE REGEX "\\.cu$")
+  endif()
+  add_library(${name} STATIC ${sources})
+
+  if(tuned)
+    foreach(isa ${GF_ISAS})
+      add_library(${name}_${isa} OBJECT ${tuned})
+      target_compile_definitions(${name}_${isa} PRIVATE GF_ISA_SUFFIX=${isa})
+      target_compile_options(${name}_${isa} PRIVATE ${GF_FLAGS_${isa}})
+      target_sources(${name} PRIVATE $<TARGET_OBJECTS:${name}_${isa}>)
+    endforeach()
+  endif()
+endfunction()

@@ -1,0 +1,2 @@
+gf_library(gf_core *.c *.cu)
+target_link_libraries(gf_core PUBLIC Threads::Threads m)

@@ -1,0 +1,41 @@
+#include "core/error.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { CONTEXT_END = 180 }; /* bytes kept from each end of a long context */
+
+void gf_error_set(gf_error *err, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    vsnprintf(err->text, sizeof err->text, format, args);
+    va_end(args);
+}
+
+void gf_error_prefix(gf_error *err, const char *format, ...)
+{
+    char context[2 * PATH_MAX];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(context, sizeof context, format, args);
+    va_end(args);
+
+    const gf_error cause = *err;
+    const size_t length = strlen(context);
+    if (length <= 2 * CONTEXT_END)
+        gf_error_set(err, "%s: %s", context, cause.text);
+    else
+        gf_error_set(err, "%.*s...%s: %s", CONTEXT_END, context, context + length - CONTEXT_END,
+                     cause.text);
+}
+
+void gf_error_errno(gf_error *err, const char *name)
+{
+    char buffer[128];
+    gf_error_set(err, "%s", strerror_r(errno, buffer, sizeof buffer));
+    gf_error_prefix(err, "%s", name);
+}

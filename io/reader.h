@@ -1,0 +1,50 @@
+/* Reads an image file in bands of rows, whatever its format. Errors name the file. */
+#ifndef GF_IO_READER_H
+#define GF_IO_READER_H
+
+#include "core/image.h"
+
+typedef struct gf_reader gf_reader;
+
+typedef struct gf_read_options {
+    bool opencv;        /* use OpenCV even where a direct codec exists */
+    int64_t max_pixels; /* larger headers are refused */
+    int threads;        /* how many may call gf_reader_read at once */
+} gf_read_options;
+
+typedef struct gf_file_info {
+    const char *name;   /* for messages: the path, or "standard input" */
+    const char *format; /* "png", "jpeg", ... */
+    const char *codec;  /* the library or code that decodes it */
+    gf_shape shape;     /* of the rows as they are delivered: not yet upright */
+    int orientation;    /* EXIF's 1 to 8 */
+    bool lossless_webp;
+    int granule; /* bands read fastest when they start at a multiple of this many rows */
+} gf_file_info;
+
+/* Opens `path` ("-" is standard input), finds the format from the content and reads the header. */
+gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_error *err);
+void gf_reader_close(gf_reader *reader);
+
+const gf_file_info *gf_reader_info(const gf_reader *reader);
+
+/*
+ * Before the first read, asks for the image at 1/2, 1/4 or 1/8 of its size, sides rounded up. True
+ * if the format can do that, and then the info is updated.
+ */
+bool gf_reader_shrink(gf_reader *reader, int divisor);
+
+/*
+ * Decodes the band's rows into it. Every row is read exactly once. Threads may read different bands
+ * at once: a call waits for the bands above it where the format is serial, so those must be read
+ * by calls that have started or will start without waiting for this one. The call that reads the
+ * last row also checks what follows it.
+ *
+ * After a failure or gf_reader_cancel, other calls fail without a message.
+ */
+bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err);
+
+/* Wakes waiting calls, when a band above them will never be read. */
+void gf_reader_cancel(gf_reader *reader);
+
+#endif

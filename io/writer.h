@@ -1,0 +1,54 @@
+/* Writes an image file in bands of rows. It appears whole or not at all. Errors name the file. */
+#ifndef GF_IO_WRITER_H
+#define GF_IO_WRITER_H
+
+#include "core/image.h"
+
+typedef struct gf_format gf_format;
+typedef struct gf_writer gf_writer;
+
+typedef enum gf_subsampling { GF_CHROMA_420, GF_CHROMA_422, GF_CHROMA_444 } gf_subsampling;
+
+typedef struct gf_write_options {
+    bool opencv;     /* use OpenCV even where a direct codec exists */
+    int quality;     /* JPEG and WebP: 1 to 100 */
+    int compression; /* PNG: 0 to 9 */
+    gf_subsampling subsampling;
+    bool lossless; /* WebP */
+    bool sync;     /* the file replaces an input: reach the disk before the old one goes */
+    int threads;   /* how many may call gf_writer_write at once */
+} gf_write_options;
+
+/* The format called `name` or, if that is NULL, the one of `path`'s extension (PNG for "-"). */
+const gf_format *gf_output_format(const char *path, const char *name, gf_error *err);
+
+/* The layout and depth nearest to `shape`'s that gf_writer_open takes for this format. */
+gf_shape gf_storable_shape(const gf_format *format, const gf_write_options *options,
+                           gf_shape shape);
+
+/* Starts a file at `path`. "-" is standard output, which is refused if it is a terminal. */
+gf_writer *gf_writer_open(const char *path, const gf_format *format,
+                          const gf_write_options *options, gf_shape shape, gf_error *err);
+
+/* Unless the file was committed, leaves no trace of it. */
+void gf_writer_close(gf_writer *writer);
+
+/* Rows are encoded in strips of this many. It depends on format, options and shape alone. */
+int gf_writer_strip_rows(const gf_writer *writer);
+
+/*
+ * Encodes a band of whole strips (the image's last may be short). Every row is written exactly
+ * once. Threads may write different bands at once, and the file's bytes are the same however the
+ * rows are divided. A call may wait for the bands above it, as in gf_reader_read.
+ *
+ * After a failure or gf_writer_cancel, other calls fail without a message.
+ */
+bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err);
+
+/* Wakes waiting calls, when a band above them will never be written. */
+void gf_writer_cancel(gf_writer *writer);
+
+/* Ends the file and puts it in place. */
+bool gf_writer_commit(gf_writer *writer, gf_error *err);
+
+#endif

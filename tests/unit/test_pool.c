@@ -1,0 +1,105 @@
+#include <stdatomic.h>
+
+#include "core/pool.h"
+#include "core/turnstile.h"
+#include "tests/support/test.h"
+
+enum { ITEMS = 500, THREADS = 6, SEATS = 4 };
+
+typedef struct tally {
+    gf_pool *pool;
+    gf_turnstile turnstile;
+    atomic_int done[ITEMS], in_seat[SEATS], clashes, inner;
+    int order[ITEMS], passed;
+    int failing_item;
+} tally;
+
+static int set_up(void **state)
+{
+    gf_error err;
+    tally *t = *state = calloc(1, sizeof *t);
+    t->pool = gf_pool_create(THREADS, &err);
+    t->failing_item = -1;
+    gf_turnstile_init(&t->turnstile);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    tally *t = *state;
+    gf_turnstile_destroy(&t->turnstile);
+    gf_pool_destroy(t->pool);
+    free(t);
+    return 0;
+}
+
+static bool pass_in_order(void *arg, int item, int seat, gf_error *err)
+{
+    tally *t = arg;
+    if (seat >= SEATS || t->in_seat[seat]++ != 0)
+        t->clashes++;
+    if (item == t->failing_item) {
+        gf_turnstile_cancel(&t->turnstile);
+        return gf_fail(err, "item %d broke", item);
+    }
+    if (!gf_turnstile_wait(&t->turnstile, item))
+        return false;
+    t->order[t->passed++] = item;
+    gf_turnstile_advance(&t->turnstile, item + 1);
+    t->done[item]++;
+    t->in_seat[seat]--;
+    return true;
+}
+
+static void items_run_once_each_in_private_seats(void **state)
+{
+    tally *t = *state;
+    gf_error err;
+    assert_ok(gf_pool_run(t->pool, ITEMS, SEATS, pass_in_order, t, &err));
+    assert_int_equal(t->clashes, 0);
+    for (int i = 0; i < ITEMS; i++) {
+        assert_int_equal(t->done[i], 1);
+        assert_int_equal(t->order[i], i);
+    }
+}
+
+static void the_cause_is_reported_rather_than_the_cancellations(void **state)
+{
+    tally *t = *state;
+    gf_error err;
+    t->failing_item = 100;
+    assert_fails_with(gf_pool_run(t->pool, ITEMS, SEATS, pass_in_order, t, &err), "item 100 broke");
+    assert_in_range(t->passed, 0, 100);
+}
+
+static bool count_inner(void *arg, int item, int seat, gf_error *err)
+{
+    (void)item, (void)seat, (void)err;
+    ((tally *)arg)->inner++;
+    return true;
+}
+
+static bool start_inner(void *arg, int item, int seat, gf_error *err)
+{
+    (void)item, (void)seat;
+    return gf_pool_run(((tally *)arg)->pool, 10, THREADS, count_inner, arg, err);
+}
+
+static void items_can_start_jobs(void **state)
+{
+    tally *t = *state;
+    gf_error err;
+    assert_ok(gf_pool_run(t->pool, ITEMS, THREADS, start_inner, t, &err));
+    assert_int_equal(t->inner, 10 * ITEMS);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(items_run_once_each_in_private_seats, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_cause_is_reported_rather_than_the_cancellations, set_up,
+                                        tear_down),
+        cmocka_unit_test_setup_teardown(items_can_start_jobs, set_up, tear_down),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
