@@ -1,2 +1,27 @@
-add_library(gf_io INTERFACE)
-target_link_libraries(gf_io INTERFACE gf_core)
+find_package(PNG REQUIRED)
+find_package(JPEG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_library(ISAL_LIBRARY isal REQUIRED)
+
+gf_library(gf_io *.c */*.c)
+target_link_libraries(gf_io PUBLIC gf_core PNG::PNG JPEG::JPEG ZLIB::ZLIB ${ISAL_LIBRARY}
+                      ${CMAKE_DL_LIBS})
+
+if(NOT GPUFILTER_OPENCV)
+  return()
+endif()
+
+# Debian's imgcodecs package comes without OpenCV's CMake files.
+find_path(OPENCV_INCLUDE_DIR opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4)
+find_library(OPENCV_CORE_LIBRARY opencv_core)
+find_library(OPENCV_IMGCODECS_LIBRARY opencv_imgcodecs)
+if(NOT OPENCV_INCLUDE_DIR OR NOT OPENCV_CORE_LIBRARY OR NOT OPENCV_IMGCODECS_LIBRARY)
+  message(NOTICE "gpufilter: OpenCV was not found, so this build lacks TIFF, WebP, BMP and others")
+  return()
+endif()
+
+add_library(gf_opencv MODULE opencv/module.cpp)
+set_target_properties(gf_opencv PROPERTIES PREFIX "" OUTPUT_NAME gpufilter-opencv)
+target_include_directories(gf_opencv SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
+target_link_libraries(gf_opencv PRIVATE ${OPENCV_IMGCODECS_LIBRARY} ${OPENCV_CORE_LIBRARY})
+install(TARGETS gf_opencv DESTINATION lib/gpufilter)

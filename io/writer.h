@@ -4,6 +4,8 @@
 
 #include "core/image.h"
 
+GF_BEGIN_C
+
 typedef struct gf_format gf_format;
 typedef struct gf_writer gf_writer;
 
@@ -50,5 +52,7 @@ void gf_writer_cancel(gf_writer *writer);
 
 /* Ends the file and puts it in place. */
 bool gf_writer_commit(gf_writer *writer, gf_error *err);
+
+GF_END_C
 
 #endif

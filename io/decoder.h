@@ -1,0 +1,51 @@
+/* What a format implements to be read. Its errors give the cause; reader.c adds the file's name. */
+#ifndef GF_IO_DECODER_H
+#define GF_IO_DECODER_H
+
+#include "core/turnstile.h"
+#include "io/format.h"
+#include "io/input.h"
+#include "io/reader.h"
+#include "io/stash.h"
+
+struct gf_decoder {
+    size_t state_size;
+
+    /* Reads the header, and fills in the info's codec and shape, and whatever else it knows. */
+    bool (*open)(gf_reader *reader, gf_error *err);
+
+    /* Called for one band at a time, from the top down, unless `open` has set `concurrent`. */
+    bool (*read)(gf_reader *reader, const gf_view *band, gf_error *err);
+
+    bool (*shrink)(gf_reader *reader, int divisor); /* optional */
+    void (*close)(gf_reader *reader);               /* optional; also after a failed `open` */
+};
+
+struct gf_reader {
+    gf_input input;
+    gf_read_options options;
+    gf_file_info info;
+    const gf_format *format;
+    const gf_decoder *decoder;
+    void *state; /* the decoder's, zeroed before `open` */
+
+    /* A concurrent decoder takes the bands through its serial stages itself. */
+    bool concurrent;
+    gf_turnstile stages[2];
+    gf_stash scratch;
+
+    const char *beyond_opencv; /* a feature of this file that OpenCV would misread */
+};
+
+/* Checks the size against the limits, and sets the info's shape. */
+bool gf_reader_set_shape(gf_reader *reader, int64_t width, int64_t height, gf_layout layout,
+                         gf_depth depth, gf_error *err);
+
+/* Like gf_reader_open, for bytes that outlive the reader. Its errors name no file. */
+gf_reader *gf_reader_open_memory(const void *data, size_t size, const gf_read_options *options,
+                                 gf_error *err);
+
+extern const gf_decoder gf_png_decoder, gf_jpeg_decoder, gf_pnm_decoder, gf_npy_decoder,
+    gf_opencv_decoder;
+
+#endif

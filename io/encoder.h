@@ -1,0 +1,51 @@
+/* What a format implements to be written. Its errors give the cause; writer.c adds the name. */
+#ifndef GF_IO_ENCODER_H
+#define GF_IO_ENCODER_H
+
+#include "io/format.h"
+#include "io/sequencer.h"
+#include "io/writer.h"
+
+/* Each function appends the next part of the file to `out`. */
+struct gf_encoder {
+    size_t state_size;
+
+    /* The header. It may change the writer's `strip_rows`. Optional. */
+    bool (*begin)(gf_writer *writer, gf_buffer *out, gf_error *err);
+
+    /* One strip, on any thread and in any order. Without this, rows gather in `image`. */
+    bool (*strip)(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err);
+
+    /* Whatever follows the last strip. Optional. */
+    bool (*end)(gf_writer *writer, gf_buffer *out, gf_error *err);
+};
+
+struct gf_writer {
+    char *name;
+    const gf_format *format;
+    const gf_encoder *encoder;
+    gf_write_options options;
+    gf_shape shape;
+    int strip_rows;
+    void *state; /* the encoder's, zeroed before `begin` */
+    gf_stash scratch;
+    gf_view image;
+
+    gf_buffer header; /* goes out with the first band, so that an early failure writes nothing */
+    gf_sequencer sequencer;
+    gf_output output;
+};
+
+/* How many rows, a multiple of `unit`, come to about `bytes`. */
+GF_INLINE int gf_rows_in(gf_shape shape, size_t bytes, int unit)
+{
+    return (int)GF_DIV_UP(bytes, gf_row_bytes(shape) * unit) * unit;
+}
+
+/* Appends the view's rows, without padding, in the given byte order. */
+bool gf_append_rows(gf_buffer *out, const gf_view *view, bool big_endian, gf_error *err);
+
+extern const gf_encoder gf_png_encoder, gf_jpeg_encoder, gf_pbm_encoder, gf_pnm_encoder,
+    gf_pam_encoder, gf_pfm_encoder, gf_npy_encoder, gf_opencv_encoder;
+
+#endif

@@ -1,0 +1,129 @@
+/*
+ * Writes baseline JPEG in strips. libjpeg encodes each as a file of its own; without its header,
+ * that is one restart interval of the whole image, with the coefficients of a serial encode.
+ */
+#include "io/bytes.h"
+#include "io/encoder.h"
+#include "io/jpeg/errors.h"
+
+enum { STRIP_BYTES = 192 << 10, MIN_ROOM = 64 << 10, SOF0 = 0xC0, SOF1 = 0xC1, SOS = 0xDA };
+
+typedef struct compressor {
+    struct jpeg_compress_struct jpeg;
+    struct jpeg_destination_mgr destination;
+    gf_jpeg_errors errors;
+    gf_buffer *out;
+} compressor;
+
+static void offer_room(j_compress_ptr jpeg)
+{
+    compressor *c = (compressor *)jpeg;
+    if (!gf_buffer_reserve(c->out, MIN_ROOM, c->errors.err))
+        longjmp(c->errors.escape, 1);
+    c->destination.next_output_byte = c->out->data + c->out->size;
+    c->destination.free_in_buffer = c->out->capacity - c->out->size;
+}
+
+static boolean on_full(j_compress_ptr jpeg)
+{
+    gf_buffer *out = ((compressor *)jpeg)->out;
+    out->size = out->capacity;
+    offer_room(jpeg);
+    return TRUE;
+}
+
+static void on_finish(j_compress_ptr jpeg)
+{
+    gf_buffer *out = ((compressor *)jpeg)->out;
+    out->size = jpeg->dest->next_output_byte - out->data;
+}
+
+/* The pixels in a minimum coded unit, which holds one block of each chroma channel. */
+static int unit_width(const gf_writer *writer)
+{
+    const bool full = writer->options.subsampling == GF_CHROMA_444;
+    return writer->shape.layout == GF_GRAY || full ? DCTSIZE : 2 * DCTSIZE;
+}
+
+static int unit_height(const gf_writer *writer)
+{
+    return writer->options.subsampling == GF_CHROMA_420 ? unit_width(writer) : DCTSIZE;
+}
+
+static void configure(j_compress_ptr jpeg, const gf_writer *writer, int rows)
+{
+    const gf_shape shape = writer->shape;
+    jpeg->image_width = shape.width;
+    jpeg->image_height = rows;
+    jpeg->input_components = gf_channels(shape.layout);
+    jpeg->in_color_space = shape.layout == GF_GRAY ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(jpeg);
+    jpeg_set_quality(jpeg, writer->options.quality, TRUE);
+    jpeg->comp_info[0].h_samp_factor = unit_width(writer) / DCTSIZE;
+    jpeg->comp_info[0].v_samp_factor = unit_height(writer) / DCTSIZE;
+    /* Only the first strip's header is kept, so only it has to announce the interval. */
+    if (writer->strip_rows < shape.height)
+        jpeg->restart_in_rows = writer->strip_rows / unit_height(writer);
+}
+
+static bool compress(compressor *c, const gf_writer *writer, const gf_view *strip)
+{
+    j_compress_ptr jpeg = &c->jpeg;
+    if (setjmp(c->errors.escape))
+        return false;
+    jpeg_create_compress(jpeg);
+    jpeg->dest = &c->destination;
+    configure(jpeg, writer, strip->bottom - strip->top);
+    jpeg_start_compress(jpeg, TRUE);
+    for (int y = strip->top; y < strip->bottom; y++)
+        jpeg_write_scanlines(jpeg, &(JSAMPROW){gf_row(strip, y)}, 1);
+    jpeg_finish_compress(jpeg);
+    return true;
+}
+
+/* Puts the whole image's height in a header that libjpeg wrote, and returns the header's size. */
+static size_t amend_header(uint8_t *file, int height)
+{
+    for (size_t at = 2;;) {
+        const int marker = file[at + 1];
+        if (marker == SOF0 || marker == SOF1)
+            gf_store_be(file + at + 5, 2, height);
+        at += 2 + gf_load_be(file + at + 2, 2);
+        if (marker == SOS)
+            return at;
+    }
+}
+
+static bool jpeg_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    (void)out;
+    (void)err;
+    /* Padding counts, or a narrow strip would hold more units than an interval can. */
+    gf_shape padded = writer->shape;
+    padded.width = GF_ROUND_UP(padded.width, unit_width(writer));
+    writer->strip_rows = gf_rows_in(padded, STRIP_BYTES, unit_height(writer));
+    return true;
+}
+
+static bool jpeg_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err)
+{
+    const size_t start = out->size;
+    compressor c = {.destination = {NULL, 0, offer_room, on_full, on_finish}, .out = out};
+    c.jpeg.err = gf_jpeg_errors_init(&c.errors, err);
+    const bool ok = compress(&c, writer, strip);
+    jpeg_destroy_compress(&c.jpeg);
+    if (!ok)
+        return false;
+
+    uint8_t *file = out->data + start;
+    const size_t header_size = amend_header(file, writer->shape.height);
+    if (strip->top > 0) {
+        out->size -= header_size;
+        memmove(file, file + header_size, out->size - start);
+    }
+    if (strip->bottom < writer->shape.height) /* the end marker becomes a restart marker */
+        out->data[out->size - 1] = JPEG_RST0 + strip->top / writer->strip_rows % 8;
+    return true;
+}
+
+const gf_encoder gf_jpeg_encoder = {.begin = jpeg_begin, .strip = jpeg_strip};

@@ -1,0 +1,36 @@
+/*
+ * A file that appears whole or not at all, even if the process is killed. Devices, FIFOs and
+ * standard output are written in place. Errors do not name the file.
+ */
+#ifndef GF_IO_OUTPUT_H
+#define GF_IO_OUTPUT_H
+
+#include <limits.h>
+#include <stddef.h>
+
+#include "core/error.h"
+
+typedef struct gf_output {
+    int fd;
+    int directory;           /* where the file will appear, or -1 if it is written in place */
+    char name[NAME_MAX + 1]; /* what it will be called there */
+    char draft_name[40];     /* what it is called until then; empty while it has no name */
+} gf_output;
+
+typedef enum gf_draft {
+    GF_DRAFT_UNNAMED, /* where the file system can; a killed process then leaves nothing behind */
+    GF_DRAFT_NAMED,
+} gf_draft;
+
+/* "-" is standard output. An output must be closed even if this fails. */
+bool gf_output_open(gf_output *out, const char *path, gf_draft draft, gf_error *err);
+
+bool gf_output_write(gf_output *out, const void *data, size_t size, gf_error *err);
+
+/* Puts the file in place. With `sync`, its bytes reach the disk first. */
+bool gf_output_commit(gf_output *out, bool sync, gf_error *err);
+
+/* Discards the file unless it was committed. */
+void gf_output_close(gf_output *out);
+
+#endif

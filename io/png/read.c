@@ -1,0 +1,129 @@
+/* Reads PNG through libpng, expanding every variant to 8 or 16 bits of grey or RGB, and alpha. */
+#include <png.h>
+
+#include "io/bytes.h"
+#include "io/decoder.h"
+#include "io/tiff_tags.h"
+
+typedef struct png_state {
+    png_structp png;
+    png_infop info;
+    gf_input *input;
+    gf_error *err; /* of the call in progress */
+    int passes;
+    gf_view interlaced; /* all of such an image, since no row is whole before the last pass */
+} png_state;
+
+static void on_error(png_structp png, const char *message)
+{
+    const png_state *s = png_get_error_ptr(png);
+    gf_error_set(s->err, "damaged PNG: %s", message);
+    png_longjmp(png, 1);
+}
+
+static void on_warning(png_structp png, const char *message)
+{
+    (void)png;
+    (void)message;
+}
+
+static void on_read(png_structp png, png_bytep to, size_t size)
+{
+    png_state *s = png_get_io_ptr(png);
+    if (!gf_input_read(s->input, to, size, s->err))
+        png_longjmp(png, 1);
+}
+
+static bool read_header(gf_reader *reader, png_state *s, gf_error *err)
+{
+    png_structp png = s->png;
+    png_set_read_fn(png, s, on_read);
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    /* Skip, without inflating them, the ancillary chunks other than tRNS and eXIf. */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
+    png_read_info(png, s->info);
+
+    png_bytep exif;
+    png_uint_32 exif_size;
+    if (png_get_eXIf_1(png, s->info, &exif_size, &exif))
+        reader->info.orientation = gf_exif_orientation(exif, exif_size);
+
+    const int type = png_get_color_type(png, s->info);
+    const bool keyed = png_get_valid(png, s->info, PNG_INFO_tRNS);
+    if (keyed && type == PNG_COLOR_TYPE_GRAY)
+        reader->beyond_opencv = "a transparent grey level";
+    const gf_layout layout = gf_layout_of(type & PNG_COLOR_MASK_COLOR ? 3 : 1,
+                                          keyed || type & PNG_COLOR_MASK_ALPHA, false);
+    return gf_reader_set_shape(reader, png_get_image_width(png, s->info),
+                               png_get_image_height(png, s->info), layout,
+                               png_get_bit_depth(png, s->info) == 16 ? GF_U16 : GF_U8, err);
+}
+
+static bool png_open(gf_reader *reader, gf_error *err)
+{
+    png_state *s = reader->state;
+    s->input = &reader->input;
+    s->err = err;
+    s->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, s, on_error, on_warning);
+    s->info = png_create_info_struct(s->png);
+    if (!s->info)
+        return gf_fail(err, "out of memory");
+    if (setjmp(png_jmpbuf(s->png)))
+        return false;
+    reader->info.codec = "libpng";
+    return read_header(reader, s, err);
+}
+
+static void start_rows(png_state *s)
+{
+    png_set_expand(s->png);
+    if (!GF_HOST_IS_BIG)
+        png_set_swap(s->png);
+    s->passes = png_set_interlace_handling(s->png);
+    png_read_update_info(s->png, s->info);
+}
+
+static void read_rows(png_state *s, const gf_view *view)
+{
+    for (int pass = 0; pass < s->passes; pass++)
+        for (int y = view->top; y < view->bottom; y++)
+            png_read_row(s->png, gf_row(view, y), NULL);
+    if (view->bottom == view->shape.height)
+        png_read_end(s->png, NULL);
+}
+
+static bool png_read(gf_reader *reader, const gf_view *band, gf_error *err)
+{
+    png_state *s = reader->state;
+    s->err = err;
+    if (setjmp(png_jmpbuf(s->png)))
+        return false;
+    if (band->top == 0)
+        start_rows(s);
+    if (s->passes == 1 || band->bottom - band->top == band->shape.height) {
+        read_rows(s, band);
+        return true;
+    }
+    if (band->top == 0) {
+        if (!gf_image_alloc(&s->interlaced, band->shape, err))
+            return false;
+        read_rows(s, &s->interlaced);
+    }
+    gf_copy_rows(band, &s->interlaced);
+    return true;
+}
+
+static void png_close(gf_reader *reader)
+{
+    png_state *s = reader->state;
+    png_destroy_read_struct(&s->png, &s->info, NULL);
+    gf_image_free(&s->interlaced);
+}
+
+const gf_decoder gf_png_decoder = {
+    .state_size = sizeof(png_state),
+    .open = png_open,
+    .read = png_read,
+    .close = png_close,
+};

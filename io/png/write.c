@@ -1,0 +1,132 @@
+/*
+ * Writes PNG in strips that share nothing: each is filtered without the row above it, deflated
+ * without a dictionary, and wrapped in an IDAT chunk of its own.
+ */
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#include <stdatomic.h>
+
+#include "io/bytes.h"
+#include "io/encoder.h"
+#include "io/png/deflate.h"
+#include "io/png/filter.h"
+
+enum { FAST_STRIP_BYTES = 256 << 10, THOROUGH_STRIP_BYTES = 1 << 20, ADLER_MODULUS = 65521 };
+
+typedef struct png_state {
+    gf_png_filter_fn *filter_row;
+    _Atomic uint64_t adler_low, adler_high; /* the strips' shares of the two sums, in any order */
+} png_state;
+
+/* Leaves room for the length, which end_chunk fills in. */
+static bool begin_chunk(gf_buffer *out, const char *type, gf_error *err)
+{
+    return gf_buffer_append(out, "\0\0\0", 4, err) && gf_buffer_append(out, type, 4, err);
+}
+
+static bool end_chunk(gf_buffer *out, size_t start, gf_error *err)
+{
+    uint8_t *chunk = out->data + start, crc[4];
+    const size_t size = out->size - start - 8;
+    gf_store_be(chunk, 4, size);
+    gf_store_be(crc, 4, crc32_gzip_refl(0, chunk + 4, size + 4));
+    return gf_buffer_append(out, crc, sizeof crc, err);
+}
+
+static bool append_chunk(gf_buffer *out, const char *type, const void *data, size_t size,
+                         gf_error *err)
+{
+    const size_t start = out->size;
+    return begin_chunk(out, type, err) && gf_buffer_append(out, data, size, err) &&
+           end_chunk(out, start, err);
+}
+
+static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    static gf_png_filter_fn *const filters[] = GF_ISA_TABLE(gf_png_filter_row);
+    static const uint8_t color_types[] = {
+        [GF_GRAY] = 0, [GF_GRAYA] = 4, [GF_RGB] = 2, [GF_RGBA] = 6};
+    const gf_shape shape = writer->shape;
+    png_state *s = writer->state;
+    s->filter_row = filters[gf_cpu_isa()];
+    const bool fast = writer->options.compression <= 1;
+    writer->strip_rows = gf_rows_in(shape, fast ? FAST_STRIP_BYTES : THOROUGH_STRIP_BYTES, 1);
+
+    uint8_t header[13] = {[8] = 8 * gf_sample_bytes(shape.depth), color_types[shape.layout]};
+    gf_store_be(header, 4, shape.width);
+    gf_store_be(header + 4, 4, shape.height);
+    return gf_buffer_append(out, "\x89PNG\r\n\x1A\n", 8, err) &&
+           append_chunk(out, "IHDR", header, sizeof header, err);
+}
+
+static bool filter_strip(const gf_writer *writer, const gf_view *strip, gf_buffer *filtered,
+                         gf_error *err)
+{
+    const png_state *s = writer->state;
+    const size_t size = gf_row_bytes(strip->shape);
+    if (!gf_buffer_reserve(filtered, (size + 1) * (strip->bottom - strip->top), err))
+        return false;
+    for (int y = strip->top; y < strip->bottom; y++, filtered->size += size + 1) {
+        uint8_t *out = filtered->data + filtered->size;
+        s->filter_row(out, gf_row(strip, y), y > strip->top ? gf_row(strip, y - 1) : NULL, size,
+                      gf_pixel_bytes(strip->shape));
+        /* Filters pair each byte with the same byte of other samples, so the swap can come last. */
+        gf_reorder_samples(out + 1, size, gf_sample_bytes(strip->shape.depth), true);
+    }
+    return true;
+}
+
+/* The bytes of the filtered rows from `top` down, modulo Adler's prime. */
+static uint64_t bytes_from(gf_shape shape, int top)
+{
+    return (gf_row_bytes(shape) + 1) * (shape.height - top) % ADLER_MODULUS;
+}
+
+/* Adler's high sum counts each byte once more for every byte that follows it. */
+static void add_to_checksum(png_state *s, const gf_view *strip, const gf_buffer *filtered)
+{
+    const uint32_t sums = isal_adler32(0, filtered->data, filtered->size);
+    const uint64_t low = sums & 0xFFFF, high = sums >> 16;
+    s->adler_low += low;
+    s->adler_high += high + low * bytes_from(strip->shape, strip->bottom);
+}
+
+static bool append_data(gf_writer *writer, const gf_buffer *filtered, bool first, gf_buffer *out,
+                        gf_error *err)
+{
+    static const uint8_t zlib_header[] = {0x78, 0x01};
+    const size_t start = out->size;
+    return begin_chunk(out, "IDAT", err) &&
+           (!first || gf_buffer_append(out, zlib_header, sizeof zlib_header, err)) &&
+           gf_deflate_piece(out, filtered->data, filtered->size, writer->options.compression,
+                            &writer->scratch, err) &&
+           end_chunk(out, start, err);
+}
+
+static bool png_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err)
+{
+    gf_buffer filtered = gf_stash_take(&writer->scratch);
+    const bool ok = filter_strip(writer, strip, &filtered, err) &&
+                    append_data(writer, &filtered, strip->top == 0, out, err);
+    if (ok)
+        add_to_checksum(writer->state, strip, &filtered);
+    gf_stash_give(&writer->scratch, filtered);
+    return ok;
+}
+
+static bool png_end(gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    const png_state *s = writer->state;
+    uint8_t trailer[6] = {0x03, 0x00}; /* an empty final block, then the checksum */
+    gf_store_be(trailer + 2, 2, (s->adler_high + bytes_from(writer->shape, 0)) % ADLER_MODULUS);
+    gf_store_be(trailer + 4, 2, (s->adler_low + 1) % ADLER_MODULUS);
+    return append_chunk(out, "IDAT", trailer, sizeof trailer, err) &&
+           append_chunk(out, "IEND", NULL, 0, err);
+}
+
+const gf_encoder gf_png_encoder = {
+    .state_size = sizeof(png_state),
+    .begin = png_begin,
+    .strip = png_strip,
+    .end = png_end,
+};

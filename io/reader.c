@@ -1,0 +1,130 @@
+#include "io/reader.h"
+
+#include <string.h>
+
+#include "io/decoder.h"
+
+static gf_reader *create(const gf_read_options *options, gf_error *err)
+{
+    gf_reader *reader = gf_alloc_zero(sizeof *reader, err);
+    if (!reader)
+        return NULL;
+    reader->input = gf_input_borrow(NULL, 0);
+    reader->options = *options;
+    reader->info = (gf_file_info){.orientation = 1, .granule = 1};
+    for (int i = 0; i < GF_COUNT(reader->stages); i++)
+        gf_turnstile_init(&reader->stages[i]);
+    gf_stash_init(&reader->scratch);
+    return reader;
+}
+
+static bool read_header(gf_reader *reader, gf_error *err)
+{
+    gf_input *in = &reader->input;
+    if (!gf_input_fill(in, GF_SIGNATURE_BYTES, err))
+        return false;
+    if (in->available == 0)
+        return gf_fail(err, "the file is empty");
+    reader->format = gf_format_of_content(in->next, in->available);
+    if (!reader->format)
+        return gf_fail(err, "not an image in any known format");
+    reader->decoder = gf_format_decoder(reader->format, reader->options.opencv);
+    if (!reader->decoder)
+        return gf_fail(err, "%s files cannot be read", reader->format->title);
+
+    reader->info.format = reader->format->name;
+    reader->state = gf_alloc_zero(reader->decoder->state_size, err);
+    return reader->state && reader->decoder->open(reader, err);
+}
+
+gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_error *err)
+{
+    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    gf_reader *reader = create(options, err);
+    if (reader) {
+        reader->info.name = gf_copy_text(name, err);
+        if (reader->info.name && gf_input_open(&reader->input, path, err) &&
+            read_header(reader, err))
+            return reader;
+    }
+    gf_error_prefix(err, "%s", name);
+    gf_reader_close(reader);
+    return NULL;
+}
+
+gf_reader *gf_reader_open_memory(const void *data, size_t size, const gf_read_options *options,
+                                 gf_error *err)
+{
+    gf_reader *reader = create(options, err);
+    if (!reader)
+        return NULL;
+    reader->input = gf_input_borrow(data, size);
+    if (read_header(reader, err))
+        return reader;
+    gf_reader_close(reader);
+    return NULL;
+}
+
+void gf_reader_close(gf_reader *reader)
+{
+    if (!reader)
+        return;
+    if (reader->state && reader->decoder->close)
+        reader->decoder->close(reader);
+    free(reader->state);
+    gf_stash_destroy(&reader->scratch);
+    for (int i = 0; i < GF_COUNT(reader->stages); i++)
+        gf_turnstile_destroy(&reader->stages[i]);
+    gf_input_close(&reader->input);
+    free((char *)reader->info.name);
+    free(reader);
+}
+
+const gf_file_info *gf_reader_info(const gf_reader *reader)
+{
+    return &reader->info;
+}
+
+bool gf_reader_set_shape(gf_reader *reader, int64_t width, int64_t height, gf_layout layout,
+                         gf_depth depth, gf_error *err)
+{
+    if (!gf_check_size(width, height, reader->options.max_pixels, err))
+        return false;
+    reader->info.shape = (gf_shape){(int)width, (int)height, layout, depth};
+    return true;
+}
+
+bool gf_reader_shrink(gf_reader *reader, int divisor)
+{
+    const bool offered = divisor == 2 || divisor == 4 || divisor == 8;
+    return offered && reader->decoder->shrink && reader->decoder->shrink(reader, divisor);
+}
+
+static bool read_in_turn(gf_reader *reader, const gf_view *band, gf_error *err)
+{
+    gf_turnstile *turnstile = &reader->stages[0];
+    if (!gf_turnstile_wait(turnstile, band->top) || !reader->decoder->read(reader, band, err))
+        return false;
+    gf_turnstile_advance(turnstile, band->bottom);
+    return true;
+}
+
+bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err)
+{
+    if (band->top == band->bottom)
+        return true;
+    err->text[0] = '\0';
+    if (reader->concurrent ? reader->decoder->read(reader, band, err)
+                           : read_in_turn(reader, band, err))
+        return true;
+    gf_reader_cancel(reader);
+    if (err->text[0] && reader->info.name)
+        gf_error_prefix(err, "%s", reader->info.name);
+    return false;
+}
+
+void gf_reader_cancel(gf_reader *reader)
+{
+    for (int i = 0; i < GF_COUNT(reader->stages); i++)
+        gf_turnstile_cancel(&reader->stages[i]);
+}

@@ -1,0 +1,134 @@
+#include "io/writer.h"
+
+#include <string.h>
+
+#include "io/bytes.h"
+#include "io/encoder.h"
+
+static bool check_shape(const gf_writer *writer, gf_error *err)
+{
+    const gf_format *format = writer->format;
+    const gf_shape shape = writer->shape;
+    if (format->max_side && GF_MAX(shape.width, shape.height) > format->max_side)
+        return gf_fail(err, "%dx%d is too large for %s, whose longest side is %d", shape.width,
+                       shape.height, format->title, format->max_side);
+    if (!gf_same_shape(shape, gf_storable_shape(format, &writer->options, shape)))
+        return gf_fail(err, "%s cannot store %s-bit %s", format->title, gf_depth_names[shape.depth],
+                       gf_layout_names[shape.layout]);
+    return true;
+}
+
+static bool begin(gf_writer *writer, const char *path, gf_error *err)
+{
+    const gf_encoder *encoder = writer->encoder;
+    writer->state = gf_alloc_zero(encoder->state_size, err);
+    return writer->state && check_shape(writer, err) &&
+           (!encoder->begin || encoder->begin(writer, &writer->header, err)) &&
+           (encoder->strip || gf_image_alloc(&writer->image, writer->shape, err)) &&
+           gf_output_open(&writer->output, path, GF_DRAFT_UNNAMED, err);
+}
+
+gf_writer *gf_writer_open(const char *path, const gf_format *format,
+                          const gf_write_options *options, gf_shape shape, gf_error *err)
+{
+    const char *name = strcmp(path, "-") == 0 ? "standard output" : path;
+    gf_writer *writer = gf_alloc(sizeof *writer, err);
+    if (writer) {
+        *writer = (gf_writer){
+            .name = gf_copy_text(name, err),
+            .format = format,
+            .encoder = gf_format_encoder(format, options->opencv),
+            .options = *options,
+            .shape = shape,
+            .strip_rows = 1,
+            .output = {.fd = -1, .directory = -1},
+        };
+        gf_stash_init(&writer->scratch);
+        gf_sequencer_init(&writer->sequencer, &writer->output, options->threads);
+        if (writer->name && begin(writer, path, err))
+            return writer;
+    }
+    gf_error_prefix(err, "%s", name);
+    gf_writer_close(writer);
+    return NULL;
+}
+
+void gf_writer_close(gf_writer *writer)
+{
+    if (!writer)
+        return;
+    gf_output_close(&writer->output);
+    gf_sequencer_destroy(&writer->sequencer);
+    gf_stash_destroy(&writer->scratch);
+    gf_buffer_free(&writer->header);
+    gf_image_free(&writer->image);
+    free(writer->state);
+    free(writer->name);
+    free(writer);
+}
+
+int gf_writer_strip_rows(const gf_writer *writer)
+{
+    return writer->strip_rows;
+}
+
+bool gf_append_rows(gf_buffer *out, const gf_view *view, bool big_endian, gf_error *err)
+{
+    const size_t size = gf_row_bytes(view->shape);
+    for (int y = view->top; y < view->bottom; y++) {
+        if (!gf_buffer_append(out, gf_row(view, y), size, err))
+            return false;
+        gf_reorder_samples(out->data + out->size - size, size, gf_sample_bytes(view->shape.depth),
+                           big_endian);
+    }
+    return true;
+}
+
+static bool encode_band(gf_writer *writer, const gf_view *band, gf_buffer *out, gf_error *err)
+{
+    if (band->top == 0 && !gf_buffer_append(out, writer->header.data, writer->header.size, err))
+        return false;
+    if (!writer->encoder->strip) {
+        gf_copy_rows(&writer->image, band);
+        return true;
+    }
+    for (int y = band->top; y < band->bottom; y += writer->strip_rows) {
+        const gf_view strip = gf_band(band, y, GF_MIN(y + writer->strip_rows, band->bottom));
+        if (!writer->encoder->strip(writer, &strip, out, err))
+            return false;
+    }
+    return true;
+}
+
+bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err)
+{
+    if (band->top == band->bottom)
+        return true;
+    err->text[0] = '\0';
+    gf_parcel parcel = {{band->top, band->bottom}, gf_stash_take(&writer->sequencer.spare)};
+    if (!encode_band(writer, band, &parcel.bytes, err))
+        gf_buffer_free(&parcel.bytes);
+    else if (gf_sequencer_submit(&writer->sequencer, parcel, err))
+        return true;
+    gf_writer_cancel(writer);
+    if (err->text[0])
+        gf_error_prefix(err, "%s", writer->name);
+    return false;
+}
+
+void gf_writer_cancel(gf_writer *writer)
+{
+    gf_sequencer_cancel(&writer->sequencer);
+}
+
+bool gf_writer_commit(gf_writer *writer, gf_error *err)
+{
+    if (writer->sequencer.next_row != writer->shape.height)
+        return gf_fail(err, "%s: not every row was written", writer->name);
+    gf_buffer tail = {0};
+    const bool ok = (!writer->encoder->end || writer->encoder->end(writer, &tail, err)) &&
+                    gf_output_write(&writer->output, tail.data, tail.size, err) &&
+                    gf_output_commit(&writer->output, writer->options.sync, err);
+    gf_buffer_free(&tail);
+    return ok || gf_fail_in(err, "%s", writer->name);
+}
