@@ -2,10 +2,9 @@
 #ifndef GF_IO_PNG_FILTER_H
 #define GF_IO_PNG_FILTER_H
 
-#include <stddef.h>
 #include <stdint.h>
 
-#include "core/cpu.h"
+#include "core/compiler.h"
 
 typedef enum gf_png_filter {
     GF_PNG_NONE,
@@ -16,13 +15,28 @@ typedef enum gf_png_filter {
     GF_PNG_FILTER_COUNT
 } gf_png_filter;
 
-/*
- * Writes the type of the filter that leaves the smallest differences, and then those. Without a
- * row `above`, only the filters that need none compete.
- */
-typedef void gf_png_filter_fn(uint8_t *out, const uint8_t *row, const uint8_t *above, size_t size,
-                              int pixel_bytes);
+GF_INLINE uint8_t gf_png_distance(uint8_t a, uint8_t b)
+{
+    return GF_MAX(a, b) - GF_MIN(a, b);
+}
 
-GF_ISA_DECLARE(gf_png_filter_fn, gf_png_filter_row);
+/* The one nearest to left + up - corner, found within 8 bits so that a vector holds the most. */
+GF_INLINE uint8_t gf_png_paeth(uint8_t left, uint8_t up, uint8_t corner)
+{
+    const uint8_t to_left = gf_png_distance(up, corner), to_up = gf_png_distance(left, corner);
+    const uint8_t apart = gf_png_distance(to_left, to_up);
+    const uint8_t to_corner = (left < corner) == (up < corner) ? UINT8_MAX : apart;
+    const uint8_t nearer = to_left <= to_up ? left : up;
+    return GF_MIN(to_left, to_up) <= to_corner ? nearer : corner;
+}
+
+GF_INLINE uint8_t gf_png_predict(gf_png_filter filter, uint8_t left, uint8_t up, uint8_t corner)
+{
+    return filter == GF_PNG_SUB       ? left
+           : filter == GF_PNG_UP      ? up
+           : filter == GF_PNG_AVERAGE ? (left + up) >> 1
+           : filter == GF_PNG_PAETH   ? gf_png_paeth(left, up, corner)
+                                      : 0;
+}
 
 #endif

@@ -1,76 +1,83 @@
-#include "io/png/filter.h"
+#include "io/png/kernels.h"
 
-#include <stdlib.h>
+/* A sample is one span in every few. */
+enum { SPAN = 128, SAMPLING = 4 };
 
-GF_INLINE uint8_t distance(uint8_t a, uint8_t b)
+typedef struct costs {
+    uint64_t of[GF_PNG_FILTER_COUNT];
+} costs;
+
+GF_INLINE uint8_t magnitude(uint8_t difference)
 {
-    return GF_MAX(a, b) - GF_MIN(a, b);
+    return GF_MIN(difference, (uint8_t)-difference);
 }
 
-/* Paeth's choice without leaving 8 bits, so that a vector holds the most samples. */
-GF_INLINE uint8_t paeth(uint8_t left, uint8_t up, uint8_t corner)
+/* A span's sums fit in 16 bits, which halves the vectors that hold them. */
+GF_INLINE void add_costs(costs *total, const uint8_t *row, const uint8_t *above, ptrdiff_t count,
+                         int step)
 {
-    const uint8_t to_left = distance(up, corner), to_up = distance(left, corner);
-    const uint8_t apart = distance(to_left, to_up);
-    const uint8_t to_corner = (left < corner) == (up < corner) ? UINT8_MAX : apart;
-    const uint8_t nearer = to_left <= to_up ? left : up;
-    return GF_MIN(to_left, to_up) <= to_corner ? nearer : corner;
+    uint16_t none = 0, sub = 0, up = 0, average = 0, paeth = 0;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        const uint8_t x = row[i], a = row[i - step], b = above[i], c = above[i - step];
+        none += magnitude(x);
+        sub += magnitude(x - a);
+        up += magnitude(x - b);
+        average += magnitude(x - gf_png_predict(GF_PNG_AVERAGE, a, b, c));
+        paeth += magnitude(x - gf_png_paeth(a, b, c));
+    }
+    total->of[GF_PNG_NONE] += none;
+    total->of[GF_PNG_SUB] += sub;
+    total->of[GF_PNG_UP] += up;
+    total->of[GF_PNG_AVERAGE] += average;
+    total->of[GF_PNG_PAETH] += paeth;
 }
 
-GF_INLINE uint8_t predict(gf_png_filter filter, uint8_t left, uint8_t up, uint8_t corner)
+static costs measure(const uint8_t *row, const uint8_t *above, size_t size, int step, int sampling)
 {
-    return filter == GF_PNG_SUB       ? left
-           : filter == GF_PNG_UP      ? up
-           : filter == GF_PNG_AVERAGE ? (left + up) >> 1
-           : filter == GF_PNG_PAETH   ? paeth(left, up, corner)
-                                      : 0;
+    costs total = {0};
+    size_t at = step;
+    for (; at + SPAN <= size; at += SPAN * sampling)
+        add_costs(&total, row + at, above + at, SPAN, step);
+    if (at < size)
+        add_costs(&total, row + at, above + at, size - at, step);
+    return total;
 }
 
-GF_INLINE uint64_t apply(gf_png_filter filter, uint8_t *restrict out, const uint8_t *row,
-                         const uint8_t *above, size_t size, size_t step)
+GF_INLINE void apply(gf_png_filter filter, uint8_t *restrict out, const uint8_t *row,
+                     const uint8_t *above, size_t size, size_t step)
 {
     for (size_t i = 0; i < step; i++)
-        out[i] = row[i] - predict(filter, 0, above[i], 0);
+        out[i] = row[i] - gf_png_predict(filter, 0, above[i], 0);
     for (size_t i = step; i < size; i++)
-        out[i] = row[i] - predict(filter, row[i - step], above[i], above[i - step]);
-    unsigned cost = 0;
-    for (size_t i = 0; i < size; i++)
-        cost += abs((uint8_t)(out[i] ^ 0x80) - 0x80);
-    return cost;
-}
-
-static uint64_t apply_any(gf_png_filter filter, uint8_t *out, const uint8_t *row,
-                          const uint8_t *above, size_t size, size_t step)
-{
-    switch (filter) {
-    case GF_PNG_SUB:
-        return apply(GF_PNG_SUB, out, row, above, size, step);
-    case GF_PNG_UP:
-        return apply(GF_PNG_UP, out, row, above, size, step);
-    case GF_PNG_AVERAGE:
-        return apply(GF_PNG_AVERAGE, out, row, above, size, step);
-    case GF_PNG_PAETH:
-        return apply(GF_PNG_PAETH, out, row, above, size, step);
-    default:
-        return apply(GF_PNG_NONE, out, row, above, size, step);
-    }
+        out[i] = row[i] - gf_png_predict(filter, row[i - step], above[i], above[i - step]);
 }
 
 void GF_ISA_NAME(gf_png_filter_row)(uint8_t *out, const uint8_t *row, const uint8_t *above,
-                                    size_t size, int pixel_bytes)
+                                    size_t size, int pixel_bytes, bool thorough)
 {
     const gf_png_filter last = above ? GF_PNG_PAETH : GF_PNG_SUB;
     above = above ? above : row;
+    const costs cost = measure(row, above, size, pixel_bytes, thorough ? 1 : SAMPLING);
     gf_png_filter best = GF_PNG_NONE;
-    uint64_t least = UINT64_MAX;
-    for (gf_png_filter filter = GF_PNG_NONE; filter <= last; filter++) {
-        const uint64_t cost = apply_any(filter, out + 1, row, above, size, pixel_bytes);
-        if (cost < least) {
-            least = cost;
+    for (gf_png_filter filter = GF_PNG_SUB; filter <= last; filter++)
+        if (cost.of[filter] < cost.of[best])
             best = filter;
-        }
+
+    *out++ = best;
+    switch (best) {
+    case GF_PNG_SUB:
+        apply(GF_PNG_SUB, out, row, above, size, pixel_bytes);
+        break;
+    case GF_PNG_UP:
+        apply(GF_PNG_UP, out, row, above, size, pixel_bytes);
+        break;
+    case GF_PNG_AVERAGE:
+        apply(GF_PNG_AVERAGE, out, row, above, size, pixel_bytes);
+        break;
+    case GF_PNG_PAETH:
+        apply(GF_PNG_PAETH, out, row, above, size, pixel_bytes);
+        break;
+    default:
+        apply(GF_PNG_NONE, out, row, above, size, pixel_bytes);
     }
-    out[0] = best;
-    if (best != last)
-        apply_any(best, out + 1, row, above, size, pixel_bytes);
 }

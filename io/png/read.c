@@ -1,15 +1,21 @@
-/* Reads PNG through libpng, expanding every variant to 8 or 16 bits of grey or RGB, and alpha. */
+/*
+ * libpng reads every PNG's header. It also reads the rows that need expanding to 8 or 16 bits of
+ * grey or RGB and alpha; the others take the fast path.
+ */
 #include <png.h>
 
 #include "io/bytes.h"
 #include "io/decoder.h"
+#include "io/png/fast_rows.h"
 #include "io/tiff_tags.h"
 
 typedef struct png_state {
     png_structp png;
     png_infop info;
     gf_input *input;
-    gf_error *err; /* of the call in progress */
+    gf_error *err;                             /* of the call in progress */
+    uint8_t chunk_header[GF_PNG_CHUNK_HEADER]; /* the latest */
+    gf_png_fast_rows fast;
     int passes;
     gf_view interlaced; /* all of such an image, since no row is whole before the last pass */
 } png_state;
@@ -21,10 +27,12 @@ static void on_error(png_structp png, const char *message)
     png_longjmp(png, 1);
 }
 
+/* libpng only warns of some damage to the pixels, such as a bad checksum after the last row. */
 static void on_warning(png_structp png, const char *message)
 {
-    (void)png;
-    (void)message;
+    const bool surplus = strstr(message, "Too m") || strstr(message, "Extra compressed data");
+    if ((strncmp(message, "IDAT: ", 6) == 0 && !surplus) || strcmp(message, "tRNS: CRC error") == 0)
+        on_error(png, message);
 }
 
 static void on_read(png_structp png, png_bytep to, size_t size)
@@ -32,6 +40,8 @@ static void on_read(png_structp png, png_bytep to, size_t size)
     png_state *s = png_get_io_ptr(png);
     if (!gf_input_read(s->input, to, size, s->err))
         png_longjmp(png, 1);
+    if (png_get_io_state(png) & PNG_IO_CHUNK_HDR)
+        memcpy(s->chunk_header, to, sizeof s->chunk_header);
 }
 
 static bool read_header(gf_reader *reader, png_state *s, gf_error *err)
@@ -39,6 +49,7 @@ static bool read_header(gf_reader *reader, png_state *s, gf_error *err)
     png_structp png = s->png;
     png_set_read_fn(png, s, on_read);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON); /* headers understate it */
     /* Skip, without inflating them, the ancillary chunks other than tRNS and eXIf. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
@@ -60,6 +71,14 @@ static bool read_header(gf_reader *reader, png_state *s, gf_error *err)
                                png_get_bit_depth(png, s->info) == 16 ? GF_U16 : GF_U8, err);
 }
 
+static bool needs_expanding(const png_state *s)
+{
+    return png_get_bit_depth(s->png, s->info) < 8 ||
+           png_get_color_type(s->png, s->info) == PNG_COLOR_TYPE_PALETTE ||
+           png_get_valid(s->png, s->info, PNG_INFO_tRNS) ||
+           png_get_interlace_type(s->png, s->info) != PNG_INTERLACE_NONE;
+}
+
 static bool png_open(gf_reader *reader, gf_error *err)
 {
     png_state *s = reader->state;
@@ -71,8 +90,10 @@ static bool png_open(gf_reader *reader, gf_error *err)
         return gf_fail(err, "out of memory");
     if (setjmp(png_jmpbuf(s->png)))
         return false;
-    reader->info.codec = "libpng";
-    return read_header(reader, s, err);
+    if (!read_header(reader, s, err))
+        return false;
+    reader->info.codec = needs_expanding(s) ? "libpng" : "ISA-L";
+    return needs_expanding(s) || gf_png_fast_open(&s->fast, reader, s->chunk_header, err);
 }
 
 static void start_rows(png_state *s)
@@ -93,9 +114,8 @@ static void read_rows(png_state *s, const gf_view *view)
         png_read_end(s->png, NULL);
 }
 
-static bool png_read(gf_reader *reader, const gf_view *band, gf_error *err)
+static bool read_expanded(png_state *s, const gf_view *band, gf_error *err)
 {
-    png_state *s = reader->state;
     s->err = err;
     if (setjmp(png_jmpbuf(s->png)))
         return false;
@@ -114,10 +134,18 @@ static bool png_read(gf_reader *reader, const gf_view *band, gf_error *err)
     return true;
 }
 
+static bool png_read(gf_reader *reader, const gf_view *band, gf_error *err)
+{
+    png_state *s = reader->state;
+    return s->fast.stream ? gf_png_fast_read(&s->fast, reader, band, err)
+                          : read_expanded(s, band, err);
+}
+
 static void png_close(gf_reader *reader)
 {
     png_state *s = reader->state;
     png_destroy_read_struct(&s->png, &s->info, NULL);
+    gf_png_fast_close(&s->fast);
     gf_image_free(&s->interlaced);
 }
 

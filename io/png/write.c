@@ -5,16 +5,18 @@
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <stdatomic.h>
+#define ZLIB_CONST
+#include <zlib.h>
 
 #include "io/bytes.h"
 #include "io/encoder.h"
-#include "io/png/deflate.h"
-#include "io/png/filter.h"
+#include "io/png/kernels.h"
 
 enum { FAST_STRIP_BYTES = 256 << 10, THOROUGH_STRIP_BYTES = 1 << 20, ADLER_MODULUS = 65521 };
 
 typedef struct png_state {
     gf_png_filter_fn *filter_row;
+    gf_rle_deflate_fn *deflate_runs;
     _Atomic uint64_t adler_low, adler_high; /* the strips' shares of the two sums, in any order */
 } png_state;
 
@@ -44,11 +46,13 @@ static bool append_chunk(gf_buffer *out, const char *type, const void *data, siz
 static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     static gf_png_filter_fn *const filters[] = GF_ISA_TABLE(gf_png_filter_row);
+    static gf_rle_deflate_fn *const deflaters[] = GF_ISA_TABLE(gf_rle_deflate);
     static const uint8_t color_types[] = {
         [GF_GRAY] = 0, [GF_GRAYA] = 4, [GF_RGB] = 2, [GF_RGBA] = 6};
     const gf_shape shape = writer->shape;
     png_state *s = writer->state;
     s->filter_row = filters[gf_cpu_isa()];
+    s->deflate_runs = deflaters[gf_cpu_isa()];
     const bool fast = writer->options.compression <= 1;
     writer->strip_rows = gf_rows_in(shape, fast ? FAST_STRIP_BYTES : THOROUGH_STRIP_BYTES, 1);
 
@@ -64,15 +68,17 @@ static bool filter_strip(const gf_writer *writer, const gf_view *strip, gf_buffe
 {
     const png_state *s = writer->state;
     const size_t size = gf_row_bytes(strip->shape);
-    if (!gf_buffer_reserve(filtered, (size + 1) * (strip->bottom - strip->top), err))
+    if (!gf_buffer_reserve(filtered, (size + 1) * (strip->bottom - strip->top) + GF_RLE_PADDING,
+                           err))
         return false;
     for (int y = strip->top; y < strip->bottom; y++, filtered->size += size + 1) {
         uint8_t *out = filtered->data + filtered->size;
         s->filter_row(out, gf_row(strip, y), y > strip->top ? gf_row(strip, y - 1) : NULL, size,
-                      gf_pixel_bytes(strip->shape));
+                      gf_pixel_bytes(strip->shape), writer->options.compression > 1);
         /* Filters pair each byte with the same byte of other samples, so the swap can come last. */
         gf_reorder_samples(out + 1, size, gf_sample_bytes(strip->shape.depth), true);
     }
+    memset(filtered->data + filtered->size, 0, GF_RLE_PADDING);
     return true;
 }
 
@@ -91,15 +97,52 @@ static void add_to_checksum(png_state *s, const gf_view *strip, const gf_buffer 
     s->adler_high += high + low * bytes_from(strip->shape, strip->bottom);
 }
 
+static bool deflate_fast(gf_writer *writer, const gf_buffer *filtered, gf_buffer *out,
+                         gf_error *err)
+{
+    const png_state *s = writer->state;
+    gf_buffer work = gf_stash_take(&writer->scratch);
+    const bool ok = gf_buffer_reserve(&work, GF_RLE_WORKSPACE, err) &&
+                    gf_buffer_reserve(out, GF_RLE_BOUND(filtered->size), err);
+    if (ok)
+        out->size =
+            s->deflate_runs(out->data + out->size, filtered->data, filtered->size, work.data) -
+            out->data;
+    gf_stash_give(&writer->scratch, work);
+    return ok;
+}
+
+/* With libpng's settings, and a flush that ends on a byte. */
+static bool deflate_zlib(int level, const gf_buffer *filtered, gf_buffer *out, gf_error *err)
+{
+    enum { MEMORY_LEVEL = 8 };
+    const size_t room = filtered->size + filtered->size / 8 + 1024;
+    if (!gf_buffer_reserve(out, room, err))
+        return false;
+    z_stream stream = {
+        .next_in = filtered->data,
+        .avail_in = filtered->size,
+        .next_out = out->data + out->size,
+        .avail_out = room,
+    };
+    if (deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL, Z_FILTERED) != Z_OK)
+        return gf_fail(err, "out of memory in zlib");
+    const bool ok = deflate(&stream, Z_SYNC_FLUSH) == Z_OK && stream.avail_out > 0;
+    out->size += stream.total_out;
+    deflateEnd(&stream);
+    return ok || gf_fail(err, "zlib could not compress a strip");
+}
+
 static bool append_data(gf_writer *writer, const gf_buffer *filtered, bool first, gf_buffer *out,
                         gf_error *err)
 {
     static const uint8_t zlib_header[] = {0x78, 0x01};
     const size_t start = out->size;
+    const int level = writer->options.compression;
     return begin_chunk(out, "IDAT", err) &&
            (!first || gf_buffer_append(out, zlib_header, sizeof zlib_header, err)) &&
-           gf_deflate_piece(out, filtered->data, filtered->size, writer->options.compression,
-                            &writer->scratch, err) &&
+           (level == 1 ? deflate_fast(writer, filtered, out, err)
+                       : deflate_zlib(level, filtered, out, err)) &&
            end_chunk(out, start, err);
 }
 

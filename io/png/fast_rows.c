@@ -1,0 +1,76 @@
+#include "io/png/fast_rows.h"
+
+#include "io/bytes.h"
+
+enum { INFLATING, UNFILTERING };
+
+/* Alone, a thread stays in its cache. Among others, it leaves the first stage as soon as it can. */
+enum { STEP_ALONE = 256 << 10, STEP_AMONG_OTHERS = 4 << 20 };
+
+bool gf_png_fast_open(gf_png_fast_rows *rows, gf_reader *reader, const uint8_t *header,
+                      gf_error *err)
+{
+    static gf_png_unfilter_fn *const unfilters[] = GF_ISA_TABLE(gf_png_unfilter_row);
+    rows->unfilter = unfilters[gf_cpu_isa()];
+    rows->above = gf_alloc_zero(gf_row_bytes(reader->info.shape), err);
+    rows->stream = rows->above ? gf_png_stream_open(&reader->input, header, err) : NULL;
+    reader->concurrent = true;
+    return rows->stream != NULL;
+}
+
+void gf_png_fast_close(gf_png_fast_rows *rows)
+{
+    free(rows->stream);
+    free(rows->above);
+}
+
+static bool inflate_rows(gf_png_fast_rows *rows, gf_turnstile *stage, const gf_view *filtered,
+                         gf_error *err)
+{
+    const size_t size = filtered->stride * (filtered->bottom - filtered->top);
+    if (!gf_turnstile_wait(stage, filtered->top) ||
+        !gf_png_stream_read(rows->stream, filtered->data, size, err))
+        return false;
+    gf_turnstile_advance(stage, filtered->bottom);
+    return filtered->bottom < filtered->shape.height || gf_png_stream_finish(rows->stream, err);
+}
+
+static bool unfilter_rows(gf_png_fast_rows *rows, gf_turnstile *stage, const gf_view *filtered,
+                          const gf_view *band, gf_error *err)
+{
+    /* Filters pair each byte with the same byte of other samples, so the swap can come first. */
+    const size_t size = gf_row_bytes(band->shape);
+    for (int y = filtered->top; y < filtered->bottom; y++)
+        gf_reorder_samples(gf_row(filtered, y) + 1, size, gf_sample_bytes(band->shape.depth), true);
+
+    if (!gf_turnstile_wait(stage, filtered->top))
+        return false;
+    const uint8_t *above = rows->above;
+    for (int y = filtered->top; y < filtered->bottom; above = gf_row(band, y++)) {
+        const uint8_t *in = gf_row(filtered, y);
+        if (in[0] >= GF_PNG_FILTER_COUNT)
+            return gf_fail(err, "damaged PNG: bad adaptive filter value");
+        rows->unfilter(in[0], gf_row(band, y), in + 1, above, size, gf_pixel_bytes(band->shape));
+    }
+    memcpy(rows->above, gf_row(band, filtered->bottom - 1), size);
+    gf_turnstile_advance(stage, filtered->bottom);
+    return true;
+}
+
+bool gf_png_fast_read(gf_png_fast_rows *rows, gf_reader *reader, const gf_view *band, gf_error *err)
+{
+    const size_t stride = gf_row_bytes(band->shape) + 1;
+    const size_t step_bytes = reader->options.threads > 1 ? STEP_AMONG_OTHERS : STEP_ALONE;
+    const int step = GF_MIN((int)GF_DIV_UP(step_bytes, stride), band->bottom - band->top);
+
+    gf_buffer buffer = gf_stash_take(&reader->scratch);
+    bool ok = gf_buffer_reserve(&buffer, stride * step, err);
+    for (int y = band->top; ok && y < band->bottom; y += step) {
+        const gf_view filtered = {band->shape, y, GF_MIN(y + step, band->bottom), buffer.data,
+                                  stride};
+        ok = inflate_rows(rows, &reader->stages[INFLATING], &filtered, err) &&
+             unfilter_rows(rows, &reader->stages[UNFILTERING], &filtered, band, err);
+    }
+    gf_stash_give(&reader->scratch, buffer);
+    return ok;
+}

@@ -1,0 +1,37 @@
+/* The inner loops of PNG, built for each instruction level. Every level gives the same bytes. */
+#ifndef GF_IO_PNG_KERNELS_H
+#define GF_IO_PNG_KERNELS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "core/cpu.h"
+#include "io/png/filter.h"
+
+/*
+ * Writes the type of the filter that leaves the smallest differences, and then those. Without a
+ * row `above`, only the filters that need none compete. Unless `thorough`, a sample decides.
+ */
+typedef void gf_png_filter_fn(uint8_t *out, const uint8_t *row, const uint8_t *above, size_t size,
+                              int pixel_bytes, bool thorough);
+
+/* Restores a row from its differences, which it must not overlap. */
+typedef void gf_png_unfilter_fn(gf_png_filter filter, uint8_t *row, const uint8_t *differences,
+                                const uint8_t *above, size_t size, int pixel_bytes);
+
+enum { GF_RLE_PADDING = 128, GF_RLE_WORKSPACE = 132 << 10 };
+
+/*
+ * Deflates with runs as the only matches, and returns the end of the output: blocks that are not
+ * final and end on a byte. It reads GF_RLE_PADDING bytes past `data`, and writes up to
+ * GF_RLE_BOUND(size).
+ */
+typedef uint8_t *gf_rle_deflate_fn(uint8_t *out, const uint8_t *data, size_t size, void *workspace);
+
+#define GF_RLE_BOUND(size) (2 * (size) + 1024)
+
+GF_ISA_DECLARE(gf_png_filter_fn, gf_png_filter_row);
+GF_ISA_DECLARE(gf_png_unfilter_fn, gf_png_unfilter_row);
+GF_ISA_DECLARE(gf_rle_deflate_fn, gf_rle_deflate);
+
+#endif

@@ -1,0 +1,20 @@
+/* The filtered rows inside a PNG's IDAT chunks, inflated by ISA-L with every checksum verified. */
+#ifndef GF_IO_PNG_PIXEL_STREAM_H
+#define GF_IO_PNG_PIXEL_STREAM_H
+
+#include "io/input.h"
+
+enum { GF_PNG_CHUNK_HEADER = 8 };
+
+typedef struct gf_png_stream gf_png_stream;
+
+/* The input is just past the first IDAT chunk's header. The result is released with free(). */
+gf_png_stream *gf_png_stream_open(gf_input *in, const uint8_t header[static GF_PNG_CHUNK_HEADER],
+                                  gf_error *err);
+
+bool gf_png_stream_read(gf_png_stream *stream, uint8_t *out, size_t size, gf_error *err);
+
+/* Checks the rest of the file, up to its IEND chunk. */
+bool gf_png_stream_finish(gf_png_stream *stream, gf_error *err);
+
+#endif

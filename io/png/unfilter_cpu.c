@@ -1,0 +1,89 @@
+/* A pixel depends on the one to its left, so a vector holds one pixel and latency sets the pace. */
+#include <string.h>
+
+#include "io/png/kernels.h"
+
+#ifdef __SSE2__
+#include <immintrin.h>
+
+enum { LANES = 8 }; /* of 16 bits, for the bytes of the largest pixel */
+
+GF_INLINE __m128i load_lanes(const uint8_t *bytes)
+{
+    return _mm_unpacklo_epi8(_mm_loadl_epi64((const __m128i *)bytes), _mm_setzero_si128());
+}
+
+GF_INLINE __m128i choose(__m128i mask, __m128i yes, __m128i no)
+{
+#ifdef __SSE4_1__
+    return _mm_blendv_epi8(no, yes, mask);
+#else
+    return _mm_or_si128(_mm_and_si128(mask, yes), _mm_andnot_si128(mask, no));
+#endif
+}
+
+/* Paeth's choice follows from where 3 * corner - left - up lies among left and up. */
+GF_INLINE __m128i paeth_lanes(__m128i left, __m128i up, __m128i corner)
+{
+    __m128i known = _mm_sub_epi16(_mm_add_epi16(corner, corner), _mm_sub_epi16(up, corner));
+    __asm__("" : "+x"(known)); /* or the compiler reorders the sum, and more of it waits for left */
+    const __m128i pivot = _mm_sub_epi16(known, left);
+    const __m128i low = _mm_min_epi16(left, up), high = _mm_max_epi16(left, up);
+    return choose(_mm_cmpgt_epi16(pivot, low), choose(_mm_cmpgt_epi16(high, pivot), corner, low),
+                  high);
+}
+
+/* Returns how many bytes it restored. Spare lanes store rubbish, which later pixels overwrite. */
+GF_INLINE size_t restore_in_lanes(gf_png_filter filter, uint8_t *row, const uint8_t *differences,
+                                  const uint8_t *above, size_t size, size_t step)
+{
+    __m128i left = _mm_setzero_si128(), corner = left;
+    size_t i = 0;
+    for (; i + LANES <= size; i += step) {
+        const __m128i up = load_lanes(above + i);
+        const __m128i prediction = filter == GF_PNG_SUB ? left
+                                   : filter == GF_PNG_PAETH
+                                       ? paeth_lanes(left, up, corner)
+                                       : _mm_srli_epi16(_mm_add_epi16(left, up), 1);
+        left = _mm_add_epi8(prediction, load_lanes(differences + i));
+        corner = up;
+        _mm_storel_epi64((__m128i *)(row + i), _mm_packus_epi16(left, left));
+    }
+    return i;
+}
+#else
+#define restore_in_lanes(...) 0
+#endif
+
+GF_INLINE void restore(gf_png_filter filter, uint8_t *restrict row, const uint8_t *differences,
+                       const uint8_t *above, size_t size, size_t step)
+{
+    size_t i = restore_in_lanes(filter, row, differences, above, size, step);
+    for (; i < step; i++)
+        row[i] = differences[i] + gf_png_predict(filter, 0, above[i], 0);
+    for (; i < size; i++)
+        row[i] = differences[i] + gf_png_predict(filter, row[i - step], above[i], above[i - step]);
+}
+
+void GF_ISA_NAME(gf_png_unfilter_row)(gf_png_filter filter, uint8_t *restrict row,
+                                      const uint8_t *differences, const uint8_t *above, size_t size,
+                                      int pixel_bytes)
+{
+    switch (filter) {
+    case GF_PNG_SUB:
+        restore(GF_PNG_SUB, row, differences, above, size, pixel_bytes);
+        break;
+    case GF_PNG_UP:
+        for (size_t i = 0; i < size; i++)
+            row[i] = differences[i] + above[i];
+        break;
+    case GF_PNG_AVERAGE:
+        restore(GF_PNG_AVERAGE, row, differences, above, size, pixel_bytes);
+        break;
+    case GF_PNG_PAETH:
+        restore(GF_PNG_PAETH, row, differences, above, size, pixel_bytes);
+        break;
+    default:
+        memcpy(row, differences, size);
+    }
+}

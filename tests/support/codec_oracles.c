@@ -1,0 +1,219 @@
+#include "tests/support/codec_oracles.h"
+
+#include <png.h>
+#include <zlib.h>
+
+#include "io/bytes.h"
+#include "io/decoder.h"
+#include "io/jpeg/errors.h"
+#include "tests/support/files.h"
+
+enum { MAX_PIXELS = 1 << 20 };
+
+static void on_png_error(png_structp png, const char *message)
+{
+    gf_error_set(png_get_error_ptr(png), "%s", message);
+    png_longjmp(png, 1);
+}
+
+static void on_png_warning(png_structp png, const char *message)
+{
+    const bool surplus = strstr(message, "Too m") || strstr(message, "Extra");
+    if ((strstr(message, "IDAT: ") && !surplus) || strstr(message, "tRNS: CRC"))
+        on_png_error(png, message);
+}
+
+static void read_png_rows(png_structp png, png_infop info, int64_t max_pixels, gf_view *image,
+                          gf_error *err)
+{
+    png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
+    png_set_user_limits(png, GF_MAX_SIDE, GF_MAX_SIDE);
+    png_read_info(png, info);
+    const int width = png_get_image_width(png, info), height = png_get_image_height(png, info);
+    if (!gf_check_size(width, height, max_pixels, err))
+        png_longjmp(png, 1);
+    png_set_expand(png);
+    if (!GF_HOST_IS_BIG)
+        png_set_swap(png);
+    const int passes = png_set_interlace_handling(png);
+    png_read_update_info(png, info);
+    const gf_shape shape = {width, height, GF_GRAY + png_get_channels(png, info) - 1,
+                            png_get_bit_depth(png, info) == 16 ? GF_U16 : GF_U8};
+    if (!gf_image_alloc(image, shape, err))
+        png_longjmp(png, 1);
+    for (int i = 0; i < passes * height; i++)
+        png_read_row(png, gf_row(image, i % height), NULL);
+    png_read_end(png, NULL);
+}
+
+static bool try_png(png_structp png, png_infop info, int64_t max_pixels, gf_view *image,
+                    gf_error *err)
+{
+    if (setjmp(png_jmpbuf(png)))
+        return false;
+    read_png_rows(png, info, max_pixels, image, err);
+    return true;
+}
+
+bool libpng_decode(gf_buffer file, int64_t max_pixels, gf_view *image, gf_error *err)
+{
+    *image = (gf_view){0};
+    FILE *stream = fmemopen(file.data, file.size, "rb");
+    png_structp png =
+        png_create_read_struct(PNG_LIBPNG_VER_STRING, err, on_png_error, on_png_warning);
+    png_infop info = png_create_info_struct(png);
+    png_init_io(png, stream);
+    const bool ok = try_png(png, info, max_pixels, image, err);
+    png_destroy_read_struct(&png, &info, NULL);
+    fclose(stream);
+    if (!ok)
+        gf_image_free(image);
+    return ok;
+}
+
+static void ignore_message(j_common_ptr jpeg, int level)
+{
+    (void)jpeg;
+    (void)level;
+}
+
+static bool try_jpeg(j_decompress_ptr jpeg, gf_buffer file, int shrink, gf_view *image,
+                     gf_error *err)
+{
+    if (setjmp(((gf_jpeg_errors *)jpeg->err)->escape))
+        return false;
+    jpeg_create_decompress(jpeg);
+    jpeg_mem_src(jpeg, file.data, file.size);
+    jpeg_read_header(jpeg, TRUE);
+    jpeg->scale_num = 1;
+    jpeg->scale_denom = shrink;
+    jpeg_start_decompress(jpeg);
+    const gf_shape shape = {jpeg->output_width, jpeg->output_height,
+                            GF_GRAY + jpeg->output_components - 1, GF_U8};
+    if (!gf_image_alloc(image, shape, err))
+        return false;
+    for (int y = 0; y < shape.height; y++)
+        jpeg_read_scanlines(jpeg, &(JSAMPROW){gf_row(image, y)}, 1);
+    return true;
+}
+
+bool libjpeg_decode(gf_buffer file, int shrink, gf_view *image, gf_error *err)
+{
+    *image = (gf_view){0};
+    gf_jpeg_errors errors;
+    struct jpeg_decompress_struct jpeg = {.err = gf_jpeg_errors_init(&errors, err)};
+    errors.manager.emit_message = ignore_message;
+    const bool ok = try_jpeg(&jpeg, file, shrink, image, err);
+    jpeg_destroy_decompress(&jpeg);
+    if (!ok)
+        gf_image_free(image);
+    return ok;
+}
+
+/* Only where the whole stream is in this one chunk. */
+static void repair_adler(uint8_t *data, size_t size)
+{
+    z_stream stream = {.next_in = data + 2, .avail_in = size - 2};
+    uLong adler = 1;
+    int status = inflateInit2(&stream, -MAX_WBITS);
+    for (uint8_t out[4096]; status == Z_OK;) {
+        stream.next_out = out;
+        stream.avail_out = sizeof out;
+        status = inflate(&stream, Z_NO_FLUSH);
+        adler = adler32(adler, out, sizeof out - stream.avail_out);
+    }
+    if (status == Z_STREAM_END && stream.avail_in >= 4)
+        gf_store_be(stream.next_in, 4, adler);
+    inflateEnd(&stream);
+}
+
+void repair_png_checksums(gf_buffer file)
+{
+    for (size_t at = 8, size; at + 12 <= file.size; at += 12 + size) {
+        uint8_t *type = file.data + at + 4;
+        size = gf_load_be(file.data + at, 4);
+        if (size > file.size - at - 12)
+            break;
+        if (memcmp(type, "IDAT", 4) == 0 && size > 2)
+            repair_adler(type + 4, size);
+        gf_store_be(type + 4 + size, 4, crc32(0, type, 4 + size));
+    }
+}
+
+/* One thread takes the bands in order, through whichever path `threads` selects. */
+static bool decode(gf_buffer file, reading how, gf_view *image, gf_error *err)
+{
+    *image = (gf_view){0};
+    const gf_read_options options = {.max_pixels = MAX_PIXELS, .threads = how.threads};
+    gf_reader *reader = gf_reader_open_memory(file.data, file.size, &options, err);
+    if (!reader)
+        return false;
+    gf_reader_shrink(reader, how.shrink);
+    bool ok = gf_image_alloc(image, gf_reader_info(reader)->shape, err);
+    const int rows = how.band_rows ? how.band_rows : image->bottom;
+    for (int y = 0; ok && y < image->bottom; y += rows) {
+        const gf_view band = gf_band(image, y, GF_MIN(y + rows, image->bottom));
+        ok = gf_reader_read(reader, &band, err);
+    }
+    gf_reader_close(reader);
+    if (!ok)
+        gf_image_free(image);
+    return ok;
+}
+
+/* Leaves the whole image in `whole`, if it was accepted. */
+static bool check_division(gf_buffer file, int shrink, gf_view *whole, gf_error *err)
+{
+    gf_view divided;
+    gf_error why = {""};
+    const reading in_bands = {.threads = 4, .band_rows = 5 + file.size % 29, .shrink = shrink};
+    decode(file, in_bands, &divided, &why);
+    decode(file, (reading){.threads = 1, .shrink = shrink}, whole, &why);
+    const bool same = whole->data && divided.data ? same_pixels(whole, &divided)
+                                                  : !whole->data && !divided.data && why.text[0];
+    gf_image_free(&divided);
+    *err = why;
+    return same || gf_fail_in(err, "bands and the whole differ");
+}
+
+bool check_bands_against_whole(gf_buffer file, bool *accepted, gf_error *err)
+{
+    gf_view ours;
+    const bool ok = check_division(file, 1, &ours, err);
+    *accepted = ours.data != NULL;
+    gf_image_free(&ours);
+    return ok;
+}
+
+bool check_png_against_libpng(gf_buffer file, bool *accepted, gf_error *err)
+{
+    gf_view ours, theirs;
+    gf_error why;
+    bool ok = check_division(file, 1, &ours, err);
+    *accepted = ours.data != NULL;
+    const bool valid = libpng_decode(file, MAX_PIXELS, &theirs, &why);
+    if (ok && valid && *accepted)
+        ok = same_pixels(&ours, &theirs) || gf_fail(err, "the pixels are not libpng's");
+    else if (ok && valid)
+        ok = gf_fail_in(err, "only libpng accepts it");
+    else if (ok && *accepted)
+        ok = gf_fail(err, "only libpng refuses it: %s", why.text);
+    gf_image_free(&ours);
+    gf_image_free(&theirs);
+    return ok;
+}
+
+/* We are stricter than libjpeg, so only what we accept is compared. It leaves CMYK as it is. */
+bool check_jpeg_against_libjpeg(gf_buffer file, int shrink, bool *accepted, gf_error *err)
+{
+    gf_view ours, theirs = {0};
+    bool ok = check_division(file, shrink, &ours, err);
+    *accepted = ours.data != NULL;
+    if (ok && *accepted)
+        ok = libjpeg_decode(file, shrink, &theirs, err) &&
+             (theirs.shape.layout == GF_RGBA || same_pixels(&ours, &theirs) ||
+              gf_fail(err, "the pixels are not libjpeg's"));
+    gf_image_free(&ours);
+    gf_image_free(&theirs);
+    return ok;
+}

@@ -1,0 +1,311 @@
+#include <png.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "io/bytes.h"
+#include "io/png/huffman.h"
+#include "io/png/kernels.h"
+#include "tests/support/codec_oracles.h"
+#include "tests/support/files.h"
+#include "tests/support/guarded.h"
+#include "tests/support/test.h"
+
+static void append_to_buffer(png_structp png, png_bytep data, size_t size)
+{
+    gf_error err;
+    assert_ok(gf_buffer_append(png_get_io_ptr(png), data, size, &err));
+}
+
+typedef struct recipe {
+    int level, filters, chunk_bytes, interlace;
+    const char *exif;
+    size_t exif_size;
+} recipe;
+
+static gf_buffer libpng_encode(const gf_view *image, recipe how)
+{
+    static const int types[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB,
+                                PNG_COLOR_TYPE_RGBA};
+    const gf_shape shape = image->shape;
+    gf_buffer file = {0};
+    png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, NULL, NULL, NULL);
+    png_infop info = png_create_info_struct(png);
+    png_set_write_fn(png, &file, append_to_buffer, NULL);
+    png_set_IHDR(png, info, shape.width, shape.height, 8 << shape.depth, types[shape.layout],
+                 how.interlace, 0, 0);
+    png_set_compression_level(png, how.level);
+    png_set_filter(png, 0, how.filters ? how.filters : PNG_ALL_FILTERS);
+    png_set_compression_buffer_size(png, how.chunk_bytes ? how.chunk_bytes : 8192);
+    if (how.exif)
+        png_set_eXIf_1(png, info, how.exif_size, (png_bytep)how.exif);
+    png_write_info(png, info);
+    if (!GF_HOST_IS_BIG)
+        png_set_swap(png);
+    for (int pass = png_set_interlace_handling(png); pass > 0; pass--)
+        for (int y = 0; y < shape.height; y++)
+            png_write_row(png, gf_row(image, y));
+    png_write_end(png, NULL);
+    png_destroy_write_struct(&png, &info);
+    return file;
+}
+
+static gf_shape random_shape(rng *r, int limit)
+{
+    return (gf_shape){random_int(r, 1, limit), random_int(r, 1, limit),
+                      random_int(r, GF_GRAY, GF_RGBA), random_int(r, GF_U8, GF_U16)};
+}
+
+static void pngsuite_equals_libpng(void **state)
+{
+    (void)state;
+    gf_error err;
+    glob_t files = corpus_files("pngsuite/*.png");
+    int fast = 0;
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        gf_buffer file = load_bytes(files.gl_pathv[i]);
+        gf_view expected;
+        gf_file_info info;
+        assert_ok(libpng_decode(file, INT32_MAX, &expected, &err));
+        assert_reads_as(files.gl_pathv[i], (reading){.info = &info}, &expected);
+        assert_reads_as(files.gl_pathv[i], (reading){.threads = 3, .band_rows = 3}, &expected);
+        fast += strcmp(info.codec, "ISA-L") == 0;
+        gf_image_free(&expected);
+        gf_buffer_free(&file);
+    }
+    assert_in_range(fast, 40, files.gl_pathc - 40);
+    globfree(&files);
+
+    files = corpus_files("pngsuite/invalid/*.png");
+    for (size_t i = 0; i < files.gl_pathc; i++)
+        assert_refused(files.gl_pathv[i], (reading){0}, "");
+    globfree(&files);
+}
+
+static void what_libpng_writes_is_read_at_every_instruction_level(void **state)
+{
+    (void)state;
+    rng r = {test_seed()};
+    for (int round = 0; round < 240; round++) {
+        gf_view image =
+            random_image(&r, random_shape(&r, round % 30 ? 24 : 300), round % TEXTURE_COUNT);
+        const recipe how = {
+            .level = random_int(&r, 0, 6),
+            .filters = round % 6 == 5 ? 0 : PNG_FILTER_NONE << round % 6,
+            .chunk_bytes = 6 << random_int(&r, 0, 16),
+            .interlace = round % 11 == 0,
+        };
+        gf_buffer file = libpng_encode(&image, how);
+        save_bytes("a.png", file.data, file.size);
+        for (gf_isa isa = 0; isa < GF_ISA_COUNT; isa++) {
+            setenv("GPUFILTER_ISA", gf_isa_names[isa], 1);
+            assert_reads_as("a.png", (reading){.threads = 1 + isa, .band_rows = round % 8}, &image);
+        }
+        gf_buffer_free(&file);
+        gf_image_free(&image);
+    }
+}
+
+static gf_buffer encode(const gf_view *image, int level, int threads)
+{
+    gf_error err;
+    unlink("out.png");
+    const gf_write_options options = {.compression = level, .threads = threads};
+    assert_ok(write_image("out.png", image, options, 1, &err));
+    return load_bytes("out.png");
+}
+
+static void libpng_reads_what_every_level_writes(void **state)
+{
+    (void)state;
+    gf_error err;
+    rng r = {test_seed()};
+    for (int round = 0; round < 120; round++) {
+        const int level = round % 3 ? 1 : round / 3 % 10;
+        const gf_shape shape = round == 6 ? (gf_shape){700, 600, GF_RGB, GF_U8}
+                                          : random_shape(&r, round % 10 == 1 ? 500 : 40);
+        gf_view image = random_image(&r, shape, round % TEXTURE_COUNT), decoded;
+        gf_buffer file = encode(&image, level, 1);
+        assert_ok(libpng_decode(file, INT32_MAX, &decoded, &err));
+        assert_true(same_pixels(&image, &decoded));
+        for (gf_isa isa = 0; isa < GF_ISA_COUNT; isa++) {
+            setenv("GPUFILTER_ISA", gf_isa_names[isa], 1);
+            gf_buffer again = encode(&image, level, 2 + isa);
+            assert_int_equal(again.size, file.size);
+            assert_memory_equal(again.data, file.data, file.size);
+            gf_buffer_free(&again);
+        }
+        gf_buffer_free(&file);
+        gf_image_free(&decoded);
+        gf_image_free(&image);
+    }
+}
+
+static void assert_inflates_to(const uint8_t *piece, size_t size, const uint8_t *data,
+                               size_t data_size)
+{
+    uint8_t *out = malloc(data_size + 1);
+    z_stream stream = {
+        .next_in = (Bytef *)piece, .avail_in = size, .next_out = out, .avail_out = data_size + 1};
+    assert_int_equal(inflateInit2(&stream, -MAX_WBITS), Z_OK);
+    assert_int_equal(inflate(&stream, Z_SYNC_FLUSH), Z_OK);
+    assert_int_equal(stream.data_type, 128); /* between blocks, with no bits left over */
+    assert_int_equal(stream.total_out, data_size);
+    assert_memory_equal(out, data, data_size);
+    inflateEnd(&stream);
+    free(out);
+}
+
+static void runs_of_every_length_deflate_within_bounds(void **state)
+{
+    (void)state;
+    gf_rle_deflate_fn *const deflaters[] = GF_ISA_TABLE(gf_rle_deflate);
+    rng r = {test_seed()};
+    guarded work = guarded_alloc(GF_RLE_WORKSPACE, false);
+    for (int round = 0; round < 900; round++) {
+        const size_t size = round % 50 ? round : random_int(&r, 60000, 300000);
+        const int longest = 1 << random_int(&r, 0, 10);
+        guarded in = guarded_alloc(size + GF_RLE_PADDING, round % 2);
+        guarded out = guarded_alloc(GF_RLE_BOUND(size), false);
+        for (size_t at = 0, run; at < size; at += run) {
+            run = random_int(&r, 1, longest);
+            memset(in.data + at, random_int(&r, 0, 255), GF_MIN(run, size + 9 - at));
+        }
+        const uint8_t *end =
+            deflaters[round % (gf_cpu_isa() + 1)](out.data, in.data, size, work.data);
+        assert_inflates_to(out.data, end - out.data, in.data, size);
+        guarded_free(&in);
+        guarded_free(&out);
+    }
+    guarded_free(&work);
+}
+
+/* Fibonacci's counts make the deepest tree. */
+static void long_codes_are_limited_and_stay_complete(void **state)
+{
+    (void)state;
+    uint32_t counts[30] = {1, 1};
+    uint8_t lengths[30];
+    uint16_t codes[30];
+    for (int i = 2; i < GF_COUNT(counts); i++)
+        counts[i] = counts[i - 1] + counts[i - 2];
+    for (int limit = 5; limit <= 15; limit++) {
+        gf_huffman_code(counts, GF_COUNT(counts), limit, lengths, codes);
+        int space = 0;
+        for (int i = 0; i < GF_COUNT(counts); i++) {
+            assert_in_range(lengths[i], 1, i ? lengths[i - 1] : limit);
+            space += 1 << (limit - lengths[i]);
+        }
+        assert_int_equal(space, 1 << limit);
+    }
+}
+
+static void higher_levels_are_as_small_as_libpng(void **state)
+{
+    (void)state;
+    gf_error err;
+    glob_t files = corpus_files("{photos/kodim20,screens/light-base}.png");
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        gf_view image;
+        assert_ok(read_image(files.gl_pathv[i], (reading){0}, &image, &err));
+        for (int level = 2; level <= 6; level += 4) {
+            gf_buffer ours = encode(&image, level, 2);
+            gf_buffer theirs = libpng_encode(&image, (recipe){.level = level});
+            assert_in_range(ours.size, 1, theirs.size * 103 / 100);
+            gf_buffer_free(&ours);
+            gf_buffer_free(&theirs);
+        }
+        gf_image_free(&image);
+    }
+    globfree(&files);
+}
+
+static void sides_may_pass_a_million(void **state)
+{
+    (void)state;
+    gf_error err;
+    rng r = {test_seed()};
+    for (int tall = 0; tall < 2; tall++) {
+        const gf_shape shape = {tall ? 1 : 1000001, tall ? 1000001 : 1, GF_GRAY, GF_U8};
+        gf_view image = random_image(&r, shape, TEXTURE_FULL);
+        assert_ok(write_image("long.png", &image, default_writing, 1, &err));
+        assert_reads_as("long.png", (reading){0}, &image);
+        gf_image_free(&image);
+    }
+}
+
+static void orientation_is_reported(void **state)
+{
+    (void)state;
+    static const char exif[] = "MM\0*\0\0\0\10\0\1\1\22\0\3\0\0\0\1\0\6\0\0\0\0\0\0";
+    rng r = {test_seed()};
+    gf_view image = random_image(&r, random_shape(&r, 9), TEXTURE_NOISE);
+    gf_buffer file = libpng_encode(&image, (recipe){.exif = exif, .exif_size = sizeof exif - 1});
+    save_bytes("a.png", file.data, file.size);
+    gf_file_info info;
+    assert_reads_as("a.png", (reading){.info = &info}, &image);
+    assert_int_equal(info.orientation, 6);
+    gf_buffer_free(&file);
+    gf_image_free(&image);
+}
+
+static void both_checksums_are_verified_on_both_paths(void **state)
+{
+    (void)state;
+    rng r = {test_seed()};
+    gf_view image = random_image(&r, (gf_shape){20, 20, GF_RGB, GF_U8}, TEXTURE_NOISE);
+    for (int interlace = 0; interlace < 2; interlace++) {
+        gf_buffer file = libpng_encode(&image, (recipe){.interlace = interlace});
+        uint8_t *type = file.data + find_bytes(&file, "IDAT");
+        uint8_t *crc = type + 4 + gf_load_be(type - 4, 4);
+        crc[0] ^= 1;
+        save_bytes("a.png", file.data, file.size);
+        assert_refused("a.png", (reading){0}, "CRC error");
+
+        crc[-1] ^= 1;
+        gf_store_be(crc, 4, crc32(0, type, crc - type));
+        save_bytes("a.png", file.data, file.size);
+        assert_refused("a.png", (reading){0}, "incorrect data check");
+        gf_buffer_free(&file);
+    }
+    gf_image_free(&image);
+}
+
+static void mutants_get_libpngs_verdict(void **state)
+{
+    (void)state;
+    gf_error err;
+    rng r = {test_seed()};
+    int survivors = 0;
+    for (int round = 0; round < 3000; round++) {
+        gf_view image = random_image(&r, random_shape(&r, 12), round % TEXTURE_COUNT);
+        gf_buffer file =
+            libpng_encode(&image, (recipe){.level = round % 3, .chunk_bytes = round % 5 ? 0 : 40});
+        file.data[random_int(&r, 8, file.size - 1)] ^= 1 << random_int(&r, 0, 7);
+        if (round % 8)
+            repair_png_checksums(file);
+        bool accepted;
+        if (!check_png_against_libpng(file, &accepted, &err))
+            fail_test("round %d, seed %llu: %s", round, (unsigned long long)test_seed(), err.text);
+        survivors += accepted;
+        gf_buffer_free(&file);
+        gf_image_free(&image);
+    }
+    assert_in_range(survivors, 300, 2700);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(pngsuite_equals_libpng),
+        cmocka_unit_test(what_libpng_writes_is_read_at_every_instruction_level),
+        cmocka_unit_test(libpng_reads_what_every_level_writes),
+        cmocka_unit_test(runs_of_every_length_deflate_within_bounds),
+        cmocka_unit_test(long_codes_are_limited_and_stay_complete),
+        cmocka_unit_test(higher_levels_are_as_small_as_libpng),
+        cmocka_unit_test(sides_may_pass_a_million),
+        cmocka_unit_test(orientation_is_reported),
+        cmocka_unit_test(both_checksums_are_verified_on_both_paths),
+        cmocka_unit_test(mutants_get_libpngs_verdict),
+    };
+    return cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);
+}
