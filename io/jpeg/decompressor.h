@@ -1,0 +1,35 @@
+/* A libjpeg decoder that reads from a gf_input and delivers grey or RGB rows. */
+#ifndef GF_IO_JPEG_DECOMPRESSOR_H
+#define GF_IO_JPEG_DECOMPRESSOR_H
+
+#include "core/image.h"
+#include "io/input.h"
+#include "io/jpeg/errors.h"
+
+typedef struct gf_jpeg_decompressor {
+    struct jpeg_decompress_struct jpeg;
+    struct jpeg_source_mgr source;
+    gf_jpeg_errors errors;
+    gf_input *input;
+    bool ran_out; /* the input ended, and libjpeg was handed an end marker */
+    gf_buffer row;
+} gf_jpeg_decompressor;
+
+/*
+ * Reads up to the first scan's data, and leaves the input there. `d` starts out zeroed, and must be
+ * closed even if this fails.
+ */
+bool gf_jpeg_read_header(gf_jpeg_decompressor *d, gf_input *input, gf_error *err);
+
+/* With several scans, this reads the whole file. */
+bool gf_jpeg_start(gf_jpeg_decompressor *d, gf_error *err);
+
+/* Discards `skip` rows, and decodes the ones after them into the band. */
+bool gf_jpeg_read_rows(gf_jpeg_decompressor *d, int skip, const gf_view *band, gf_error *err);
+
+/* Reads up to the end marker, and checks that no scan was missing. */
+bool gf_jpeg_finish(gf_jpeg_decompressor *d, gf_error *err);
+
+void gf_jpeg_close(gf_jpeg_decompressor *d);
+
+#endif

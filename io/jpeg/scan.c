@@ -1,0 +1,144 @@
+#include "io/jpeg/scan.h"
+
+#include <string.h>
+
+#include "io/input.h"
+
+enum {
+    MAX_VALUE_BITS = 11,
+    MAX_PADDING = 1024,  /* bytes before a restart marker */
+    MAX_STRAY_BYTES = 8, /* other than zeros; more mean that the decoder lost its way */
+};
+
+static gf_jpeg_symbol symbol_of(int byte, int length, bool ac)
+{
+    const int value_bits = ac ? byte & 15 : byte, run = ac ? byte >> 4 : 0;
+    if (value_bits > MAX_VALUE_BITS)
+        return (gf_jpeg_symbol){0};
+    const bool ends_block = ac && value_bits == 0 && run != 15;
+    return (gf_jpeg_symbol){length + value_bits, value_bits,
+                            ends_block ? GF_JPEG_END_OF_BLOCK : run + 1};
+}
+
+/* The table starts out zeroed. */
+static bool build_table(gf_jpeg_table *table, const JHUFF_TBL *source, bool ac)
+{
+    if (!source)
+        return false;
+    for (int length = 1, code = 0, rank = 0; length <= 16; length++, code *= 2) {
+        const int end = code + source->bits[length];
+        if (end >= 1 << length || rank + source->bits[length] > GF_COUNT(table->by_rank))
+            return false;
+        table->limit[length] = end << (16 - length);
+        table->rank_offset[length] = rank - code;
+        for (; code < end; code++, rank++) {
+            if (!ac && source->huffval[rank] > 15)
+                return false;
+            table->by_rank[rank] = symbol_of(source->huffval[rank], length, ac);
+            const int spare = GF_JPEG_LOOKUP_BITS - length;
+            for (int i = 0; spare >= 0 && i < 1 << spare; i++)
+                table->by_prefix[(code << spare) + i] = table->by_rank[rank];
+        }
+    }
+    return true;
+}
+
+static bool add_component(gf_jpeg_scan *scan, const struct jpeg_decompress_struct *header,
+                          int index)
+{
+    const jpeg_component_info *component = &header->comp_info[index];
+    const int dc = component->dc_tbl_no, ac = component->ac_tbl_no;
+    const int blocks =
+        header->num_components == 1 ? 1 : component->h_samp_factor * component->v_samp_factor;
+    if (header->cur_comp_info[index] != component || dc >= NUM_HUFF_TBLS || ac >= NUM_HUFF_TBLS ||
+        component->quant_tbl_no >= NUM_QUANT_TBLS ||
+        !header->quant_tbl_ptrs[component->quant_tbl_no] ||
+        scan->block_count + blocks > GF_COUNT(scan->blocks))
+        return false;
+    for (int i = 0; i < blocks; i++, scan->block_count++) {
+        scan->blocks[scan->block_count].dc = &scan->dc_tables[dc];
+        scan->blocks[scan->block_count].ac = &scan->ac_tables[ac];
+        scan->blocks[scan->block_count].component = index;
+    }
+    return build_table(&scan->dc_tables[dc], header->dc_huff_tbl_ptrs[dc], false) &&
+           build_table(&scan->ac_tables[ac], header->ac_huff_tbl_ptrs[ac], true);
+}
+
+bool gf_jpeg_scan_init(gf_jpeg_scan *scan, const struct jpeg_decompress_struct *header)
+{
+    if (header->progressive_mode || header->arith_code || header->Se != DCTSIZE2 - 1 ||
+        header->comps_in_scan != header->num_components)
+        return false;
+    memset(scan, 0, sizeof *scan);
+    for (int i = 0; i < header->num_components; i++)
+        if (!add_component(scan, header, i))
+            return false;
+
+    const bool lone = header->num_components == 1; /* then its sampling factors mean nothing */
+    const int unit_width = DCTSIZE * (lone ? 1 : header->max_h_samp_factor);
+    scan->unit_height = DCTSIZE * (lone ? 1 : header->max_v_samp_factor);
+    scan->units_across = GF_DIV_UP(header->image_width, unit_width);
+    scan->units = scan->units_across * GF_DIV_UP(header->image_height, scan->unit_height);
+    scan->restart_interval = header->restart_interval ? (int)header->restart_interval : scan->units;
+    return true;
+}
+
+/* What lies between a cursor and the next marker. */
+typedef struct gap {
+    size_t bytes, stray_bytes;
+    int marker; /* 0 if there is none before the limit */
+    size_t end;
+} gap;
+
+static gap measure_gap(const gf_jpeg_cursor *cursor, const gf_jpeg_window *window, size_t limit)
+{
+    gap g = {.end = cursor->offset};
+    const int real = cursor->count - cursor->invented;
+    for (int used = real % 8; used < real; used += 8, g.bytes++)
+        g.stray_bytes += cursor->bits << used >> 56 != 0;
+
+    /* Fill bytes may come before a marker, and a zero comes after each 0xFF of data. */
+    for (bool escaped = false; g.end < window->end && g.bytes < limit && !g.marker; g.end++) {
+        const uint8_t byte = window->data[g.end - window->first];
+        if (escaped && byte != 0xFF && byte != 0)
+            g.marker = byte;
+        g.stray_bytes += escaped ? byte == 0 : byte != 0 && byte != 0xFF;
+        g.bytes += escaped || byte != 0xFF;
+        escaped = byte == 0xFF;
+    }
+    return g;
+}
+
+static bool fail_surplus(gf_error *err)
+{
+    return gf_fail(err, "damaged JPEG: data is left over after the last block");
+}
+
+bool gf_jpeg_restart(const gf_jpeg_scan *scan, gf_jpeg_cursor *cursor, int marker, size_t offset,
+                     gf_error *err)
+{
+    const int interval = cursor->unit / scan->restart_interval;
+    *cursor = (gf_jpeg_cursor){.unit = (interval + 1) * scan->restart_interval, .offset = offset};
+    return marker == JPEG_RST0 + interval % 8 ||
+           gf_fail(err, "damaged JPEG: a restart marker is missing");
+}
+
+bool gf_jpeg_end_interval(const gf_jpeg_scan *scan, gf_jpeg_cursor *cursor,
+                          const gf_jpeg_window *window, gf_error *err)
+{
+    const gap g = measure_gap(cursor, window, MAX_PADDING);
+    if (g.stray_bytes > MAX_STRAY_BYTES)
+        return fail_surplus(err);
+    if (!g.marker && g.end == window->end)
+        return gf_fail_cut_off(err);
+    return gf_jpeg_restart(scan, cursor, g.marker, g.end, err);
+}
+
+bool gf_jpeg_end_scan(const gf_jpeg_cursor *cursor, const gf_jpeg_window *window, gf_error *err)
+{
+    const gap g = measure_gap(cursor, window, SIZE_MAX);
+    if (g.stray_bytes > MAX_STRAY_BYTES)
+        return fail_surplus(err);
+    /* Zeros decode as blocks, so zeros with no marker after them are an unfinished download. */
+    return g.marker || g.bytes <= MAX_STRAY_BYTES || gf_fail_cut_off(err);
+}

@@ -1,0 +1,85 @@
+/*
+ * The Huffman-coded data of a sequential JPEG that has a single scan. libjpeg can only decode that
+ * from its start; here a position in it is a small value, from which any thread can go on.
+ *
+ * A unit is JPEG's minimum coded unit: the blocks of every component for one patch of pixels.
+ */
+#ifndef GF_IO_JPEG_SCAN_H
+#define GF_IO_JPEG_SCAN_H
+
+#include <stdint.h>
+
+#include "core/cpu.h"
+#include "io/jpeg/errors.h"
+
+enum {
+    GF_JPEG_LOOKUP_BITS = 10,
+    GF_JPEG_END_OF_BLOCK = 64,    /* as an advance, further than any run goes */
+    GF_JPEG_UNIT_BYTES = 8 << 10, /* more than a unit and a restart marker can take */
+};
+
+typedef struct gf_jpeg_symbol {
+    uint8_t total_bits; /* of the code and the value after it; 0 if there is no such code */
+    uint8_t value_bits;
+    uint16_t advance; /* to the value's place in the block */
+} gf_jpeg_symbol;
+
+typedef struct gf_jpeg_table {
+    gf_jpeg_symbol by_prefix[1 << GF_JPEG_LOOKUP_BITS]; /* the short codes */
+    gf_jpeg_symbol by_rank[256];
+    uint32_t limit[17]; /* by length: the first 16 bits that start a longer code */
+    int rank_offset[17];
+} gf_jpeg_table;
+
+typedef struct gf_jpeg_scan {
+    gf_jpeg_table dc_tables[NUM_HUFF_TBLS], ac_tables[NUM_HUFF_TBLS];
+    struct {
+        const gf_jpeg_table *dc, *ac;
+        int component;
+    } blocks[D_MAX_BLOCKS_IN_MCU];
+    int block_count;
+    int unit_height, units_across, units;
+    int restart_interval; /* in units; all of them if there are no restart markers */
+} gf_jpeg_scan;
+
+/* The scan's bytes from offset `first` up to `end`. */
+typedef struct gf_jpeg_window {
+    const uint8_t *data;
+    size_t first, end;
+} gf_jpeg_window;
+
+/* A position between two units. All zero is the start. */
+typedef struct gf_jpeg_cursor {
+    int unit;
+    int16_t dc[MAX_COMPS_IN_SCAN];
+    size_t offset; /* of the first byte not yet in `bits` */
+    size_t plain;  /* the bytes up to this offset are known not to be 0xFF */
+    uint64_t bits; /* from the highest down */
+    int count;     /* of bits; the last `invented` are zeros from beyond the data */
+    int invented;
+} gf_jpeg_cursor;
+
+/* From a header that libjpeg has read. False unless the file is of the kind described above. */
+bool gf_jpeg_scan_init(gf_jpeg_scan *scan, const struct jpeg_decompress_struct *header);
+
+/*
+ * Decodes the next unit into zeroed blocks or, without `blocks`, only moves past it. The window
+ * must reach GF_JPEG_UNIT_BYTES beyond the cursor, or to where the caller will stop.
+ */
+typedef bool gf_jpeg_unit_fn(const gf_jpeg_scan *scan, gf_jpeg_cursor *cursor,
+                             const gf_jpeg_window *window, JBLOCKROW *blocks, gf_error *err);
+
+GF_ISA_DECLARE(gf_jpeg_unit_fn, gf_jpeg_decode_unit);
+
+/* Checks what follows an interval's last unit, and moves past the restart marker. */
+bool gf_jpeg_end_interval(const gf_jpeg_scan *scan, gf_jpeg_cursor *cursor,
+                          const gf_jpeg_window *window, gf_error *err);
+
+/* Starts the interval after the cursor's at `offset`, if `marker` is the right one for that. */
+bool gf_jpeg_restart(const gf_jpeg_scan *scan, gf_jpeg_cursor *cursor, int marker, size_t offset,
+                     gf_error *err);
+
+/* Checks what follows the last unit. The window reaches well beyond it, or to the file's end. */
+bool gf_jpeg_end_scan(const gf_jpeg_cursor *cursor, const gf_jpeg_window *window, gf_error *err);
+
+#endif

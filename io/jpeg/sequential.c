@@ -1,0 +1,246 @@
+#include "io/jpeg/sequential.h"
+
+#include "io/bytes.h"
+#include "io/jpeg/decompressor.h"
+
+/* It declares the table of methods through which libjpeg asks for coefficients. */
+#include <jpegint.h>
+
+enum {
+    THREADS_TO_SKIM = 3,      /* with fewer, filtering and encoding keep the others busy anyway */
+    GRANULE_WITH_OVERLAP = 8, /* rows of units; two more are decoded for their chroma */
+    TRAILER_BYTES = 1 << 20,
+};
+
+/* Some rows of units, which libjpeg takes for a whole image. */
+typedef struct slice {
+    gf_jpeg_decompressor d;
+    gf_jpeg_sequential *owner;
+    gf_jpeg_cursor cursor;
+    gf_jpeg_window window;
+} slice;
+
+struct gf_jpeg_sequential {
+    gf_reader *reader;
+    const struct jpeg_decompress_struct *header;
+    gf_jpeg_unit_fn *decode_unit;
+    int unit_rows; /* the output rows in a row of units */
+    int overlap;   /* 1 if upsampling looks into the rows of units above and below */
+
+    gf_jpeg_window window;      /* what the reader's input has available */
+    gf_jpeg_cursor next, ahead; /* where the next band's slice starts, and the last one's ended */
+    slice whole;                /* the only slice, unless the reader is concurrent */
+    gf_jpeg_scan scan;
+};
+
+bool gf_jpeg_sequential_open(gf_jpeg_sequential **result, gf_reader *reader,
+                             const struct jpeg_decompress_struct *header, gf_error *err)
+{
+    static gf_jpeg_unit_fn *const decoders[] = GF_ISA_TABLE(gf_jpeg_decode_unit);
+    gf_jpeg_sequential *s = gf_alloc_zero(sizeof *s, err);
+    if (!s)
+        return false;
+    if (!gf_jpeg_scan_init(&s->scan, header)) {
+        free(s);
+        return true;
+    }
+    s->reader = reader;
+    s->header = header;
+    s->decode_unit = decoders[gf_cpu_isa()];
+    s->window = (gf_jpeg_window){reader->input.next, 0, reader->input.available};
+    reader->concurrent =
+        reader->options.threads >= (header->restart_interval ? 2 : THREADS_TO_SKIM);
+    gf_jpeg_sequential_plan(s);
+    *result = s;
+    return true;
+}
+
+void gf_jpeg_sequential_plan(gf_jpeg_sequential *s)
+{
+    const struct jpeg_decompress_struct *header = s->header;
+    s->unit_rows = s->scan.unit_height * header->scale_num / header->scale_denom;
+    s->overlap = 0;
+    for (int c = 0; c < header->num_components; c++)
+        s->overlap |= header->comp_info[c].downsampled_height < header->output_height;
+    if (s->reader->concurrent)
+        s->reader->info.granule = s->unit_rows * (s->overlap ? GRANULE_WITH_OVERLAP : 1);
+}
+
+void gf_jpeg_sequential_close(gf_jpeg_sequential *s)
+{
+    if (s)
+        gf_jpeg_close(&s->whole.d);
+    free(s);
+}
+
+/* Lets go of the bytes before `first`, and reads up to `end` if the file is that long. */
+static bool slide_window(gf_jpeg_sequential *s, size_t first, size_t end, gf_error *err)
+{
+    gf_input *in = &s->reader->input;
+    if (end <= s->window.end || in->ended)
+        return true;
+    gf_input_skip(in, first - s->window.first);
+    const bool ok = gf_input_fill(in, end - first, err);
+    s->window = (gf_jpeg_window){in->next, first, first + in->available};
+    return ok;
+}
+
+static bool check_trailer(gf_jpeg_sequential *s, const gf_jpeg_cursor *cursor, gf_error *err)
+{
+    const size_t end = cursor->offset + TRAILER_BYTES;
+    if (!slide_window(s, cursor->offset, end, err))
+        return false;
+    const gf_jpeg_window trailer = {s->window.data, s->window.first, GF_MIN(s->window.end, end)};
+    return gf_jpeg_end_scan(cursor, &trailer, err);
+}
+
+static boolean supply_unit(j_decompress_ptr jpeg, JBLOCKROW *blocks)
+{
+    slice *part = (slice *)jpeg;
+    gf_jpeg_sequential *s = part->owner;
+    gf_error *err = part->d.errors.err;
+    const size_t offset = part->cursor.offset;
+    const bool streaming = part == &s->whole;
+    if ((streaming && !slide_window(s, offset, offset + GF_JPEG_UNIT_BYTES, err)) ||
+        !s->decode_unit(&s->scan, &part->cursor, streaming ? &s->window : &part->window, blocks,
+                        err))
+        longjmp(part->d.errors.escape, 1);
+    return TRUE;
+}
+
+/* The least that libjpeg accepts: a frame and a scan. The tables are handed over directly. */
+static size_t make_header(uint8_t *bytes, const struct jpeg_decompress_struct *header, int height)
+{
+    const int count = header->num_components;
+    const uint8_t frame[] = {0xFF, 0xD8, 0xFF, 0xC0, 0, 8 + 3 * count, 8, 0, 0, 0, 0, count};
+    uint8_t *at = mempcpy(bytes, frame, sizeof frame);
+    gf_store_be(bytes + 7, 2, height);
+    gf_store_be(bytes + 9, 2, header->image_width);
+    for (int c = 0; c < count; c++) {
+        const jpeg_component_info *component = &header->comp_info[c];
+        const int sampling =
+            count == 1 ? 0x11 : component->h_samp_factor << 4 | component->v_samp_factor;
+        at = mempcpy(at, (uint8_t[]){c + 1, sampling, component->quant_tbl_no}, 3);
+    }
+    at = mempcpy(at, (uint8_t[]){0xFF, 0xDA, 0, 6 + 2 * count, count}, 5);
+    for (int c = 0; c < count; c++)
+        at = mempcpy(at, (uint8_t[]){c + 1, 0}, 2);
+    at = mempcpy(at, (uint8_t[]){0, DCTSIZE2 - 1, 0}, 3);
+    return at - bytes;
+}
+
+/* `height` is in the file's rows, before any scaling. */
+static bool start_slice(gf_jpeg_sequential *s, slice *part, int height, gf_error *err)
+{
+    uint8_t bytes[20 + 5 * MAX_COMPS_IN_SCAN];
+    gf_input input = gf_input_borrow(bytes, make_header(bytes, s->header, height));
+    if (!gf_jpeg_read_header(&part->d, &input, err))
+        return false;
+    part->d.input = NULL;
+    part->owner = s;
+
+    j_decompress_ptr jpeg = &part->d.jpeg;
+    memcpy(jpeg->quant_tbl_ptrs, s->header->quant_tbl_ptrs, sizeof jpeg->quant_tbl_ptrs);
+    jpeg->jpeg_color_space = s->header->jpeg_color_space;
+    jpeg->scale_num = s->header->scale_num;
+    jpeg->scale_denom = s->header->scale_denom;
+    if (!gf_jpeg_start(&part->d, err))
+        return false;
+    jpeg->entropy->decode_mcu = supply_unit;
+    return true;
+}
+
+static bool read_serially(gf_jpeg_sequential *s, const gf_view *band, gf_error *err)
+{
+    return (band->top > 0 || start_slice(s, &s->whole, s->header->image_height, err)) &&
+           gf_jpeg_read_rows(&s->whole.d, 0, band, err) &&
+           (band->bottom < band->shape.height || check_trailer(s, &s->whole.cursor, err));
+}
+
+/* Jumps over the rest of a restart interval, which the slice's decoder will check. */
+static bool jump_to_restart(gf_jpeg_sequential *s, gf_jpeg_cursor *cursor, size_t keep,
+                            gf_error *err)
+{
+    for (size_t at = cursor->offset; slide_window(s, keep, at + 2, err);) {
+        if (at + 2 > s->window.end)
+            return gf_fail_cut_off(err);
+        const uint8_t *from = s->window.data + (at - s->window.first);
+        const uint8_t *escape = memchr(from, 0xFF, s->window.end - at - 1);
+        at = escape ? at + (escape - from) + 1 : s->window.end - 1;
+        if (escape && escape[1] != 0 && escape[1] != 0xFF)
+            return gf_jpeg_restart(&s->scan, cursor, escape[1], at + 1, err);
+    }
+    return false;
+}
+
+/* Moves on to a row of units, keeping the bytes from offset `keep` in the window. */
+static bool seek(gf_jpeg_sequential *s, gf_jpeg_cursor *cursor, int row, size_t keep, gf_error *err)
+{
+    const gf_jpeg_scan *scan = &s->scan;
+    const int target = row * scan->units_across, interval = scan->restart_interval;
+    while (cursor->unit / interval < GF_MIN(target, scan->units - 1) / interval)
+        if (!jump_to_restart(s, cursor, keep, err))
+            return false;
+    while (cursor->unit < target)
+        if (!slide_window(s, keep, cursor->offset + GF_JPEG_UNIT_BYTES, err) ||
+            !s->decode_unit(scan, cursor, &s->window, NULL, err))
+            return false;
+    return true;
+}
+
+/* The rows of units that these output rows depend on. */
+static gf_rows units_for(const gf_jpeg_sequential *s, int top, int bottom)
+{
+    return (gf_rows){
+        GF_MAX(top / s->unit_rows - s->overlap, 0),
+        GF_MIN(GF_DIV_UP(bottom, s->unit_rows) + s->overlap, s->scan.units / s->scan.units_across)};
+}
+
+/* The serial stage: copies the band's bytes out of the input. */
+static bool cut_slice(gf_jpeg_sequential *s, const gf_view *band, slice *part, gf_buffer *bytes,
+                      gf_error *err)
+{
+    part->cursor = s->next;
+    const size_t first = part->cursor.offset;
+    const int next_row = units_for(s, band->bottom, band->bottom).top;
+    if (s->ahead.unit <= next_row * s->scan.units_across)
+        s->next = s->ahead;
+    if (!seek(s, &s->next, next_row, first, err))
+        return false;
+    s->ahead = s->next;
+    if (!seek(s, &s->ahead, units_for(s, band->top, band->bottom).bottom, first, err))
+        return false;
+
+    const size_t size = s->ahead.offset - first;
+    if (!gf_buffer_reserve(bytes, size + 1, err))
+        return false;
+    memcpy(bytes->data, s->window.data + (first - s->window.first), size);
+    part->window = (gf_jpeg_window){bytes->data, first, first + size};
+    return band->bottom < band->shape.height || check_trailer(s, &s->ahead, err);
+}
+
+static bool read_slice(gf_jpeg_sequential *s, const gf_view *band, slice *part, gf_buffer *bytes,
+                       gf_error *err)
+{
+    gf_turnstile *stage = &s->reader->stages[0];
+    if (!gf_turnstile_wait(stage, band->top) || !cut_slice(s, band, part, bytes, err))
+        return false;
+    gf_turnstile_advance(stage, band->bottom);
+
+    const gf_rows units = units_for(s, band->top, band->bottom);
+    const int bottom = GF_MIN(units.bottom * s->scan.unit_height, (int)s->header->image_height);
+    return start_slice(s, part, bottom - units.top * s->scan.unit_height, err) &&
+           gf_jpeg_read_rows(&part->d, band->top - units.top * s->unit_rows, band, err);
+}
+
+bool gf_jpeg_sequential_read(gf_jpeg_sequential *s, const gf_view *band, gf_error *err)
+{
+    if (!s->reader->concurrent)
+        return read_serially(s, band, err);
+    slice part = {0};
+    gf_buffer bytes = gf_stash_take(&s->reader->scratch);
+    const bool ok = read_slice(s, band, &part, &bytes, err);
+    gf_stash_give(&s->reader->scratch, bytes);
+    gf_jpeg_close(&part.d);
+    return ok;
+}

@@ -1,0 +1,29 @@
+/*
+ * Decodes the ordinary kind of JPEG with our Huffman decoder (scan.h) under the rest of libjpeg, so
+ * that the pixels are libjpeg's.
+ *
+ * With enough threads, the only serial work is finding where each band's data starts: by its
+ * restart markers, or else by skimming the codes. The band is then decoded as an image of its own.
+ */
+#ifndef GF_IO_JPEG_SEQUENTIAL_H
+#define GF_IO_JPEG_SEQUENTIAL_H
+
+#include "io/decoder.h"
+#include "io/jpeg/scan.h"
+
+typedef struct gf_jpeg_sequential gf_jpeg_sequential;
+
+/*
+ * The reader's input is at the scan's data, and `header` outlives the result. That is NULL, though
+ * this succeeds, if the file has to be left to libjpeg.
+ */
+bool gf_jpeg_sequential_open(gf_jpeg_sequential **result, gf_reader *reader,
+                             const struct jpeg_decompress_struct *header, gf_error *err);
+
+/* Follows a change of the header's scale. */
+void gf_jpeg_sequential_plan(gf_jpeg_sequential *s);
+
+bool gf_jpeg_sequential_read(gf_jpeg_sequential *s, const gf_view *band, gf_error *err);
+void gf_jpeg_sequential_close(gf_jpeg_sequential *s);
+
+#endif

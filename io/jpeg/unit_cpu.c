@@ -1,0 +1,157 @@
+#include <endian.h>
+#include <string.h>
+
+#include "io/input.h"
+#include "io/jpeg/scan.h"
+
+enum { LAST = DCTSIZE2 - 1, FULL = 56 /* bits after a refill: enough for two symbols */ };
+
+static const uint8_t zigzag[DCTSIZE2] = {
+    0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,  12, 19, 26, 33, 40, 48,
+    41, 34, 27, 20, 13, 6,  7,  14, 21, 28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23,
+    30, 37, 44, 51, 58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63,
+};
+
+/* A cursor's bits, with pointers for offsets, in a form that stays in registers. */
+typedef struct bit_reader {
+    const uint8_t *next, *plain, *end;
+    uint64_t bits;
+    unsigned count;
+    int invented;
+} bit_reader;
+
+/* Near a 0xFF, which is data if a zero follows and otherwise starts a marker. */
+static __attribute__((noinline)) bit_reader refill_with_care(bit_reader r)
+{
+    for (; r.count < FULL; r.count += 8) {
+        const bool escape = r.next < r.end && *r.next == 0xFF;
+        if (r.next == r.end || (escape && (r.next + 1 == r.end || r.next[1] != 0))) {
+            r.invented += 8;
+        } else {
+            r.bits |= (uint64_t)*r.next << (56 - r.count);
+            r.next += 1 + escape;
+        }
+    }
+    if (r.plain <= r.next) {
+        const uint8_t *escape = memchr(r.next, 0xFF, r.end - r.next);
+        r.plain = escape ? escape : r.end;
+    }
+    return r;
+}
+
+/* Bits beyond the count are the next ones, so it does no harm to load them twice. */
+GF_INLINE void refill(bit_reader *r)
+{
+    uint64_t word;
+    if (__builtin_expect(r->plain - r->next < (ptrdiff_t)sizeof word, 0)) {
+        *r = refill_with_care(*r);
+        return;
+    }
+    memcpy(&word, r->next, sizeof word);
+    r->bits |= be64toh(word) >> r->count;
+    r->next += (63 - r->count) / 8;
+    r->count |= FULL;
+}
+
+GF_INLINE const gf_jpeg_symbol *find_symbol(const gf_jpeg_table *table, uint64_t bits)
+{
+    const gf_jpeg_symbol *symbol = &table->by_prefix[bits >> (64 - GF_JPEG_LOOKUP_BITS)];
+    if (__builtin_expect(symbol->total_bits, 1))
+        return symbol;
+    for (int length = GF_JPEG_LOOKUP_BITS; length <= 16; length++) {
+        if (bits >> 48 < table->limit[length]) {
+            symbol =
+                &table->by_rank[(uint8_t)(table->rank_offset[length] + (bits >> (64 - length)))];
+            return length > GF_JPEG_LOOKUP_BITS && symbol->total_bits ? symbol : NULL;
+        }
+    }
+    return NULL;
+}
+
+/* Moves past a symbol. Its value's bits start with 1 if it is positive. */
+GF_INLINE int take_value(bit_reader *r, const gf_jpeg_symbol *symbol)
+{
+    const unsigned total = symbol->total_bits, mask = (1u << symbol->value_bits) - 1;
+    const unsigned value = r->bits >> (64 - total) & mask;
+    r->bits <<= total;
+    r->count -= total;
+    return (int)(value - (value > mask / 2 ? 0 : mask));
+}
+
+typedef enum progress { GOING, DONE, DAMAGED } progress;
+
+GF_INLINE progress decode_ac(bit_reader *r, const gf_jpeg_table *table, size_t *place, JCOEF *block,
+                             bool store)
+{
+    const gf_jpeg_symbol *symbol = find_symbol(table, r->bits);
+    if (!symbol)
+        return DAMAGED;
+    const int value = take_value(r, symbol);
+    *place += symbol->advance;
+    if (*place > LAST)
+        return symbol->value_bits ? DAMAGED : DONE;
+    if (store)
+        block[zigzag[*place]] = (JCOEF)value;
+    return *place == LAST ? DONE : GOING;
+}
+
+GF_INLINE bool decode_blocks(const gf_jpeg_scan *scan, bit_reader *r, int16_t *dc,
+                             JBLOCKROW *blocks, bool store)
+{
+    for (int i = 0; i < scan->block_count; i++) {
+        refill(r);
+        const gf_jpeg_symbol *symbol = find_symbol(scan->blocks[i].dc, r->bits);
+        if (!symbol)
+            return false;
+        int16_t *predictor = &dc[scan->blocks[i].component];
+        *predictor = (int16_t)(*predictor + take_value(r, symbol));
+        JCOEF *block = store ? *blocks[i] : NULL;
+        if (store)
+            block[0] = *predictor;
+
+        const gf_jpeg_table *table = scan->blocks[i].ac;
+        size_t place = 0;
+        progress state;
+        while ((state = decode_ac(r, table, &place, block, store)) == GOING) {
+            refill(r);
+            if ((state = decode_ac(r, table, &place, block, store)) != GOING)
+                break;
+        }
+        if (state == DAMAGED)
+            return false;
+    }
+    return true;
+}
+
+bool GF_ISA_NAME(gf_jpeg_decode_unit)(const gf_jpeg_scan *scan, gf_jpeg_cursor *cursor,
+                                      const gf_jpeg_window *window, JBLOCKROW *blocks,
+                                      gf_error *err)
+{
+    bit_reader r = {
+        .next = window->data + (cursor->offset - window->first),
+        .plain =
+            window->data + (GF_CLAMP(cursor->plain, cursor->offset, window->end) - window->first),
+        .end = window->data + (window->end - window->first),
+        .bits = cursor->bits,
+        .count = cursor->count,
+        .invented = cursor->invented,
+    };
+    const bool valid = blocks ? decode_blocks(scan, &r, cursor->dc, blocks, true)
+                              : decode_blocks(scan, &r, cursor->dc, NULL, false);
+    cursor->offset = window->first + (r.next - window->data);
+    cursor->plain = window->first + (r.plain - window->data);
+    cursor->bits = r.bits;
+    cursor->count = r.count;
+    cursor->invented = r.invented;
+
+    if (cursor->count < cursor->invented || (!valid && r.invented))
+        return r.end - r.next < 2 ? gf_fail_cut_off(err)
+                                  : gf_fail(err, "damaged JPEG: the data ends too soon");
+    if (!valid)
+        return gf_fail(err, "damaged JPEG: invalid compressed data");
+    const int next = cursor->unit + 1;
+    if (next < scan->units && next % scan->restart_interval == 0)
+        return gf_jpeg_end_interval(scan, cursor, window, err);
+    cursor->unit = next;
+    return true;
+}

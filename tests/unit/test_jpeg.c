@@ -1,0 +1,319 @@
+#include <unistd.h>
+
+#include "core/cpu.h"
+#include "io/jpeg/errors.h"
+#include "tests/support/codec_oracles.h"
+#include "tests/support/files.h"
+#include "tests/support/test.h"
+
+typedef struct recipe {
+    int quality, across, down; /* the first component's sampling factors */
+    int restart_interval;
+    bool optimized, progressive, arithmetic, ycck;
+} recipe;
+
+/* Four channels are taken for CMYK. */
+static gf_buffer libjpeg_encode(const gf_view *image, recipe how)
+{
+    static const J_COLOR_SPACE spaces[] = {
+        [GF_GRAY] = JCS_GRAYSCALE, [GF_RGB] = JCS_RGB, [GF_RGBA] = JCS_CMYK};
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
+    unsigned char *data = NULL;
+    unsigned long size = 0;
+    jpeg_create_compress(&jpeg);
+    jpeg_mem_dest(&jpeg, &data, &size);
+    jpeg.image_width = image->shape.width;
+    jpeg.image_height = image->shape.height;
+    jpeg.input_components = gf_channels(image->shape.layout);
+    jpeg.in_color_space = spaces[image->shape.layout];
+    jpeg_set_defaults(&jpeg);
+    if (how.ycck)
+        jpeg_set_colorspace(&jpeg, JCS_YCCK);
+    jpeg_set_quality(&jpeg, how.quality, TRUE);
+    jpeg.comp_info[0].h_samp_factor = how.across;
+    jpeg.comp_info[0].v_samp_factor = how.down;
+    jpeg.restart_interval = how.restart_interval;
+    jpeg.optimize_coding = how.optimized;
+    jpeg.arith_code = how.arithmetic;
+    if (how.progressive)
+        jpeg_simple_progression(&jpeg);
+    jpeg_start_compress(&jpeg, TRUE);
+    for (int y = 0; y < image->shape.height; y++)
+        jpeg_write_scanlines(&jpeg, &(JSAMPROW){gf_row(image, y)}, 1);
+    jpeg_finish_compress(&jpeg);
+    jpeg_destroy_compress(&jpeg);
+    return (gf_buffer){data, size, size};
+}
+
+static gf_buffer encode_noise(rng *r, gf_shape shape, recipe how)
+{
+    gf_view image = random_image(r, shape, random_int(r, 0, TEXTURE_SMOOTH));
+    const gf_buffer file = libjpeg_encode(&image, how);
+    gf_image_free(&image);
+    return file;
+}
+
+static gf_buffer random_file(rng *r, int limit)
+{
+    static const int factors[][2] = {{1, 1}, {2, 1}, {2, 2}, {2, 2},
+                                     {1, 2}, {4, 1}, {4, 2}, {1, 3}};
+    const int *sampling = factors[random_int(r, 0, GF_COUNT(factors) - 1)];
+    const gf_shape shape = {random_int(r, 1, limit), random_int(r, 1, limit),
+                            random_int(r, 0, 3) ? GF_RGB : GF_GRAY, GF_U8};
+    const recipe how = {
+        .quality = random_int(r, 5, 100),
+        .across = sampling[0],
+        .down = sampling[1],
+        .restart_interval = random_int(r, 0, 1) * random_int(r, 1, limit / 4),
+        .optimized = random_int(r, 0, 1),
+        .progressive = random_int(r, 0, 9) == 0,
+    };
+    return encode_noise(r, shape, how);
+}
+
+static void assert_equals_libjpeg(const char *path, gf_buffer file, int shrink, int band_rows)
+{
+    gf_error err;
+    gf_view expected;
+    assert_ok(libjpeg_decode(file, shrink, &expected, &err));
+    for (int threads = 1; threads <= 4; threads += 3)
+        assert_reads_as(path,
+                        (reading){.threads = threads, .band_rows = band_rows, .shrink = shrink},
+                        &expected);
+    gf_image_free(&expected);
+}
+
+static void every_sampling_scale_and_division_equals_libjpeg(void **state)
+{
+    (void)state;
+    rng r = {test_seed()};
+    for (int round = 0; round < 600; round++) {
+        setenv("GPUFILTER_ISA", gf_isa_names[round % GF_ISA_COUNT], 1);
+        gf_buffer file = random_file(&r, round % 40 ? 70 : 600);
+        save_bytes("a.jpg", file.data, file.size);
+        assert_equals_libjpeg("a.jpg", file, round % 2 ? 1 : 1 << random_int(&r, 1, 3),
+                              random_int(&r, 1, 48));
+        gf_buffer_free(&file);
+    }
+}
+
+static void real_files_equal_libjpeg(void **state)
+{
+    (void)state;
+    glob_t files = corpus_files("jpeg/{1x1,b,flower-4,flower-g,flower-small-4,i}*.jpg");
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        gf_buffer file = load_bytes(files.gl_pathv[i]);
+        assert_equals_libjpeg(files.gl_pathv[i], file, 1, 128);
+        gf_buffer_free(&file);
+    }
+    globfree(&files);
+}
+
+static void orientation_is_reported(void **state)
+{
+    (void)state;
+    gf_error err;
+    glob_t files = corpus_files("jpeg/orientation-[1-8].jpg");
+    assert_int_equal(files.gl_pathc, 8);
+    for (int i = 0; i < 8; i++) {
+        gf_view image;
+        gf_file_info info;
+        assert_ok(read_image(files.gl_pathv[i], (reading){.info = &info}, &image, &err));
+        assert_int_equal(info.orientation, i + 1);
+        gf_image_free(&image);
+    }
+    globfree(&files);
+}
+
+static void inks_become_rgb(void **state)
+{
+    (void)state;
+    gf_error err;
+    uint8_t light[] = {255, 100, 0, 128}; /* no cyan, all the yellow, half the black */
+    const gf_view inks = {{1, 1, GF_RGBA, GF_U8}, 0, 1, light, 4};
+    for (int ycck = 0; ycck < 2; ycck++) {
+        gf_buffer file = libjpeg_encode(&inks, (recipe){100, 1, 1, .ycck = ycck});
+        save_bytes("a.jpg", file.data, file.size);
+        gf_view image;
+        assert_ok(read_image("a.jpg", (reading){0}, &image, &err));
+        assert_int_equal(image.shape.layout, GF_RGB);
+        assert_in_range(image.data[0], 127, 128);
+        assert_in_range(image.data[1], 49, 51);
+        assert_in_range(image.data[2], 0, 1);
+        gf_image_free(&image);
+        gf_buffer_free(&file);
+    }
+}
+
+static void strips_have_the_pixels_of_a_serial_encode(void **state)
+{
+    (void)state;
+    gf_error err;
+    rng r = {test_seed()};
+    static const gf_shape shapes[] = {
+        {1, 1, GF_RGB, GF_U8},     {1001, 711, GF_RGB, GF_U8},  {1203, 403, GF_GRAY, GF_U8},
+        {1, 65500, GF_RGB, GF_U8}, {65500, 17, GF_GRAY, GF_U8},
+    };
+    for (int round = 0; round < 3 * GF_COUNT(shapes); round++) {
+        gf_view image = random_image(&r, shapes[round / 3], TEXTURE_SMOOTH), expected, actual;
+        const gf_write_options options = {
+            .quality = random_int(&r, 1, 100), .subsampling = round % 3, .threads = 3};
+        const recipe how = {.quality = options.quality,
+                            .across = options.subsampling == GF_CHROMA_444 ? 1 : 2,
+                            .down = options.subsampling == GF_CHROMA_420 ? 2 : 1};
+        unlink("out.jpg");
+        assert_ok(write_image("out.jpg", &image, options, 1 + round % 2, &err));
+        gf_buffer ours = load_bytes("out.jpg"), serial = libjpeg_encode(&image, how);
+        assert_ok(libjpeg_decode(serial, 1, &expected, &err));
+        assert_ok(libjpeg_decode(ours, 1, &actual, &err));
+        assert_true(same_pixels(&actual, &expected));
+        assert_reads_as("out.jpg", (reading){.threads = 2, .band_rows = 256}, &expected);
+        gf_buffer_free(&ours);
+        gf_buffer_free(&serial);
+        gf_image_free(&actual);
+        gf_image_free(&expected);
+        gf_image_free(&image);
+    }
+}
+
+/* Saves the file with `removed` bytes at `at` replaced by others. */
+static void save_spliced(gf_buffer file, size_t at, size_t removed, const void *added, size_t size)
+{
+    gf_error err;
+    gf_buffer spliced = {0};
+    assert_ok(gf_buffer_append(&spliced, file.data, at, &err) &&
+              gf_buffer_append(&spliced, added, size, &err) &&
+              gf_buffer_append(&spliced, file.data + at + removed, file.size - at - removed, &err));
+    save_bytes("a.jpg", spliced.data, spliced.size);
+    gf_buffer_free(&spliced);
+}
+
+static const gf_shape small = {64, 64, GF_RGB, GF_U8};
+static const uint8_t zeros[20000];
+
+static void harmless_quirks_are_read(void **state)
+{
+    (void)state;
+    rng r = {test_seed()};
+    for (int kind = 0; kind < 3; kind++) {
+        const recipe how = {80, 2, 2, .restart_interval = kind == 1 ? 4 : 0,
+                            .progressive = kind == 2};
+        gf_buffer file = encode_noise(&r, small, how);
+        const struct {
+            size_t at, removed;
+            const void *added;
+            size_t size;
+        } quirks[] = {
+            {file.size - 2, 2, "", 0},
+            {file.size, 0, "trailing bytes \xFF\xD8", 17},
+            {find_bytes(&file, "\xFF\xDB"), 0, "padding", 7},
+            {file.size - 2, 0, "\xFF\xFF\xFF", 3},
+            {file.size - 2, 0, "junk", 4},
+            {file.size - 2, 0, zeros, how.progressive ? 1 : sizeof zeros},
+        };
+        for (int i = 0; i < GF_COUNT(quirks); i++) {
+            save_spliced(file, quirks[i].at, quirks[i].removed, quirks[i].added, quirks[i].size);
+            assert_equals_libjpeg("a.jpg", file, 1, 16);
+        }
+        gf_buffer_free(&file);
+    }
+}
+
+static void assert_always_refused(const char *words)
+{
+    assert_refused("a.jpg", (reading){0}, words);
+    assert_refused("a.jpg", (reading){.threads = 4, .band_rows = 16}, words);
+}
+
+static void damage_is_refused(void **state)
+{
+    (void)state;
+    rng r = {test_seed()};
+    for (int kind = 0; kind < 4; kind++) {
+        const recipe how = {80,
+                            2,
+                            2,
+                            .restart_interval = kind == 1 ? 4 : 0,
+                            .progressive = kind == 2,
+                            .arithmetic = kind == 3};
+        gf_buffer file = encode_noise(&r, small, how);
+        const size_t late = file.size - 100;
+        save_bytes("a.jpg", file.data, late);
+        assert_always_refused("cut off");
+        if (!how.arithmetic) {
+            save_spliced(file, late, 98, "", 0);
+            assert_always_refused("damaged JPEG");
+        }
+        if (kind < 2) {
+            save_spliced(file, late, 100, zeros, sizeof zeros);
+            assert_always_refused("");
+            save_spliced(file, late, 0, "\xFF\0\xFF\0\xFF\0\xFF\0\xFF\0\xFF\0", 12);
+            assert_always_refused("damaged JPEG");
+        }
+        if (how.restart_interval) {
+            save_spliced(file, find_bytes(&file, "\xFF\xD1"), 2, "\xFF\xD2", 2);
+            assert_always_refused("restart marker");
+        }
+        if (how.progressive) { /* between two scans */
+            const gf_buffer rest = {file.data + file.size / 2, file.size - file.size / 2, 0};
+            save_bytes("a.jpg", file.data, file.size / 2 + find_bytes(&rest, "\xFF\xC4"));
+            assert_always_refused("cut off");
+        }
+        gf_buffer_free(&file);
+    }
+}
+
+static void what_jpeg_cannot_do_is_named(void **state)
+{
+    (void)state;
+    gf_error err;
+    rng r = {test_seed()};
+    gf_buffer file = encode_noise(&r, small, (recipe){.quality = 80, 1, 1});
+    const size_t frame = find_bytes(&file, "\xFF\xC0");
+    save_spliced(file, frame + 4, 1, "\x0C", 1);
+    assert_always_refused("12-bit JPEG");
+    save_spliced(file, frame + 7, 2, "\xFF\xFF", 2);
+    assert_always_refused("65500");
+    save_spliced(file, frame + 5, 4, "\xEA\x60\xEA\x60", 4);
+    assert_always_refused("60000x60000 is over --max-pixels");
+    gf_buffer_free(&file);
+
+    const gf_view wide = {{65501, 1, GF_GRAY, GF_U8}, 0, 1, NULL, 0};
+    assert_fails_with(write_image("wide.jpg", &wide, default_writing, 1, &err), "65500");
+}
+
+static void mutants_get_one_verdict_however_they_are_divided(void **state)
+{
+    (void)state;
+    gf_error err;
+    rng r = {test_seed()};
+    int survivors = 0;
+    for (int round = 0; round < 2000; round++) {
+        gf_buffer file = random_file(&r, 60);
+        const int first = round % 4 ? find_bytes(&file, "\xFF\xDA") : 3;
+        file.data[random_int(&r, first, file.size - 1)] = round % 7 ? random_bits(&r) : 0xFF;
+        bool accepted;
+        if (!check_jpeg_against_libjpeg(file, 1 << round % 3, &accepted, &err))
+            fail_test("round %d, seed %llu: %s", round, (unsigned long long)test_seed(), err.text);
+        survivors += accepted;
+        gf_buffer_free(&file);
+    }
+    assert_in_range(survivors, 200, 1800);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_sampling_scale_and_division_equals_libjpeg),
+        cmocka_unit_test(real_files_equal_libjpeg),
+        cmocka_unit_test(orientation_is_reported),
+        cmocka_unit_test(inks_become_rgb),
+        cmocka_unit_test(strips_have_the_pixels_of_a_serial_encode),
+        cmocka_unit_test(harmless_quirks_are_read),
+        cmocka_unit_test(damage_is_refused),
+        cmocka_unit_test(what_jpeg_cannot_do_is_named),
+        cmocka_unit_test(mutants_get_one_verdict_however_they_are_divided),
+    };
+    return cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);
+}
