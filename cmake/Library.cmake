@@ -8,6 +8,8 @@ endif()
 set(GF_FLAGS_avx2 -mavx2 -mfma -mbmi -mbmi2 -mtune=skylake)
 set(GF_FLAGS_avx512 ${GF_FLAGS_avx2} -mavx512f -mavx512bw -mavx512vl -mavx512dq -mavx512vbmi
     -mtune=icelake-server -mprefer-vector-width=512)
+# A second, narrower vector loop for the end of each row doubles the build time and gains nothing.
+set(GF_FLAGS_tuned $<$<C_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)
 
 function(gf_library name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
@@ -23,7 +25,7 @@ function(gf_library name)
     foreach(isa ${GF_ISAS})
       add_library(${name}_${isa} OBJECT ${tuned})
       target_compile_definitions(${name}_${isa} PRIVATE GF_ISA_SUFFIX=${isa})
-      target_compile_options(${name}_${isa} PRIVATE ${GF_FLAGS_${isa}})
+      target_compile_options(${name}_${isa} PRIVATE ${GF_FLAGS_tuned} ${GF_FLAGS_${isa}})
       target_sources(${name} PRIVATE $<TARGET_OBJECTS:${name}_${isa}>)
     endforeach()
   endif()

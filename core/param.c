@@ -1,0 +1,157 @@
+#include "core/param.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "core/scan.h"
+
+static bool scan_in_range(const gf_param *param, const char **text, bool whole, double *value)
+{
+    int64_t integer = 0;
+    if (!(whole ? gf_scan_integer(text, &integer) : gf_scan_number(text, value)))
+        return false;
+    if (whole)
+        *value = (double)integer;
+    return *value >= param->min && *value <= param->max;
+}
+
+static bool parse_list(const gf_param *param, const char *text, int count, bool whole, double *list)
+{
+    for (int i = 0; i < count; i++) {
+        if (i > 0 && !gf_scan_char(&text, ','))
+            return false;
+        text += i > 0 ? strspn(text, " ") : 0;
+        if (!scan_in_range(param, &text, whole, &list[i]))
+            return false;
+    }
+    return *text == '\0';
+}
+
+static bool parse_choice(const gf_param *param, const char *text, int64_t *index)
+{
+    for (*index = 0; param->choices[*index]; ++*index)
+        if (strcmp(text, param->choices[*index]) == 0)
+            return true;
+    return false;
+}
+
+static bool parse_hex_color(const char *text, double *rgb)
+{
+    text += *text == '#';
+    const size_t digits = strspn(text, "0123456789abcdefABCDEF");
+    if (text[digits] || (digits != 3 && digits != 6))
+        return false;
+    const unsigned long packed = strtoul(text, NULL, 16), bits = digits / 3 * 4;
+    const unsigned long full = (1ul << bits) - 1;
+    for (int c = 0; c < 3; c++)
+        rgb[c] = (double)(packed >> (2 - c) * bits & full) / (double)full;
+    return true;
+}
+
+static bool parse_color(const char *text, double *rgb)
+{
+    /* As in CSS. */
+    static const char *const names[][2] = {
+        {"white", "fff"}, {"black", "000"},    {"gray", "808080"}, {"grey", "808080"},
+        {"red", "f00"},   {"green", "008000"}, {"lime", "0f0"},    {"blue", "00f"},
+        {"cyan", "0ff"},  {"magenta", "f0f"},  {"yellow", "ff0"},
+    };
+    static const gf_param unit = {.min = 0, .max = 1};
+    for (int i = 0; i < GF_COUNT(names); i++)
+        if (strcasecmp(text, names[i][0]) == 0)
+            return parse_hex_color(names[i][1], rgb);
+    return parse_hex_color(text, rgb) || parse_list(&unit, text, 3, false, rgb);
+}
+
+static bool parse_value(const gf_param *param, const char *text, gf_value *value)
+{
+    value->text = text;
+    switch (param->type) {
+    case GF_PARAM_INTEGER:
+        if (!parse_list(param, text, 1, true, &value->number))
+            return false;
+        value->integer = (int64_t)value->number;
+        return true;
+    case GF_PARAM_NUMBER:
+        return parse_list(param, text, 1, false, &value->number);
+    case GF_PARAM_POINT:
+    case GF_PARAM_PAIR:
+        return parse_list(param, text, 2, param->type == GF_PARAM_POINT, value->list);
+    case GF_PARAM_CHOICE:
+        return parse_choice(param, text, &value->integer);
+    case GF_PARAM_COLOR:
+        return parse_color(text, value->list);
+    case GF_PARAM_IMAGE:
+    case GF_PARAM_TEXT:
+        return *text != '\0';
+    default:
+        return true;
+    }
+}
+
+static void describe_choices(const char *const *choices, char *text, size_t size)
+{
+    size_t used = 0;
+    for (int i = 0; choices[i] && used < size; i++) {
+        const char *separator = i == 0 ? "" : choices[i + 1] ? ", " : " or ";
+        used += snprintf(text + used, size - used, "%s%s", separator, choices[i]);
+    }
+}
+
+void gf_param_describe(const gf_param *param, char *text, size_t size)
+{
+    static const char *const kinds[] = {
+        [GF_PARAM_FLAG] = "no value",
+        [GF_PARAM_INTEGER] = "a whole number",
+        [GF_PARAM_NUMBER] = "a number",
+        [GF_PARAM_POINT] = "two whole numbers with a comma between, each",
+        [GF_PARAM_PAIR] = "two numbers with a comma between, each",
+        [GF_PARAM_COLOR] = "a name such as white, #RRGGBB, or R,G,B from 0 to 1",
+        [GF_PARAM_IMAGE] = "the name of an image file",
+        [GF_PARAM_TEXT] = "some text",
+    };
+    if (param->type == GF_PARAM_CHOICE)
+        describe_choices(param->choices, text, size);
+    else if (param->min < param->max)
+        snprintf(text, size, "%s from %.15g to %.15g", kinds[param->type], param->min, param->max);
+    else
+        snprintf(text, size, "%s", kinds[param->type]);
+}
+
+void gf_options_init(gf_options *options, const gf_param *params)
+{
+    static const gf_param none = {0};
+    *options = (gf_options){.params = params ? params : &none};
+    for (int i = 0; options->params[i].name; i++)
+        if (options->params[i].fallback)
+            parse_value(&options->params[i], options->params[i].fallback, &options->values[i]);
+}
+
+int gf_options_find(const gf_options *options, const char *name)
+{
+    for (int i = 0; options->params[i].name; i++)
+        if (strcmp(options->params[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+bool gf_options_set(gf_options *options, int index, const char *text, gf_error *err)
+{
+    const gf_param *param = &options->params[index];
+    options->values[index].given = true;
+    if (parse_value(param, text, &options->values[index]))
+        return true;
+    char allowed[256];
+    gf_param_describe(param, allowed, sizeof allowed);
+    return gf_fail(err, "--%s must be %s, not '%.100s'", param->name, allowed, text);
+}
+
+bool gf_options_complete(const gf_options *options, gf_error *err)
+{
+    for (int i = 0; options->params[i].name; i++)
+        if (options->params[i].required && !options->values[i].text)
+            return gf_fail(err, "--%s is required", options->params[i].name);
+    return true;
+}

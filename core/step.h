@@ -1,0 +1,92 @@
+/*
+ * A step is one planned pass over an image, and the only thing that a device runs.
+ *
+ * Its kernels fill a band of output rows from a band of input rows. They neither allocate, fail nor
+ * start threads, and give the same bytes however the image is cut into bands.
+ */
+#ifndef GF_CORE_STEP_H
+#define GF_CORE_STEP_H
+
+#include "core/cpu.h"
+#include "core/pixel.h"
+#include "core/stats.h"
+
+GF_BEGIN_C
+
+typedef struct gf_step gf_step;
+
+/*
+ * On the host, a kernel touches only the bytes of its rows, and a stride may be anything. On a GPU,
+ * rows start at multiples of GF_GPU_ALIGN bytes and may be written up to the next; GF_GPU_SLACK
+ * bytes around each row may be read; and a band has at most GF_GPU_ROWS rows, as a grid does.
+ */
+enum { GF_GPU_ALIGN = 16, GF_GPU_SLACK = 256, GF_GPU_ROWS = 65535 };
+
+/* One run of a kernel. All that it points to, but for `step`, is in the device's memory. */
+typedef struct gf_call {
+    const gf_step *step;
+    gf_view in;        /* at least the rows of gf_step_reads() */
+    gf_view with;      /* all of the second input, if there is one */
+    gf_view out;       /* the rows to fill */
+    const void *table; /* the step's */
+    void *scratch;     /* uninitialised, and aligned to a cache line */
+    void *stream;      /* the cudaStream_t to launch on */
+} gf_call;
+
+typedef void gf_kernel(const gf_call *call);
+
+typedef enum gf_tier { GF_TIER_REF, GF_TIER_CPU, GF_TIER_CUDA } gf_tier;
+
+typedef struct gf_kernels {
+    gf_kernel *ref;
+    gf_kernel *cpu[GF_ISA_COUNT];
+    gf_kernel *cuda;
+
+    /* Bytes of scratch that a band of up to `rows` needs; NULL for none. */
+    size_t (*scratch)(const gf_step *step, gf_tier tier, int rows);
+
+    /* The input rows behind some output rows; NULL for the same rows and the halo. Neither end may
+     * move up as the output rows move down. */
+    gf_rows (*reads)(const gf_step *step, gf_rows out);
+} gf_kernels;
+
+/* Declares NAME_ref, NAME_cpu at each level and NAME_cuda; the other macro fills their slots. */
+#define GF_DECLARE_KERNELS(name)                                                                   \
+    gf_kernel name##_ref, name##_cuda;                                                             \
+    GF_ISA_DECLARE(gf_kernel, name##_cpu)
+
+#ifdef GF_HAVE_CUDA
+#define GF_KERNELS(name) .ref = name##_ref, .cpu = GF_ISA_TABLE(name##_cpu), .cuda = name##_cuda
+#else
+#define GF_KERNELS(name) .ref = name##_ref, .cpu = GF_ISA_TABLE(name##_cpu)
+#endif
+
+struct gf_step {
+    const gf_kernels *kernels;
+    gf_shape in, out; /* a step that makes an image from nothing has an `in` of no rows */
+
+    int halo; /* rows read above and below each output row */
+    gf_border border;
+    bool whole_input; /* any output row may read any input row */
+
+    int band_rows; /* bands shorter than this waste work */
+    float cost;    /* nanoseconds of one CPU core for each output sample */
+
+    void *args;  /* the kernels' own parameters, which stay on the host */
+    void *table; /* weights and the like, which are copied to the device */
+    size_t table_size;
+
+    /* If set, the engine first measures the step's whole input, and lets this adjust the contents
+     * of `args` and `table`. Until then they must still be valid. */
+    void (*adapt)(gf_step *step, const gf_stats *input);
+
+    const gf_view *with; /* a second input, borrowed... */
+    gf_shape with_shape; /* ...and what the engine converts it to */
+};
+
+gf_rows gf_step_reads(const gf_step *step, gf_rows out);
+size_t gf_step_scratch(const gf_step *step, gf_tier tier, int rows);
+
+GF_END_C
+
+#endif
