@@ -1,0 +1,80 @@
+#include "filters/blend/blend.h"
+
+#include "filters/op.h"
+#include "filters/second.h"
+
+void gf_blend_ref(const gf_call *call)
+{
+    const gf_blend_args *args = call->step->args;
+    for (int y = call->out.top; y < call->out.bottom; y++)
+        for (int x = 0; x < call->out.shape.width; x++)
+            gf_blend_at(&call->out, &call->in, &call->with, x, y, *args);
+}
+
+static const gf_kernels kernels = {GF_KERNELS(gf_blend)};
+
+static const char *const modes[] = {
+    "over",       "multiply",   "screen",     "overlay",    "darken",    "lighten", "color-dodge",
+    "color-burn", "hard-light", "soft-light", "difference", "exclusion", NULL,
+};
+
+/* Row by row. */
+static const char *const gravities[] = {
+    "northwest", "north",     "northeast", "west",      "center",
+    "east",      "southwest", "south",     "southeast", NULL,
+};
+
+enum { WITH, OPACITY, MODE, AT, GRAVITY };
+
+static const gf_param params[] = {
+    [WITH] = {"with", GF_PARAM_IMAGE, "TOP", "The image to lay on top.", .required = true},
+    [OPACITY] = {"opacity", GF_PARAM_NUMBER, "V", "Multiplies TOP's alpha.", "1", .min = 0,
+                 .max = 1},
+    [MODE] = {"mode", GF_PARAM_CHOICE, .help = "How the colours combine.", .fallback = "over",
+              .choices = modes},
+    [AT] = {"at", GF_PARAM_POINT, "X,Y", "Moves TOP inwards from the sides that gravity names.",
+            "0,0", .min = -GF_MAX_SIDE, .max = GF_MAX_SIDE},
+    [GRAVITY] = {"gravity", GF_PARAM_CHOICE,
+                 .help = "The corner or side that TOP is placed against.", .fallback = "northwest",
+                 .choices = gravities},
+    {0},
+};
+
+/* `anchor` is 0 for the near side, 1 for the middle and 2 for the far side. */
+static int place(int anchor, int room, double offset)
+{
+    return anchor == 2 ? room - (int)offset : anchor * room / 2 + (int)offset;
+}
+
+static bool plan_blend(gf_plan *plan, const gf_value *values, gf_error *err)
+{
+    if (!gf_plan_promote(plan, &values[WITH], err))
+        return false;
+    const gf_shape base = plan->shape, top = values[WITH].image->shape;
+    const int gravity = (int)values[GRAVITY].integer;
+    const gf_blend_args args = {
+        .mode = (gf_blend_mode)values[MODE].integer,
+        .opacity = (float)values[OPACITY].number,
+        .x = place(gravity % 3, base.width - top.width, values[AT].list[0]),
+        .y = place(gravity / 3, base.height - top.height, values[AT].list[1]),
+    };
+    gf_step *step = gf_plan_add(plan, &kernels, base, &args, sizeof args, err);
+    if (!step)
+        return false;
+    gf_step_attach(step, &values[WITH], gf_has_alpha(top.layout));
+    step->cost = args.mode == GF_OVER ? 0.4f : 1.0f;
+    return true;
+}
+
+const gf_op gf_op_blend = {
+    .name = "blend",
+    .summary = "Lay one image over another",
+    .details = "W3C source-over compositing, with the separable blend modes. TOP is clipped to the "
+               "image, and the result has alpha if the image has. Within 1; exact where the pixels "
+               "are opaque or transparent.",
+    .params = params,
+    .examples = (const char *const[]){"--gravity southeast --at 8,8 --opacity 0.8 --mode over", "",
+                                      "--mode over", "--at -3,2 --opacity 0.3",
+                                      "--at 5,-1 --mode over", "--at 5000,0", NULL},
+    .plan = plan_blend,
+};

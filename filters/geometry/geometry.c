@@ -1,0 +1,155 @@
+#include "filters/geometry/geometry.h"
+
+#include "core/scan.h"
+#include "filters/op.h"
+
+static void move_ref(const gf_call *call, bool transposed)
+{
+    const gf_move_args *move = call->step->args;
+    const size_t bytes = gf_pixel_bytes(call->in.shape);
+    for (int v = call->out.top; v < call->out.bottom; v++) {
+        for (int u = 0; u < call->out.shape.width; u++) {
+            const int x = move->x + (transposed ? v : u) * move->dx;
+            const int y = move->y + (transposed ? u : v) * move->dy;
+            memcpy(gf_row(&call->out, v) + u * bytes, gf_row(&call->in, y) + x * bytes, bytes);
+        }
+    }
+}
+
+void gf_copy_ref(const gf_call *call)
+{
+    move_ref(call, false);
+}
+
+void gf_transpose_ref(const gf_call *call)
+{
+    move_ref(call, true);
+}
+
+static gf_rows copy_reads(const gf_step *step, gf_rows out)
+{
+    const gf_move_args *move = step->args;
+    return (gf_rows){move->y + out.top, move->y + out.bottom};
+}
+
+static const gf_kernels copy_kernels = {GF_KERNELS(gf_copy), .reads = copy_reads};
+static const gf_kernels transpose_kernels = {GF_KERNELS(gf_transpose)};
+
+enum {
+    UPRIGHT = 1,
+    MIRRORED,
+    HALF_TURN,
+    UPSIDE_DOWN,
+    TRANSPOSED,
+    CLOCKWISE,
+    ANTI_TRANSPOSED,
+    ANTICLOCKWISE,
+};
+
+bool gf_plan_orient(gf_plan *plan, int orientation, gf_error *err)
+{
+    static const int directions[][2] = {
+        [MIRRORED] = {-1, 1},      [HALF_TURN] = {-1, -1}, [UPSIDE_DOWN] = {1, -1},
+        [TRANSPOSED] = {1, 1},     [CLOCKWISE] = {1, -1},  [ANTI_TRANSPOSED] = {-1, -1},
+        [ANTICLOCKWISE] = {-1, 1},
+    };
+    if (orientation <= UPRIGHT || orientation > ANTICLOCKWISE)
+        return true;
+    const gf_shape in = plan->shape;
+    const int dx = directions[orientation][0], dy = directions[orientation][1];
+    const gf_move_args move = {dx < 0 ? in.width - 1 : 0, dy < 0 ? in.height - 1 : 0, dx, dy};
+    const bool transposed = orientation >= TRANSPOSED;
+    const gf_shape out = transposed ? (gf_shape){in.height, in.width, in.layout, in.depth} : in;
+
+    gf_step *step = gf_plan_add(plan, transposed ? &transpose_kernels : &copy_kernels, out, &move,
+                                sizeof move, err);
+    if (!step)
+        return false;
+    step->whole_input = transposed || dy < 0;
+    step->band_rows = transposed ? 64 : 0; /* so that whole cache lines of the input are used */
+    step->cost = transposed ? 0.5f : 0.1f;
+    return true;
+}
+
+bool gf_plan_crop(gf_plan *plan, int x, int y, int width, int height, gf_error *err)
+{
+    const gf_move_args move = {x, y, 1, 1};
+    const gf_shape out = {width, height, plan->shape.layout, plan->shape.depth};
+    return gf_plan_add(plan, &copy_kernels, out, &move, sizeof move, err) != NULL;
+}
+
+static bool plan_transpose(gf_plan *plan, const gf_value *values, gf_error *err)
+{
+    (void)values;
+    return gf_plan_orient(plan, TRANSPOSED, err);
+}
+
+const gf_op gf_op_transpose = {
+    .name = "transpose",
+    .summary = "Swap rows and columns",
+    .details = "out(x, y) = in(y, x). Exact.",
+    .examples = (const char *const[]){"", NULL},
+    .plan = plan_transpose,
+};
+
+static bool plan_flip(gf_plan *plan, const gf_value *values, gf_error *err)
+{
+    return gf_plan_orient(plan, values[0].integer == 0 ? MIRRORED : UPSIDE_DOWN, err);
+}
+
+const gf_op gf_op_flip = {
+    .name = "flip",
+    .summary = "Mirror",
+    .details = "A horizontal flip swaps left and right; a vertical one, top and bottom. Exact.",
+    .params = (const gf_param[]){{"axis", GF_PARAM_CHOICE,
+                                  .help = "The direction that is reversed.", .required = true,
+                                  .choices = (const char *const[]){"horizontal", "vertical", NULL}},
+                                 {0}},
+    .examples = (const char *const[]){"--axis horizontal", "--axis vertical", NULL},
+    .plan = plan_flip,
+};
+
+static bool plan_rotate(gf_plan *plan, const gf_value *values, gf_error *err)
+{
+    static const int turns[] = {CLOCKWISE, HALF_TURN, ANTICLOCKWISE};
+    return gf_plan_orient(plan, turns[values[0].integer], err);
+}
+
+const gf_op gf_op_rotate = {
+    .name = "rotate",
+    .summary = "Turn clockwise by right angles",
+    .details = "Exact.",
+    .params = (const gf_param[]){{"angle", GF_PARAM_CHOICE, .help = "Degrees clockwise.",
+                                  .required = true,
+                                  .choices = (const char *const[]){"90", "180", "270", NULL}},
+                                 {0}},
+    .examples = (const char *const[]){"--angle 90", "--angle 180", "--angle 270", NULL},
+    .plan = plan_rotate,
+};
+
+static bool plan_crop(gf_plan *plan, const gf_value *values, gf_error *err)
+{
+    const char *text = values[0].text;
+    int64_t width, height, x, y;
+    if (!gf_scan_integer(&text, &width) || !gf_scan_char(&text, 'x') ||
+        !gf_scan_integer(&text, &height) || !gf_scan_integer(&text, &x) ||
+        !gf_scan_integer(&text, &y) || *text || width < 1 || height < 1)
+        return gf_fail(err, "--area must be WxH+X+Y, such as 640x480+10+20, not '%.100s'",
+                       values[0].text);
+    if (x < 0 || y < 0 || x > plan->shape.width - width || y > plan->shape.height - height)
+        return gf_fail(err, "--area %.100s is not inside the %dx%d image", values[0].text,
+                       plan->shape.width, plan->shape.height);
+    return gf_plan_crop(plan, (int)x, (int)y, (int)width, (int)height, err);
+}
+
+const gf_op gf_op_crop = {
+    .name = "crop",
+    .summary = "Cut out a rectangle",
+    .details = "The rectangle must lie inside the image. Exact.",
+    .params = (const gf_param[]){{"area", GF_PARAM_TEXT, "WxH+X+Y",
+                                  "Its size, and its top left corner.", .required = true},
+                                 {0}},
+    .examples = (const char *const[]){"--area 160x100+57+30", "--area 1x1+0+0", "--area 3x2+1+1",
+                                      "--area 37x9+2+0", "--area 600x3+16+1", NULL},
+    .plan = plan_crop,
+};

@@ -1,0 +1,46 @@
+/* An operation describes itself once. Parsing, help and tests all read this description. */
+#ifndef GF_FILTERS_OP_H
+#define GF_FILTERS_OP_H
+
+#include "core/param.h"
+#include "filters/plan.h"
+
+GF_BEGIN_C
+
+typedef struct gf_op {
+    const char *name;
+    const char *summary; /* a line in the list of operations */
+    const char *details; /* a paragraph: the definition, and how exact it is */
+    const gf_param *params;
+
+    /* It makes an image from nothing, and so starts a chain. Its first parameter is an argument. */
+    bool generates;
+
+    /*
+     * Options as a user would type them, ended by NULL. Help shows the first. The tests hold every
+     * device to the reference on all, so together they should reach every path in the kernels;
+     * choices that an example leaves out are picked at random.
+     */
+    const char *const *examples;
+
+    /* Checks the values against the plan's shape, and appends steps: none, one or several. */
+    bool (*plan)(gf_plan *plan, const gf_value *values, gf_error *err);
+} gf_op;
+
+/* Every operation, ended by NULL. */
+extern const gf_op *const gf_ops[];
+
+const gf_op *gf_find_op(const char *name);
+
+extern const char *const gf_border_names[];
+
+/* The table entry that all operations with a window share. */
+#define GF_BORDER_PARAM                                                                            \
+    {                                                                                              \
+        "border", GF_PARAM_CHOICE, .help = "What lies outside the image; constant is zero.",       \
+                                   .fallback = "replicate", .choices = gf_border_names             \
+    }
+
+GF_END_C
+
+#endif

@@ -1,0 +1,55 @@
+#include "filters/plan.h"
+
+#include "core/memory.h"
+
+gf_plan gf_plan_start(gf_shape input)
+{
+    return (gf_plan){.shape = input, .background = {1, 1, 1}, .max_pixels = INT64_MAX};
+}
+
+void gf_plan_free(gf_plan *plan)
+{
+    for (int i = 0; i < plan->count; i++) {
+        free(plan->steps[i].args);
+        free(plan->steps[i].table);
+    }
+    free(plan->steps);
+    plan->steps = NULL;
+    plan->count = 0;
+}
+
+gf_step *gf_plan_add(gf_plan *plan, const gf_kernels *kernels, gf_shape out, const void *args,
+                     size_t args_size, gf_error *err)
+{
+    if (!gf_check_size(out.width, out.height, plan->max_pixels, err))
+        return NULL;
+    gf_step *steps = realloc(plan->steps, (plan->count + 1) * sizeof *steps);
+    if (!steps) {
+        gf_error_set(err, "out of memory");
+        return NULL;
+    }
+    plan->steps = steps;
+
+    void *copy = gf_alloc_zero(args_size, err);
+    if (!copy)
+        return NULL;
+    memcpy(copy, args, args_size);
+    steps[plan->count] = (gf_step){.kernels = kernels, .in = plan->shape, .out = out, .args = copy};
+    plan->shape = out;
+    return &steps[plan->count++];
+}
+
+void *gf_step_add_table(gf_step *step, size_t size, gf_error *err)
+{
+    step->table_size = size;
+    return step->table = gf_alloc_zero(size, err);
+}
+
+void gf_step_set_window(gf_step *step, int halo, gf_border border)
+{
+    step->halo = halo;
+    step->border = border;
+    step->whole_input = border == GF_WRAP && halo > 0;
+    /* Each band reads its halo again, so keep that a small share of the work. */
+    step->band_rows = 4 * halo;
+}

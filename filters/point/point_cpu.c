@@ -1,0 +1,103 @@
+/* Runs a program over a few hundred pixels at a time, one plane a channel, so that all vectorises.
+ */
+#include "filters/point/point.h"
+
+enum { BATCH = 256 };
+
+typedef struct planes {
+    _Alignas(64) uint32_t v[4][BATCH];
+} planes;
+
+GF_INLINE void load_as(planes *restrict p, const uint8_t *row, int count, gf_layout layout,
+                       gf_depth depth)
+{
+    for (int x = 0; x < count; x++) {
+        for (int c = 0; c < 4; c++) {
+            const int position = gf_channel_position(layout, c);
+            p->v[c][x] = position < 0 ? gf_full_sample(depth)
+                                      : gf_load(row, x * gf_channels(layout) + position, depth);
+        }
+    }
+}
+
+GF_INLINE void store_as(const planes *p, uint8_t *restrict row, int count, gf_layout layout,
+                        gf_depth depth)
+{
+    for (int x = 0; x < count; x++)
+        for (int position = 0; position < gf_channels(layout); position++)
+            gf_store(row, x * gf_channels(layout) + position, depth,
+                     p->v[gf_stored_channel(layout, position)][x]);
+}
+
+/* Calls `function` with a shape's layout and depth as constant last arguments. */
+#define WITH_FORMAT(shape, function, ...)                                                          \
+    ((shape).layout == GF_GRAY    ? GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_GRAY)   \
+     : (shape).layout == GF_GRAYA ? GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_GRAYA)  \
+     : (shape).layout == GF_RGB   ? GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_RGB)    \
+     : (shape).layout == GF_RGBA  ? GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_RGBA)   \
+     : (shape).layout == GF_BGR   ? GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_BGR)    \
+                                  : GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_BGRA))
+
+GF_INLINE void fill_opaque(uint32_t *plane, int count, gf_depth depth)
+{
+    for (int x = 0; x < count; x++)
+        plane[x] = gf_full_sample(depth);
+}
+
+static void pick(planes *p, const gf_instruction *op, int count)
+{
+    const planes old = *p;
+    for (int c = 0; c < 4; c++) {
+        if (op->sample[c] == GF_OPAQUE)
+            fill_opaque(p->v[c], count, op->depth);
+        else
+            memcpy(p->v[c], old.v[op->sample[c]], sizeof p->v[c]);
+    }
+}
+
+GF_INLINE void change_depth(planes *p, int count, gf_depth from, gf_depth to)
+{
+    for (int c = 0; c < 4; c++)
+        for (int x = 0; x < count; x++)
+            p->v[c][x] = gf_change_depth(p->v[c][x], to, from);
+}
+
+GF_INLINE void execute(planes *restrict p, const gf_instruction *op, int count, gf_depth depth)
+{
+    uint32_t(*v)[BATCH] = p->v;
+    switch (op->opcode) {
+    case GF_OP_PICK:
+        pick(p, op, count);
+        break;
+    case GF_OP_GRAY:
+        for (int x = 0; x < count; x++)
+            v[0][x] = v[1][x] = v[2][x] = gf_gray_of(v[0][x], v[1][x], v[2][x], depth);
+        break;
+    case GF_OP_DEPTH:
+        GF_WITH_DEPTH(op->sample[0], change_depth, p, count, depth);
+        break;
+    case GF_OP_FLATTEN:
+        for (int c = 0; c < 3; c++)
+            for (int x = 0; x < count; x++)
+                v[c][x] = gf_flatten(v[c][x], v[GF_ALPHA][x], op->sample[c], depth);
+        fill_opaque(v[GF_ALPHA], count, depth);
+        break;
+    }
+}
+
+void GF_ISA_NAME(gf_point_cpu)(const gf_call *call)
+{
+    const gf_program *program = call->step->args;
+    const gf_shape in = call->in.shape, out = call->out.shape;
+    planes p;
+    for (int y = call->out.top; y < call->out.bottom; y++) {
+        for (int x = 0; x < out.width; x += BATCH) {
+            const int count = GF_MIN(BATCH, out.width - x);
+            WITH_FORMAT(in, load_as, &p, gf_row(&call->in, y) + x * gf_pixel_bytes(in), count);
+            for (const gf_instruction *op = program->code; op < program->code + program->length;
+                 op++)
+                GF_WITH_DEPTH(op->depth, execute, &p, op, count);
+            WITH_FORMAT(out, store_as, &p, gf_row(&call->out, y) + x * gf_pixel_bytes(out), count);
+        }
+    }
+}

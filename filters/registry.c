@@ -1,0 +1,33 @@
+#include "filters/op.h"
+
+/* One line an operation, in the order of the help. Its folder defines gf_op_NAME. */
+#define OPERATIONS(X)                                                                              \
+    X(sobel)                                                                                       \
+    X(box)                                                                                         \
+    X(transpose)                                                                                   \
+    X(flip)                                                                                        \
+    X(rotate)                                                                                      \
+    X(crop)                                                                                        \
+    X(blend)                                                                                       \
+    X(mix)                                                                                         \
+    X(convert)                                                                                     \
+    X(gray)                                                                                        \
+    X(swizzle)                                                                                     \
+    /* end */
+
+#define DECLARE(name) extern const gf_op gf_op_##name;
+#define LIST(name) &gf_op_##name,
+
+OPERATIONS(DECLARE)
+
+const gf_op *const gf_ops[] = {OPERATIONS(LIST) NULL};
+
+const char *const gf_border_names[] = {"replicate", "reflect101", "wrap", "constant", NULL};
+
+const gf_op *gf_find_op(const char *name)
+{
+    for (const gf_op *const *op = gf_ops; *op; op++)
+        if (strcmp((*op)->name, name) == 0)
+            return *op;
+    return NULL;
+}

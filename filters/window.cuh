@@ -1,0 +1,137 @@
+// Small windows over 8-bit images at nearly the speed of a copy.
+//
+// A row is treated as bytes, so that the next pixel is only an offset. Each thread makes 16 bytes
+// of several rows and keeps the window in registers. A filter supplies:
+//
+//   RADIUS, CHANNELS, ROWS      constants; ROWS is how many rows a thread makes
+//   Row prepare(Span)           whatever it keeps of one input row
+//   Words<4> combine(rows)      16 output bytes from 2 RADIUS + 1 prepared rows, top first
+//   uint32_t sample(in, i, y)   one sample the plain way, for the left and right edges
+#ifndef GF_FILTERS_WINDOW_CUH
+#define GF_FILTERS_WINDOW_CUH
+
+#include "filters/launch.cuh"
+#include "filters/words.cuh"
+
+namespace gf
+{
+
+constexpr int CHUNK = 16;
+constexpr int WINDOW_THREADS = 128;
+
+// A thread's 16 bytes of one row, with at least REACH more on each side.
+template <int REACH>
+struct Span {
+    static constexpr int SIDE = REACH <= 4 ? 1 : REACH <= 8 ? 2 : 4; // in words
+    static_assert(REACH <= CHUNK);
+
+    Words<4 + 2 *SIDE> words = {};
+
+    __device__ void read(const uint8_t *chunk)
+    {
+        const Words<4> middle = load<4>(chunk);
+        const Words<SIDE> left = load<SIDE>(chunk - 4 * SIDE), right = load<SIDE>(chunk + CHUNK);
+        memcpy(words.word, &left, sizeof left);
+        memcpy(words.word + SIDE, &middle, sizeof middle);
+        memcpy(words.word + SIDE + 4, &right, sizeof right);
+    }
+
+    // Indices count from the first of the 16.
+    __device__ uint32_t byte(int i) const
+    {
+        return words.byte(4 * SIDE + i);
+    }
+
+    // Bytes i and i + 2 in 16-bit halves, so that one instruction works on both.
+    __device__ uint32_t pair(int i) const
+    {
+        const int at = 4 * SIDE + i;
+        const auto within_word = [&](int word) {
+            return __byte_perm(words.word[word], 0, at % 2 ? 0x4341 : 0x4240);
+        };
+        if (at % 4 < 2)
+            return within_word(at / 4);
+        return __byte_perm(within_word(at / 4), within_word(at / 4 + 1), 0x5432);
+    }
+};
+
+// A chunk is 8 pairs. This is the first byte of pair `p`: 0, 1, 4, 5 and so on.
+constexpr int PAIRS = CHUNK / 2;
+
+__device__ constexpr int pair_start(int p)
+{
+    return p / 2 * 4 + p % 2;
+}
+
+template <class Filter>
+__device__ void window_interior(const gf_view &in, const gf_view &out, gf_border border,
+                                const Filter &filter, int x, int top, bool inside)
+{
+    constexpr int RADIUS = Filter::RADIUS, SIZE = 2 * RADIUS + 1, READS = Filter::ROWS + SIZE - 1;
+    static_assert(READS <= WARP);
+
+    // Each lane takes one row through the border, which leaves the loads free of branches.
+    const int wanted = top - RADIUS + threadIdx.x % WARP;
+    const int source =
+        wanted < out.bottom + RADIUS ? gf_border_index(wanted, in.shape.height, border) : -1;
+
+    typename Filter::Row rows[SIZE];
+#pragma unroll
+    for (int k = 0; k < READS; k++) {
+        const int y = __shfl_sync(~0u, source, k);
+        Span<RADIUS * Filter::CHANNELS> span;
+        if (inside && y >= 0)
+            span.read(gf_row(&in, y) + x);
+#pragma unroll
+        for (int i = 1; i < SIZE; i++)
+            if (k + i >= SIZE)
+                rows[i - 1] = rows[i];
+        rows[SIZE - 1] = filter.prepare(span);
+
+        if (k >= SIZE - 1) {
+            const Words<4> result = filter.combine(rows);
+            if (inside && top + k - (SIZE - 1) < out.bottom)
+                store(gf_row(&out, top + k - (SIZE - 1)) + x, 0, CHUNK, result);
+        }
+    }
+}
+
+// Bytes from CHUNK up to `inner_end` have their whole window inside the row. The grid's first
+// column of blocks makes the others.
+template <class Filter>
+__global__ __launch_bounds__(WINDOW_THREADS) void window_kernel(gf_view in, gf_view out,
+                                                                gf_border border, int inner_end,
+                                                                Filter filter)
+{
+    const int top = out.top + blockIdx.y * Filter::ROWS;
+    if (blockIdx.x > 0) {
+        const int x = ((blockIdx.x - 1) * WINDOW_THREADS + threadIdx.x) * CHUNK;
+        window_interior(in, out, border, filter, x, top, x >= CHUNK && x < inner_end);
+        return;
+    }
+    const int row_bytes = out.shape.width * Filter::CHANNELS;
+    const int edge_bytes = row_bytes - (inner_end - CHUNK);
+    const int count = edge_bytes * min(Filter::ROWS, out.bottom - top);
+    in.shape.depth = GF_U8; // as constants, these simplify the plain formula
+    in.shape.layout = gf_layout(Filter::CHANNELS - 1);
+    for (int k = threadIdx.x; k < count; k += WINDOW_THREADS) {
+        const int y = top + k / edge_bytes, edge = k % edge_bytes;
+        const int i = edge < CHUNK ? edge : edge - CHUNK + inner_end;
+        gf_row(&out, y)[i] = filter.sample(in, i, y);
+    }
+}
+
+template <class Filter>
+void launch_window(const gf_call *call, const Filter &filter)
+{
+    const int reachable = gf_row_samples(call->out.shape) - Filter::RADIUS * Filter::CHANNELS;
+    const int inner_end = GF_MAX(reachable / CHUNK, 1) * CHUNK;
+    dim3 grid = grid_over(call, inner_end, WINDOW_THREADS * CHUNK, Filter::ROWS);
+    grid.x++;
+    launch(call, window_kernel<Filter>, grid, WINDOW_THREADS, call->in, call->out,
+           call->step->border, inner_end, filter);
+}
+
+} // namespace gf
+
+#endif
