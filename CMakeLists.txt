@@ -14,7 +14,10 @@ include(cmake/Cuda.cmake)
 include(cmake/Library.cmake)
 
 add_subdirectory(core)
+add_subdirectory(filters)
 add_subdirectory(io)
+add_subdirectory(engine)
+add_subdirectory(tools)
 
 if(GPUFILTER_TESTS)
   enable_testing()

@@ -1,0 +1,17 @@
+/* The grammar that a command line and a stage of a chain share. */
+#ifndef GF_ENGINE_ARGUMENTS_H
+#define GF_ENGINE_ARGUMENTS_H
+
+#include "core/param.h"
+
+/* "--NAME" or "--NAME=VALUE". A word with a single minus is an argument or a value. */
+bool gf_is_option(const char *word);
+
+/*
+ * Gives each option among `words` to every table that has it, and moves the other words, the
+ * arguments, to the front. Options go anywhere, and "--" ends them. `tables` ends with NULL.
+ * Returns the number of arguments, or -1.
+ */
+int gf_parse_arguments(char **words, int count, gf_options *const *tables, gf_error *err);
+
+#endif

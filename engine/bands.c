@@ -1,0 +1,97 @@
+#include "engine/bands.h"
+
+enum {
+    CPU_BAND_BYTES = 256 << 10, /* a band's input and output fit a level 2 cache together */
+    GPU_BAND_BYTES = 2 << 20,   /* enough to repay a copy's latency; pinning more is slow */
+    BANDS_PER_THREAD = 8,       /* evens out uneven work */
+};
+
+gf_shape gf_source_shape(const gf_source *source)
+{
+    return source->reader ? gf_reader_info(source->reader)->shape : source->image.shape;
+}
+
+gf_shape gf_level_shape(const gf_pass *pass, int level)
+{
+    return level == 0 ? gf_source_shape(&pass->source) : pass->calls[level - 1].step->out;
+}
+
+static int granule(const gf_pass *pass)
+{
+    return pass->source.reader ? GF_MAX(gf_reader_info(pass->source.reader)->granule, 1) : 1;
+}
+
+static double preferred_rows(const gf_pass *pass, int height)
+{
+    const int threads = gf_pool_threads(pass->context->pool);
+    const bool gpu = pass->device->remote;
+    double row_bytes = 1, needed = 1; /* both in terms of output rows */
+    for (int level = 0; level <= pass->count; level++) {
+        const gf_shape shape = gf_level_shape(pass, level);
+        const double rows_per_row = GF_MAX((double)shape.height / height, 1e-9);
+        const int wanted = level > 0 ? pass->calls[level - 1].step->band_rows : granule(pass);
+        row_bytes = GF_MAX(row_bytes, (double)gf_stride(shape) * rows_per_row);
+        needed = GF_MAX(needed, wanted / rows_per_row);
+    }
+    if (pass->context->band_bytes)
+        return (double)pass->context->band_bytes / row_bytes;
+    if (gpu)
+        return GF_MAX(GPU_BAND_BYTES / row_bytes, needed);
+    const double small =
+        GF_MIN(CPU_BAND_BYTES / row_bytes, height / (1.0 * threads * BANDS_PER_THREAD));
+    return GF_MAX(small, GF_MIN(needed, (double)height / threads));
+}
+
+gf_bands gf_bands_of(const gf_pass *pass)
+{
+    const int height = gf_level_shape(pass, pass->count).height;
+    const int unit = pass->sink.writer  ? gf_writer_strip_rows(pass->sink.writer)
+                     : pass->count == 0 ? granule(pass)
+                                        : 1;
+    const double preferred = ceil(preferred_rows(pass, height));
+    const int rows = GF_ROUND_UP((int)GF_CLAMP(preferred, 1, height), GF_MIN(unit, height));
+    return (gf_bands){pass, rows, GF_DIV_UP(height, rows)};
+}
+
+gf_rows gf_band_needs(const gf_bands *bands, int band, int level)
+{
+    const gf_pass *pass = bands->pass;
+    const int height = gf_level_shape(pass, pass->count).height;
+    gf_rows rows = {band * bands->rows, GF_MIN((band + 1) * bands->rows, height)};
+    for (int k = pass->count - 1; k >= level; k--)
+        rows = gf_step_reads(pass->calls[k].step, rows);
+    return rows;
+}
+
+static int decoded_after(const gf_bands *bands, int band)
+{
+    const int unit = granule(bands->pass), height = gf_level_shape(bands->pass, 0).height;
+    if (band < 0)
+        return gf_band_needs(bands, 0, 0).top / unit * unit;
+    const int needed = gf_band_needs(bands, band, 0).bottom;
+    return GF_MIN(GF_ROUND_UP(needed, unit), height);
+}
+
+gf_rows gf_band_decodes(const gf_bands *bands, int band)
+{
+    return (gf_rows){decoded_after(bands, band - 1), decoded_after(bands, band)};
+}
+
+gf_rows gf_band_holds(const gf_bands *bands, int band, int level)
+{
+    const gf_rows needed = gf_band_needs(bands, band, level);
+    if (level > 0 || !bands->pass->source.reader)
+        return needed;
+    const gf_rows decoded = gf_band_decodes(bands, band);
+    return (gf_rows){GF_MIN(needed.top, decoded.top), decoded.bottom};
+}
+
+int gf_bands_tallest(const gf_bands *bands, int level)
+{
+    int tallest = 0;
+    for (int band = 0; band < bands->count; band++) {
+        const gf_rows rows = gf_band_holds(bands, band, level);
+        tallest = GF_MAX(tallest, rows.bottom - rows.top);
+    }
+    return tallest;
+}

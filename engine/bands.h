@@ -1,0 +1,30 @@
+/* How a pass is cut into bands, and which rows each band needs on its way. */
+#ifndef GF_ENGINE_BANDS_H
+#define GF_ENGINE_BANDS_H
+
+#include "engine/pass.h"
+
+typedef struct gf_bands {
+    const gf_pass *pass;
+    int rows; /* of output in each band but the last */
+    int count;
+} gf_bands;
+
+gf_bands gf_bands_of(const gf_pass *pass);
+
+/* Level 0 is the source's image, and level k is what step k - 1 makes. */
+gf_shape gf_level_shape(const gf_pass *pass, int level);
+
+/* The rows of a level that a band needs. */
+gf_rows gf_band_needs(const gf_bands *bands, int band, int level);
+
+/* The rows that a band decodes from a file: those that no band before it did. */
+gf_rows gf_band_decodes(const gf_bands *bands, int band);
+
+/* The rows of a level that a band's buffer holds: at level 0, all that it needs or decodes. */
+gf_rows gf_band_holds(const gf_bands *bands, int band, int level);
+
+/* The most that any band holds. */
+int gf_bands_tallest(const gf_bands *bands, int level);
+
+#endif

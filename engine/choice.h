@@ -1,0 +1,30 @@
+/* Which device a job runs on. */
+#ifndef GF_ENGINE_CHOICE_H
+#define GF_ENGINE_CHOICE_H
+
+#include "engine/context.h"
+#include "filters/plan.h"
+#include "io/reader.h"
+
+typedef enum gf_device_kind { GF_AUTO, GF_CUDA, GF_CPU, GF_REF } gf_device_kind;
+
+typedef struct gf_choice {
+    gf_device_kind kind;
+    int gpu; /* the first that was listed: a single image uses one */
+} gf_choice;
+
+/* Parses "auto", "cpu", "ref" or "cuda[:N[,N...]]". */
+bool gf_parse_choice(const char *text, gf_choice *choice, gf_error *err);
+
+/* Opens any choice but auto. */
+gf_device *gf_open_choice(gf_context *context, gf_choice choice, gf_error *err);
+
+/* Predicted seconds until the last band is filtered. Encoding costs the same after both. */
+typedef struct gf_forecast {
+    double cpu, gpu;
+} gf_forecast;
+
+/* `input` is NULL if nothing is read. */
+gf_forecast gf_forecast_plan(const gf_plan *plan, const gf_file_info *input, int threads);
+
+#endif

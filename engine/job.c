@@ -1,0 +1,178 @@
+#include "engine/job.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+#include "filters/point/point.h"
+#include "io/format.h"
+
+typedef struct state {
+    gf_context *context;
+    const gf_job *job;
+    gf_report *report;
+    gf_reader *reader;
+    gf_writer *writer;
+    gf_plan plan;
+    gf_device *device;
+    gf_view decoded; /* the whole input, while auto tries the GPU */
+} state;
+
+static bool same_file(const char *input, const char *output)
+{
+    struct stat a, b;
+    return input && (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &a) : stat(input, &a)) == 0 &&
+           stat(output, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static bool replaces_an_input(const gf_job *job)
+{
+    for (int i = 0; i < job->chain->count; i++)
+        if (same_file(gf_second_input_path(&job->chain->stages[i]), job->output))
+            return true;
+    return same_file(job->input, job->output);
+}
+
+static bool check_standard_input(const gf_job *job, gf_error *err)
+{
+    int readers = job->input && strcmp(job->input, "-") == 0;
+    for (int i = 0; i < job->chain->count; i++) {
+        const char *path = gf_second_input_path(&job->chain->stages[i]);
+        readers += path && strcmp(path, "-") == 0;
+    }
+    return readers <= 1 || gf_fail(err, "standard input: only one input can be '-'");
+}
+
+static bool open_input(state *s, gf_error *err)
+{
+    const gf_job *job = s->job;
+    if (job->input) {
+        if (!(s->reader = gf_reader_open(job->input, &job->reading.read, err)))
+            return false;
+        const gf_file_info *info = gf_reader_info(s->reader);
+        s->report->read = info->shape;
+        s->report->format = info->format;
+        s->report->codec = info->codec;
+    }
+    return gf_load_second_inputs(s->context, job->chain, &job->reading, &s->report->times, err);
+}
+
+static bool plan_and_open_output(state *s, const gf_format *format, gf_error *err)
+{
+    const gf_job *job = s->job;
+    memcpy(s->plan.background, job->background, sizeof job->background);
+    s->plan.float_file = strcmp(format->name, "npy") == 0 || !(format->stores & GF_STORES_U8);
+    if (!gf_plan_file(&s->plan, s->reader, job->chain, &job->reading, err))
+        return false;
+
+    gf_write_options options = job->writing;
+    options.sync = replaces_an_input(job);
+    options.lossless |=
+        !job->quality_given && s->reader && gf_reader_info(s->reader)->lossless_webp;
+    const gf_shape shape = s->report->written = gf_storable_shape(format, &options, s->plan.shape);
+    return gf_plan_convert(&s->plan, shape.layout, shape.depth, err) &&
+           (s->writer = gf_writer_open(job->output, format, &options, shape, err));
+}
+
+static bool render(state *s, gf_device *device, gf_source source, gf_sink sink, gf_error *err)
+{
+    snprintf(s->report->device, sizeof s->report->device, "%s (%s)", device->name, device->model);
+    s->report->uploaded = device->remote ? gf_source_shape(&source) : (gf_shape){0};
+    return gf_render(s->context, device, &s->plan, source, sink, &s->report->times, err);
+}
+
+static bool open_device(state *s, gf_choice choice, gf_error *err)
+{
+    const double start = gf_now();
+    s->device = gf_open_choice(s->context, choice, err);
+    s->report->start_up = gf_now() - start;
+    return s->device != NULL;
+}
+
+static bool start_gpu_or_decode(void *arg, int item, int seat, gf_error *err)
+{
+    (void)seat;
+    state *s = arg;
+    if (item == 1)
+        return !s->reader ||
+               gf_decode_whole(s->context, s->reader, &s->decoded, &s->report->times, err);
+    open_device(s, (gf_choice){.kind = GF_CUDA}, &s->report->warning);
+    return true;
+}
+
+/* Input and result are held whole, since pipes cannot be rewound if the GPU fails half way. */
+static bool try_gpu(state *s, gf_error *err)
+{
+    if (!gf_pool_run(s->context->pool, 2, 2, start_gpu_or_decode, s, err))
+        return false;
+    const gf_source source = {.image = s->decoded};
+    const gf_sink file = {.writer = s->writer};
+    gf_view result = {0};
+    const bool filtered =
+        s->device && gf_image_alloc(&result, s->plan.shape, &s->report->warning) &&
+        render(s, s->device, source, (gf_sink){.image = result}, &s->report->warning);
+    if (!filtered) {
+        gf_image_free(&result);
+        return render(s, s->context->cpu, source, file, err);
+    }
+    const gf_pass encode = {s->context, s->context->cpu, {.image = result}, file, NULL, 0};
+    const bool ok = gf_pass_run(&encode, &s->report->times, err);
+    gf_image_free(&result);
+    return ok;
+}
+
+static bool auto_prefers_gpu(const state *s)
+{
+    char *reason = s->report->reason;
+    if (!s->context->gpu_present()) {
+        snprintf(reason, sizeof s->report->reason, "there is no GPU");
+        return false;
+    }
+    const gf_forecast forecast = gf_forecast_plan(
+        &s->plan, s->reader ? gf_reader_info(s->reader) : NULL, gf_pool_threads(s->context->pool));
+    snprintf(
+        reason, sizeof s->report->reason,
+        "filtering should end after %.0f ms on the CPU, and %.0f ms on a GPU that must first start",
+        forecast.cpu * 1000, forecast.gpu * 1000);
+    return forecast.gpu < forecast.cpu;
+}
+
+static bool filter(state *s, gf_error *err)
+{
+    const gf_source source = {.reader = s->reader};
+    const gf_sink sink = {.writer = s->writer};
+    if (s->job->device.kind == GF_AUTO)
+        return auto_prefers_gpu(s) ? try_gpu(s, err)
+                                   : render(s, s->context->cpu, source, sink, err);
+    snprintf(s->report->reason, sizeof s->report->reason, "it was asked for");
+    return open_device(s, s->job->device, err) && render(s, s->device, source, sink, err);
+}
+
+static bool commit(state *s, gf_error *err)
+{
+    const double start = gf_now();
+    const bool ok = gf_writer_commit(s->writer, err);
+    s->report->times.encode += gf_now() - start;
+    return ok;
+}
+
+bool gf_run_job(gf_context *context, const gf_job *job, gf_report *report, gf_error *err)
+{
+    *report = (gf_report){0};
+    state s = {
+        .context = context, .job = job, .report = report, .plan = gf_plan_start((gf_shape){0})};
+    const gf_format *format = gf_output_format(job->output, job->format, err);
+    const bool ok = format && check_standard_input(job, err) && open_input(&s, err) &&
+                    plan_and_open_output(&s, format, err) && filter(&s, err) && commit(&s, err);
+
+    /* Allocators do not know which file they serve. */
+    if (!ok && strncmp(err->text, "out of memory", 13) == 0)
+        gf_error_prefix(err, "%s", s.reader ? gf_reader_info(s.reader)->name : job->output);
+    gf_image_free(&s.decoded);
+    gf_device_close(s.device);
+    gf_plan_free(&s.plan);
+    gf_writer_close(s.writer);
+    gf_reader_close(s.reader);
+    return ok;
+}

@@ -1,0 +1,32 @@
+/* From file to file. */
+#ifndef GF_ENGINE_JOB_H
+#define GF_ENGINE_JOB_H
+
+#include "engine/choice.h"
+#include "engine/input.h"
+
+typedef struct gf_job {
+    gf_chain *chain;
+    const char *input; /* NULL if the chain generates its image */
+    const char *output;
+    const char *format; /* NULL for that of the output's extension */
+    gf_choice device;
+    gf_input_options reading;
+    gf_write_options writing;
+    bool quality_given; /* otherwise a lossless WebP stays lossless */
+    double background[3];
+} gf_job;
+
+/* What happened, as far as the job got. */
+typedef struct gf_report {
+    gf_shape read, uploaded, written; /* `uploaded` has no rows unless a GPU was used */
+    const char *format, *codec;       /* of the input */
+    char device[128], reason[160];
+    double start_up; /* seconds to open the device */
+    gf_times times;
+    gf_error warning; /* empty, or why auto gave up on the GPU */
+} gf_report;
+
+bool gf_run_job(gf_context *context, const gf_job *job, gf_report *report, gf_error *err);
+
+#endif

@@ -1,0 +1,201 @@
+#include "engine/pass.h"
+
+#include "core/clock.h"
+#include "core/memory.h"
+#include "engine/feed.h"
+
+/* A seat's buffers. Levels alternate between EVEN and ODD; the staging ones serve a GPU's copies.
+ */
+enum { EVEN, ODD, SCRATCH, STAGING_IN, STAGING_OUT, BUFFER_COUNT };
+
+typedef struct seat {
+    gf_stream *stream;
+    uint8_t *buffers[BUFFER_COUNT];
+    gf_times times;
+} seat;
+
+typedef struct sweep {
+    const gf_pass *pass;
+    const gf_backend *backend;
+    bool uploads, downloads;
+    gf_bands bands;
+    gf_feed feed;
+    size_t sizes[BUFFER_COUNT];
+    seat *seats;
+} sweep;
+
+/* The whole image that kernels use directly at this level, if there is one. */
+static const gf_view *direct_image(const sweep *s, int level)
+{
+    const gf_pass *pass = s->pass;
+    if (level == 0 && !pass->source.reader && !s->uploads)
+        return &pass->source.image;
+    if (level == pass->count && !pass->sink.writer && !s->downloads)
+        return &pass->sink.image;
+    return NULL;
+}
+
+static void measure_buffers(sweep *s)
+{
+    const gf_pass *pass = s->pass;
+    for (int level = 0; level <= pass->count; level++) {
+        const int rows = gf_bands_tallest(&s->bands, level);
+        const size_t size = rows * gf_stride(gf_level_shape(pass, level));
+        if (!direct_image(s, level))
+            s->sizes[level % 2] = GF_MAX(s->sizes[level % 2], size);
+        if (level == 0 && s->uploads)
+            s->sizes[STAGING_IN] = size;
+        if (level == pass->count && s->downloads)
+            s->sizes[STAGING_OUT] = size;
+        if (level > 0) {
+            const size_t scratch =
+                gf_step_scratch(pass->calls[level - 1].step, pass->device->tier, rows);
+            s->sizes[SCRATCH] = GF_MAX(s->sizes[SCRATCH], scratch);
+        }
+    }
+}
+
+static gf_place place_of(int buffer)
+{
+    return buffer >= STAGING_IN ? GF_STAGING : GF_ON_DEVICE;
+}
+
+static bool furnish(const sweep *s, seat *own, gf_error *err)
+{
+    gf_device *device = s->pass->device;
+    for (int i = 0; i < BUFFER_COUNT; i++)
+        if (s->sizes[i] &&
+            !(own->buffers[i] = s->backend->alloc(device, place_of(i), s->sizes[i], err)))
+            return false;
+    own->stream = s->backend->open_stream(device, err);
+    return own->stream != NULL;
+}
+
+static void vacate(const sweep *s, seat *own, gf_times *times)
+{
+    if (own->stream)
+        s->backend->close_stream(own->stream);
+    for (int i = 0; i < BUFFER_COUNT; i++)
+        s->backend->release(s->pass->device, place_of(i), own->buffers[i]);
+    times->decode += own->times.decode;
+    times->upload += own->times.upload;
+    times->kernels += own->times.kernels;
+    times->download += own->times.download;
+    times->encode += own->times.encode;
+}
+
+static gf_view in_buffer(const sweep *s, uint8_t *buffer, int band, int level)
+{
+    const gf_shape shape = gf_level_shape(s->pass, level);
+    const gf_rows rows = gf_band_holds(&s->bands, band, level);
+    return (gf_view){shape, rows.top, rows.bottom, buffer, gf_stride(shape)};
+}
+
+/* Where kernels find, or put, a band's rows of a level. */
+static gf_view on_device(const sweep *s, const seat *own, int band, int level)
+{
+    const gf_view view = in_buffer(s, own->buffers[level % 2], band, level);
+    const gf_view *image = direct_image(s, level);
+    return image && image->data ? gf_band(image, view.top, view.bottom) : view;
+}
+
+static bool bring_in(sweep *s, seat *own, int band, gf_error *err)
+{
+    const gf_source *source = &s->pass->source;
+    const gf_view target = on_device(s, own, band, 0);
+    const gf_view host = s->uploads ? in_buffer(s, own->buffers[STAGING_IN], band, 0) : target;
+    const double start = gf_now();
+    if (source->reader) {
+        if (!gf_feed_band(&s->feed, band, &host, err))
+            return false;
+        own->times.decode += gf_now() - start;
+    } else if (s->uploads) {
+        gf_copy_rows(&host, &source->image);
+        own->times.upload += gf_now() - start;
+    }
+    return !s->uploads || s->backend->upload(own->stream, &target, &host, err);
+}
+
+static bool run_steps(const sweep *s, seat *own, int band, gf_error *err)
+{
+    for (int k = 0; k < s->pass->count; k++) {
+        gf_call call = s->pass->calls[k];
+        call.in = on_device(s, own, band, k);
+        call.out = on_device(s, own, band, k + 1);
+        call.scratch = own->buffers[SCRATCH];
+        if (!s->backend->run(own->stream, &call, err))
+            return false;
+    }
+    return true;
+}
+
+static bool send_out(const sweep *s, seat *own, int band, gf_error *err)
+{
+    const gf_pass *pass = s->pass;
+    const gf_view result = on_device(s, own, band, pass->count);
+    gf_view host =
+        s->downloads ? in_buffer(s, own->buffers[STAGING_OUT], band, pass->count) : result;
+    if (s->downloads && !s->backend->download(own->stream, &host, &result, err))
+        return false;
+    if (!s->backend->wait(own->stream, &own->times, err))
+        return false;
+
+    const gf_rows rows = gf_band_needs(&s->bands, band, pass->count);
+    host = gf_band(&host, rows.top, rows.bottom);
+    const double start = gf_now();
+    if (pass->sink.writer) {
+        if (!gf_writer_write(pass->sink.writer, &host, err))
+            return false;
+        own->times.encode += gf_now() - start;
+    } else if (host.data != gf_row(&pass->sink.image, rows.top)) {
+        gf_copy_rows(&pass->sink.image, &host);
+        own->times.download += s->downloads ? gf_now() - start : 0;
+    }
+    return true;
+}
+
+static bool do_band(void *arg, int band, int seat_index, gf_error *err)
+{
+    sweep *s = arg;
+    seat *own = &s->seats[seat_index];
+    if ((own->stream || furnish(s, own, err)) && bring_in(s, own, band, err) &&
+        run_steps(s, own, band, err) && send_out(s, own, band, err))
+        return true;
+    if (s->pass->source.reader)
+        gf_feed_cancel(&s->feed);
+    if (s->pass->sink.writer)
+        gf_writer_cancel(s->pass->sink.writer);
+    return false;
+}
+
+static bool do_bands(sweep *s, gf_times *times, gf_error *err)
+{
+    gf_pool *pool = s->pass->context->pool;
+    const int threads = gf_pool_threads(pool), seats = GF_MIN(threads, s->bands.count);
+    if (!(s->seats = gf_alloc_zero(seats * sizeof *s->seats, err)))
+        return false;
+    const bool ok = gf_pool_run(pool, s->bands.count, seats, do_band, s, err);
+    for (int i = 0; i < seats; i++)
+        vacate(s, &s->seats[i], times);
+    free(s->seats);
+    return ok;
+}
+
+bool gf_pass_run(const gf_pass *pass, gf_times *times, gf_error *err)
+{
+    const bool remote = pass->device->remote, has_input = gf_source_shape(&pass->source).height > 0;
+    sweep s = {
+        .pass = pass,
+        .backend = pass->device->backend,
+        .uploads = remote && has_input && !pass->source.on_device,
+        .downloads = remote && !pass->sink.on_device,
+        .bands = gf_bands_of(pass),
+    };
+    measure_buffers(&s);
+    if (!pass->source.reader)
+        return do_bands(&s, times, err);
+    const bool ok = gf_feed_open(&s.feed, &s.bands, err) && do_bands(&s, times, err) &&
+                    gf_feed_finish(&s.feed, err);
+    gf_feed_close(&s.feed);
+    return ok;
+}

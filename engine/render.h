@@ -1,0 +1,23 @@
+/*
+ * Runs a plan on a device. Steps share a pass until one needs all of its input; the image then
+ * waits whole in the device's memory, so a chain crosses the bus only once each way.
+ */
+#ifndef GF_ENGINE_RENDER_H
+#define GF_ENGINE_RENDER_H
+
+#include "engine/pass.h"
+#include "filters/plan.h"
+
+GF_BEGIN_C
+
+/* The source has the shape that the plan started from, and the sink the plan's. Adds to `times`. */
+bool gf_render(gf_context *context, gf_device *device, gf_plan *plan, gf_source source,
+               gf_sink sink, gf_times *times, gf_error *err);
+
+/* The same into a new host image, which the caller frees even after an error. */
+bool gf_render_image(gf_context *context, gf_device *device, gf_plan *plan, gf_source source,
+                     gf_view *image, gf_times *times, gf_error *err);
+
+GF_END_C
+
+#endif

@@ -1,0 +1,37 @@
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import PROGRAM, Program
+
+
+@pytest.fixture
+def gf(tmp_path):
+    return Program(tmp_path)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(int(os.environ.get("GPUFILTER_SEED", "1")))
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    path = os.environ.get("GPUFILTER_CORPUS")
+    if not path or not Path(path).is_dir():
+        pytest.skip("GPUFILTER_CORPUS names no directory")
+    return Path(path).resolve()
+
+
+@pytest.fixture(scope="session")
+def has_gpu():
+    listing = subprocess.run([PROGRAM, "devices"], capture_output=True, text=True, check=True)
+    return "cuda:0" in listing.stdout
+
+
+@pytest.fixture
+def gpu(has_gpu):
+    if not has_gpu:
+        pytest.skip("there is no GPU")

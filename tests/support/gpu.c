@@ -1,0 +1,146 @@
+#include "tests/support/gpu.h"
+
+#include <stdio.h>
+
+#include "core/memory.h"
+#include "tests/support/test.h"
+
+gf_device *gpu_or_skip(void)
+{
+    gf_error err;
+    const bool present = gf_cuda_count(&err) > 0;
+    gf_device *gpu = present ? gf_cuda_open(0, &err) : NULL;
+    if (!gpu) {
+        printf("%s: %s\n", present ? "failed" : "skipped", err.text);
+        exit(present ? EXIT_FAILURE : EXIT_SKIPPED);
+    }
+    return gpu;
+}
+
+stand_in_state stand_in;
+
+/* Device addresses lie this far from the real ones, where nothing is mapped. */
+static const uintptr_t DISGUISE = (uintptr_t)1 << 50;
+
+static void *disguised(const void *pointer, int direction)
+{
+    return pointer ? (void *)((uintptr_t)pointer + direction * DISGUISE) : NULL;
+}
+
+static gf_view revealed(gf_view view)
+{
+    view.data = disguised(view.data, -1);
+    return view;
+}
+
+/* A copy from `in` to `out` if there is no step. */
+typedef struct queue {
+    gf_call work[1024];
+    int count;
+} queue;
+
+static bool allowed(gf_error *err)
+{
+    const int earlier = stand_in.calls++;
+    return stand_in.fail_after < 0 || earlier < stand_in.fail_after ||
+           gf_fail(err, "stand-in: failed on demand");
+}
+
+static void close_device(gf_device *device)
+{
+    free(device);
+}
+
+static void *alloc(gf_device *device, gf_place place, size_t size, gf_error *err)
+{
+    (void)device;
+    void *block = allowed(err) ? gf_alloc(size, err) : NULL;
+    stand_in.live_blocks += block != NULL;
+    return place == GF_ON_DEVICE ? disguised(block, 1) : block;
+}
+
+static void release(gf_device *device, gf_place place, void *block)
+{
+    (void)device;
+    stand_in.live_blocks -= block != NULL;
+    free(place == GF_ON_DEVICE ? disguised(block, -1) : block);
+}
+
+static gf_stream *open_stream(gf_device *device, gf_error *err)
+{
+    (void)device;
+    gf_stream *stream = allowed(err) ? gf_alloc_zero(sizeof(queue), err) : NULL;
+    stand_in.live_streams += stream != NULL;
+    return stream;
+}
+
+static void close_stream(gf_stream *stream)
+{
+    stand_in.live_streams--;
+    free(stream);
+}
+
+static bool enqueue(gf_stream *stream, gf_call call, gf_error *err)
+{
+    queue *q = (queue *)stream;
+    q->work[q->count++] = call;
+    return allowed(err);
+}
+
+static int64_t shared_bytes(const gf_view *a, const gf_view *b)
+{
+    return (GF_MIN(a->bottom, b->bottom) - GF_MAX(a->top, b->top)) *
+           (int64_t)gf_row_bytes(a->shape);
+}
+
+static bool upload(gf_stream *stream, const gf_view *to, const gf_view *from, gf_error *err)
+{
+    stand_in.uploaded += shared_bytes(to, from);
+    stand_in.uploaded_layout = from->shape.layout;
+    return enqueue(stream, (gf_call){.in = *from, .out = revealed(*to)}, err);
+}
+
+static bool download(gf_stream *stream, const gf_view *to, const gf_view *from, gf_error *err)
+{
+    stand_in.downloaded += shared_bytes(to, from);
+    return enqueue(stream, (gf_call){.in = revealed(*from), .out = *to}, err);
+}
+
+static bool run(gf_stream *stream, const gf_call *call, gf_error *err)
+{
+    const gf_call real = {call->step,
+                          revealed(call->in),
+                          revealed(call->with),
+                          revealed(call->out),
+                          disguised(call->table, -1),
+                          disguised(call->scratch, -1),
+                          NULL};
+    return enqueue(stream, real, err);
+}
+
+static bool finish(gf_stream *stream, gf_times *times, gf_error *err)
+{
+    (void)times;
+    queue *q = (queue *)stream;
+    for (const gf_call *call = q->work; call < q->work + q->count; call++)
+        call->step ? call->step->kernels->ref(call) : gf_copy_rows(&call->out, &call->in);
+    q->count = 0;
+    return allowed(err);
+}
+
+void stand_in_reset(int fail_after)
+{
+    memset(&stand_in, 0, sizeof stand_in);
+    stand_in.fail_after = fail_after;
+}
+
+gf_device *stand_in_open(int index, gf_error *err)
+{
+    static const gf_backend backend = {close_device, alloc,    release, open_stream, close_stream,
+                                       upload,       download, run,     finish};
+    (void)index;
+    gf_device *device = allowed(err) ? gf_alloc_zero(sizeof *device, err) : NULL;
+    if (device)
+        *device = (gf_device){&backend, GF_TIER_REF, true, "stand-in", "stand-in"};
+    return device;
+}

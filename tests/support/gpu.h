@@ -1,0 +1,29 @@
+/* GPUs for tests: the real one, and a stand-in. */
+#ifndef GF_TESTS_GPU_H
+#define GF_TESTS_GPU_H
+
+#include <stdatomic.h>
+
+#include "core/device.h"
+
+/* The first GPU. Without one, says so and ends the program as skipped. */
+gf_device *gpu_or_skip(void);
+
+/*
+ * The stand-in runs the reference, but behaves like a GPU: queued work happens only at the wait,
+ * and its memory cannot be touched from the host.
+ */
+typedef struct stand_in_state {
+    atomic_int fail_after; /* this many calls succeed and the rest fail; negative for never */
+    atomic_int calls, live_blocks, live_streams;
+    atomic_llong uploaded, downloaded; /* bytes */
+    _Atomic(gf_layout) uploaded_layout;
+} stand_in_state;
+
+/* Shared by all stand-ins, so that it outlives those that the engine opens and closes. */
+extern stand_in_state stand_in;
+
+void stand_in_reset(int fail_after);
+gf_device *stand_in_open(int index, gf_error *err);
+
+#endif

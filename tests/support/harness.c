@@ -1,0 +1,216 @@
+#include "tests/support/harness.h"
+
+#include "tests/support/guarded.h"
+#include "tests/support/test.h"
+#include "tests/support/trial.h"
+
+typedef struct subject {
+    const gf_op *op;
+    gf_device *const *devices;
+    int count;
+} subject;
+
+/* A call on the host, and the guarded memory behind it. */
+typedef struct fixture {
+    gf_call call;
+    guarded in, with, table;
+    bool guard_front;
+    const char *name;
+} fixture;
+
+static gf_view padded_view(rng *r, guarded *block, gf_shape shape, gf_rows rows, bool guard_front)
+{
+    const int padding = random_int(r, 0, 1) * random_int(r, 1, 9) * gf_sample_bytes(shape.depth);
+    return guarded_view(block, shape, rows, padding, guard_front);
+}
+
+static void set_up(fixture *f, rng *r, const gf_step *step, gf_rows rows)
+{
+    const texture kind = random_int(r, 0, TEXTURE_COUNT - 1);
+    f->guard_front = random_int(r, 0, 3) == 0;
+    f->call = (gf_call){.step = step, .out = {step->out, rows.top, rows.bottom, NULL, 0}};
+    f->call.in = padded_view(r, &f->in, step->in, gf_step_reads(step, rows), f->guard_front);
+    fill_random(r, &f->call.in, kind);
+    if (step->with) {
+        const gf_rows all = {0, step->with_shape.height};
+        f->call.with = padded_view(r, &f->with, step->with_shape, all, f->guard_front);
+        fill_random(r, &f->call.with, kind);
+    }
+    if (step->table) {
+        f->table = guarded_alloc(GF_ROUND_UP(step->table_size, 64), f->guard_front);
+        f->call.table = memcpy(f->table.data, step->table, step->table_size);
+    }
+}
+
+static size_t scratch_size(const gf_device *device, const gf_call *call)
+{
+    const size_t size = gf_step_scratch(call->step, device->tier, call->out.bottom - call->out.top);
+    return GF_ROUND_UP(size, 64);
+}
+
+static void run_on_host(gf_device *device, gf_stream *stream, gf_call call, bool guard_front)
+{
+    gf_error err;
+    guarded scratch = guarded_alloc(scratch_size(device, &call), guard_front);
+    call.scratch = scratch.data;
+    assert_ok(device->backend->run(stream, &call, &err));
+    guarded_free(&scratch);
+}
+
+/* A copy on the device, in a block no larger than the rules allow, for compute-sanitizer. */
+static gf_view to_device(gf_device *device, gf_stream *stream, gf_view host, int padding)
+{
+    gf_error err;
+    gf_view copy = host;
+    copy.stride = GF_ROUND_UP(gf_row_bytes(host.shape), GF_GPU_ALIGN) + padding;
+    assert_ok(copy.data = device->backend->alloc(device, GF_ON_DEVICE,
+                                                 copy.stride * (host.bottom - host.top), &err));
+    if (host.data)
+        assert_ok(device->backend->upload(stream, &copy, &host, &err));
+    return copy;
+}
+
+static gf_view as_bytes(const void *data, size_t size)
+{
+    return (gf_view){{(int)size, 1, GF_GRAY, GF_U8}, 0, 1, (uint8_t *)data, (ptrdiff_t)size};
+}
+
+/* The output has canaries between its rows, and a row of them above and below. */
+static void run_on_gpu(gf_device *device, gf_stream *stream, gf_call call, rng *r)
+{
+    gf_error err;
+    const gf_view result = call.out;
+    const size_t writable = GF_ROUND_UP(gf_row_bytes(result.shape), GF_GPU_ALIGN);
+    const size_t stride = writable + GF_GPU_ALIGN * random_int(r, 0, 3);
+    guarded block = guarded_alloc(stride * (result.bottom - result.top + 2), false);
+    const gf_view host = {
+        {(int)stride, 0, GF_GRAY, GF_U8}, result.top - 1, result.bottom + 1, block.data, stride};
+
+    const gf_view out = to_device(device, stream, host, 0);
+    const gf_view table = to_device(device, stream, as_bytes(call.table, call.step->table_size), 0);
+    call.in = to_device(device, stream, call.in, GF_GPU_ALIGN * random_int(r, 0, 2));
+    call.with = to_device(device, stream, call.with, GF_GPU_ALIGN * random_int(r, 0, 2));
+    call.out = (gf_view){result.shape, result.top, result.bottom, out.data + stride, stride};
+    call.table = table.data;
+    assert_ok(call.scratch =
+                  device->backend->alloc(device, GF_ON_DEVICE, scratch_size(device, &call), &err));
+    assert_ok(device->backend->run(stream, &call, &err) &&
+              device->backend->download(stream, &host, &out, &err) &&
+              device->backend->wait(stream, &(gf_times){0}, &err));
+
+    gf_copy_rows(&result, &host);
+    assert_true(padding_intact(&host, writable));
+    for (size_t i = 0; i < stride; i++)
+        assert_true(block.data[i] == CANARY && gf_row(&host, result.bottom)[i] == CANARY);
+    void *blocks[] = {out.data, table.data, call.in.data, call.with.data, call.scratch};
+    for (int i = 0; i < GF_COUNT(blocks); i++)
+        device->backend->release(device, GF_ON_DEVICE, blocks[i]);
+    guarded_free(&block);
+}
+
+static gf_view run_on(gf_device *device, const fixture *f, rng *r, guarded *block)
+{
+    gf_error err;
+    gf_call call = f->call;
+    call.out = padded_view(r, block, call.out.shape, (gf_rows){call.out.top, call.out.bottom},
+                           f->guard_front);
+    gf_stream *stream = device->backend->open_stream(device, &err);
+    assert_ok(stream);
+    if (device->remote)
+        run_on_gpu(device, stream, call, r);
+    else
+        run_on_host(device, stream, call, f->guard_front);
+    device->backend->close_stream(stream);
+    if (!padding_intact(&call.out, gf_row_bytes(call.out.shape)))
+        fail_test("%s wrote between rows; %s", device->model, f->name);
+    return call.out;
+}
+
+static void check_band(const subject *s, rng *r, const gf_step *step, gf_rows rows,
+                       const char *name)
+{
+    gf_error err;
+    fixture f = {.name = name};
+    set_up(&f, r, step, rows);
+    gf_device *ref = gf_host_open(GF_TIER_REF, GF_ISA_BASELINE, &err);
+    assert_ok(ref);
+    guarded expected_block, actual_block;
+    const gf_view expected = run_on(ref, &f, r, &expected_block);
+    for (int i = 0; i < s->count; i++) {
+        const gf_view actual = run_on(s->devices[i], &f, r, &actual_block);
+        assert_same_rows(&actual, &expected, s->devices[i]->model, name);
+        guarded_free(&actual_block);
+    }
+    gf_device_close(ref);
+    guarded *blocks[] = {&expected_block, &f.in, &f.with, &f.table};
+    for (int i = 0; i < GF_COUNT(blocks); i++)
+        guarded_free(blocks[i]);
+}
+
+/* Often at the top or the bottom, and as tall as the reference can make in a moment. */
+static gf_rows random_band(rng *r, const gf_step *step)
+{
+    const double row_cost = gf_row_samples(step->out) * (1 + step->halo / 4.0 + step->cost);
+    const int height = step->out.height, most = (int)GF_CLAMP(150000 / row_cost, 2, 300);
+    const int wanted = random_int(r, 0, 1) ? most : random_int(r, 1, most);
+    const int rows = GF_MIN(wanted, height), top = random_int(r, -height, 2 * height - rows);
+    return (gf_rows){GF_CLAMP(top, 0, height - rows), GF_CLAMP(top, 0, height - rows) + rows};
+}
+
+/* False if the operation refuses the shape. */
+static bool check_example(const subject *s, rng *r, const char *example, gf_shape shape, bool whole)
+{
+    char text[512];
+    trial t;
+    example_text(s->op, example, text, sizeof text);
+    const bool planned = trial_plan(&t, r, text, shape);
+    for (int i = 0; planned && i < t.plan.count; i++) {
+        const gf_step *step = &t.plan.steps[i];
+        check_band(s, r, step, whole ? (gf_rows){0, step->out.height} : random_band(r, step),
+                   t.name);
+    }
+    trial_free(&t);
+    return planned;
+}
+
+static void check_operation(void **state)
+{
+    enum { ATTEMPTS = 5000 };
+    const subject *s = *state;
+    rng r = {test_seed()};
+    for (const char *const *example = s->op->examples; *example; example++) {
+        for (int i = 0; i < test_rounds(2) * (FORMAT_COUNT + GF_LAYOUT_COUNT); i++) {
+            const int format = i % (FORMAT_COUNT + GF_LAYOUT_COUNT); /* 8 bits twice: most paths */
+            int refused = 0;
+            while (!check_example(s, &r, *example, random_shape(&r, format), false))
+                assert_true(++refused < ATTEMPTS);
+        }
+    }
+    /* A pixel, more rows than a grid has, and more columns than shared memory holds. */
+    static const gf_shape extremes[] = {
+        {1, 1, GF_RGBA, GF_U8}, {4, 1100000, GF_GRAY, GF_U8}, {300000, 2, GF_RGB, GF_U8}};
+    for (int i = 0; i < GF_COUNT(extremes); i++) {
+        bool done = false;
+        for (int attempt = 0; !done && attempt < 8; attempt++)
+            for (const char *const *example = s->op->examples; !done && *example; example++)
+                done = check_example(s, &r, *example, extremes[i], true);
+        assert_true(done);
+    }
+}
+
+int check_kernels(gf_device *const *devices, int count)
+{
+    enum { MAX_OPS = 128 };
+    subject subjects[MAX_OPS];
+    struct CMUnitTest tests[MAX_OPS];
+    int used = 0;
+    for (const gf_op *const *op = gf_ops; *op && used < MAX_OPS; op++) {
+        if (!op_selected(*op))
+            continue;
+        subjects[used] = (subject){*op, devices, count};
+        tests[used] =
+            (struct CMUnitTest){(*op)->name, check_operation, .initial_state = &subjects[used]};
+        used++;
+    }
+    return _cmocka_run_group_tests("kernels", tests, used, NULL, NULL);
+}

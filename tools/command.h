@@ -1,0 +1,49 @@
+/* A command takes parsed arguments, calls the library and prints. Each has a file of its own. */
+#ifndef GF_TOOLS_COMMAND_H
+#define GF_TOOLS_COMMAND_H
+
+#include "tools/options.h"
+
+enum { EXIT_DONE = 0, EXIT_DIFFERENT = 1, EXIT_ERROR = 2 };
+
+typedef struct command command;
+
+typedef struct invocation {
+    const command *command;
+    const gf_op *op; /* if the command is an operation */
+    gf_options op_options;
+    gf_options groups[GROUP_COUNT];
+    char **arguments;
+    int count;
+} invocation;
+
+struct command {
+    const char *name, *arguments, *summary, *details;
+    unsigned groups;  /* a bit for each group of options that it takes */
+    int fewest, most; /* arguments */
+
+    /* Returns the exit status. With EXIT_ERROR, any message in `err` is printed. */
+    int (*run)(invocation *call, gf_error *err);
+};
+
+/* Ended by NULL. Operations share `operation_command`, which is not listed. */
+extern const command *const commands[];
+extern const command operation_command, run_command, verify_command, info_command, devices_command,
+    help_command;
+
+/* Sets `call`'s command and operation from a name. */
+bool find_command(invocation *call, const char *name, gf_error *err);
+
+/* Writes what follows the options, such as "IN OUT". */
+const char *usage_arguments(const invocation *call, char *text, size_t size);
+
+/* Sets an error that shows the usage, and returns EXIT_ERROR. */
+int fail_usage(const invocation *call, gf_error *err);
+
+/* Parses the first argument as a chain. `others` must follow, less one if it reads no image. */
+bool take_chain(const invocation *call, gf_chain *chain, int others, gf_error *err);
+
+void print_overview(void);
+void print_help(const invocation *call);
+
+#endif

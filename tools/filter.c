@@ -1,0 +1,93 @@
+/* `gpufilter OP` and `gpufilter run`: from file to file. */
+#include "core/clock.h"
+#include "tools/command.h"
+#include "tools/text.h"
+
+static void print_report(const gf_report *report, int threads, double seconds)
+{
+    const gf_times *t = &report->times;
+    if (report->format)
+        say("read %s as %s with %s", report->format, describe_shape(report->read).text,
+            report->codec);
+    say("device %s, %d thread%s: %s", report->device, threads, threads == 1 ? "" : "s",
+        report->reason);
+    if (report->uploaded.height > 0)
+        say("uploaded %s", describe_shape(report->uploaded).text);
+    say("wrote %s in %.1f ms, of which device start-up %.1f", describe_shape(report->written).text,
+        seconds * 1000, report->start_up * 1000);
+    say("ms over all threads: decode %.1f, upload %.1f, kernels %.1f, download %.1f, encode %.1f",
+        t->decode * 1000, t->upload * 1000, t->kernels * 1000, t->download * 1000,
+        t->encode * 1000);
+}
+
+/* The output is the last argument. */
+static bool filter_file(const invocation *call, gf_chain *chain, const char *input, gf_error *err)
+{
+    const double start = gf_now();
+    gf_job job = {.chain = chain,
+                  .input = gf_chain_generates(chain) ? NULL : input,
+                  .output = call->arguments[call->count - 1]};
+    gf_context context;
+    gf_report report;
+    const bool ok = open_context(call->groups, &context, err) &&
+                    configure_job(call->groups, gf_pool_threads(context.pool), &job, err) &&
+                    gf_run_job(&context, &job, &report, err);
+    if (ok && report.warning.text[0])
+        say("warning: the CPU did the work, because the GPU failed: %s", report.warning.text);
+    if (ok && call->groups[GENERAL].values[OPT_VERBOSE].given)
+        print_report(&report, gf_pool_threads(context.pool), gf_now() - start);
+    gf_context_close(&context);
+    return ok;
+}
+
+static int run_operation(invocation *call, gf_error *err)
+{
+    /* The parameter that may be given as an argument instead: EXPR in "field EXPR OUT", TOP in
+     * "blend BASE TOP OUT". */
+    const gf_op *op = call->op;
+    const int param = op->generates ? 0 : call->count == 3 ? gf_second_input_param(op) : -1;
+    const bool free_param = param >= 0 && !call->op_options.values[param].given;
+    if (op->generates ? call->count != 2 || !free_param : call->count == 3 && !free_param)
+        return fail_usage(call, err);
+    if (free_param &&
+        !gf_options_set(&call->op_options, param, call->arguments[call->count - 2], err))
+        return EXIT_ERROR;
+
+    gf_chain chain = {0};
+    const bool ok = gf_chain_append(&chain, op, &call->op_options, err) &&
+                    filter_file(call, &chain, call->arguments[0], err);
+    gf_chain_free(&chain);
+    return ok ? EXIT_DONE : EXIT_ERROR;
+}
+
+static int run_chain(invocation *call, gf_error *err)
+{
+    gf_chain chain;
+    const bool ok =
+        take_chain(call, &chain, 2, err) && filter_file(call, &chain, call->arguments[1], err);
+    gf_chain_free(&chain);
+    return ok ? EXIT_DONE : EXIT_ERROR;
+}
+
+enum { FILTER_GROUPS = 1 << DEVICE | 1 << THREADING | 1 << READING | 1 << WRITING };
+
+const command operation_command = {
+    .arguments = "IN OUT",
+    .groups = FILTER_GROUPS,
+    .fewest = 2,
+    .most = 3,
+    .run = run_operation,
+};
+
+const command run_command = {
+    .name = "run",
+    .arguments = "CHAIN IN OUT",
+    .summary = "Apply several operations in one go",
+    .details = "CHAIN is a shell pipeline without the program and file names, such as 'gray | box "
+               "--radius 2 | sobel'. It gives the pixels of that pipeline, with one decode, "
+               "upload, download and encode.",
+    .groups = FILTER_GROUPS,
+    .fewest = 2,
+    .most = 3,
+    .run = run_chain,
+};

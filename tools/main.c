@@ -1,0 +1,90 @@
+#include <errno.h>
+#include <signal.h>
+
+#include "engine/arguments.h"
+#include "tools/command.h"
+#include "tools/text.h"
+
+static bool is_flag(const char *name)
+{
+    for (int g = 0; g < GROUP_COUNT; g++)
+        for (const gf_param *param = group_params[g]; param->name; param++)
+            if (param->type == GF_PARAM_FLAG && strcmp(param->name, name) == 0)
+                return true;
+    return false;
+}
+
+/* The first word that is neither an option nor an option's value, or NULL. */
+static const char *command_word(char **words, int count)
+{
+    for (int i = 0; i < count; i++) {
+        const char *word = words[i];
+        if (gf_is_option(word))
+            i += !strchr(word, '=') && !is_flag(word + 2);
+        else if (strcmp(word, "-v") != 0 && strcmp(word, "-h") != 0 && strcmp(word, "--") != 0)
+            return word;
+    }
+    return NULL;
+}
+
+static bool parse(invocation *call, char **words, int count, gf_error *err)
+{
+    const char *name = command_word(words, count);
+    if (name && !find_command(call, name, err))
+        return false;
+
+    gf_options *tables[GROUP_COUNT + 2] = {&call->op_options};
+    gf_options_init(&call->op_options, call->op ? call->op->params : NULL);
+    for (int g = 0, used = 1; g < GROUP_COUNT; g++) {
+        gf_options_init(&call->groups[g], group_params[g]);
+        if (g == GENERAL || !name || call->command->groups & 1u << g)
+            tables[used++] = &call->groups[g];
+    }
+    const int arguments = gf_parse_arguments(words, count, tables, err);
+    if (arguments < 0 && name)
+        gf_error_prefix(err, "%s", name);
+    call->arguments = words + 1;
+    call->count = arguments - 1;
+    return arguments >= 0;
+}
+
+static int dispatch(char **words, int count, gf_error *err)
+{
+    invocation call = {0};
+    if (!parse(&call, words, count, err))
+        return EXIT_ERROR;
+
+    const gf_value *general = call.groups[GENERAL].values;
+    if (general[OPT_VERSION].given) {
+        puts("gpufilter " GF_VERSION);
+    } else if (general[OPT_HELP].given) {
+        call.command ? print_help(&call) : print_overview();
+    } else if (!call.command) {
+        gf_error_set(err, "no command was given; see 'gpufilter help'");
+        return EXIT_ERROR;
+    } else if (call.count < call.command->fewest || call.count > call.command->most) {
+        return fail_usage(&call, err);
+    } else {
+        return call.command->run(&call, err);
+    }
+    return EXIT_DONE;
+}
+
+int main(int argc, char **argv)
+{
+    /* A closed pipe or a file size limit becomes a failed write, with a message and status 2. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    /* Whole lines, so that the programs of a pipeline do not mix their messages. */
+    setvbuf(stderr, NULL, _IOLBF, 0);
+
+    gf_error err = {""};
+    int status = dispatch(argv + 1, argc - 1, &err);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_ERROR) {
+        gf_error_errno(&err, "standard output");
+        status = EXIT_ERROR;
+    }
+    if (status == EXIT_ERROR && err.text[0])
+        say("%s", err.text);
+    return status;
+}

@@ -1,0 +1,109 @@
+#include "tools/options.h"
+
+#include <stdlib.h>
+
+static const gf_param general[] = {
+    [OPT_HELP] = {"help", GF_PARAM_FLAG, .help = "Show help (-h)."},
+    [OPT_VERSION] = {"version", GF_PARAM_FLAG, .help = "Show the version."},
+    [OPT_VERBOSE] = {"verbose", GF_PARAM_FLAG,
+                     .help = "Say which device was chosen, why, and where the time went (-v)."},
+    {0},
+};
+
+static const gf_param reporting[] = {
+    [OPT_JSON] = {"json", GF_PARAM_FLAG, .help = "Report in JSON."},
+    {0},
+};
+
+static const gf_param device[] = {
+    {"device", GF_PARAM_TEXT, "NAME",
+     .help = "auto, cpu, ref, cuda or cuda:N. All give the same pixels. The default is "
+             "GPUFILTER_DEVICE, or else auto, which takes the one predicted to finish first."},
+    {0},
+};
+
+static const gf_param threading[] = {
+    {"threads", GF_PARAM_INTEGER, "N", "By default, the CPUs that affinity and cgroup allow.",
+     .min = 1, .max = 1024},
+    {0},
+};
+
+enum { CODEC, NO_ORIENT, MAX_PIXELS };
+
+static const gf_param reading[] = {
+    [CODEC] = {"codec", GF_PARAM_CHOICE,
+               .help = "opencv reads and writes through OpenCV even where a direct codec exists.",
+               .fallback = "auto", .choices = (const char *const[]){"auto", "opencv", NULL}},
+    [NO_ORIENT] = {"no-orient", GF_PARAM_FLAG,
+                   .help = "Leave images as stored, whatever their tags."},
+    [MAX_PIXELS] = {"max-pixels", GF_PARAM_INTEGER, "N", "Larger images are refused.", "1073741824",
+                    .min = 1, .max = 1e14},
+    {0},
+};
+
+enum { FORMAT, QUALITY, SUBSAMPLING, COMPRESSION, LOSSLESS, BACKGROUND };
+
+static const gf_param writing[] = {
+    [FORMAT] = {"format", GF_PARAM_TEXT, "NAME",
+                .help = "The output's format, if not that of its extension (png for -)."},
+    [QUALITY] = {"quality", GF_PARAM_INTEGER, "N", "For JPEG and WebP.", "90", .min = 1,
+                 .max = 100},
+    [SUBSAMPLING] = {"subsampling", GF_PARAM_CHOICE, .help = "JPEG's chroma resolution.",
+                     .fallback = "4:2:0",
+                     .choices = (const char *const[]){"4:2:0", "4:2:2", "4:4:4", NULL}},
+    [COMPRESSION] = {"compression", GF_PARAM_INTEGER, "N", "For PNG; 1 is the fast encoder.", "1",
+                     .min = 0, .max = 9},
+    [LOSSLESS] = {"lossless", GF_PARAM_FLAG, .help = "Write WebP without loss."},
+    [BACKGROUND] = {"background", GF_PARAM_COLOR, "COLOUR",
+                    .help = "What alpha is flattened onto when it must go.", .fallback = "white"},
+    {0},
+};
+
+const gf_param *const group_params[GROUP_COUNT] = {
+    [GENERAL] = general,     [REPORTING] = reporting, [DEVICE] = device,
+    [THREADING] = threading, [READING] = reading,     [WRITING] = writing,
+};
+
+bool open_context(const gf_options *groups, gf_context *context, gf_error *err)
+{
+    return gf_context_open(context, (int)groups[THREADING].values[0].integer, err);
+}
+
+bool chosen_device(const gf_options *groups, gf_choice *choice, gf_error *err)
+{
+    const gf_value *option = &groups[DEVICE].values[0];
+    const char *text = option->given ? option->text : getenv("GPUFILTER_DEVICE");
+    gf_error cause;
+    if (gf_parse_choice(text && *text ? text : "auto", choice, &cause))
+        return true;
+    return gf_fail(err, "%s %s", option->given ? "--device" : "GPUFILTER_DEVICE", cause.text);
+}
+
+gf_input_options input_options(const gf_options *groups, int threads)
+{
+    const gf_value *values = groups[READING].values;
+    return (gf_input_options){
+        .read = {.opencv = values[CODEC].integer == 1,
+                 .max_pixels = values[MAX_PIXELS].integer,
+                 .threads = threads},
+        .orient = !values[NO_ORIENT].given,
+    };
+}
+
+bool configure_job(const gf_options *groups, int threads, gf_job *job, gf_error *err)
+{
+    const gf_value *values = groups[WRITING].values;
+    job->reading = input_options(groups, threads);
+    job->writing = (gf_write_options){
+        .opencv = job->reading.read.opencv,
+        .quality = (int)values[QUALITY].integer,
+        .compression = (int)values[COMPRESSION].integer,
+        .subsampling = (gf_subsampling)values[SUBSAMPLING].integer,
+        .lossless = values[LOSSLESS].given,
+        .threads = threads,
+    };
+    job->format = values[FORMAT].text;
+    job->quality_given = values[QUALITY].given;
+    memcpy(job->background, values[BACKGROUND].list, sizeof job->background);
+    return chosen_device(groups, &job->device, err);
+}

@@ -1,0 +1,23 @@
+/* The options that commands share, in groups. */
+#ifndef GF_TOOLS_OPTIONS_H
+#define GF_TOOLS_OPTIONS_H
+
+#include "engine/job.h"
+
+typedef enum group { GENERAL, REPORTING, DEVICE, THREADING, READING, WRITING, GROUP_COUNT } group;
+
+/* Indices in their groups. */
+enum { OPT_HELP, OPT_VERSION, OPT_VERBOSE };
+enum { OPT_JSON };
+
+extern const gf_param *const group_params[GROUP_COUNT];
+
+/* In these, `groups` is indexed by group. Close the context even after an error. */
+bool open_context(const gf_options *groups, gf_context *context, gf_error *err);
+bool chosen_device(const gf_options *groups, gf_choice *choice, gf_error *err);
+gf_input_options input_options(const gf_options *groups, int threads);
+
+/* Fills in all of a job but its chain and files. */
+bool configure_job(const gf_options *groups, int threads, gf_job *job, gf_error *err);
+
+#endif

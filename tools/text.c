@@ -1,0 +1,80 @@
+#include "tools/text.h"
+
+#include <stdarg.h>
+
+/* Decodes the character that `text` starts with. Returns its length, or 0 if it is not UTF-8. */
+static int decode(const char *text, uint32_t *code)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    const uint8_t first = (uint8_t)text[0];
+    const int length = first < 0x80   ? 1
+                       : first < 0xC0 ? 0
+                       : first < 0xE0 ? 2
+                       : first < 0xF0 ? 3
+                       : first < 0xF8 ? 4
+                                      : 0;
+    *code = length == 1 ? first : first & (0x7Fu >> length);
+    for (int i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80)
+            return 0;
+        *code = *code << 6 | (text[i] & 0x3F);
+    }
+    const bool surrogate = *code >= 0xD800 && *code <= 0xDFFF;
+    return *code < least[length] || *code > 0x10FFFF || surrogate ? 0 : length;
+}
+
+static bool is_control(uint32_t code)
+{
+    const bool reorders = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return code < 0x20 || (code >= 0x7F && code < 0xA0) || reorders;
+}
+
+void print_plain(FILE *file, const char *text)
+{
+    while (*text) {
+        uint32_t code;
+        const int length = decode(text, &code);
+        const bool safe = length > 0 && !is_control(code);
+        if (safe)
+            fwrite(text, 1, length, file);
+        else
+            fprintf(file, "\\x%02x", (uint8_t)*text);
+        text += safe ? length : 1;
+    }
+}
+
+void print_json(const char *text)
+{
+    putchar('"');
+    while (*text) {
+        uint32_t code;
+        const int length = decode(text, &code);
+        if (length == 0 || is_control(code))
+            printf("\\u%04x", length ? code : 0xFFFD);
+        else
+            printf("%s%.*s", code == '"' || code == '\\' ? "\\" : "", length, text);
+        text += GF_MAX(length, 1);
+    }
+    putchar('"');
+}
+
+void say(const char *format, ...)
+{
+    char line[2048];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(line, sizeof line, format, args);
+    va_end(args);
+    fputs("gpufilter: ", stderr);
+    print_plain(stderr, line);
+    fputc('\n', stderr);
+}
+
+shape_text describe_shape(gf_shape shape)
+{
+    static const char *const depths[] = {"8-bit", "16-bit", "float"};
+    shape_text result;
+    snprintf(result.text, sizeof result.text, "%dx%d %s %s", shape.width, shape.height,
+             gf_layout_names[shape.layout], depths[shape.depth]);
+    return result;
+}

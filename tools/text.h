@@ -1,0 +1,25 @@
+/* Printing that keeps users' text as text, whatever bytes it holds. */
+#ifndef GF_TOOLS_TEXT_H
+#define GF_TOOLS_TEXT_H
+
+#include <stdio.h>
+
+#include "core/image.h"
+
+/* Control characters and broken UTF-8 become \xNN, so that a terminal obeys none of it. */
+void print_plain(FILE *file, const char *text);
+
+/* A JSON string on standard output. Broken UTF-8 becomes U+FFFD. */
+void print_json(const char *text);
+
+/* One line on standard error, after the program's name. */
+void say(const char *format, ...) GF_PRINTF(1);
+
+typedef struct shape_text {
+    char text[48];
+} shape_text;
+
+/* Such as "640x480 rgb 8-bit". */
+shape_text describe_shape(gf_shape shape);
+
+#endif

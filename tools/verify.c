@@ -1,0 +1,69 @@
+#include "engine/verify.h"
+
+#include <inttypes.h>
+
+#include "tools/command.h"
+#include "tools/text.h"
+
+typedef struct tally {
+    bool json, same;
+    int devices;
+} tally;
+
+static void print_line(const gf_verdict *v, bool first)
+{
+    printf("%-7s %9.2f ms (kernels %9.2f)  ", v->device->name, v->seconds * 1000,
+           v->times.kernels * 1000);
+    if (v->differing)
+        printf("DIFFERENT in %" PRId64 " samples, first at %d,%d", v->differing, v->x, v->y);
+    else
+        printf("%-10s", first ? "reference" : "same bytes");
+    printf("  %s\n", v->device->model);
+}
+
+static void print_object(const gf_verdict *v, bool first)
+{
+    printf("%s{\"device\": \"%s\", \"model\": ", first ? "{\"devices\": [" : ", ", v->device->name);
+    print_json(v->device->model);
+    printf(", \"ms\": %.3f, \"kernel_ms\": %.3f, \"same\": %s, \"diff_samples\": %" PRId64 "}",
+           v->seconds * 1000, v->times.kernels * 1000, v->differing ? "false" : "true",
+           v->differing);
+}
+
+static void take_verdict(void *arg, const gf_verdict *verdict)
+{
+    tally *t = arg;
+    (t->json ? print_object : print_line)(verdict, t->devices++ == 0);
+    t->same &= verdict->differing == 0;
+}
+
+static int verify(invocation *call, gf_error *err)
+{
+    tally t = {.json = call->groups[REPORTING].values[OPT_JSON].given, .same = true};
+    gf_chain chain;
+    gf_context context = {0};
+    bool ok = take_chain(call, &chain, 1, err) && open_context(call->groups, &context, err);
+    if (ok) {
+        const gf_input_options options = input_options(call->groups, gf_pool_threads(context.pool));
+        ok = gf_verify(&context, &chain, call->count == 2 ? call->arguments[1] : NULL, &options,
+                       take_verdict, &t, err);
+    }
+    if (t.json && t.devices > 0)
+        printf("], \"same\": %s}\n", ok && t.same ? "true" : "false");
+    gf_context_close(&context);
+    gf_chain_free(&chain);
+    return !ok ? EXIT_ERROR : t.same ? EXIT_DONE : EXIT_DIFFERENT;
+}
+
+const command verify_command = {
+    .name = "verify",
+    .arguments = "CHAIN IN",
+    .summary = "Run a chain on every device and compare the bytes",
+    .details =
+        "Prints each device's time from memory to memory, the time in its kernels over all "
+        "threads, and whether its result is the reference's. The status is 1 if any differs.",
+    .groups = 1 << REPORTING | 1 << THREADING | 1 << READING,
+    .fewest = 1,
+    .most = 2,
+    .run = verify,
+};
