@@ -5,6 +5,8 @@
 #include "engine/words.h"
 #include "filters/op.h"
 
+GF_BEGIN_C
+
 typedef struct gf_stage {
     const gf_op *op;
     gf_options options;
@@ -34,5 +36,7 @@ const char *gf_second_input_path(const gf_stage *stage);
 
 /* Appends the chain's steps. Second inputs must be loaded, and outlive the plan. */
 bool gf_chain_plan(const gf_chain *chain, gf_plan *plan, gf_error *err);
+
+GF_END_C
 
 #endif

@@ -1,0 +1,83 @@
+"""The cases of the kernel benchmark, with their targets and their rivals."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+
+# Takes the input and an output of the same shape.
+OpenCVCall = Callable[[Any, Any], Any]
+
+
+@dataclass(frozen=True)
+class Case:
+    chain: str
+    layout: str = "rgb"
+    share: int | None = None  # the GPU's target, in percent of a device copy's speed
+    npp: str | None = None  # a rival in npp.cu, and its size
+    opencv: OpenCVCall | None = None
+    ratio: float = 1  # the CPU's target, as a multiple of OpenCV's speed
+
+
+def opencv_sobel() -> OpenCVCall:
+    kept: list[Any] = [None] * 3  # so that OpenCV reuses its outputs, as we do
+
+    def call(image: Any, _: Any) -> None:
+        kept[0] = cv2.Sobel(image, cv2.CV_32F, 1, 0, dst=kept[0], borderType=cv2.BORDER_REPLICATE)
+        kept[1] = cv2.Sobel(image, cv2.CV_32F, 0, 1, dst=kept[1], borderType=cv2.BORDER_REPLICATE)
+        kept[2] = cv2.magnitude(kept[0], kept[1], kept[2])
+
+    return call
+
+
+def opencv_box(radius: int) -> OpenCVCall:
+    size = (2 * radius + 1,) * 2
+    return lambda image, out: cv2.blur(image, size, out, borderType=cv2.BORDER_REPLICATE)
+
+
+def core_cases(layout: str) -> list[Case]:
+    alpha = layout == "rgba"
+    cases = [Case("sobel", layout, 65 if alpha else 70, "sobel:1", opencv_sobel(), ratio=4)]
+    for radius in (1, 2, 7, 25, 100):
+        share = (30 if alpha else 60) if radius <= 2 else (12 if alpha else 25)
+        opencv = opencv_box(radius)
+        cases.append(Case(f"box --radius {radius}", layout, share, f"box:{radius}", opencv))
+    cases.append(Case("transpose", layout, 80, "transpose:0", cv2.transpose))
+    if alpha:
+        cases.append(Case("blend --with rgba", layout, 80, "over:0"))
+    else:
+        cases.append(Case(f"blend --with {layout} --opacity 0.5", layout, 80, "fade:0"))
+        cases.append(Case(f"blend --with {layout}a", layout, 80))
+    return [*cases, Case(f"mix --with {layout}", layout, 80, "mix:0")]
+
+
+def moving_cases() -> list[Case]:
+    return [
+        Case("crop --area 8000x8000+101+101", share=80, npp="crop:101"),
+        Case("flip --axis horizontal", share=80, npp="mirror:1"),
+        Case("flip --axis vertical", share=80, npp="mirror:0"),
+        Case("rotate --angle 90", share=80),
+        Case("rotate --angle 180", share=80, npp="mirror:2"),
+        Case("rotate --angle 270", share=80),
+    ]
+
+
+def pixel_cases() -> list[Case]:
+    return [
+        Case("gray", share=80, npp="gray:0"),
+        Case("swizzle --order bgr", share=80, npp="swap:0"),
+        Case("convert --layout bgra", share=80),
+        Case("convert --depth 16", share=80),
+        Case("convert --depth 32", share=80),
+    ]
+
+
+def all_cases() -> list[Case]:
+    return [
+        *core_cases("gray"),
+        *core_cases("rgb"),
+        *core_cases("rgba"),
+        *moving_cases(),
+        *pixel_cases(),
+    ]

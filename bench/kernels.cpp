@@ -1,0 +1,191 @@
+// Times kernels on images already in a device's memory. bench/kernels.py drives it.
+//
+// Usage: bench_kernels SIDE THREADS. Each line of standard input is "DEVICE LAYOUT CHAIN", where
+// DEVICE is cpu, cuda, or the name and size of a rival such as "box:2" or "copy:0", and a second
+// input is named by its layout. The answer is a line of seconds and bytes moved.
+#include <cstdio>
+#include <iostream>
+#include <map>
+
+#include "bench/timing.h"
+#include "core/clock.h"
+#include "engine/bind.h"
+#include "engine/chain.h"
+#include "engine/render.h"
+#include "tests/support/random.h"
+
+namespace
+{
+
+gf_error err;
+
+void require(bool ok)
+{
+    if (!ok) {
+        std::cerr << "bench_kernels: " << err.text << "\n";
+        std::exit(2);
+    }
+}
+
+double bytes_of(gf_shape shape)
+{
+    return double(gf_row_bytes(shape)) * shape.height;
+}
+
+class Bench
+{
+  public:
+    Bench(int image_side, int threads) : side(image_side)
+    {
+        require(gf_context_open(&context, threads, &err));
+    }
+
+    void answer(const std::string &device, const std::string &layout, const std::string &text)
+    {
+        gf_chain chain;
+        require(gf_chain_parse(&chain, text.c_str(), &err));
+        for (int i = 0; i < chain.count; i++)
+            if (const char *second = gf_second_input_path(&chain.stages[i]))
+                chain.stages[i].second = noise(second);
+        const gf_view input = gf_chain_generates(&chain) ? gf_view{} : noise(layout);
+        gf_plan plan = gf_plan_start(input.shape);
+        plan.float_file = true;
+        require(gf_chain_plan(&chain, &plan, &err));
+
+        const double seconds = device == "cpu" ? on_cpu(plan, input) : on_gpu(plan, input, device);
+        std::printf("%g %.0f\n", seconds, bytes_moved(plan, chain.stages[0].op));
+        std::fflush(stdout);
+        gf_plan_free(&plan);
+        for (int i = 0; i < chain.count; i++)
+            chain.stages[i].second = {};
+        gf_chain_free(&chain);
+    }
+
+  private:
+    int side;
+    gf_context context{};
+    gf_device *gpu = nullptr;
+    gf_times ignored{};
+    std::map<std::string, gf_view> noises;
+    std::map<const uint8_t *, gf_view> uploads;
+
+    // What an ideal single pass would read and write. A crop reads only what it keeps.
+    static double bytes_moved(const gf_plan &plan, const gf_op *first)
+    {
+        const gf_shape read = first == gf_find_op("crop") ? plan.steps[0].out : plan.steps[0].in;
+        double bytes = bytes_of(read) + bytes_of(plan.shape);
+        for (int i = 0; i < plan.count; i++)
+            bytes += plan.steps[i].with ? bytes_of(plan.steps[i].with_shape) : 0;
+        return bytes;
+    }
+
+    const gf_view &noise(const std::string &layout)
+    {
+        gf_view &image = noises[layout];
+        if (image.data)
+            return image;
+        int index = 0;
+        while (index < GF_LAYOUT_COUNT - 1 && layout != gf_layout_names[index])
+            index++;
+        require(gf_image_alloc(&image, {side, side, gf_layout(index), GF_U8}, &err));
+        rng random = {noises.size()};
+        for (auto *word = reinterpret_cast<uint64_t *>(image.data);
+             word < reinterpret_cast<uint64_t *>(gf_row(&image, side)); word++)
+            *word = random_bits(&random);
+        return image;
+    }
+
+    double on_cpu(gf_plan &plan, const gf_view &input)
+    {
+        gf_view output;
+        require(gf_image_alloc(&output, plan.shape, &err));
+        const auto timed = [&](int runs) {
+            const double start = gf_now();
+            while (runs--)
+                require(gf_render(&context, context.cpu, &plan, {nullptr, input, false},
+                                  {nullptr, output, false}, &ignored, &err));
+            return gf_now() - start;
+        };
+        const double seconds = median_seconds(timed, 0);
+        gf_image_free(&output);
+        return seconds;
+    }
+
+    const gf_view &uploaded(const gf_view &image)
+    {
+        gf_view &copy = uploads[image.data];
+        if (copy.data || !image.data)
+            return copy;
+        require(gf_device_image_alloc(gpu, &copy, image.shape, &err));
+        const gf_pass upload = {&context, gpu, {nullptr, image, false}, {nullptr, copy, true},
+                                nullptr,  0};
+        require(gf_pass_run(&upload, &ignored, &err));
+        return copy;
+    }
+
+    double time_calls(const std::vector<gf_call> &calls)
+    {
+        const gf_backend *backend = gpu->backend;
+        gf_stream *stream = backend->open_stream(gpu, &err);
+        require(stream);
+        const auto timed = [&](int runs) {
+            gf_times times{};
+            while (runs--)
+                for (const gf_call &call : calls)
+                    require(backend->run(stream, &call, &err));
+            require(backend->wait(stream, &times, &err));
+            return times.kernels;
+        };
+        const double seconds = median_seconds(timed, GPU_BATCH_SECONDS);
+        backend->close_stream(stream);
+        return seconds;
+    }
+
+    double on_gpu(const gf_plan &plan, const gf_view &input, const std::string &device)
+    {
+        require(gpu || (gpu = gf_cuda_open(0, &err)));
+        std::vector<gf_call> calls(plan.count);
+        for (int i = 0; i < plan.count; i++) {
+            gf_call &call = calls[i];
+            const gf_step *step = &plan.steps[i];
+            const size_t scratch = gf_step_scratch(step, GF_TIER_CUDA, step->out.height);
+            require(gf_bind(&context, gpu, step, &call, &ignored, &err));
+            require(gf_device_image_alloc(gpu, &call.out, step->out, &err));
+            require((call.scratch = gpu->backend->alloc(gpu, GF_ON_DEVICE, scratch, &err)));
+            call.in = i > 0 ? calls[i - 1].out : uploaded(input);
+        }
+
+        const size_t colon = device.find(':');
+        const double seconds =
+            colon == std::string::npos
+                ? time_calls(calls)
+                : time_rival(device.substr(0, colon), std::stoi(device.substr(colon + 1)),
+                             calls.front().in, calls.back().with, calls.back().out);
+        for (gf_call &call : calls) {
+            gpu->backend->release(gpu, GF_ON_DEVICE, call.scratch);
+            gf_device_image_free(gpu, &call.out);
+            gf_unbind(gpu, &call);
+        }
+        return seconds;
+    }
+};
+
+} // namespace
+
+#ifndef GF_HAVE_CUDA
+double time_rival(const std::string &, int, gf_view, gf_view, gf_view)
+{
+    return NAN;
+}
+#endif
+
+int main(int argc, char **argv)
+{
+    if (argc != 3) {
+        std::cerr << "usage: bench_kernels SIDE THREADS; see bench/kernels.py\n";
+        return 2;
+    }
+    Bench bench(std::stoi(argv[1]), std::stoi(argv[2]));
+    for (std::string device, layout, chain; std::getline(std::cin >> device >> layout, chain);)
+        bench.answer(device, layout, chain);
+}

@@ -1,0 +1,128 @@
+// The rivals on the GPU: a device copy, and NPP's counterparts of our kernels.
+#include <cmath>
+#include <map>
+
+#include <cuda_runtime.h>
+#ifdef GF_HAVE_NPP
+#include <nppi.h>
+#endif
+
+#include "bench/timing.h"
+
+namespace
+{
+
+struct Operands {
+    gf_view in, with, out;
+    int size;
+};
+
+// False if the call was refused.
+using Rival = std::function<bool(const Operands &)>;
+
+bool copy(const Operands &o)
+{
+    const size_t bytes = gf_row_bytes(o.out.shape) * o.out.shape.height;
+    return cudaMemcpyAsync(o.out.data, o.in.data, bytes, cudaMemcpyDeviceToDevice) == cudaSuccess;
+}
+
+#ifdef GF_HAVE_NPP
+
+NppStreamContext default_stream()
+{
+    cudaDeviceProp gpu;
+    cudaGetDeviceProperties(&gpu, 0);
+    NppStreamContext context = {};
+    context.nMultiProcessorCount = gpu.multiProcessorCount;
+    context.nMaxThreadsPerMultiProcessor = gpu.maxThreadsPerMultiProcessor;
+    context.nMaxThreadsPerBlock = gpu.maxThreadsPerBlock;
+    context.nSharedMemPerBlock = gpu.sharedMemPerBlock;
+    context.nCudaDevAttrComputeCapabilityMajor = gpu.major;
+    context.nCudaDevAttrComputeCapabilityMinor = gpu.minor;
+    return context;
+}
+
+template <class Function, class... Args>
+bool call(Function function, Args... args)
+{
+    static const NppStreamContext context = default_stream();
+    return function(args..., context) == NPP_SUCCESS;
+}
+
+NppiSize extent(const gf_view &view)
+{
+    return {view.shape.width, view.shape.height};
+}
+
+// NPP's variant for the input's channels, and the runs of arguments that its functions share.
+#define NPP(name)                                                                                  \
+    (o.in.shape.layout == GF_GRAY  ? name##_8u_C1R_Ctx                                             \
+     : o.in.shape.layout == GF_RGB ? name##_8u_C3R_Ctx                                             \
+                                   : name##_8u_C4R_Ctx)
+#define PLANE(view) o.view.data, int(o.view.stride)
+#define PIXELWISE PLANE(in), PLANE(out), extent(o.out)
+#define BORDERED PLANE(in), extent(o.in), NppiPoint{0, 0}, PLANE(out), extent(o.out)
+#define WINDOW                                                                                     \
+    NppiSize{2 * o.size + 1, 2 * o.size + 1}, NppiPoint                                            \
+    {                                                                                              \
+        o.size, o.size                                                                             \
+    }
+#define RIVAL(name, ...)                                                                           \
+    {                                                                                              \
+        name, [](const Operands &o) { return call(__VA_ARGS__); }                                  \
+    }
+
+const int REVERSED[] = {2, 1, 0};
+const Npp32f SEPIA[3][4] = {{.39f, .77f, .19f, 0}, {.35f, .69f, .17f, 0}, {.27f, .53f, .13f, 0}};
+
+#endif
+
+const std::map<std::string, Rival> rivals = {
+    {"copy", copy},
+#ifdef GF_HAVE_NPP
+    RIVAL("sobel", NPP(nppiFilterSobelHorizBorder), BORDERED, NPP_BORDER_REPLICATE),
+    RIVAL("box", NPP(nppiFilterBoxBorder), BORDERED, WINDOW, NPP_BORDER_REPLICATE),
+    RIVAL("transpose", NPP(nppiTranspose), PIXELWISE),
+    RIVAL("over", nppiAlphaComp_8u_AC4R_Ctx, PLANE(with), PIXELWISE, NPPI_OP_ALPHA_OVER),
+    RIVAL("fade", NPP(nppiAlphaCompC), PLANE(with), Npp8u(128), PLANE(in), Npp8u(255), PLANE(out),
+          extent(o.out), NPPI_OP_ALPHA_OVER),
+    RIVAL("mix", NPP(nppiAlphaCompC), PLANE(with), Npp8u(128), PLANE(in), Npp8u(127), PLANE(out),
+          extent(o.out), NPPI_OP_ALPHA_PLUS),
+    RIVAL("crop", NPP(nppiCopy), gf_row(&o.in, o.size) + o.size * gf_pixel_bytes(o.in.shape),
+          int(o.in.stride), PLANE(out), extent(o.out)),
+    RIVAL("mirror", NPP(nppiMirror), PIXELWISE, NppiAxis(o.size)),
+    RIVAL("gray", nppiRGBToGray_8u_C3C1R_Ctx, PIXELWISE),
+    RIVAL("swap", nppiSwapChannels_8u_C3R_Ctx, PIXELWISE, REVERSED),
+    RIVAL("not", NPP(nppiNot), PIXELWISE),
+    RIVAL("gamma", nppiGammaFwd_8u_C3R_Ctx, PIXELWISE),
+    RIVAL("twist", nppiColorTwist32f_8u_C3R_Ctx, PIXELWISE, SEPIA),
+#endif
+};
+
+} // namespace
+
+double time_rival(const std::string &name, int size, gf_view in, gf_view with, gf_view out)
+{
+    const Operands operands = {in, with, out, size};
+    const auto rival = rivals.find(name);
+    if (rival == rivals.end() || !rival->second(operands))
+        return NAN;
+
+    cudaEvent_t start, stop;
+    cudaEventCreate(&start);
+    cudaEventCreate(&stop);
+    const auto timed = [&](int runs) {
+        float ms = NAN;
+        cudaEventRecord(start);
+        while (runs--)
+            rival->second(operands);
+        cudaEventRecord(stop);
+        cudaEventSynchronize(stop);
+        cudaEventElapsedTime(&ms, start, stop);
+        return ms / 1000.0;
+    };
+    const double seconds = median_seconds(timed, GPU_BATCH_SECONDS);
+    cudaEventDestroy(start);
+    cudaEventDestroy(stop);
+    return seconds;
+}
