@@ -16,3 +16,7 @@ foreach(source ${programs})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+if(GPUFILTER_SANITIZE MATCHES "fuzzer-no-link")
+  add_subdirectory(fuzz)
+endif()
