@@ -25,6 +25,12 @@ typedef struct gf_op {
 
     /* Checks the values against the plan's shape, and appends steps: none, one or several. */
     bool (*plan)(gf_plan *plan, const gf_value *values, gf_error *err);
+
+    /*
+     * If set, the operation is a Lanczos resize to the shape that this gives, and at the head of a
+     * chain it lets the decoder do most of the shrinking.
+     */
+    bool (*shrinks_to)(gf_shape in, const gf_value *values, gf_shape *out, gf_error *err);
 } gf_op;
 
 /* Every operation, ended by NULL. */

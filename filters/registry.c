@@ -4,6 +4,8 @@
 #define OPERATIONS(X)                                                                              \
     X(sobel)                                                                                       \
     X(box)                                                                                         \
+    X(resize)                                                                                      \
+    X(thumbnail)                                                                                   \
     X(transpose)                                                                                   \
     X(flip)                                                                                        \
     X(rotate)                                                                                      \
