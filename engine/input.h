@@ -20,7 +20,8 @@ bool gf_load_second_inputs(gf_context *context, gf_chain *chain, const gf_input_
 
 /*
  * Fills a plan that has no steps yet with those that turn the file upright and run the chain.
- * `reader` has read nothing yet, and is NULL for a chain that generates its image.
+ * `reader` has read nothing yet, and is NULL for a chain that generates its image. Its shape
+ * may shrink, if the chain starts with a thumbnail.
  */
 bool gf_plan_file(gf_plan *plan, gf_reader *reader, const gf_chain *chain,
                   const gf_input_options *options, gf_error *err);
