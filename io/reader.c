@@ -11,7 +11,7 @@ static gf_reader *create(const gf_read_options *options, gf_error *err)
         return NULL;
     reader->input = gf_input_borrow(NULL, 0);
     reader->options = *options;
-    reader->info = (gf_file_info){.orientation = 1, .granule = 1};
+    reader->info = (gf_file_info){.orientation = 1, .granule = 1, .band_rows = 1};
     for (int i = 0; i < GF_COUNT(reader->stages); i++)
         gf_turnstile_init(&reader->stages[i]);
     gf_stash_init(&reader->scratch);

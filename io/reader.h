@@ -19,7 +19,8 @@ typedef struct gf_file_info {
     gf_shape shape;     /* of the rows as they are delivered: not yet upright */
     int orientation;    /* EXIF's 1 to 8 */
     bool lossless_webp;
-    int granule; /* bands read fastest when they start at a multiple of this many rows */
+    int granule;   /* bands read fastest when they start at a multiple of this many rows */
+    int band_rows; /* and when they have at least this many */
 } gf_file_info;
 
 /* Opens `path` ("-" is standard input), finds the format from the content and reads the header. */

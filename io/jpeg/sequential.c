@@ -7,8 +7,8 @@
 #include <jpegint.h>
 
 enum {
-    THREADS_TO_SKIM = 3,      /* with fewer, filtering and encoding keep the others busy anyway */
-    GRANULE_WITH_OVERLAP = 8, /* rows of units; two more are decoded for their chroma */
+    THREADS_TO_SKIM = 3,   /* with fewer, filtering and encoding keep the others busy anyway */
+    BAND_WITH_OVERLAP = 8, /* rows of units; two more are decoded for their chroma */
     TRAILER_BYTES = 1 << 20,
 };
 
@@ -62,8 +62,10 @@ void gf_jpeg_sequential_plan(gf_jpeg_sequential *s)
     s->overlap = 0;
     for (int c = 0; c < header->num_components; c++)
         s->overlap |= header->comp_info[c].downsampled_height < header->output_height;
-    if (s->reader->concurrent)
-        s->reader->info.granule = s->unit_rows * (s->overlap ? GRANULE_WITH_OVERLAP : 1);
+    if (s->reader->concurrent) {
+        s->reader->info.granule = s->unit_rows;
+        s->reader->info.band_rows = s->unit_rows * (s->overlap ? BAND_WITH_OVERLAP : 1);
+    }
 }
 
 void gf_jpeg_sequential_close(gf_jpeg_sequential *s)

@@ -7,14 +7,21 @@ enum { INFLATING, UNFILTERING };
 /* Alone, a thread stays in its cache. Among others, it leaves the first stage as soon as it can. */
 enum { STEP_ALONE = 256 << 10, STEP_AMONG_OTHERS = 4 << 20 };
 
+/* With this many, inflating is the limit, and it stands still while the next thread wakes up. */
+enum { THREADS_THAT_QUEUE = 4, QUEUED_BAND_BYTES = 1 << 20, MIN_BANDS = 32 };
+
 bool gf_png_fast_open(gf_png_fast_rows *rows, gf_reader *reader, const uint8_t *header,
                       gf_error *err)
 {
     static gf_png_unfilter_fn *const unfilters[] = GF_ISA_TABLE(gf_png_unfilter_row);
     rows->unfilter = unfilters[gf_cpu_isa()];
-    rows->above = gf_alloc_zero(gf_row_bytes(reader->info.shape), err);
+    const gf_shape shape = reader->info.shape;
+    rows->above = gf_alloc_zero(gf_row_bytes(shape), err);
     rows->stream = rows->above ? gf_png_stream_open(&reader->input, header, err) : NULL;
     reader->concurrent = true;
+    if (reader->options.threads >= THREADS_THAT_QUEUE)
+        reader->info.band_rows = GF_CLAMP(shape.height / MIN_BANDS, 1,
+                                          (int)(QUEUED_BAND_BYTES / gf_row_bytes(shape)) + 1);
     return rows->stream != NULL;
 }
 

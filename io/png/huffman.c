@@ -4,18 +4,22 @@
 
 enum { SYMBOL_BITS = 9, SYMBOL_MASK = (1 << SYMBOL_BITS) - 1, MAX_LENGTH = 15 };
 
-/* Shell's sort: several times quicker than qsort for so few. */
+/* By count, a digit at a time, since comparing keys mispredicts half of its branches. */
 static void sort(uint32_t *keys, int count)
 {
-    static const int gaps[] = {57, 23, 10, 4, 1};
-    for (int g = 0; g < GF_COUNT(gaps); g++) {
-        for (int gap = gaps[g], i = gap; i < count; i++) {
-            const uint32_t key = keys[i];
-            int j = i;
-            for (; j >= gap && keys[j - gap] > key; j -= gap)
-                keys[j] = keys[j - gap];
-            keys[j] = key;
+    enum { DIGIT_BITS = 6, DIGITS = 1 << DIGIT_BITS };
+    for (int shift = SYMBOL_BITS; shift < SYMBOL_BITS + GF_HUFFMAN_COUNT_BITS;
+         shift += DIGIT_BITS) {
+        uint32_t unsorted[GF_DEFLATE_SYMBOLS];
+        int place[DIGITS + 1] = {0};
+        for (int i = 0; i < count; i++) {
+            unsorted[i] = keys[i];
+            place[(keys[i] >> shift) % DIGITS + 1]++;
         }
+        for (int digit = 1; digit < DIGITS; digit++)
+            place[digit] += place[digit - 1];
+        for (int i = 0; i < count; i++)
+            keys[place[(unsorted[i] >> shift) % DIGITS]++] = unsorted[i];
     }
 }
 

@@ -8,7 +8,7 @@
 
 #include "core/compiler.h"
 
-enum { GF_END_OF_BLOCK = 256, GF_DEFLATE_SYMBOLS = 286 };
+enum { GF_END_OF_BLOCK = 256, GF_DEFLATE_SYMBOLS = 286, GF_HUFFMAN_COUNT_BITS = 18 };
 
 typedef struct gf_bit_writer {
     uint8_t *out;
@@ -41,7 +41,7 @@ GF_INLINE void gf_put_bits(gf_bit_writer *w, uint64_t bits, unsigned count)
 
 /*
  * Makes a complete code of at most `max_length` bits for the symbols that occur, of which there
- * must be two. Codes are reversed, as deflate stores them. Counts must be below 2^23.
+ * must be two. Codes are reversed, as deflate stores them. Counts fit GF_HUFFMAN_COUNT_BITS.
  */
 void gf_huffman_code(const uint32_t *counts, int symbols, int max_length, uint8_t *lengths,
                      uint16_t *codes);

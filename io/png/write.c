@@ -12,7 +12,7 @@
 #include "io/encoder.h"
 #include "io/png/kernels.h"
 
-enum { FAST_STRIP_BYTES = 256 << 10, THOROUGH_STRIP_BYTES = 1 << 20, ADLER_MODULUS = 65521 };
+enum { ADLER_MODULUS = 65521 };
 
 typedef struct png_state {
     gf_png_filter_fn *filter_row;
@@ -43,6 +43,13 @@ static bool append_chunk(gf_buffer *out, const char *type, const void *data, siz
            end_chunk(out, start, err);
 }
 
+/* zlib needs long strips to repay starting afresh. Short ones let threads share a small image. */
+static size_t strip_bytes(gf_shape shape, int level)
+{
+    const size_t share = gf_row_bytes(shape) * shape.height / 16;
+    return level > 1 ? 1 << 20 : GF_CLAMP(share, 64 << 10, 256 << 10);
+}
+
 static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     static gf_png_filter_fn *const filters[] = GF_ISA_TABLE(gf_png_filter_row);
@@ -53,8 +60,7 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     png_state *s = writer->state;
     s->filter_row = filters[gf_cpu_isa()];
     s->deflate_runs = deflaters[gf_cpu_isa()];
-    const bool fast = writer->options.compression <= 1;
-    writer->strip_rows = gf_rows_in(shape, fast ? FAST_STRIP_BYTES : THOROUGH_STRIP_BYTES, 1);
+    writer->strip_rows = gf_rows_in(shape, strip_bytes(shape, writer->options.compression), 1);
 
     uint8_t header[13] = {[8] = 8 * gf_sample_bytes(shape.depth), color_types[shape.layout]};
     gf_store_be(header, 4, shape.width);

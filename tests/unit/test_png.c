@@ -183,9 +183,9 @@ static void runs_of_every_length_deflate_within_bounds(void **state)
 static void long_codes_are_limited_and_stay_complete(void **state)
 {
     (void)state;
-    uint32_t counts[30] = {1, 1};
-    uint8_t lengths[30];
-    uint16_t codes[30];
+    uint32_t counts[26] = {1, 1};
+    uint8_t lengths[26];
+    uint16_t codes[26];
     for (int i = 2; i < GF_COUNT(counts); i++)
         counts[i] = counts[i - 1] + counts[i - 2];
     for (int limit = 5; limit <= 15; limit++) {
