@@ -21,6 +21,11 @@ static int granule(const gf_pass *pass)
     return pass->source.reader ? GF_MAX(gf_reader_info(pass->source.reader)->granule, 1) : 1;
 }
 
+static int source_band_rows(const gf_pass *pass)
+{
+    return pass->source.reader ? gf_reader_info(pass->source.reader)->band_rows : 1;
+}
+
 static double preferred_rows(const gf_pass *pass, int height)
 {
     const int threads = gf_pool_threads(pass->context->pool);
@@ -29,7 +34,8 @@ static double preferred_rows(const gf_pass *pass, int height)
     for (int level = 0; level <= pass->count; level++) {
         const gf_shape shape = gf_level_shape(pass, level);
         const double rows_per_row = GF_MAX((double)shape.height / height, 1e-9);
-        const int wanted = level > 0 ? pass->calls[level - 1].step->band_rows : granule(pass);
+        const int wanted =
+            level > 0 ? pass->calls[level - 1].step->band_rows : source_band_rows(pass);
         row_bytes = GF_MAX(row_bytes, (double)gf_stride(shape) * rows_per_row);
         needed = GF_MAX(needed, wanted / rows_per_row);
     }
