@@ -18,6 +18,7 @@ namespace gf
 
 constexpr int CHUNK = 16;
 constexpr int WINDOW_THREADS = 128;
+constexpr int AHEAD = 2; // rows that are loading while one is worked on
 
 // A thread's 16 bytes of one row, with at least REACH more on each side.
 template <int REACH>
@@ -75,18 +76,26 @@ __device__ void window_interior(const gf_view &in, const gf_view &out, gf_border
     const int source =
         wanted < out.bottom + RADIUS ? gf_border_index(wanted, in.shape.height, border) : -1;
 
+    Span<RADIUS * Filter::CHANNELS> spans[READS];
+    const auto read = [&](int k) {
+        const int y = __shfl_sync(~0u, source, k);
+        if (inside && y >= 0)
+            spans[k].read(gf_row(&in, y) + x);
+    };
+#pragma unroll
+    for (int k = 0; k < AHEAD; k++)
+        read(k);
+
     typename Filter::Row rows[SIZE];
 #pragma unroll
     for (int k = 0; k < READS; k++) {
-        const int y = __shfl_sync(~0u, source, k);
-        Span<RADIUS * Filter::CHANNELS> span;
-        if (inside && y >= 0)
-            span.read(gf_row(&in, y) + x);
+        if (k + AHEAD < READS)
+            read(k + AHEAD);
 #pragma unroll
         for (int i = 1; i < SIZE; i++)
             if (k + i >= SIZE)
                 rows[i - 1] = rows[i];
-        rows[SIZE - 1] = filter.prepare(span);
+        rows[SIZE - 1] = filter.prepare(spans[k]);
 
         if (k >= SIZE - 1) {
             const Words<4> result = filter.combine(rows);

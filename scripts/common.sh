@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# Shared by the scripts here: installing packages and building. All messages go to standard error,
+# because standard output may be an image.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(build-essential cmake ninja-build libpng-dev libjpeg-dev zlib1g-dev libisal-dev
+    libopencv-imgcodecs-dev)
+
+# Installs those of the named Debian or Ubuntu packages that are missing, and says which.
+install_packages() {
+    local package missing=() sudo=()
+    if ! command -v dpkg-query >/dev/null; then
+        return # another system: CMake names whatever it lacks
+    fi
+    for package in "$@"; do
+        [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *"ok installed"* ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+
+    echo "gpufilter: installing ${missing[*]}" >&2
+    ((EUID == 0)) || sudo=(sudo)
+    "${sudo[@]}" apt-get update -qq </dev/null >&2
+    "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
+    installed_some=true
+}
+
+# build DIRECTORY TARGET [CMAKE_OPTION...] brings a target up to date, silently if it already is.
+# GPUFILTER_CUDA_ARCH in the environment builds for one GPU architecture.
+build() {
+    local directory=$1 target=$2 options=("${@:3}")
+    [[ -z ${GPUFILTER_CUDA_ARCH:-} ]] ||
+        grep -qs "^GPUFILTER_CUDA_ARCH:STRING=$GPUFILTER_CUDA_ARCH$" "$directory/CMakeCache.txt" ||
+        options+=("-DGPUFILTER_CUDA_ARCH=$GPUFILTER_CUDA_ARCH")
+    mkdir -p "$directory"
+    (
+        flock 9 # the programs of a pipeline start together
+        [[ -f $directory/CMakeCache.txt ]] || options+=(-G Ninja)
+        if ((${#options[@]} > 0)) || [[ -n ${installed_some:-} ]] ||
+            [[ ! -f $directory/build.ninja && ! -f $directory/Makefile ]]; then
+            cmake -S "$root" -B "$directory" --log-level=NOTICE "${options[@]}"
+        fi
+        cmake --build "$directory" --target "$target" --parallel "$(nproc)" |
+            sed -uE '/Re-checking globbed|no work to do|Built target|^Consolidate/d'
+    ) </dev/null >&2 9>"$directory/.lock"
+}

@@ -1,0 +1,289 @@
+/* Chains give the pixels of their steps run one by one, whatever the bands, threads and device. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "engine/job.h"
+#include "tests/support/gpu.h"
+#include "tests/support/test.h"
+#include "tests/support/trial.h"
+
+typedef struct rig {
+    char directory[64], input[96], output[96];
+    gf_context context;
+    rng r;
+} rig;
+
+static bool yes(void)
+{
+    return true;
+}
+
+static int set_up(void **state)
+{
+    gf_error err;
+    rig *g = *state = calloc(1, sizeof *g);
+    snprintf(g->directory, sizeof g->directory, "/tmp/gpufilter-engine-XXXXXX");
+    assert_non_null(mkdtemp(g->directory));
+    snprintf(g->input, sizeof g->input, "%s/in.npy", g->directory);
+    snprintf(g->output, sizeof g->output, "%s/out.npy", g->directory);
+    assert_ok(gf_context_open(&g->context, 4, &err));
+    g->context.gpu_present = yes;
+    g->context.open_gpu = stand_in_open;
+    g->r.state = test_seed();
+    stand_in_reset(-1);
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    rig *g = *state;
+    unlink(g->input);
+    unlink(g->output);
+    const int status = rmdir(g->directory); /* fails if anything was left behind */
+    gf_context_close(&g->context);
+    free(g);
+    return status;
+}
+
+static const gf_input_options reading = {.read = {.max_pixels = 1 << 30, .threads = 4}};
+
+/* Saves noise as the rig's input, and loads it back, which makes every NaN alike. */
+static gf_view make_input(rig *g, gf_shape shape)
+{
+    gf_error err;
+    gf_view image;
+    assert_ok(gf_image_alloc(&image, shape, &err));
+    fill_random(&g->r, &image, random_int(&g->r, 0, TEXTURE_COUNT - 1));
+    gf_writer *writer = gf_writer_open(g->input, gf_output_format(g->input, NULL, &err),
+                                       &(gf_write_options){.threads = 1}, shape, &err);
+    assert_ok(writer && gf_writer_write(writer, &image, &err) && gf_writer_commit(writer, &err));
+    gf_writer_close(writer);
+    gf_image_free(&image);
+    assert_ok(gf_load_image(&g->context, g->input, &reading, &image, &(gf_times){0}, &err));
+    return image;
+}
+
+/* The plain way: one thread, one band and one step at a time, on the reference. */
+static gf_view step_by_step(gf_plan *plan, gf_view image)
+{
+    gf_error err;
+    gf_context serial;
+    assert_ok(gf_context_open(&serial, 1, &err));
+    serial.band_bytes = SIZE_MAX;
+    gf_device *ref = gf_host_open(GF_TIER_REF, GF_ISA_BASELINE, &err);
+    for (int i = 0; i < GF_MAX(plan->count, 1); i++) {
+        gf_plan one = {.shape = plan->count ? plan->steps[i].out : plan->shape,
+                       .steps = plan->count ? &plan->steps[i] : NULL,
+                       .count = plan->count > 0};
+        gf_view next;
+        assert_ok(gf_render_image(&serial, ref, &one, (gf_source){.image = image}, &next, &(gf_times){0}, &err));
+        if (i > 0)
+            gf_image_free(&image);
+        image = next;
+    }
+    gf_device_close(ref);
+    gf_context_close(&serial);
+    return image;
+}
+
+static void random_chain(rng *r, char *text, size_t size)
+{
+    int op_count = 0;
+    while (gf_ops[op_count])
+        op_count++;
+    for (int stages = random_int(r, 1, 4), used = 0; stages > 0;) {
+        const gf_op *op = gf_ops[random_int(r, 0, op_count - 1)];
+        int examples = 0;
+        while (op->examples[examples])
+            examples++;
+        if (op->generates && used > 0)
+            continue;
+        char stage[512];
+        example_text(op, op->examples[random_int(r, 0, examples - 1)], stage, sizeof stage);
+        used += snprintf(text + used, size - used, "%s%s", stage, --stages ? " | " : "");
+    }
+}
+
+static bool affordable(const gf_plan *plan)
+{
+    double work = 0;
+    for (const gf_step *step = plan->steps; step && step < plan->steps + plan->count; step++)
+        work += (1.0 + step->halo + step->cost) * gf_row_samples(step->out) * step->out.height;
+    return work < 1e6;
+}
+
+static void check_chain(rig *g, gf_device *device, trial *t)
+{
+    gf_error err;
+    gf_view input = t->input.height > 0 ? make_input(g, t->input) : (gf_view){0};
+    gf_view expected = step_by_step(&t->plan, input), actual;
+
+    gf_reader *reader = NULL;
+    if (input.data && random_int(&g->r, 0, 1))
+        assert_ok(reader = gf_reader_open(g->input, &reading.read, &err));
+    g->context.band_bytes = random_int(&g->r, 0, 3) * 3000;
+    assert_ok(gf_render_image(&g->context, device, &t->plan, (gf_source){reader, input, false},
+                              &actual, &(gf_times){0}, &err));
+    assert_same_rows(&actual, &expected, device->model, t->name);
+
+    gf_reader_close(reader);
+    gf_image_free(&actual);
+    gf_image_free(&expected);
+    gf_image_free(&input);
+}
+
+static void check_chains(rig *g, gf_device *device)
+{
+    for (int done = 0; done < 100 * test_rounds(2);) {
+        char text[2048];
+        random_chain(&g->r, text, sizeof text);
+        const gf_shape shape = {random_int(&g->r, 1, 70), random_int(&g->r, 1, 140),
+                                random_int(&g->r, GF_GRAY, GF_RGBA), random_int(&g->r, GF_U8, GF_F32)};
+        trial t;
+        if (trial_plan(&t, &g->r, text, shape) && affordable(&t.plan)) {
+            check_chain(g, device, &t);
+            done++;
+        }
+        trial_free(&t);
+    }
+}
+
+static void chains_on_the_cpu(void **state)
+{
+    rig *g = *state;
+    check_chains(g, g->context.cpu);
+}
+
+static void chains_on_the_stand_in(void **state)
+{
+    gf_error err;
+    gf_device *device = stand_in_open(0, &err);
+    check_chains(*state, device);
+    gf_device_close(device);
+    assert_int_equal(stand_in.live_blocks, 0);
+    assert_int_equal(stand_in.live_streams, 0);
+}
+
+static void chains_on_the_gpu(void **state)
+{
+    gf_error err;
+    if (gf_cuda_count(&err) == 0)
+        skip();
+    gf_device *device = gpu_or_skip();
+    check_chains(*state, device);
+    gf_device_close(device);
+}
+
+static bool run_job(rig *g, const char *text, gf_device_kind kind, bool opencv, gf_report *report, gf_error *err)
+{
+    gf_chain chain;
+    gf_job job = {&chain, g->input, g->output, .device = {kind, 0}, .reading = reading, .writing = {.threads = 4}};
+    job.reading.read.opencv = opencv;
+    const bool ok = gf_chain_parse(&chain, text, err) && gf_run_job(&g->context, &job, report, err);
+    gf_chain_free(&chain);
+    return ok;
+}
+
+static void a_chain_crosses_the_bus_once(void **state)
+{
+    gf_error err;
+    gf_report report;
+    rig *g = *state;
+    gf_view input = make_input(g, (gf_shape){50, 200, GF_RGB, GF_U8});
+    g->context.band_bytes = 2000;
+    assert_ok(run_job(g, "transpose | box --border wrap | gray | transpose | sobel", GF_CUDA, false, &report, &err));
+    assert_int_equal(stand_in.uploaded, 50 * 200 * 3);
+    assert_int_equal(stand_in.downloaded, 50 * 200);
+    gf_image_free(&input);
+}
+
+static void opencv_bgr_is_uploaded_as_it_is(void **state)
+{
+    gf_error err;
+    gf_report report;
+    rig *g = *state;
+    FILE *file = fopen(g->input, "w");
+    assert_true(file && fputs("P6\n2 1\n255\nRGBrgb", file) >= 0 && fclose(file) == 0);
+    if (!run_job(g, "transpose", GF_CUDA, true, &report, &err)) {
+        assert_non_null(strstr(err.text, "module"));
+        skip();
+    }
+    assert_int_equal(stand_in.uploaded_layout, GF_BGR);
+    gf_view result;
+    assert_ok(gf_load_image(&g->context, g->output, &reading, &result, &(gf_times){0}, &err));
+    assert_memory_equal(gf_row(&result, 0), "RGB", 3);
+    assert_memory_equal(gf_row(&result, 1), "rgb", 3);
+    gf_image_free(&result);
+}
+
+static void every_gpu_failure_is_an_error_that_leaves_nothing(void **state)
+{
+    gf_error err;
+    gf_report report;
+    rig *g = *state;
+    gf_view input = make_input(g, (gf_shape){40, 40, GF_RGBA, GF_U8});
+    char text[256];
+    snprintf(text, sizeof text, "box | blend --with %s | transpose | sobel", g->input);
+    g->context.band_bytes = 2000;
+    int failures = 0;
+    for (;; failures++) {
+        stand_in_reset(failures);
+        if (run_job(g, text, GF_CUDA, false, &report, &err))
+            break;
+        assert_non_null(strstr(err.text, "failed on demand"));
+        assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
+        assert_int_not_equal(access(g->output, F_OK), 0);
+    }
+    assert_true(failures > 20);
+    gf_image_free(&input);
+}
+
+/* A light step that claims to be heavy, so that auto takes the GPU for a small image. */
+static bool plan_heavy(gf_plan *plan, const gf_value *values, gf_error *err)
+{
+    const bool ok = gf_find_op("transpose")->plan(plan, values, err);
+    plan->steps[plan->count - 1].cost = 1e9f;
+    return ok;
+}
+
+static void auto_takes_the_gpu_for_heavy_work_and_survives_its_failure(void **state)
+{
+    gf_error err;
+    gf_report report;
+    rig *g = *state;
+    gf_view input = make_input(g, (gf_shape){30, 30, GF_GRAY, GF_U8}), output;
+    assert_ok(run_job(g, "sobel", GF_AUTO, false, &report, &err));
+    assert_int_equal(stand_in.calls, 0);
+
+    const gf_op heavy = {.name = "heavy", .plan = plan_heavy};
+    gf_stage stage = {.op = &heavy};
+    const gf_job job = {&(gf_chain){&stage, 1, {0}}, g->input, g->output, .reading = reading, .writing = {.threads = 4}};
+    int failures = 0;
+    do {
+        stand_in_reset(failures++);
+        assert_ok(gf_run_job(&g->context, &job, &report, &err));
+        assert_int_equal(strncmp(report.device, "cpu", 3) == 0, report.warning.text[0] != '\0');
+        assert_ok(gf_load_image(&g->context, g->output, &reading, &output, &(gf_times){0}, &err));
+        for (int i = 0; i < 30 * 30; i++)
+            assert_int_equal(gf_row(&output, i / 30)[i % 30], gf_row(&input, i % 30)[i / 30]);
+        gf_image_free(&output);
+    } while (report.warning.text[0]);
+    assert_true(failures > 5);
+    gf_image_free(&input);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(chains_on_the_cpu),
+        TEST(chains_on_the_stand_in),
+        TEST(chains_on_the_gpu),
+        TEST(a_chain_crosses_the_bus_once),
+        TEST(opencv_bgr_is_uploaded_as_it_is),
+        TEST(every_gpu_failure_is_an_error_that_leaves_nothing),
+        TEST(auto_takes_the_gpu_for_heavy_work_and_survives_its_failure),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
