@@ -3,6 +3,7 @@
 #define GF_IO_ENCODER_H
 
 #include "io/format.h"
+#include "io/lookback.h"
 #include "io/sequencer.h"
 #include "io/writer.h"
 
@@ -10,10 +11,13 @@
 struct gf_encoder {
     size_t state_size;
 
-    /* The header. It may change the writer's `strip_rows`. Optional. */
+    /* The header. It may change the writer's `strip_rows` and `lookback.rows`. Optional. */
     bool (*begin)(gf_writer *writer, gf_buffer *out, gf_error *err);
 
-    /* One strip, on any thread and in any order. Without this, rows gather in `image`. */
+    /*
+     * One strip, on any thread and in any order; `lookback.rows` above it can be read too. Without
+     * this, rows gather in `image`.
+     */
     bool (*strip)(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err);
 
     /* Whatever follows the last strip. Optional. */
@@ -27,6 +31,7 @@ struct gf_writer {
     gf_write_options options;
     gf_shape shape;
     int strip_rows;
+    gf_lookback lookback;
     void *state; /* the encoder's, zeroed before `begin` */
     gf_stash scratch;
     gf_view image;

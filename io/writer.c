@@ -44,6 +44,7 @@ gf_writer *gf_writer_open(const char *path, const gf_format *format,
             .output = {.fd = -1, .directory = -1},
         };
         gf_stash_init(&writer->scratch);
+        gf_turnstile_init(&writer->lookback.turn);
         gf_sequencer_init(&writer->sequencer, &writer->output, options->threads);
         if (writer->name && begin(writer, path, err))
             return writer;
@@ -62,6 +63,8 @@ void gf_writer_close(gf_writer *writer)
     gf_stash_destroy(&writer->scratch);
     gf_buffer_free(&writer->header);
     gf_image_free(&writer->image);
+    gf_turnstile_destroy(&writer->lookback.turn);
+    gf_image_free(&writer->lookback.kept);
     free(writer->state);
     free(writer->name);
     free(writer);
@@ -84,6 +87,17 @@ bool gf_append_rows(gf_buffer *out, const gf_view *view, bool big_endian, gf_err
     return true;
 }
 
+static bool encode_strips(gf_writer *writer, const gf_view *rows, int top, gf_buffer *out,
+                          gf_error *err)
+{
+    for (int y = top; y < rows->bottom; y += writer->strip_rows) {
+        const gf_view strip = gf_band(rows, y, GF_MIN(y + writer->strip_rows, rows->bottom));
+        if (!writer->encoder->strip(writer, &strip, out, err))
+            return false;
+    }
+    return true;
+}
+
 static bool encode_band(gf_writer *writer, const gf_view *band, gf_buffer *out, gf_error *err)
 {
     if (band->top == 0 && !gf_buffer_append(out, writer->header.data, writer->header.size, err))
@@ -92,12 +106,15 @@ static bool encode_band(gf_writer *writer, const gf_view *band, gf_buffer *out, 
         gf_copy_rows(&writer->image, band);
         return true;
     }
-    for (int y = band->top; y < band->bottom; y += writer->strip_rows) {
-        const gf_view strip = gf_band(band, y, GF_MIN(y + writer->strip_rows, band->bottom));
-        if (!writer->encoder->strip(writer, &strip, out, err))
-            return false;
-    }
-    return true;
+    if (writer->lookback.rows == 0)
+        return encode_strips(writer, band, band->top, out, err);
+
+    gf_buffer storage = gf_stash_take(&writer->scratch);
+    gf_view joined;
+    const bool ok = gf_look_back(&writer->lookback, band, &storage, &joined, err) &&
+                    encode_strips(writer, &joined, band->top, out, err);
+    gf_stash_give(&writer->scratch, storage);
+    return ok;
 }
 
 bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err)
@@ -119,6 +136,7 @@ bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err)
 void gf_writer_cancel(gf_writer *writer)
 {
     gf_sequencer_cancel(&writer->sequencer);
+    gf_turnstile_cancel(&writer->lookback.turn);
 }
 
 bool gf_writer_commit(gf_writer *writer, gf_error *err)

@@ -7,23 +7,25 @@ typedef struct costs {
     uint64_t of[GF_PNG_FILTER_COUNT];
 } costs;
 
-GF_INLINE uint8_t magnitude(uint8_t difference)
+/* Codes grow slowly with a difference's size, and only zeros can be relied on to form runs. */
+GF_INLINE uint8_t cost_of(uint8_t difference, bool for_runs)
 {
-    return GF_MIN(difference, (uint8_t)-difference);
+    const uint8_t size = GF_MIN(difference, (uint8_t)-difference), capped = GF_MIN(size, 24);
+    return for_runs ? capped + (size ? 3 : 0) : size;
 }
 
 /* A span's sums fit in 16 bits, which halves the vectors that hold them. */
 GF_INLINE void add_costs(costs *total, const uint8_t *row, const uint8_t *above, ptrdiff_t count,
-                         int step)
+                         int step, bool for_runs)
 {
     uint16_t none = 0, sub = 0, up = 0, average = 0, paeth = 0;
     for (ptrdiff_t i = 0; i < count; i++) {
         const uint8_t x = row[i], a = row[i - step], b = above[i], c = above[i - step];
-        none += magnitude(x);
-        sub += magnitude(x - a);
-        up += magnitude(x - b);
-        average += magnitude(x - gf_png_predict(GF_PNG_AVERAGE, a, b, c));
-        paeth += magnitude(x - gf_png_paeth(a, b, c));
+        none += cost_of(x, for_runs);
+        sub += cost_of(x - a, for_runs);
+        up += cost_of(x - b, for_runs);
+        average += cost_of(x - gf_png_predict(GF_PNG_AVERAGE, a, b, c), for_runs);
+        paeth += cost_of(x - gf_png_paeth(a, b, c), for_runs);
     }
     total->of[GF_PNG_NONE] += none;
     total->of[GF_PNG_SUB] += sub;
@@ -32,14 +34,15 @@ GF_INLINE void add_costs(costs *total, const uint8_t *row, const uint8_t *above,
     total->of[GF_PNG_PAETH] += paeth;
 }
 
-static costs measure(const uint8_t *row, const uint8_t *above, size_t size, int step, int sampling)
+GF_INLINE costs measure(const uint8_t *row, const uint8_t *above, size_t size, int step,
+                        bool for_runs)
 {
     costs total = {0};
     size_t at = step;
-    for (; at + SPAN <= size; at += SPAN * sampling)
-        add_costs(&total, row + at, above + at, SPAN, step);
+    for (; at + SPAN <= size; at += SPAN * (for_runs ? SAMPLING : 1))
+        add_costs(&total, row + at, above + at, SPAN, step, for_runs);
     if (at < size)
-        add_costs(&total, row + at, above + at, size - at, step);
+        add_costs(&total, row + at, above + at, size - at, step, for_runs);
     return total;
 }
 
@@ -53,11 +56,12 @@ GF_INLINE void apply(gf_png_filter filter, uint8_t *restrict out, const uint8_t 
 }
 
 void GF_ISA_NAME(gf_png_filter_row)(uint8_t *out, const uint8_t *row, const uint8_t *above,
-                                    size_t size, int pixel_bytes, bool thorough)
+                                    size_t size, int pixel_bytes, bool for_runs)
 {
     const gf_png_filter last = above ? GF_PNG_PAETH : GF_PNG_SUB;
     above = above ? above : row;
-    const costs cost = measure(row, above, size, pixel_bytes, thorough ? 1 : SAMPLING);
+    const costs cost = for_runs ? measure(row, above, size, pixel_bytes, true)
+                                : measure(row, above, size, pixel_bytes, false);
     gf_png_filter best = GF_PNG_NONE;
     for (gf_png_filter filter = GF_PNG_SUB; filter <= last; filter++)
         if (cost.of[filter] < cost.of[best])

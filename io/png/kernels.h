@@ -9,11 +9,12 @@
 #include "io/png/filter.h"
 
 /*
- * Writes the type of the filter that leaves the smallest differences, and then those. Without a
- * row `above`, only the filters that need none compete. Unless `thorough`, a sample decides.
+ * Writes the type of the filter whose differences look cheapest, and then those. Without a row
+ * `above`, only the filters that need none compete. The costs are libpng's or, `for_runs`, those of
+ * gf_rle_deflate on a sample of the row.
  */
 typedef void gf_png_filter_fn(uint8_t *out, const uint8_t *row, const uint8_t *above, size_t size,
-                              int pixel_bytes, bool thorough);
+                              int pixel_bytes, bool for_runs);
 
 /* Restores a row from its differences, which it must not overlap. */
 typedef void gf_png_unfilter_fn(gf_png_filter filter, uint8_t *row, const uint8_t *differences,

@@ -1,6 +1,7 @@
 /*
- * Writes PNG in strips that share nothing: each is filtered without the row above it, deflated
- * without a dictionary, and wrapped in an IDAT chunk of its own.
+ * Writes PNG in strips, each deflated separately into an IDAT chunk of its own. At the default
+ * level a strip needs nothing from the others. At zlib's levels, it filters the rows above it
+ * again, to have them as its dictionary.
  */
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
@@ -12,7 +13,7 @@
 #include "io/encoder.h"
 #include "io/png/kernels.h"
 
-enum { ADLER_MODULUS = 65521 };
+enum { ADLER_MODULUS = 65521, WINDOW_BYTES = 1 << MAX_WBITS };
 
 typedef struct png_state {
     gf_png_filter_fn *filter_row;
@@ -43,7 +44,7 @@ static bool append_chunk(gf_buffer *out, const char *type, const void *data, siz
            end_chunk(out, start, err);
 }
 
-/* zlib needs long strips to repay starting afresh. Short ones let threads share a small image. */
+/* Long strips repay their Huffman tables. Short ones let threads share a small image. */
 static size_t strip_bytes(gf_shape shape, int level)
 {
     const size_t share = gf_row_bytes(shape) * shape.height / 16;
@@ -61,6 +62,8 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     s->filter_row = filters[gf_cpu_isa()];
     s->deflate_runs = deflaters[gf_cpu_isa()];
     writer->strip_rows = gf_rows_in(shape, strip_bytes(shape, writer->options.compression), 1);
+    if (writer->options.compression > 1)
+        writer->lookback.rows = gf_rows_in(shape, WINDOW_BYTES, 1) + 1;
 
     uint8_t header[13] = {[8] = 8 * gf_sample_bytes(shape.depth), color_types[shape.layout]};
     gf_store_be(header, 4, shape.width);
@@ -69,22 +72,33 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
            append_chunk(out, "IHDR", header, sizeof header, err);
 }
 
-static bool filter_strip(const gf_writer *writer, const gf_view *strip, gf_buffer *filtered,
-                         gf_error *err)
+/* A strip's filtered rows, which follow `history` bytes of those above it. */
+typedef struct filtered_rows {
+    const uint8_t *data;
+    size_t size, history;
+} filtered_rows;
+
+static bool filter_strip(const gf_writer *writer, const gf_view *strip, gf_buffer *storage,
+                         filtered_rows *filtered, gf_error *err)
 {
     const png_state *s = writer->state;
-    const size_t size = gf_row_bytes(strip->shape);
-    if (!gf_buffer_reserve(filtered, (size + 1) * (strip->bottom - strip->top) + GF_RLE_PADDING,
-                           err))
+    const int readable = GF_MAX(strip->top - writer->lookback.rows, 0);
+    const int first = GF_MIN(readable > 0 ? readable + 1 : 0, strip->top);
+    const size_t size = gf_row_bytes(strip->shape), stride = size + 1;
+    if (!gf_buffer_reserve(storage, stride * (strip->bottom - first) + GF_RLE_PADDING, err))
         return false;
-    for (int y = strip->top; y < strip->bottom; y++, filtered->size += size + 1) {
-        uint8_t *out = filtered->data + filtered->size;
-        s->filter_row(out, gf_row(strip, y), y > strip->top ? gf_row(strip, y - 1) : NULL, size,
-                      gf_pixel_bytes(strip->shape), writer->options.compression > 1);
+
+    uint8_t *out = storage->data;
+    for (int y = first; y < strip->bottom; y++, out += stride) {
+        s->filter_row(out, gf_row(strip, y), y > readable ? gf_row(strip, y - 1) : NULL, size,
+                      gf_pixel_bytes(strip->shape), writer->options.compression <= 1);
         /* Filters pair each byte with the same byte of other samples, so the swap can come last. */
         gf_reorder_samples(out + 1, size, gf_sample_bytes(strip->shape.depth), true);
     }
-    memset(filtered->data + filtered->size, 0, GF_RLE_PADDING);
+    memset(out, 0, GF_RLE_PADDING);
+    const size_t history = stride * (strip->top - first);
+    *filtered =
+        (filtered_rows){storage->data + history, stride * (strip->bottom - strip->top), history};
     return true;
 }
 
@@ -95,7 +109,7 @@ static uint64_t bytes_from(gf_shape shape, int top)
 }
 
 /* Adler's high sum counts each byte once more for every byte that follows it. */
-static void add_to_checksum(png_state *s, const gf_view *strip, const gf_buffer *filtered)
+static void add_to_checksum(png_state *s, const gf_view *strip, const filtered_rows *filtered)
 {
     const uint32_t sums = isal_adler32(0, filtered->data, filtered->size);
     const uint64_t low = sums & 0xFFFF, high = sums >> 16;
@@ -103,7 +117,7 @@ static void add_to_checksum(png_state *s, const gf_view *strip, const gf_buffer 
     s->adler_high += high + low * bytes_from(strip->shape, strip->bottom);
 }
 
-static bool deflate_fast(gf_writer *writer, const gf_buffer *filtered, gf_buffer *out,
+static bool deflate_fast(gf_writer *writer, const filtered_rows *filtered, gf_buffer *out,
                          gf_error *err)
 {
     const png_state *s = writer->state;
@@ -119,7 +133,7 @@ static bool deflate_fast(gf_writer *writer, const gf_buffer *filtered, gf_buffer
 }
 
 /* With libpng's settings, and a flush that ends on a byte. */
-static bool deflate_zlib(int level, const gf_buffer *filtered, gf_buffer *out, gf_error *err)
+static bool deflate_zlib(int level, const filtered_rows *filtered, gf_buffer *out, gf_error *err)
 {
     enum { MEMORY_LEVEL = 8 };
     const size_t room = filtered->size + filtered->size / 8 + 1024;
@@ -133,14 +147,16 @@ static bool deflate_zlib(int level, const gf_buffer *filtered, gf_buffer *out, g
     };
     if (deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL, Z_FILTERED) != Z_OK)
         return gf_fail(err, "out of memory in zlib");
-    const bool ok = deflate(&stream, Z_SYNC_FLUSH) == Z_OK && stream.avail_out > 0;
-    out->size += stream.total_out;
+    const size_t window = GF_MIN(filtered->history, WINDOW_BYTES);
+    const bool ok = deflateSetDictionary(&stream, filtered->data - window, window) == Z_OK &&
+                    deflate(&stream, Z_SYNC_FLUSH) == Z_OK && stream.avail_out > 0;
+    out->size = stream.next_out - out->data;
     deflateEnd(&stream);
     return ok || gf_fail(err, "zlib could not compress a strip");
 }
 
-static bool append_data(gf_writer *writer, const gf_buffer *filtered, bool first, gf_buffer *out,
-                        gf_error *err)
+static bool append_data(gf_writer *writer, const filtered_rows *filtered, bool first,
+                        gf_buffer *out, gf_error *err)
 {
     static const uint8_t zlib_header[] = {0x78, 0x01};
     const size_t start = out->size;
@@ -154,12 +170,13 @@ static bool append_data(gf_writer *writer, const gf_buffer *filtered, bool first
 
 static bool png_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err)
 {
-    gf_buffer filtered = gf_stash_take(&writer->scratch);
-    const bool ok = filter_strip(writer, strip, &filtered, err) &&
+    gf_buffer storage = gf_stash_take(&writer->scratch);
+    filtered_rows filtered;
+    const bool ok = filter_strip(writer, strip, &storage, &filtered, err) &&
                     append_data(writer, &filtered, strip->top == 0, out, err);
     if (ok)
         add_to_checksum(writer->state, strip, &filtered);
-    gf_stash_give(&writer->scratch, filtered);
+    gf_stash_give(&writer->scratch, storage);
     return ok;
 }
 

@@ -103,7 +103,13 @@ def test_a_bmp_with_16_bits_a_pixel_is_refused_rather_than_darkened(gf):
 @pytest.mark.parametrize("operation", ["convert", "sobel"])
 @pytest.mark.parametrize(
     "name",
-    ["photos/kodim20.png", "photos/clic-toy.png", "screens/dark-base.png", "jpeg/flower-gray.jpg"],
+    [
+        "photos/kodim20.png",
+        "photos/clic-toy.png",
+        "screens/dark-base.png",
+        "jpeg/flower-gray.jpg",
+        "pairs/pixelmatch1-a.png",
+    ],
 )
 def test_default_png_is_no_larger_than_opencvs(gf, corpus, name, operation):
     ours = gf.ok(operation, corpus / name, "-")

@@ -219,6 +219,31 @@ static void higher_levels_are_as_small_as_libpng(void **state)
     globfree(&files);
 }
 
+static void matches_reach_across_strips(void **state)
+{
+    (void)state;
+    gf_error err;
+    rng r = {test_seed()};
+    gf_view image = random_image(&r, (gf_shape){1000, 1200, GF_RGB, GF_U8}, TEXTURE_NOISE), decoded;
+    for (int y = 9; y < image.bottom; y++)
+        memcpy(gf_row(&image, y), gf_row(&image, y - 9), gf_row_bytes(image.shape));
+    gf_buffer ours = encode(&image, 6, 3), theirs = libpng_encode(&image, (recipe){.level = 6});
+    assert_in_range(ours.size, 1, theirs.size * 103 / 100);
+    assert_ok(libpng_decode(ours, INT32_MAX, &decoded, &err));
+    assert_true(same_pixels(&image, &decoded));
+
+    assert_ok(write_image("whole.png", &image, (gf_write_options){.compression = 6, .threads = 1},
+                          0, &err));
+    gf_buffer whole = load_bytes("whole.png");
+    assert_int_equal(whole.size, ours.size);
+    assert_memory_equal(whole.data, ours.data, ours.size);
+    gf_buffer_free(&whole);
+    gf_buffer_free(&ours);
+    gf_buffer_free(&theirs);
+    gf_image_free(&decoded);
+    gf_image_free(&image);
+}
+
 static void sides_may_pass_a_million(void **state)
 {
     (void)state;
@@ -302,6 +327,7 @@ int main(void)
         cmocka_unit_test(runs_of_every_length_deflate_within_bounds),
         cmocka_unit_test(long_codes_are_limited_and_stay_complete),
         cmocka_unit_test(higher_levels_are_as_small_as_libpng),
+        cmocka_unit_test(matches_reach_across_strips),
         cmocka_unit_test(sides_may_pass_a_million),
         cmocka_unit_test(orientation_is_reported),
         cmocka_unit_test(both_checksums_are_verified_on_both_paths),
