@@ -3,6 +3,11 @@ find_package(JPEG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 
+find_file(JPEG_INTERNAL_HEADER jpegint.h HINTS ${JPEG_INCLUDE_DIRS})
+if(NOT JPEG_INTERNAL_HEADER)
+  message(NOTICE "gpufilter: libjpeg came without jpegint.h, so one thread decodes each JPEG")
+endif()
+
 gf_library(gf_io *.c */*.c)
 target_link_libraries(gf_io PUBLIC gf_core PNG::PNG JPEG::JPEG ZLIB::ZLIB ${ISAL_LIBRARY}
                       ${CMAKE_DL_LIBS})

@@ -3,8 +3,15 @@
 #include "io/bytes.h"
 #include "io/jpeg/decompressor.h"
 
-/* It declares the table of methods through which libjpeg asks for coefficients. */
+/* libjpeg asks for coefficients through a method that only this header declares. */
+#if __has_include(<jpegint.h>)
 #include <jpegint.h>
+#define CAN_SUPPLY_UNITS true
+#define supply_units_with(jpeg, method) ((jpeg)->entropy->decode_mcu = (method))
+#else
+#define CAN_SUPPLY_UNITS false
+#define supply_units_with(jpeg, method) ((void)(method))
+#endif
 
 enum {
     THREADS_TO_SKIM = 3,   /* with fewer, filtering and encoding keep the others busy anyway */
@@ -40,7 +47,7 @@ bool gf_jpeg_sequential_open(gf_jpeg_sequential **result, gf_reader *reader,
     gf_jpeg_sequential *s = gf_alloc_zero(sizeof *s, err);
     if (!s)
         return false;
-    if (!gf_jpeg_scan_init(&s->scan, header)) {
+    if (!CAN_SUPPLY_UNITS || !gf_jpeg_scan_init(&s->scan, header)) {
         free(s);
         return true;
     }
@@ -148,7 +155,7 @@ static bool start_slice(gf_jpeg_sequential *s, slice *part, int height, gf_error
     jpeg->scale_denom = s->header->scale_denom;
     if (!gf_jpeg_start(&part->d, err))
         return false;
-    jpeg->entropy->decode_mcu = supply_unit;
+    supply_units_with(jpeg, supply_unit);
     return true;
 }
 
