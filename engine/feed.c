@@ -25,7 +25,7 @@ static bool discard(gf_feed *feed, int top, int bottom, gf_error *err)
     if (top == bottom)
         return true;
     const gf_file_info *info = gf_reader_info(reader_of(feed));
-    const int rows = GF_ROUND_UP(DISCARD_ROWS, GF_MAX(info->granule, 1));
+    const int rows = GF_ROUND_UP(DISCARD_ROWS, info->band_rows);
     gf_view band = {.shape = info->shape, .stride = gf_stride(info->shape)};
     bool ok = (band.data = gf_alloc(GF_MIN(rows, bottom - top) * band.stride, err)) != NULL;
     for (band.top = top; ok && band.top < bottom; band.top = band.bottom) {
