@@ -29,4 +29,8 @@ add_library(gf_opencv MODULE opencv/module.cpp)
 set_target_properties(gf_opencv PROPERTIES PREFIX "" OUTPUT_NAME gpufilter-opencv)
 target_include_directories(gf_opencv SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
 target_link_libraries(gf_opencv PRIVATE ${OPENCV_IMGCODECS_LIBRARY} ${OPENCV_CORE_LIBRARY})
+if(GPUFILTER_SANITIZE)
+  # This check needs a C++ runtime that clang leaves out of a C program.
+  target_compile_options(gf_opencv PRIVATE -fno-sanitize=vptr)
+endif()
 install(TARGETS gf_opencv DESTINATION lib/gpufilter)

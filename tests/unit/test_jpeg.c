@@ -15,8 +15,7 @@ typedef struct recipe {
 /* Four channels are taken for CMYK. */
 static gf_buffer libjpeg_encode(const gf_view *image, recipe how)
 {
-    static const J_COLOR_SPACE spaces[] = {
-        [GF_GRAY] = JCS_GRAYSCALE, [GF_RGB] = JCS_RGB, [GF_RGBA] = JCS_CMYK};
+    const gf_layout layout = image->shape.layout;
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
     unsigned char *data = NULL;
@@ -25,8 +24,8 @@ static gf_buffer libjpeg_encode(const gf_view *image, recipe how)
     jpeg_mem_dest(&jpeg, &data, &size);
     jpeg.image_width = image->shape.width;
     jpeg.image_height = image->shape.height;
-    jpeg.input_components = gf_channels(image->shape.layout);
-    jpeg.in_color_space = spaces[image->shape.layout];
+    jpeg.input_components = gf_channels(layout);
+    jpeg.in_color_space = layout == GF_GRAY ? JCS_GRAYSCALE : layout == GF_RGB ? JCS_RGB : JCS_CMYK;
     jpeg_set_defaults(&jpeg);
     if (how.ycck)
         jpeg_set_colorspace(&jpeg, JCS_YCCK);

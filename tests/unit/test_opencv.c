@@ -107,8 +107,8 @@ int main(void)
 {
     gf_error err;
     if (!gf_opencv_load(&err)) {
-        printf("skipped: %s\n", err.text);
-        return EXIT_SKIPPED;
+        puts(err.text);
+        return strstr(err.text, "did not load") ? EXIT_FAILURE : EXIT_SKIPPED;
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lossless_formats_keep_every_shape_that_they_take),
