@@ -64,9 +64,10 @@ __device__ constexpr int pair_start(int p)
     return p / 2 * 4 + p % 2;
 }
 
+// Bytes beyond the ends of a row are read as they come, so the samples that depend on them are wrong.
 template <class Filter>
-__device__ void window_interior(const gf_view &in, const gf_view &out, gf_border border,
-                                const Filter &filter, int x, int top, bool inside)
+__device__ void window_chunks(const gf_view &in, const gf_view &out, gf_border border,
+                              const Filter &filter, int x, int top, bool inside)
 {
     constexpr int RADIUS = Filter::RADIUS, SIZE = 2 * RADIUS + 1, READS = Filter::ROWS + SIZE - 1;
     static_assert(READS <= WARP);
@@ -105,40 +106,46 @@ __device__ void window_interior(const gf_view &in, const gf_view &out, gf_border
     }
 }
 
-// Bytes from CHUNK up to `inner_end` have their whole window inside the row. The grid's first
-// column of blocks makes the others.
+// A warp remakes bytes `first` up to `end` of its rows the plain way.
 template <class Filter>
-__global__ __launch_bounds__(WINDOW_THREADS) void window_kernel(gf_view in, gf_view out,
-                                                                gf_border border, int inner_end,
-                                                                Filter filter)
+__device__ void window_edge(gf_view in, const gf_view &out, const Filter &filter, int first, int end, int top)
 {
-    const int top = out.top + blockIdx.y * Filter::ROWS;
-    if (blockIdx.x > 0) {
-        const int x = ((blockIdx.x - 1) * WINDOW_THREADS + threadIdx.x) * CHUNK;
-        window_interior(in, out, border, filter, x, top, x >= CHUNK && x < inner_end);
-        return;
-    }
-    const int row_bytes = out.shape.width * Filter::CHANNELS;
-    const int edge_bytes = row_bytes - (inner_end - CHUNK);
-    const int count = edge_bytes * min(Filter::ROWS, out.bottom - top);
-    in.shape.depth = GF_U8; // as constants, these simplify the plain formula
+    in.shape.depth = GF_U8; // as constants, these simplify the formula
     in.shape.layout = gf_layout(Filter::CHANNELS - 1);
-    for (int k = threadIdx.x; k < count; k += WINDOW_THREADS) {
-        const int y = top + k / edge_bytes, edge = k % edge_bytes;
-        const int i = edge < CHUNK ? edge : edge - CHUNK + inner_end;
-        gf_row(&out, y)[i] = filter.sample(in, i, y);
+    for (int k = threadIdx.x % WARP; k < (end - first) * Filter::ROWS; k += WARP) {
+        const int i = first + k / Filter::ROWS, y = top + k % Filter::ROWS;
+        if (y < out.bottom)
+            gf_row(&out, y)[i] = filter.sample(in, i, y);
+    }
+}
+
+template <class Filter>
+__global__ __launch_bounds__(WINDOW_THREADS, 1) void window_kernel(gf_view in, gf_view out,
+                                                                gf_border border, Filter filter)
+{
+    constexpr int REACH = Filter::RADIUS * Filter::CHANNELS;
+    const int row_bytes = out.shape.width * Filter::CHANNELS;
+    const int x = (blockIdx.x * WINDOW_THREADS + threadIdx.x) * CHUNK;
+    const int top = out.top + blockIdx.y * Filter::ROWS;
+    window_chunks(in, out, border, filter, x, top, x < row_bytes);
+
+    const int left = x - threadIdx.x % WARP * CHUNK, right = min(left + WARP * CHUNK, row_bytes);
+    if (left > 0 && right <= row_bytes - REACH)
+        return;
+    __syncwarp();
+#pragma unroll 1
+    for (int side = 0; side < 2; side++) {
+        const int first = side * (row_bytes - REACH);
+        window_edge(in, out, filter, max(first, left), min(first + REACH, right), top);
+        __syncwarp(); // in a narrow image the sides overlap
     }
 }
 
 template <class Filter>
 void launch_window(const gf_call *call, const Filter &filter)
 {
-    const int reachable = gf_row_samples(call->out.shape) - Filter::RADIUS * Filter::CHANNELS;
-    const int inner_end = GF_MAX(reachable / CHUNK, 1) * CHUNK;
-    dim3 grid = grid_over(call, inner_end, WINDOW_THREADS * CHUNK, Filter::ROWS);
-    grid.x++;
-    launch(call, window_kernel<Filter>, grid, WINDOW_THREADS, call->in, call->out,
-           call->step->border, inner_end, filter);
+    const dim3 grid = grid_over(call, gf_row_bytes(call->out.shape), WINDOW_THREADS * CHUNK, Filter::ROWS);
+    launch(call, window_kernel<Filter>, grid, WINDOW_THREADS, call->in, call->out, call->step->border, filter);
 }
 
 } // namespace gf

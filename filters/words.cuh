@@ -34,6 +34,18 @@ struct Words {
         else
             return word[i];
     }
+
+    // gf_value_of(sample(i)), with the exponent of 2^23 supplied by the same permutation.
+    template <gf_depth DEPTH>
+    __device__ float value(int i) const
+    {
+        if constexpr (DEPTH == GF_F32)
+            return __uint_as_float(word[i]);
+        const uint32_t biased = DEPTH == GF_U8
+                                    ? __byte_perm(word[i / 4], 0x4B000000, 0x7440 + i % 4)
+                                    : __byte_perm(word[i / 2], 0x4B000000, i % 2 ? 0x7432 : 0x7410);
+        return __uint_as_float(biased) - 8388608.0f;
+    }
 };
 
 // Byte `i` of each argument, side by side.
@@ -65,6 +77,34 @@ __device__ Words<N> pack(At at)
         else
             return at(i);
     });
+}
+
+// The same for signed integers, which saturate as they are packed.
+template <int N, gf_depth DEPTH, class At>
+__device__ Words<N> pack_saturated(At at)
+{
+    return make_words<N>([&](int i) {
+        uint32_t word;
+        if constexpr (DEPTH == GF_U8) {
+            asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(word) : "r"(at(4 * i + 3)), "r"(at(4 * i + 2)));
+            asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(at(4 * i + 1)), "r"(at(4 * i)));
+        } else {
+            asm("cvt.pack.sat.u16.s32 %0, %1, %2;" : "=r"(word) : "r"(at(2 * i + 1)), "r"(at(2 * i)));
+        }
+        return word;
+    });
+}
+
+// The words that hold gf_sample_of(at(i)). For integer depths no value may be NaN. The bits of a
+// multiple of the least float are that multiple, which makes a conversion out of a multiplication.
+template <int N, gf_depth DEPTH, class At>
+__device__ Words<N> pack_values(At at)
+{
+    if constexpr (DEPTH == GF_F32)
+        return make_words<N>([&](int i) { return gf_canonical_bits(at(i)); });
+    else
+        return pack_saturated<N, DEPTH>(
+            [&](int i) { return __float_as_int(__fmul_rz(at(i) + 0.5f, __int_as_float(1))); });
 }
 
 // The words whose byte `i` is byte `index(i)` of `from`.

@@ -44,17 +44,17 @@ __global__ __launch_bounds__(THREADS) void over_bytes(gf_view in, gf_view with, 
 #pragma unroll
     for (int r = 0; r < ROWS; r++) {
         if (covered[r]) {
-            uint32_t below[PIXELS * BASE], above[TOP];
+            float below[PIXELS * BASE], above[TOP];
 #pragma unroll
             for (int k = 0; k < PIXELS; k++) {
                 for (int c = 0; c < BASE; c++)
-                    below[k * BASE + c] = base[r].byte(k * BASE + c);
+                    below[k * BASE + c] = base[r].template value<GF_U8>(k * BASE + c);
                 for (int c = 0; c < TOP; c++)
-                    above[c] = top[r].byte(k * TOP + c);
+                    above[c] = top[r].template value<GF_U8>(k * TOP + c);
                 const bool inside = unsigned(u + k) < unsigned(with.shape.width);
                 gf_blend_pixel(below + k * BASE, above, inside ? args.opacity : 0.0f, KIND);
             }
-            base[r] = pack<BASE_WORDS, GF_U8>([&](int i) { return below[i]; });
+            base[r] = pack_values<BASE_WORDS, GF_U8>([&](int i) { return below[i]; });
         }
         if (first_row + r < out.bottom)
             store_together(gf_row(&out, first_row + r), x * BASE, out.shape.width * BASE, base[r],

@@ -100,54 +100,54 @@ GF_INLINE float gf_between(float from, float to, float share, gf_depth depth)
     return depth != GF_F32 ? mixed : share == 0.0f ? from : share == 1.0f ? to : mixed;
 }
 
-/* Lays the samples of `top` over those of `base`, in place. An opacity of 0 changes nothing. */
-GF_INLINE void gf_blend_pixel(uint32_t *base, const uint32_t *top, float opacity, gf_blend_kind k)
+/* How much of the result's colour is the top's. Only floats need the division's exact 1. */
+GF_INLINE float gf_top_share(float top_alpha, float alpha, gf_depth depth)
 {
-    const float full = gf_full_value(k.depth), unit = 1.0f / full;
-    const float top_alpha =
-        k.top_alpha ? gf_value_of(top[k.colors], k.depth) * unit * opacity : opacity;
-    const float base_alpha = k.base_alpha ? gf_value_of(base[k.colors], k.depth) * unit : 1.0f;
-    const float alpha = top_alpha + base_alpha * (1.0f - top_alpha);
-    const float share = k.base_alpha ? top_alpha / (alpha == 0.0f ? 1.0f : alpha) : top_alpha;
-
-    for (int c = 0; c < k.colors; c++) {
-        const float below = gf_value_of(base[c], k.depth);
-        float above = gf_value_of(top[c], k.depth);
-        if (k.mode != GF_OVER) {
-            const double color = gf_mode_color(k.mode, below, above, full);
-            above = gf_between(above, gf_mode_value(color, k.depth), base_alpha, k.depth);
-        }
-        base[c] = gf_sample_of(gf_between(below, above, share, k.depth), k.depth);
-    }
-    if (k.base_alpha)
-        base[k.colors] = gf_sample_of(alpha * full, k.depth);
+    if (depth == GF_F32)
+        return top_alpha / (alpha == 0.0f ? 1.0f : alpha);
+    return top_alpha * (1.0f / (alpha > 1e-30f ? alpha : 1.0f));
 }
 
-/* The same from memory to memory. `top` is NULL where there is none. */
-GF_INLINE void gf_blend_stored(uint8_t *out, const uint8_t *base, const uint8_t *top, float opacity,
-                               gf_blend_kind k)
+/* Lays the values of `top` over those of `base`, in place. An opacity of 0 changes nothing. */
+GF_INLINE void gf_blend_pixel(float *base, const float *top, float opacity, gf_blend_kind k)
 {
-    uint32_t below[4] = {0}, above[4] = {0};
-    for (int c = 0; c < k.colors + k.base_alpha; c++)
-        below[c] = gf_load(base, c, k.depth);
-    if (top) {
-        for (int c = 0; c < k.colors + k.top_alpha; c++)
-            above[c] = gf_load(top, c, k.depth);
-        gf_blend_pixel(below, above, opacity, k);
+    const float full = gf_full_value(k.depth), unit = 1.0f / full;
+    const float top_alpha = k.top_alpha ? top[k.colors] * unit * opacity : opacity;
+    const float base_alpha = k.base_alpha ? base[k.colors] * unit : 1.0f;
+    const float alpha = top_alpha + base_alpha * (1.0f - top_alpha);
+    const float share = k.base_alpha ? gf_top_share(top_alpha, alpha, k.depth) : top_alpha;
+
+    for (int c = 0; c < k.colors; c++) {
+        float above = top[c];
+        if (k.mode != GF_OVER) {
+            const double color = gf_mode_color(k.mode, base[c], above, full);
+            above = gf_between(above, gf_mode_value(color, k.depth), base_alpha, k.depth);
+        }
+        base[c] = gf_between(base[c], above, share, k.depth);
     }
-    for (int c = 0; c < k.colors + k.base_alpha; c++)
-        gf_store(out, c, k.depth, below[c]);
+    if (k.base_alpha)
+        base[k.colors] = alpha * full;
 }
 
 /* Output pixel (x, y). */
 GF_INLINE void gf_blend_at(const gf_view *out, const gf_view *base, const gf_view *top, int x,
                            int y, gf_blend_args args)
 {
-    const int u = x - args.x, v = y - args.y, offset = x * gf_pixel_bytes(base->shape);
-    const bool covered = u >= 0 && u < top->shape.width && v >= 0 && v < top->shape.height;
-    gf_blend_stored(gf_row(out, y) + offset, gf_row(base, y) + offset,
-                    covered ? gf_row(top, v) + u * gf_pixel_bytes(top->shape) : NULL, args.opacity,
-                    gf_blend_kind_of(base->shape, top->shape, args.mode));
+    const gf_blend_kind k = gf_blend_kind_of(base->shape, top->shape, args.mode);
+    const int channels = gf_channels(base->shape.layout), u = x - args.x, v = y - args.y;
+    const int bytes = gf_pixel_bytes(base->shape);
+    if (u < 0 || u >= top->shape.width || v < 0 || v >= top->shape.height) {
+        memcpy(gf_row(out, y) + x * bytes, gf_row(base, y) + x * bytes, bytes);
+        return;
+    }
+    float below[4] = {0}, above[4] = {0};
+    for (int c = 0; c < channels; c++)
+        below[c] = gf_load_value(gf_row(base, y), x * channels + c, k.depth);
+    for (int c = 0; c < k.colors + k.top_alpha; c++)
+        above[c] = gf_load_value(gf_row(top, v), u * (k.colors + k.top_alpha) + c, k.depth);
+    gf_blend_pixel(below, above, args.opacity, k);
+    for (int c = 0; c < channels; c++)
+        gf_store_value(gf_row(out, y), x * channels + c, k.depth, below[c]);
 }
 
 GF_END_C

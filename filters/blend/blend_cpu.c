@@ -86,7 +86,7 @@ GF_INLINE void blend_batch(uint8_t *out, const uint8_t *base_row, const uint8_t 
     }
     for (int x = 0; k.base_alpha && x < count; x++) {
         const float alpha = share[x] + base_alpha[x] * (1.0f - share[x]);
-        share[x] /= alpha == 0.0f ? 1.0f : alpha;
+        share[x] = gf_top_share(share[x], alpha, depth);
         base.v[k.colors][x] = alpha * full;
     }
     for (int c = 0; c < k.colors; c++) {

@@ -53,8 +53,12 @@ void gf_box_ref(const gf_call *call)
 
 static size_t scratch(const gf_step *step, gf_tier tier, int rows)
 {
-    if (tier == GF_TIER_CUDA)
-        return step->in.depth == GF_F32 ? rows * gf_row_bytes(step->in) : 0;
+    if (tier == GF_TIER_CUDA && step->in.depth == GF_F32)
+        return rows * gf_row_bytes(step->in);
+    if (tier == GF_TIER_CUDA) { /* what lies beyond each end of the input's rows */
+        const size_t read = step->whole_input ? step->in.height : rows + 2 * step->halo;
+        return read * (2 * GF_MIN(step->halo, GF_BOX_NARROW_RADIUS) + 40) * gf_channels(step->in.layout);
+    }
     /* Two padded rows of sums, and a row of zeros. */
     const size_t padded = step->in.width + 2 * step->halo + 1 + GF_CACHE_LINE;
     return 2 * padded * gf_channels(step->in.layout) * sizeof(uint64_t) + gf_row_bytes(step->in);

@@ -17,8 +17,8 @@ struct MixChunk {
     {
         const int offset = 16 * chunk;
         const auto a = load<4>(gf_row(&in, y) + offset), b = load<4>(gf_row(&with, y) + offset);
-        store(gf_row(&out, y) + offset, 0, 16, pack<4, DEPTH>([&](int i) {
-                  return gf_mix_sample(a.sample<DEPTH>(i), b.sample<DEPTH>(i), args, DEPTH);
+        store(gf_row(&out, y) + offset, 0, 16, pack_values<4, DEPTH>([&](int i) {
+                  return gf_mix_value(a.value<DEPTH>(i), b.value<DEPTH>(i), args);
               }));
     }
 };

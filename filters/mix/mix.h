@@ -13,10 +13,9 @@ typedef struct gf_mix_args {
 
 GF_DECLARE_KERNELS(gf_mix);
 
-GF_INLINE uint32_t gf_mix_sample(uint32_t a, uint32_t b, gf_mix_args args, gf_depth depth)
+GF_INLINE float gf_mix_value(float a, float b, gf_mix_args args)
 {
-    const float sum = args.a * gf_value_of(a, depth) + args.b * gf_value_of(b, depth);
-    return gf_sample_of(sum + args.offset, depth);
+    return args.a * a + args.b * b + args.offset;
 }
 
 GF_INLINE void gf_mix_row(const gf_call *call, int y, gf_depth depth)
@@ -26,8 +25,7 @@ GF_INLINE void gf_mix_row(const gf_call *call, int y, gf_depth depth)
     uint8_t *out = gf_row(&call->out, y);
     const int samples = gf_row_samples(call->out.shape);
     for (int i = 0; i < samples; i++)
-        gf_store(out, i, depth,
-                 gf_mix_sample(gf_load(a, i, depth), gf_load(b, i, depth), args, depth));
+        gf_store_value(out, i, depth, gf_mix_value(gf_load_value(a, i, depth), gf_load_value(b, i, depth), args));
 }
 
 GF_END_C

@@ -42,20 +42,20 @@ struct SobelBytes {
         return row;
     }
 
-    // The result is in the low byte.
-    __device__ uint32_t magnitude(float gx, float gy) const
+    // Not yet saturated.
+    __device__ int magnitude(float gx, float gy) const
     {
         if constexpr (!PLAIN)
             return gf_sobel_magnitude(gx * HALF_UNIT, gy * HALF_UNIT, args, GF_U8);
         // No root of an integer lies near enough to a half for the approximation to round wrongly.
         float length;
         asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(length) : "f"(fmaf(gx, gx, gy * gy)));
-        return __float_as_uint(fmaf(fminf(length, 255 / HALF_UNIT), HALF_UNIT, 8388608.0f));
+        return __float_as_int(length * 0x1p-125f); // rounds to a multiple of 2^-149, the least float
     }
 
     __device__ Words<4> combine(const Row (&rows)[3]) const
     {
-        uint32_t level[CHUNK];
+        int level[CHUNK];
 #pragma unroll
         for (int p = 0; p < PAIRS; p++) {
             const half2 gx =
@@ -64,10 +64,9 @@ struct SobelBytes {
             level[pair_start(p)] = magnitude(__low2float(gx), __low2float(gy));
             level[pair_start(p) + 2] = magnitude(__high2float(gx), __high2float(gy));
         }
-        return pack<4, GF_U8>([&](int i) {
-            const bool is_alpha = C % 2 == 0 && i % C == C - 1;
-            return is_alpha ? rows[1].middle[i / 4] >> 8 * (i % 4) : level[i];
-        });
+        const auto colors = pack_saturated<4, GF_U8>([&](int i) { return C % 2 == 0 && i % C == C - 1 ? 0 : level[i]; });
+        constexpr uint32_t ALPHA = C == 4 ? 0xFF000000 : C == 2 ? 0xFF00FF00 : 0;
+        return make_words<4>([&](int i) { return colors.word[i] | (rows[1].middle[i] & ALPHA); });
     }
 
     __device__ uint32_t sample(const gf_view &in, int i, int y) const
