@@ -9,6 +9,8 @@ import cv2
 # Takes the input and an output of the same shape.
 OpenCVCall = Callable[[Any, Any], Any]
 
+SEPIA = "'.39,.77,.19;.35,.69,.17;.27,.53,.13'"
+
 
 @dataclass(frozen=True)
 class Case:
@@ -70,6 +72,13 @@ def pixel_cases() -> list[Case]:
         Case("convert --layout bgra", share=80),
         Case("convert --depth 16", share=80),
         Case("convert --depth 32", share=80),
+        Case(f"matrix --rows {SEPIA}", share=80, npp="twist:0"),
+        Case("invert", share=80, npp="not:0"),
+        Case("threshold", share=80, npp="compare:0"),
+        Case("levels --gamma 2.2", share=80, npp="gamma:0"),
+        Case("sigmoid", share=80),
+        Case("equalize", share=80),  # its table only: the histogram is a pass of its own
+        Case("invert | levels --gamma 2.2 | sigmoid | swizzle --order bgr", share=80),
     ]
 
 

@@ -12,6 +12,7 @@
 #include "engine/bind.h"
 #include "engine/chain.h"
 #include "engine/render.h"
+#include "filters/point/point.h"
 #include "tests/support/random.h"
 
 namespace
@@ -50,7 +51,7 @@ class Bench
         const gf_view input = gf_chain_generates(&chain) ? gf_view{} : noise(layout);
         gf_plan plan = gf_plan_start(input.shape);
         plan.float_file = true;
-        require(gf_chain_plan(&chain, &plan, &err));
+        require(gf_chain_plan(&chain, &plan, &err) && gf_plan_fuse(&plan, &err));
 
         const double seconds = device == "cpu" ? on_cpu(plan, input) : on_gpu(plan, input, device);
         std::printf("%g %.0f\n", seconds, bytes_moved(plan, chain.stages[0].op));

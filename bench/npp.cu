@@ -72,6 +72,7 @@ NppiSize extent(const gf_view &view)
         name, [](const Operands &o) { return call(__VA_ARGS__); }                                  \
     }
 
+const Npp8u GRAY[][3] = {{0, 0, 0}, {128, 128, 128}, {255, 255, 255}};
 const int REVERSED[] = {2, 1, 0};
 const Npp32f SEPIA[3][4] = {{.39f, .77f, .19f, 0}, {.35f, .69f, .17f, 0}, {.27f, .53f, .13f, 0}};
 
@@ -94,6 +95,8 @@ const std::map<std::string, Rival> rivals = {
     RIVAL("gray", nppiRGBToGray_8u_C3C1R_Ctx, PIXELWISE),
     RIVAL("swap", nppiSwapChannels_8u_C3R_Ctx, PIXELWISE, REVERSED),
     RIVAL("not", NPP(nppiNot), PIXELWISE),
+    RIVAL("compare", nppiThreshold_LTValGTVal_8u_C3R_Ctx, PIXELWISE, GRAY[1], GRAY[0], GRAY[1],
+          GRAY[2]),
     RIVAL("gamma", nppiGammaFwd_8u_C3R_Ctx, PIXELWISE),
     RIVAL("twist", nppiColorTwist32f_8u_C3R_Ctx, PIXELWISE, SEPIA),
 #endif

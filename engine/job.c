@@ -72,6 +72,7 @@ static bool plan_and_open_output(state *s, const gf_format *format, gf_error *er
         !job->quality_given && s->reader && gf_reader_info(s->reader)->lossless_webp;
     const gf_shape shape = s->report->written = gf_storable_shape(format, &options, s->plan.shape);
     return gf_plan_convert(&s->plan, shape.layout, shape.depth, err) &&
+           (job->device.kind == GF_REF || gf_plan_fuse(&s->plan, err)) &&
            (s->writer = gf_writer_open(job->output, format, &options, shape, err));
 }
 

@@ -1,6 +1,7 @@
 #include "engine/verify.h"
 
 #include "core/clock.h"
+#include "filters/point/point.h"
 
 typedef struct trial {
     gf_context *context;
@@ -51,6 +52,7 @@ static bool try_devices(trial *t, gf_error *err)
     if (!gf_image_alloc(&t->expected, t->plan.shape, err) ||
         !gf_image_alloc(&t->actual, t->plan.shape, err) ||
         !try_device(t, gf_host_open(GF_TIER_REF, GF_ISA_BASELINE, err), &t->expected, err) ||
+        !gf_plan_fuse(&t->plan, err) ||
         !try_device(t, gf_host_open(GF_TIER_CPU, gf_cpu_isa(), err), &t->actual, err))
         return false;
     const int gpus = t->context->count_gpus(&(gf_error){""});

@@ -7,15 +7,20 @@ gf_plan gf_plan_start(gf_shape input)
     return (gf_plan){.shape = input, .background = {1, 1, 1}, .max_pixels = INT64_MAX};
 }
 
+void gf_plan_remove(gf_plan *plan, int index)
+{
+    gf_step *step = &plan->steps[index];
+    free(step->args);
+    free(step->table);
+    memmove(step, step + 1, (--plan->count - index) * sizeof *step);
+}
+
 void gf_plan_free(gf_plan *plan)
 {
-    for (int i = 0; i < plan->count; i++) {
-        free(plan->steps[i].args);
-        free(plan->steps[i].table);
-    }
+    while (plan->count > 0)
+        gf_plan_remove(plan, plan->count - 1);
     free(plan->steps);
     plan->steps = NULL;
-    plan->count = 0;
 }
 
 gf_step *gf_plan_add(gf_plan *plan, const gf_kernels *kernels, gf_shape out, const void *args,

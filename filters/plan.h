@@ -26,6 +26,8 @@ void gf_plan_free(gf_plan *plan);
 gf_step *gf_plan_add(gf_plan *plan, const gf_kernels *kernels, gf_shape out, const void *args,
                      size_t args_size, gf_error *err);
 
+void gf_plan_remove(gf_plan *plan, int index);
+
 /* Gives the step a zeroed table, for the caller to fill. */
 void *gf_step_add_table(gf_step *step, size_t size, gf_error *err);
 

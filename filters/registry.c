@@ -15,6 +15,12 @@
     X(convert)                                                                                     \
     X(gray)                                                                                        \
     X(swizzle)                                                                                     \
+    X(matrix)                                                                                      \
+    X(invert)                                                                                      \
+    X(threshold)                                                                                   \
+    X(equalize)                                                                                    \
+    X(levels)                                                                                      \
+    X(sigmoid)                                                                                     \
     /* end */
 
 #define DECLARE(name) extern const gf_op gf_op_##name;

@@ -64,7 +64,8 @@ __device__ constexpr int pair_start(int p)
     return p / 2 * 4 + p % 2;
 }
 
-// Bytes beyond the ends of a row are read as they come, so the samples that depend on them are wrong.
+// Bytes beyond the ends of a row are read as they come, so the samples that depend on them are
+// wrong.
 template <class Filter>
 __device__ void window_chunks(const gf_view &in, const gf_view &out, gf_border border,
                               const Filter &filter, int x, int top, bool inside)
@@ -108,7 +109,8 @@ __device__ void window_chunks(const gf_view &in, const gf_view &out, gf_border b
 
 // A warp remakes bytes `first` up to `end` of its rows the plain way.
 template <class Filter>
-__device__ void window_edge(gf_view in, const gf_view &out, const Filter &filter, int first, int end, int top)
+__device__ void window_edge(gf_view in, const gf_view &out, const Filter &filter, int first,
+                            int end, int top)
 {
     in.shape.depth = GF_U8; // as constants, these simplify the formula
     in.shape.layout = gf_layout(Filter::CHANNELS - 1);
@@ -121,7 +123,7 @@ __device__ void window_edge(gf_view in, const gf_view &out, const Filter &filter
 
 template <class Filter>
 __global__ __launch_bounds__(WINDOW_THREADS, 1) void window_kernel(gf_view in, gf_view out,
-                                                                gf_border border, Filter filter)
+                                                                   gf_border border, Filter filter)
 {
     constexpr int REACH = Filter::RADIUS * Filter::CHANNELS;
     const int row_bytes = out.shape.width * Filter::CHANNELS;
@@ -144,8 +146,10 @@ __global__ __launch_bounds__(WINDOW_THREADS, 1) void window_kernel(gf_view in, g
 template <class Filter>
 void launch_window(const gf_call *call, const Filter &filter)
 {
-    const dim3 grid = grid_over(call, gf_row_bytes(call->out.shape), WINDOW_THREADS * CHUNK, Filter::ROWS);
-    launch(call, window_kernel<Filter>, grid, WINDOW_THREADS, call->in, call->out, call->step->border, filter);
+    const dim3 grid =
+        grid_over(call, gf_row_bytes(call->out.shape), WINDOW_THREADS * CHUNK, Filter::ROWS);
+    launch(call, window_kernel<Filter>, grid, WINDOW_THREADS, call->in, call->out,
+           call->step->border, filter);
 }
 
 } // namespace gf

@@ -86,10 +86,16 @@ __device__ Words<N> pack_saturated(At at)
     return make_words<N>([&](int i) {
         uint32_t word;
         if constexpr (DEPTH == GF_U8) {
-            asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(word) : "r"(at(4 * i + 3)), "r"(at(4 * i + 2)));
-            asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(at(4 * i + 1)), "r"(at(4 * i)));
+            asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;"
+                : "=r"(word)
+                : "r"(at(4 * i + 3)), "r"(at(4 * i + 2)));
+            asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;"
+                : "+r"(word)
+                : "r"(at(4 * i + 1)), "r"(at(4 * i)));
         } else {
-            asm("cvt.pack.sat.u16.s32 %0, %1, %2;" : "=r"(word) : "r"(at(2 * i + 1)), "r"(at(2 * i)));
+            asm("cvt.pack.sat.u16.s32 %0, %1, %2;"
+                : "=r"(word)
+                : "r"(at(2 * i + 1)), "r"(at(2 * i)));
         }
         return word;
     });
@@ -111,19 +117,23 @@ __device__ Words<N> pack_values(At at)
 template <int N, int M, class Index>
 __device__ Words<N> shuffle(const Words<M> &from, Index index)
 {
-    Words<N> words;
-#pragma unroll
-    for (int i = 0; i < N; i++) {
+    return make_words<N>([&](int i) {
         const int a = index(4 * i), b = index(4 * i + 1), c = index(4 * i + 2),
                   d = index(4 * i + 3);
-        const uint32_t low =
-            __byte_perm(from.word[a / 4], from.word[b / 4], a % 4 + 0x10 * (b % 4) + 0x40);
-        const uint32_t high =
-            __byte_perm(from.word[c / 4], from.word[d / 4], c % 4 + 0x10 * (d % 4) + 0x40);
-        const bool intact = a % 4 == 0 && b == a + 1 && c == a + 2 && d == a + 3;
-        words.word[i] = intact ? from.word[a / 4] : __byte_perm(low, high, 0x5410);
-    }
-    return words;
+        const auto join = [&](int first, int last, int order) {
+            return __byte_perm(from.word[first / 4], from.word[last / 4], order);
+        };
+        if (a % 4 == 0 && b == a + 1 && c == a + 2 && d == a + 3)
+            return from.word[a / 4];
+
+        // One permutation reaches two words.
+        const auto near = [&](int k) { return k / 4 == a / 4 || k / 4 == d / 4; };
+        const auto digit = [&](int k) { return k % 4 + (k / 4 == a / 4 ? 0 : 4); };
+        if (near(b) && near(c))
+            return join(a, d, digit(a) | digit(b) << 4 | digit(c) << 8 | digit(d) << 12);
+        return __byte_perm(join(a, b, a % 4 | (4 + b % 4) << 4),
+                           join(c, d, c % 4 | (4 + d % 4) << 4), 0x5410);
+    });
 }
 
 // The widest access that N words allow, when they lie at a multiple of their own size.

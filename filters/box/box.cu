@@ -122,9 +122,11 @@ void gf_box_cuda(const gf_call *call)
     const gf_border border = call->step->border;
 
     if (out.shape.depth == GF_F32) {
-        const gf_view columns = {out.shape, out.top, out.bottom, static_cast<uint8_t *>(call->scratch),
+        const gf_view columns = {out.shape, out.top, out.bottom,
+                                 static_cast<uint8_t *>(call->scratch),
                                  ptrdiff_t(gf_row_bytes(out.shape))};
-        for_each_item(call, gf_row_samples(out.shape), FloatColumns{in, columns, border, args.radius});
+        for_each_item(call, gf_row_samples(out.shape),
+                      FloatColumns{in, columns, border, args.radius});
         for_each_item(call, gf_row_samples(out.shape), FloatMeans{columns, out, border, args});
     } else if (out.shape.depth == GF_U8 && (args.radius == 1 || args.radius == 2)) {
         with_channels(out.shape, [&](auto channels) {

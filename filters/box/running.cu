@@ -148,7 +148,9 @@ struct ByteColumns {
             if (alpha >= 0)
                 sum += pixels.byte(i) * (sign * pixels.byte(alpha));
             else // picks the byte, signs it and adds, all at once
-                asm("dp4a.u32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(pixels.word[i / 4]), "r"((sign & 0xFF) << i % 4 * 8));
+                asm("dp4a.u32.s32 %0, %1, %2, %0;"
+                    : "+r"(sum)
+                    : "r"(pixels.word[i / 4]), "r"((sign & 0xFF) << i % 4 * 8));
         }
     }
 };
@@ -164,7 +166,8 @@ struct Reciprocal {
 };
 
 template <int C>
-__device__ Words<BYTE_PIXELS * C / 4> byte_means(const RowScan<uint32_t, C, BYTE_PIXELS> &scan, gf_box_args args, Reciprocal inverse)
+__device__ Words<BYTE_PIXELS * C / 4> byte_means(const RowScan<uint32_t, C, BYTE_PIXELS> &scan,
+                                                 gf_box_args args, Reciprocal inverse)
 {
     const auto mean = [&](uint32_t sum) {
         return __umulhi(sum + args.area / 2, inverse.factor) >> inverse.shift;
@@ -182,8 +185,11 @@ __device__ Words<BYTE_PIXELS * C / 4> byte_means(const RowScan<uint32_t, C, BYTE
 }
 
 template <int C>
-__global__ __launch_bounds__(THREADS, blocks_per_core(C)) void byte_box(gf_view in, gf_view out, Fringes fringes, gf_border border,
-                                                       gf_box_args args, Tiling tiling, Reciprocal inverse)
+__global__ __launch_bounds__(THREADS,
+                             blocks_per_core(C)) void byte_box(gf_view in, gf_view out,
+                                                               Fringes fringes, gf_border border,
+                                                               gf_box_args args, Tiling tiling,
+                                                               Reciprocal inverse)
 {
     constexpr int IN_FLIGHT = C == 1 ? 8 : 4, FORESIGHT = 3;
     __shared__ RowScan<uint32_t, C, BYTE_PIXELS> scan;
@@ -191,16 +197,21 @@ __global__ __launch_bounds__(THREADS, blocks_per_core(C)) void byte_box(gf_view 
     ByteColumns<C> columns(in, fringes, place.x);
 
     // Pairs of tiles move apart from the row between them, so that their first windows share L2.
-    const int direction = blockIdx.y % 2 ? 1 : -1, start = direction > 0 ? place.top : place.bottom - 1;
+    const int direction = blockIdx.y % 2 ? 1 : -1,
+              start = direction > 0 ? place.top : place.bottom - 1;
     const int radius = args.radius, rows = place.bottom - place.top;
     const auto source = [&](int k) { // the row k steps on; -1 if zeros, or not needed
-        return k < rows + radius ? gf_border_index(start + k * direction, in.shape.height, border) : -1;
+        return k < rows + radius ? gf_border_index(start + k * direction, in.shape.height, border)
+                                 : -1;
     };
-    const auto read = [&](int y) { return load<BYTE_PIXELS * C / 4>(columns.address(max(y, in.top))); };
+    const auto read = [&](int y) {
+        return load<BYTE_PIXELS * C / 4>(columns.address(max(y, in.top)));
+    };
 
     // Rows go through the border a warp's worth at a time, one to a lane.
     for (int first = -radius; first <= radius; first += WARP) {
-        const int own = first + int(threadIdx.x % WARP) <= radius ? source(first + threadIdx.x % WARP) : -1;
+        const int own =
+            first + int(threadIdx.x % WARP) <= radius ? source(first + threadIdx.x % WARP) : -1;
         for (int k = 0; k < WARP && first + k <= radius; k += IN_FLIGHT) {
             typename ByteColumns<C>::Pixels pixels[IN_FLIGHT];
             int y[IN_FLIGHT];
@@ -218,11 +229,13 @@ __global__ __launch_bounds__(THREADS, blocks_per_core(C)) void byte_box(gf_view 
         const int gain = source(k + radius + 1), loss = source(k - radius);
         const auto gained = read(gain), lost = read(loss);
         for (int y : {gain + FORESIGHT * direction, loss + FORESIGHT * direction})
-            asm("prefetch.global.L2 [%0];" ::"l"(columns.address(min(max(y, in.top), in.bottom - 1))));
+            asm("prefetch.global.L2 [%0];" ::"l"(
+                columns.address(min(max(y, in.top), in.bottom - 1))));
 
         scan.add_up(columns.sums);
         if (place.writes)
-            store(gf_row(&out, start + k * direction), place.x * C, out.shape.width * C, byte_means(scan, args, inverse));
+            store(gf_row(&out, start + k * direction), place.x * C, out.shape.width * C,
+                  byte_means(scan, args, inverse));
         columns.add(gained, gain >= 0);
         columns.add(lost, -(loss >= 0));
     }
@@ -296,16 +309,19 @@ void launch_byte_box(const gf_call *call)
     const gf_rows rows = gf_step_reads(call->step, {call->out.top, call->out.bottom});
     const gf_view in = gf_band(&call->in, rows.top, rows.bottom);
 
-    const gf_shape shape = {2 * tiling.margin + BYTE_PIXELS, in.shape.height, in.shape.layout, GF_U8};
-    const Fringes fringes = {{shape, in.top, in.bottom, static_cast<uint8_t *>(call->scratch), shape.width * C},
-                             tiling.margin, in.shape.width / BYTE_PIXELS * BYTE_PIXELS};
+    const gf_shape shape = {2 * tiling.margin + BYTE_PIXELS, in.shape.height, in.shape.layout,
+                            GF_U8};
+    const Fringes fringes = {
+        {shape, in.top, in.bottom, static_cast<uint8_t *>(call->scratch), shape.width * C},
+        tiling.margin,
+        in.shape.width / BYTE_PIXELS * BYTE_PIXELS};
     gf_call gather = *call;
     for (int top = in.top; top < in.bottom; top += GF_GPU_ROWS) {
         gather.out = gf_band(&fringes.pixels, top, GF_MIN(top + GF_GPU_ROWS, in.bottom));
         for_each_item(&gather, shape.width, GatherFringes<C>{in, fringes, border});
     }
-    launch(call, byte_box<C>, grid_over(call, in.shape.width, tiling.width, tiling.rows), THREADS, in,
-           call->out, fringes, border, args, tiling, Reciprocal(args.area));
+    launch(call, byte_box<C>, grid_over(call, in.shape.width, tiling.width, tiling.rows), THREADS,
+           in, call->out, fringes, border, args, tiling, Reciprocal(args.area));
 }
 
 } // namespace

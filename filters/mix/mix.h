@@ -25,7 +25,8 @@ GF_INLINE void gf_mix_row(const gf_call *call, int y, gf_depth depth)
     uint8_t *out = gf_row(&call->out, y);
     const int samples = gf_row_samples(call->out.shape);
     for (int i = 0; i < samples; i++)
-        gf_store_value(out, i, depth, gf_mix_value(gf_load_value(a, i, depth), gf_load_value(b, i, depth), args));
+        gf_store_value(out, i, depth,
+                       gf_mix_value(gf_load_value(a, i, depth), gf_load_value(b, i, depth), args));
 }
 
 GF_END_C

@@ -6,10 +6,9 @@ static gf_instruction flatten_onto(const double *rgb, bool gray, gf_depth depth)
 {
     gf_instruction op = {.opcode = GF_OP_FLATTEN, .depth = depth};
     for (int c = 0; c < 3; c++)
-        op.sample[c] = gf_sample_of((float)(rgb[c] * gf_full_value(depth)), depth);
+        op.arg[c] = gf_sample_of((float)(rgb[c] * gf_full_value(depth)), depth);
     if (gray)
-        op.sample[0] = op.sample[1] = op.sample[2] =
-            gf_gray_of(op.sample[0], op.sample[1], op.sample[2], depth);
+        op.arg[0] = op.arg[1] = op.arg[2] = gf_gray_of(op.arg[0], op.arg[1], op.arg[2], depth);
     return op;
 }
 
@@ -24,14 +23,13 @@ static bool convert_onto(gf_plan *plan, gf_layout layout, gf_depth depth, const 
     const gf_depth working = GF_MAX(depth, in.depth);
     gf_program program = {0};
     if (in.depth < working)
-        program.code[program.length++] =
-            (gf_instruction){GF_OP_DEPTH, in.depth, .sample = {working}};
+        program.code[program.length++] = (gf_instruction){GF_OP_DEPTH, in.depth, .arg = {working}};
     if (gf_colors(layout) < gf_colors(in.layout))
         program.code[program.length++] = (gf_instruction){.opcode = GF_OP_GRAY, .depth = working};
     if (gf_has_alpha(in.layout) && !gf_has_alpha(layout))
         program.code[program.length++] = flatten_onto(background, gf_colors(layout) == 1, working);
     if (depth < working)
-        program.code[program.length++] = (gf_instruction){GF_OP_DEPTH, working, .sample = {depth}};
+        program.code[program.length++] = (gf_instruction){GF_OP_DEPTH, working, .arg = {depth}};
     return gf_plan_program(plan, &program, layout, depth, err) != NULL;
 }
 
@@ -100,7 +98,7 @@ static bool plan_swizzle(gf_plan *plan, const gf_value *values, gf_error *err)
     gf_program program = {1, {{.opcode = GF_OP_PICK, .depth = in.depth}}};
     for (int c = 0; c < 4; c++) {
         const int position = gf_channel_position(named, c);
-        program.code[0].sample[c] =
+        program.code[0].arg[c] =
             position < 0 ? GF_OPAQUE : strchr(letters, order[position]) - letters;
     }
     const gf_layout layout =

@@ -1,26 +1,35 @@
 #include "filters/point/point.h"
 
-static void execute(const gf_instruction *op, uint32_t v[4])
+/* What channel `c` of pixel `v` becomes. */
+static uint32_t evaluate(const gf_instruction *op, const uint8_t *table, const uint32_t *v, int c)
 {
-    const uint32_t old[] = {v[0], v[1], v[2], v[3], gf_full_sample(op->depth)};
-    for (int c = 0; c < 4; c++) {
-        const bool color = c != GF_ALPHA;
-        switch (op->opcode) {
-        case GF_OP_PICK:
-            v[c] = old[op->sample[c]];
-            break;
-        case GF_OP_GRAY:
-            v[c] = color ? gf_gray_of(old[GF_RED], old[GF_GREEN], old[GF_BLUE], op->depth) : old[c];
-            break;
-        case GF_OP_DEPTH:
-            v[c] = gf_change_depth(old[c], (gf_depth)op->sample[0], op->depth);
-            break;
-        case GF_OP_FLATTEN:
-            v[c] = color ? gf_flatten(old[c], old[GF_ALPHA], op->sample[c], op->depth)
-                         : old[GF_OPAQUE];
-            break;
-        }
+    const bool color = c != GF_ALPHA;
+    const uint32_t opaque = gf_full_sample(op->depth);
+    switch (op->opcode) {
+    case GF_OP_PICK:
+        return op->arg[c] == GF_OPAQUE ? opaque : v[op->arg[c]];
+    case GF_OP_GRAY:
+        return color ? gf_gray_of(v[GF_RED], v[GF_GREEN], v[GF_BLUE], op->depth) : v[c];
+    case GF_OP_DEPTH:
+        return gf_change_depth(v[c], (gf_depth)op->arg[0], op->depth);
+    case GF_OP_FLATTEN:
+        return color ? gf_flatten(v[c], v[GF_ALPHA], op->arg[c], op->depth) : opaque;
+    case GF_OP_LOOKUP:
+        return color ? gf_look_up(v[c], table + op->arg[c], op->depth) : v[c];
+    case GF_OP_CURVE:
+        return color ? gf_curve_sample(v[c], op->arg, (gf_curve)op->arg[0]) : v[c];
+    default:
+        return color ? gf_matrix_sample(op->arg + 4 * c, v[GF_RED], v[GF_GREEN], v[GF_BLUE],
+                                        op->depth)
+                     : v[c];
     }
+}
+
+static void execute(const gf_instruction *op, const uint8_t *table, uint32_t v[4])
+{
+    const uint32_t old[] = {v[0], v[1], v[2], v[3]};
+    for (int c = 0; c < 4; c++)
+        v[c] = evaluate(op, table, old, c);
 }
 
 void gf_point_ref(const gf_call *call)
@@ -37,20 +46,20 @@ void gf_point_ref(const gf_call *call)
                 v[c] = position < 0 ? gf_full_sample(in.depth) : gf_load(from, position, in.depth);
             }
             for (int i = 0; i < program->length; i++)
-                execute(&program->code[i], v);
+                execute(&program->code[i], call->table, v);
             for (int position = 0; position < gf_channels(out.layout); position++)
                 gf_store(to, position, out.depth, v[gf_stored_channel(out.layout, position)]);
         }
     }
 }
 
-static const gf_kernels kernels = {GF_KERNELS(gf_point)};
+const gf_kernels gf_point_kernels = {GF_KERNELS(gf_point)};
 
 gf_step *gf_plan_program(gf_plan *plan, const gf_program *program, gf_layout layout, gf_depth depth,
                          gf_error *err)
 {
     const gf_shape out = {plan->shape.width, plan->shape.height, layout, depth};
-    gf_step *step = gf_plan_add(plan, &kernels, out, program, sizeof *program, err);
+    gf_step *step = gf_plan_add(plan, &gf_point_kernels, out, program, sizeof *program, err);
     if (step)
         step->cost = 0.15f + 0.1f * (float)program->length;
     return step;

@@ -1,18 +1,13 @@
 // A thread keeps a few groups of pixels in registers and runs the program on them. Every branch on
 // format or opcode is uniform, and shared by all of those pixels.
-#include "filters/launch.cuh"
-#include "filters/point/point.h"
-#include "filters/words.cuh"
+#include "filters/point/point.cuh"
 
 namespace
 {
 
 using namespace gf;
 
-constexpr int THREADS = 128, GROUPS = 2, PIXELS = GROUPS * GROUP;
-
-template <auto VALUE>
-using Constant = std::integral_constant<decltype(VALUE), VALUE>;
+constexpr int GROUPS = 2, PIXELS = GROUPS * GROUP;
 
 template <class Body>
 __device__ void on_depth(gf_depth depth, Body body)
@@ -25,20 +20,11 @@ __device__ void on_depth(gf_depth depth, Body body)
         body(Constant<GF_F32>());
 }
 
-// BGR is moved as RGB, with red and blue swapped in registers.
 template <class Body>
 __device__ void on_format(gf_shape shape, Body body)
 {
     on_depth(shape.depth, [&](auto depth) {
-        const int channels = gf_channels(shape.layout);
-        if (channels == 3)
-            body(Constant<GF_RGB>(), depth);
-        else if (channels == 4)
-            body(Constant<GF_RGBA>(), depth);
-        else if (channels == 1)
-            body(Constant<GF_GRAY>(), depth);
-        else
-            body(Constant<GF_GRAYA>(), depth);
+        on_layout(shape.layout, [&](auto layout) { body(layout, depth); });
     });
 }
 
@@ -63,13 +49,6 @@ struct Pixels {
     }
 };
 
-// A warp's groups lie side by side, so that each load is one run of memory.
-__device__ int group_start(int group)
-{
-    const int thread = blockIdx.x * THREADS + threadIdx.x;
-    return (thread / WARP * GROUPS + group) * WARP * GROUP + thread % WARP * GROUP;
-}
-
 template <gf_layout LAYOUT, gf_depth DEPTH>
 __device__ void load_pixels(Pixels &pixels, const uint8_t *row, int width)
 {
@@ -77,7 +56,8 @@ __device__ void load_pixels(Pixels &pixels, const uint8_t *row, int width)
     Words<BYTES> words[GROUPS];
 #pragma unroll
     for (int g = 0; g < GROUPS; g++)
-        words[g] = load<BYTES>(row + (group_start(g) < width ? group_start(g) : 0) * BYTES);
+        words[g] = load<BYTES>(row + (group_start<GROUPS>(g) < width ? group_start<GROUPS>(g) : 0) *
+                                         BYTES);
 #pragma unroll
     for (int i = 0; i < PIXELS * 4; i++) {
         const int k = i / 4, position = gf_channel_position(LAYOUT, i % 4);
@@ -96,7 +76,7 @@ __device__ void store_pixels(const Pixels &pixels, uint8_t *row, int width, Stag
         const auto words = pack<BYTES, DEPTH>([&](int i) {
             return pixels.v[g * GROUP + i / CHANNELS][gf_stored_channel(LAYOUT, i % CHANNELS)];
         });
-        store_together(row, group_start(g) * BYTES, width * BYTES, words, stage);
+        store_together(row, group_start<GROUPS>(g) * BYTES, width * BYTES, words, stage);
     }
 }
 
@@ -113,20 +93,26 @@ __device__ void pick(Pixels &pixels, const gf_instruction &op)
         };
 #pragma unroll
         for (int source = 0; source <= GF_OPAQUE; source++)
-            if (source != c && op.sample[c] == uint32_t(source))
+            if (source != c && op.arg[c] == uint32_t(source))
                 take(source);
     }
 }
 
+// One copy, rather than one for each sample that a thread holds.
+__device__ __noinline__ uint32_t apply_curve(uint32_t sample, const uint32_t *arg)
+{
+    return gf_curve_sample(sample, arg, gf_curve(arg[0]));
+}
+
 template <gf_depth DEPTH>
-__device__ void execute(Pixels &pixels, const gf_instruction &op)
+__device__ void execute(Pixels &pixels, const gf_instruction &op, const uint8_t *table)
 {
     switch (op.opcode) {
     case GF_OP_GRAY:
         return pixels.each(
             [](uint32_t *p) { p[0] = p[1] = p[2] = gf_gray_of(p[0], p[1], p[2], DEPTH); });
     case GF_OP_DEPTH:
-        return on_depth(gf_depth(op.sample[0]), [&](auto to) {
+        return on_depth(gf_depth(op.arg[0]), [&](auto to) {
             pixels.each([](uint32_t *p) {
                 for (int c = 0; c < 4; c++)
                     p[c] = gf_change_depth(p[c], decltype(to)::value, DEPTH);
@@ -135,18 +121,31 @@ __device__ void execute(Pixels &pixels, const gf_instruction &op)
     case GF_OP_FLATTEN:
         return pixels.each([&](uint32_t *p) {
             for (int c = 0; c < 3; c++)
-                p[c] = gf_flatten(p[c], p[GF_ALPHA], op.sample[c], DEPTH);
+                p[c] = gf_flatten(p[c], p[GF_ALPHA], op.arg[c], DEPTH);
             p[GF_ALPHA] = gf_full_sample(DEPTH);
         });
+    case GF_OP_LOOKUP:
+    case GF_OP_CURVE:
+        return pixels.each([&](uint32_t *p) {
+            for (int c = 0; c < 3; c++)
+                p[c] = DEPTH == GF_F32 && op.opcode == GF_OP_CURVE
+                           ? apply_curve(p[c], op.arg)
+                           : gf_look_up(p[c], table + op.arg[c], DEPTH);
+        });
     default:
-        return;
+        return pixels.each([&](uint32_t *p) {
+            const uint32_t red = p[GF_RED], green = p[GF_GREEN], blue = p[GF_BLUE];
+            for (int c = 0; c < 3; c++)
+                p[c] = gf_matrix_sample(op.arg + 4 * c, red, green, blue, DEPTH);
+        });
     }
 }
 
-__global__ __launch_bounds__(THREADS) void run_program(gf_view in, gf_view out,
-                                                       const __grid_constant__ gf_program program)
+__global__
+__launch_bounds__(POINT_THREADS) void run_program(gf_view in, gf_view out, const uint8_t *table,
+                                                  const __grid_constant__ gf_program program)
 {
-    __shared__ Stage<16> stages[THREADS / WARP];
+    __shared__ Stage<16> stages[POINT_THREADS / WARP];
     const int y = out.top + blockIdx.y, width = out.shape.width;
     Pixels pixels;
 
@@ -160,7 +159,7 @@ __global__ __launch_bounds__(THREADS) void run_program(gf_view in, gf_view out,
         if (op.opcode == GF_OP_PICK)
             pick(pixels, op);
         else
-            on_depth(op.depth, [&](auto depth) { execute<depth.value>(pixels, op); });
+            on_depth(op.depth, [&](auto depth) { execute<depth.value>(pixels, op, table); });
     }
     if (gf_is_bgr(out.shape.layout))
         pixels.swap_red_and_blue();
@@ -174,6 +173,12 @@ __global__ __launch_bounds__(THREADS) void run_program(gf_view in, gf_view out,
 
 void gf_point_cuda(const gf_call *call)
 {
-    launch(call, run_program, grid_over(call, call->out.shape.width, THREADS * PIXELS), THREADS,
-           call->in, call->out, args_of<gf_program>(call));
+    const auto &program = args_of<gf_program>(call);
+    bool bytes = call->in.shape.depth == GF_U8;
+    for (int i = 0; i < program.length; i++)
+        bytes &= program.code[i].opcode != GF_OP_DEPTH;
+    if (bytes)
+        return launch_byte_program(call);
+    launch(call, run_program, grid_over(call, call->out.shape.width, POINT_THREADS * PIXELS),
+           POINT_THREADS, call->in, call->out, static_cast<const uint8_t *>(call->table), program);
 }

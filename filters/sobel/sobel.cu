@@ -50,7 +50,8 @@ struct SobelBytes {
         // No root of an integer lies near enough to a half for the approximation to round wrongly.
         float length;
         asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(length) : "f"(fmaf(gx, gx, gy * gy)));
-        return __float_as_int(length * 0x1p-125f); // rounds to a multiple of 2^-149, the least float
+        return __float_as_int(length *
+                              0x1p-125f); // rounds to a multiple of 2^-149, the least float
     }
 
     __device__ Words<4> combine(const Row (&rows)[3]) const
@@ -64,7 +65,8 @@ struct SobelBytes {
             level[pair_start(p)] = magnitude(__low2float(gx), __low2float(gy));
             level[pair_start(p) + 2] = magnitude(__high2float(gx), __high2float(gy));
         }
-        const auto colors = pack_saturated<4, GF_U8>([&](int i) { return C % 2 == 0 && i % C == C - 1 ? 0 : level[i]; });
+        const auto colors = pack_saturated<4, GF_U8>(
+            [&](int i) { return C % 2 == 0 && i % C == C - 1 ? 0 : level[i]; });
         constexpr uint32_t ALPHA = C == 4 ? 0xFF000000 : C == 2 ? 0xFF00FF00 : 0;
         return make_words<4>([&](int i) { return colors.word[i] | (rows[1].middle[i] & ALPHA); });
     }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "engine/job.h"
+#include "filters/point/point.h"
 #include "tests/support/gpu.h"
 #include "tests/support/test.h"
 #include "tests/support/trial.h"
@@ -76,7 +77,8 @@ static gf_view step_by_step(gf_plan *plan, gf_view image)
                        .steps = plan->count ? &plan->steps[i] : NULL,
                        .count = plan->count > 0};
         gf_view next;
-        assert_ok(gf_render_image(&serial, ref, &one, (gf_source){.image = image}, &next, &(gf_times){0}, &err));
+        assert_ok(gf_render_image(&serial, ref, &one, (gf_source){.image = image}, &next,
+                                  &(gf_times){0}, &err));
         if (i > 0)
             gf_image_free(&image);
         image = next;
@@ -118,6 +120,7 @@ static void check_chain(rig *g, gf_device *device, trial *t)
     gf_view input = t->input.height > 0 ? make_input(g, t->input) : (gf_view){0};
     gf_view expected = step_by_step(&t->plan, input), actual;
 
+    assert_ok(gf_plan_fuse(&t->plan, &err));
     gf_reader *reader = NULL;
     if (input.data && random_int(&g->r, 0, 1))
         assert_ok(reader = gf_reader_open(g->input, &reading.read, &err));
@@ -138,7 +141,8 @@ static void check_chains(rig *g, gf_device *device)
         char text[2048];
         random_chain(&g->r, text, sizeof text);
         const gf_shape shape = {random_int(&g->r, 1, 70), random_int(&g->r, 1, 140),
-                                random_int(&g->r, GF_GRAY, GF_RGBA), random_int(&g->r, GF_U8, GF_F32)};
+                                random_int(&g->r, GF_GRAY, GF_RGBA),
+                                random_int(&g->r, GF_U8, GF_F32)};
         trial t;
         if (trial_plan(&t, &g->r, text, shape) && affordable(&t.plan)) {
             check_chain(g, device, &t);
@@ -174,10 +178,16 @@ static void chains_on_the_gpu(void **state)
     gf_device_close(device);
 }
 
-static bool run_job(rig *g, const char *text, gf_device_kind kind, bool opencv, gf_report *report, gf_error *err)
+static bool run_job(rig *g, const char *text, gf_device_kind kind, bool opencv, gf_report *report,
+                    gf_error *err)
 {
     gf_chain chain;
-    gf_job job = {&chain, g->input, g->output, .device = {kind, 0}, .reading = reading, .writing = {.threads = 4}};
+    gf_job job = {&chain,
+                  g->input,
+                  g->output,
+                  .device = {kind, 0},
+                  .reading = reading,
+                  .writing = {.threads = 4}};
     job.reading.read.opencv = opencv;
     const bool ok = gf_chain_parse(&chain, text, err) && gf_run_job(&g->context, &job, report, err);
     gf_chain_free(&chain);
@@ -191,7 +201,8 @@ static void a_chain_crosses_the_bus_once(void **state)
     rig *g = *state;
     gf_view input = make_input(g, (gf_shape){50, 200, GF_RGB, GF_U8});
     g->context.band_bytes = 2000;
-    assert_ok(run_job(g, "transpose | box --border wrap | gray | transpose | sobel", GF_CUDA, false, &report, &err));
+    assert_ok(run_job(g, "transpose | box --border wrap | gray | transpose | sobel", GF_CUDA, false,
+                      &report, &err));
     assert_int_equal(stand_in.uploaded, 50 * 200 * 3);
     assert_int_equal(stand_in.downloaded, 50 * 200);
     gf_image_free(&input);
@@ -257,7 +268,8 @@ static void auto_takes_the_gpu_for_heavy_work_and_survives_its_failure(void **st
 
     const gf_op heavy = {.name = "heavy", .plan = plan_heavy};
     gf_stage stage = {.op = &heavy};
-    const gf_job job = {&(gf_chain){&stage, 1, {0}}, g->input, g->output, .reading = reading, .writing = {.threads = 4}};
+    const gf_job job = {&(gf_chain){&stage, 1, {0}}, g->input, g->output, .reading = reading,
+                        .writing = {.threads = 4}};
     int failures = 0;
     do {
         stand_in_reset(failures++);

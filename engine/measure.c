@@ -1,0 +1,18 @@
+#include "engine/measure.h"
+
+#include "engine/render.h"
+
+bool gf_measure(gf_context *context, gf_device *device, gf_source source, gf_stats *stats,
+                gf_times *times, gf_error *err)
+{
+    const gf_shape shape = gf_source_shape(&source);
+    gf_plan plan = gf_plan_start(shape);
+    gf_view partials = {0};
+    *stats = (gf_stats){0};
+    const bool ok = gf_plan_reduce(&plan, err) &&
+                    gf_render_image(context, device, &plan, source, &partials, times, err) &&
+                    gf_stats_gather(stats, shape, &partials, err);
+    gf_image_free(&partials);
+    gf_plan_free(&plan);
+    return ok;
+}

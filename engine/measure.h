@@ -1,0 +1,12 @@
+/* An image's statistics, the same on every device. */
+#ifndef GF_ENGINE_MEASURE_H
+#define GF_ENGINE_MEASURE_H
+
+#include "engine/pass.h"
+#include "filters/stats/stats.h"
+
+/* Reads all of the source. Free the statistics even after an error. */
+bool gf_measure(gf_context *context, gf_device *device, gf_source source, gf_stats *stats,
+                gf_times *times, gf_error *err);
+
+#endif

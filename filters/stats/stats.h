@@ -1,0 +1,76 @@
+/*
+ * Statistics by partial reductions. A step reduces each block of input rows to one output row of
+ * bytes, and the host adds those up in order.
+ *
+ * An output row starts with a 32-bit histogram for each channel, which says all there is to say of
+ * integers. For floats, lanes follow: lane i takes every sample whose index in its row is i modulo
+ * the number of lanes, row by row. That fixes the order of summation on every device.
+ */
+#ifndef GF_FILTERS_STATS_H
+#define GF_FILTERS_STATS_H
+
+#include "filters/plan.h"
+
+GF_BEGIN_C
+
+enum { GF_LANES = 1536 }; /* a multiple of every channel count */
+
+typedef struct gf_lane {
+    double sum, squares;
+    float min, max; /* meaningless while the count is 0 */
+    uint32_t count, unused;
+} gf_lane;
+
+typedef struct gf_stats_args {
+    int block_rows;
+} gf_stats_args;
+
+GF_DECLARE_KERNELS(gf_partials);
+
+/* Adds the step that makes the partial results. */
+bool gf_plan_reduce(gf_plan *plan, gf_error *err);
+
+/* Adds up the partial results for an image of `shape`. Free the statistics even after an error. */
+bool gf_stats_gather(gf_stats *stats, gf_shape shape, const gf_view *partials, gf_error *err);
+void gf_stats_free(gf_stats *stats);
+
+GF_INLINE size_t gf_histogram_bytes(gf_shape shape)
+{
+    return gf_channels(shape.layout) * gf_bin_count(shape.depth) * sizeof(uint32_t);
+}
+
+GF_INLINE gf_rows gf_block_of(int block, gf_stats_args args, gf_shape shape)
+{
+    const gf_rows rows = {block * args.block_rows,
+                          GF_MIN((block + 1) * args.block_rows, shape.height)};
+    return rows;
+}
+
+GF_INLINE bool gf_is_counted(float value)
+{
+    return fabsf(value) < INFINITY;
+}
+
+/* The bin of a stored sample, or -1. */
+GF_INLINE int gf_bin_of(uint32_t sample, gf_depth depth)
+{
+    if (depth != GF_F32)
+        return (int)sample;
+    const float value = gf_bits_float(sample);
+    return gf_is_counted(value) ? (int)gf_sample_of(value * 65535.0f, GF_U16) : -1;
+}
+
+GF_INLINE void gf_lane_add(gf_lane *lane, float value)
+{
+    if (!gf_is_counted(value))
+        return;
+    lane->sum += value;
+    lane->squares += (double)value * value;
+    lane->min = lane->count == 0 || value < lane->min ? value : lane->min;
+    lane->max = lane->count == 0 || value > lane->max ? value : lane->max;
+    lane->count++;
+}
+
+GF_END_C
+
+#endif

@@ -1,0 +1,42 @@
+#include "filters/stats/stats.h"
+
+GF_INLINE void count_pixels(uint32_t *counts, const uint8_t *row, int width, gf_depth depth,
+                            int channels)
+{
+    for (int x = 0; x < width; x++) {
+        for (int c = 0; c < channels; c++) {
+            const int bin = gf_bin_of(gf_load(row, x * channels + c, depth), depth);
+            if (bin >= 0)
+                counts[c * gf_bin_count(depth) + bin]++;
+        }
+    }
+}
+
+GF_INLINE void count_row(uint32_t *counts, const uint8_t *row, gf_shape shape, gf_depth depth)
+{
+    GF_WITH_CHANNELS(gf_channels(shape.layout), count_pixels, counts, row, shape.width, depth);
+}
+
+static void add_to_lanes(gf_lane *restrict lanes, const float *row, int samples)
+{
+    for (int first = 0; first < samples; first += GF_LANES)
+        for (int i = 0; i < GF_MIN(GF_LANES, samples - first); i++)
+            gf_lane_add(&lanes[i], row[first + i]);
+}
+
+void GF_ISA_NAME(gf_partials_cpu)(const gf_call *call)
+{
+    const gf_stats_args *args = call->step->args;
+    const gf_shape shape = call->in.shape;
+    for (int block = call->out.top; block < call->out.bottom; block++) {
+        uint8_t *partial = memset(gf_row(&call->out, block), 0, gf_row_bytes(call->out.shape));
+        const gf_rows rows = gf_block_of(block, *args, shape);
+        for (int y = rows.top; y < rows.bottom; y++) {
+            const uint8_t *row = gf_row(&call->in, y);
+            GF_WITH_DEPTH(shape.depth, count_row, (uint32_t *)partial, row, shape);
+            if (shape.depth == GF_F32)
+                add_to_lanes((gf_lane *)(partial + gf_histogram_bytes(shape)), (const float *)row,
+                             gf_row_samples(shape));
+        }
+    }
+}
