@@ -32,5 +32,7 @@ target_link_libraries(gf_opencv PRIVATE ${OPENCV_IMGCODECS_LIBRARY} ${OPENCV_COR
 if(GPUFILTER_SANITIZE)
   # This check needs a C++ runtime that clang leaves out of a C program.
   target_compile_options(gf_opencv PRIVATE -fno-sanitize=vptr)
+  # AddressSanitizer intercepts exceptions, and looks for the real ones only at start-up.
+  target_link_libraries(gf_io PUBLIC "-Wl,--push-state,--no-as-needed,-lstdc++,--pop-state")
 endif()
 install(TARGETS gf_opencv DESTINATION lib/gpufilter)
