@@ -43,6 +43,9 @@ typedef struct gf_backend {
 
     /* Also adds the time of the work since the last wait to `times`. */
     bool (*wait)(gf_stream *stream, gf_times *times, gf_error *err);
+
+    /* Calls the step's prepare(). NULL on devices that have no use for it. */
+    void *(*prepare)(gf_device *device, const gf_step *step);
 } gf_backend;
 
 struct gf_device {

@@ -157,6 +157,13 @@ bool cuda_wait(gf_stream *opaque, gf_times *times, gf_error *err)
     return true;
 }
 
+void *cuda_prepare(gf_device *device, const gf_step *step)
+{
+    gf_error err;
+    const bool selected = select(reinterpret_cast<CudaDevice *>(device), &err);
+    return selected ? step->kernels->prepare(step) : nullptr;
+}
+
 const gf_backend cuda_backend = {
     cuda_close,
     cuda_alloc,
@@ -167,6 +174,7 @@ const gf_backend cuda_backend = {
     cuda_copy<cudaMemcpyDeviceToHost>,
     cuda_run,
     cuda_wait,
+    cuda_prepare,
 };
 
 // Never launched: asking about it shows whether this build has code that the GPU can run.

@@ -22,7 +22,8 @@ typedef struct gf_step gf_step;
  */
 enum { GF_GPU_ALIGN = 16, GF_GPU_SLACK = 256, GF_GPU_ROWS = 65535 };
 
-/* One run of a kernel. All that it points to, but for `step`, is in the device's memory. */
+/* One run of a kernel. All that it points to, but for `step` and `prepared`, is in the device's
+ * memory. */
 typedef struct gf_call {
     const gf_step *step;
     gf_view in;        /* at least the rows of gf_step_reads() */
@@ -31,6 +32,7 @@ typedef struct gf_call {
     const void *table; /* the step's */
     void *scratch;     /* uninitialised, and aligned to a cache line */
     void *stream;      /* the cudaStream_t to launch on */
+    void *prepared;    /* what the kernels' prepare() gave, if it was called */
 } gf_call;
 
 typedef void gf_kernel(const gf_call *call);
@@ -48,6 +50,11 @@ typedef struct gf_kernels {
     /* The input rows behind some output rows; NULL for the same rows and the halo. Neither end may
      * move up as the output rows move down. */
     gf_rows (*reads)(const gf_step *step, gf_rows out);
+
+    /* Optional work before a step runs on a GPU, which is then the thread's current one. It may
+     * allocate, and gives NULL rather than fail: the kernel must also work unprepared. */
+    void *(*prepare)(const gf_step *step);
+    void (*release)(void *prepared);
 } gf_kernels;
 
 /* Declares NAME_ref, NAME_cpu at each level and NAME_cuda; the other macro fills their slots. */

@@ -52,6 +52,8 @@ bool gf_bind(gf_context *context, gf_device *device, const gf_step *step, gf_cal
     *call = (gf_call){.step = step, .table = step->table};
     if (step->table && device->remote && !upload_table(device, call, times, err))
         return false;
+    if (step->kernels->prepare && device->backend->prepare)
+        call->prepared = device->backend->prepare(device, step);
     if (!step->with)
         return true;
     if (device->remote || !gf_same_shape(step->with->shape, step->with_shape))
@@ -63,6 +65,8 @@ bool gf_bind(gf_context *context, gf_device *device, const gf_step *step, gf_cal
 void gf_unbind(gf_device *device, gf_call *call)
 {
     const gf_step *step = call->step;
+    if (step && call->prepared)
+        step->kernels->release(call->prepared);
     if (step && call->table != step->table)
         device->backend->release(device, GF_ON_DEVICE, (void *)call->table);
     if (step && step->with && call->with.data != step->with->data)

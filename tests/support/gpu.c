@@ -114,6 +114,7 @@ static bool run(gf_stream *stream, const gf_call *call, gf_error *err)
                           revealed(call->out),
                           disguised(call->table, -1),
                           disguised(call->scratch, -1),
+                          NULL,
                           NULL};
     return enqueue(stream, real, err);
 }
@@ -137,7 +138,7 @@ void stand_in_reset(int fail_after)
 gf_device *stand_in_open(int index, gf_error *err)
 {
     static const gf_backend backend = {close_device, alloc,    release, open_stream, close_stream,
-                                       upload,       download, run,     finish};
+                                       upload,       download, run,     finish,      NULL};
     (void)index;
     gf_device *device = allowed(err) ? gf_alloc_zero(sizeof *device, err) : NULL;
     if (device)
