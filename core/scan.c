@@ -34,7 +34,10 @@ bool gf_scan_number(const char **text, double *value)
     freelocale(c_locale);
 
     /* strtod also takes leading spaces, hexadecimal, "inf" and "nan". */
-    if (end == *text || end > *text + strspn(*text, "0123456789+-.eE") || !isfinite(*value))
+    for (const char *at = *text; at < end; at++)
+        if (!strchr("0123456789+-.eE", *at))
+            return false;
+    if (end == *text || !isfinite(*value))
         return false;
     *text = end;
     return true;
