@@ -11,6 +11,7 @@ set(GPUFILTER_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 include(cmake/Compiler.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Embed.cmake)
 include(cmake/Library.cmake)
 
 add_subdirectory(core)

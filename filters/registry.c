@@ -21,6 +21,8 @@
     X(equalize)                                                                                    \
     X(levels)                                                                                      \
     X(sigmoid)                                                                                     \
+    X(expr)                                                                                        \
+    X(field)                                                                                       \
     /* end */
 
 #define DECLARE(name) extern const gf_op gf_op_##name;

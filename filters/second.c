@@ -16,13 +16,20 @@ bool gf_plan_promote(gf_plan *plan, const gf_value *second, gf_error *err)
     return promote(plan, second->image->shape, false, err);
 }
 
-bool gf_plan_match(gf_plan *plan, const gf_value *second, gf_error *err)
+bool gf_check_same_size(const gf_plan *plan, const gf_value *second, gf_error *err)
 {
     const gf_shape first = plan->shape, other = second->image->shape;
     if (first.width != other.width || first.height != other.height)
         return gf_fail(err, "the sizes must be equal, but the image is %dx%d and %s is %dx%d",
                        first.width, first.height, second->text, other.width, other.height);
-    return promote(plan, other, gf_has_alpha(other.layout), err);
+    return true;
+}
+
+bool gf_plan_match(gf_plan *plan, const gf_value *second, gf_error *err)
+{
+    const gf_shape other = second->image->shape;
+    return gf_check_same_size(plan, second, err) &&
+           promote(plan, other, gf_has_alpha(other.layout), err);
 }
 
 void gf_step_attach(gf_step *step, const gf_value *second, bool alpha)

@@ -8,6 +8,8 @@
 /* Promotes the plan's image, leaving its alpha as it is. */
 bool gf_plan_promote(gf_plan *plan, const gf_value *second, gf_error *err);
 
+bool gf_check_same_size(const gf_plan *plan, const gf_value *second, gf_error *err);
+
 /* For pixels that pair up: requires equal sizes, and promotes alpha too. */
 bool gf_plan_match(gf_plan *plan, const gf_value *second, gf_error *err);
 
