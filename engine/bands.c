@@ -4,6 +4,7 @@ enum {
     CPU_BAND_BYTES = 256 << 10, /* a band's input and output fit a level 2 cache together */
     GPU_BAND_BYTES = 2 << 20,   /* enough to repay a copy's latency; pinning more is slow */
     BANDS_PER_THREAD = 8,       /* evens out uneven work */
+    CPU_BAND_NS = 2000000,      /* the longest that threads wait for the last band */
 };
 
 gf_shape gf_source_shape(const gf_source *source)
@@ -30,21 +31,25 @@ static double preferred_rows(const gf_pass *pass, int height)
 {
     const int threads = gf_pool_threads(pass->context->pool);
     const bool gpu = pass->device->remote;
-    double row_bytes = 1, needed = 1; /* both in terms of output rows */
+    double row_bytes = 1, row_ns = 1, needed = 1; /* all in terms of output rows */
     for (int level = 0; level <= pass->count; level++) {
         const gf_shape shape = gf_level_shape(pass, level);
-        const double rows_per_row = GF_MAX((double)shape.height / height, 1e-9);
+        if (shape.height == 0) /* a field has no input */
+            continue;
+        const double rows_per_row = (double)shape.height / height;
         const int wanted =
             level > 0 ? pass->calls[level - 1].step->band_rows : source_band_rows(pass);
         row_bytes = GF_MAX(row_bytes, (double)gf_stride(shape) * rows_per_row);
         needed = GF_MAX(needed, wanted / rows_per_row);
+        if (level > 0)
+            row_ns += pass->calls[level - 1].step->cost * rows_per_row * gf_row_samples(shape);
     }
     if (pass->context->band_bytes)
         return (double)pass->context->band_bytes / row_bytes;
     if (gpu)
         return GF_MAX(GPU_BAND_BYTES / row_bytes, needed);
-    const double small =
-        GF_MIN(CPU_BAND_BYTES / row_bytes, height / (1.0 * threads * BANDS_PER_THREAD));
+    const double small = fmin(fmin(CPU_BAND_BYTES / row_bytes, CPU_BAND_NS / row_ns),
+                              height / (1.0 * threads * BANDS_PER_THREAD));
     return GF_MAX(small, GF_MIN(needed, (double)height / threads));
 }
 
