@@ -43,9 +43,9 @@ def processor_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def run_uneven(program: Path, threads: int) -> tuple[float, float]:
+def run_uneven(program: Path, threads: int, value_range: str) -> tuple[float, float]:
     """Returns the whole process's wall and processor seconds."""
-    options = ["--device", "cpu", "--threads", str(threads), "--range", "0:99", "--format", "png"]
+    options = ["--device", "cpu", "--threads", str(threads), "--range", value_range]
     start, used = time.perf_counter(), processor_seconds()
     subprocess.run(
         [program, "field", *UNEVEN, "-", *options], stdout=subprocess.DEVNULL, check=True
@@ -54,12 +54,15 @@ def run_uneven(program: Path, threads: int) -> tuple[float, float]:
 
 
 def balance_table(program: Path, most: int) -> None:
-    heading("Threads", "Seconds", "Speed-up", "Cores busy")
-    alone = 0.0
-    for threads in sorted({min(2**power, most) for power in range(most.bit_length() + 1)}):
-        wall, used = sorted(run_uneven(program, threads) for _ in range(3))[1]
-        alone = alone or wall
-        row(threads, f"{wall:.3f}", f"{alone / wall:.1f}×", f"{used / wall / threads:.0%}")
+    heading("Range", "Threads", "Seconds", "Speed-up", "Cores busy")
+    for value_range in ("auto", "0:99"):
+        alone = 0.0
+        for threads in sorted({1, min(4, most), max(most // 2, 1), most}):
+            runs = [run_uneven(program, threads, value_range) for _ in range(min(threads, 3))]
+            wall, used = sorted(runs)[len(runs) // 2]
+            alone = alone or wall
+            busy = used / wall / threads
+            row(value_range, threads, f"{wall:.3f}", f"{alone / wall:.1f}×", f"{busy:.0%}")
 
 
 def main() -> None:

@@ -7,8 +7,8 @@
 
 enum { LONGEST_COMPILED = 500 }; /* terms; the compiler's time grows faster than they do */
 
-/* What the interpreter loses to compiled code, on one multiprocessor. */
-static const double SECONDS_PER_SAMPLE = 2e-10, SECONDS_PER_TERM = 3e-11;
+/* What the interpreter loses to compiled code, on one multiprocessor of an H200. */
+static const double SECONDS_PER_SAMPLE = 2e-10, SECONDS_PER_TERM = 5e-11;
 
 static const double SECONDS_TO_LOAD = 0.001; /* a kernel from the cache */
 static const double RUNS_TO_REPAY = 10;      /* the cache spreads compiling over later runs */

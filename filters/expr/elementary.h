@@ -278,13 +278,13 @@ GF_INLINE float gf_cbrt(float x)
 GF_INLINE float gf_hypot(float x, float y)
 {
     const float length = (float)sqrt((double)x * x + (double)y * y);
-    return (fabsf(x) == GF_INFINITY) | (fabsf(y) == GF_INFINITY) ? GF_INFINITY : length;
+    return fabsf(x) == GF_INFINITY || fabsf(y) == GF_INFINITY ? GF_INFINITY : length;
 }
 
 /* Whether the remainder of x / y is beyond gf_plain_mod(), whose product must be exact. */
 GF_INLINE bool gf_is_hard_mod(float x, float y)
 {
-    return (fabsf(x) > fabsf(y) * 0x1p28f) | (fabsf(y) == GF_INFINITY);
+    return fabsf(x) > fabsf(y) * 0x1p28f || fabsf(y) == GF_INFINITY;
 }
 
 GF_INLINE float gf_plain_mod(float x, float y)

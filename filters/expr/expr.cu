@@ -10,6 +10,9 @@ namespace
 using namespace gf;
 using namespace gf::expr;
 
+// The most registers then fit the shared memory that any GPU gives a block.
+constexpr int THREADS = 64;
+
 // One register for all of a thread's pixels, which thus share the cost of decoding a term.
 struct alignas(16) Lanes {
     float v[PIXELS];
@@ -185,14 +188,15 @@ static const void *kernel_of(const void *)
 void gf_expr_cuda(const gf_call *call)
 {
     Job job = {call->in, call->with, call->out, args_of<gf_axes>(call)};
-    const dim3 grid = grid_over(call, call->out.shape.width, THREADS * PIXELS);
+    const int threads = call->prepared ? COMPILED_THREADS : THREADS;
+    const dim3 grid = grid_over(call, call->out.shape.width, threads * PIXELS);
     const auto stream = static_cast<cudaStream_t>(call->stream);
     if (call->prepared) {
         void *arguments[] = {&job};
-        cudaLaunchKernel(kernel_of(call->prepared), grid, THREADS, arguments, 0, stream);
+        cudaLaunchKernel(kernel_of(call->prepared), grid, threads, arguments, 0, stream);
         return;
     }
     const int registers = static_cast<const gf_formula *>(call->step->table)->registers;
-    interpret<<<grid, THREADS, registers * THREADS * sizeof(Lanes), stream>>>(
+    interpret<<<grid, threads, registers * THREADS * sizeof(Lanes), stream>>>(
         job, gf_expr_kind_of(call->step), static_cast<const gf_formula *>(call->table));
 }

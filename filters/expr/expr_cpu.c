@@ -1,7 +1,7 @@
 /* Each register is a batch of pixels, so a term is one short vector loop. */
 #include "filters/expr/expr.h"
 
-/* Loops run over whole groups, and so need no scalar tails. */
+/* Loops run over whole groups, and so never reach their scalar tails. */
 enum { GROUP = 32, BATCH = 8 * GROUP };
 
 typedef struct plane {

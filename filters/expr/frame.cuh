@@ -10,7 +10,10 @@ namespace gf::expr
 {
 
 // A thread makes neighbouring pixels. Four are a whole number of words, whatever their size.
-constexpr int THREADS = 64, PIXELS = 4;
+constexpr int PIXELS = 4;
+
+// Fewer, and cheap formulas would wait for the GPU to start blocks.
+constexpr int COMPILED_THREADS = 256;
 
 struct Job {
     gf_view in, with, out;
@@ -51,7 +54,7 @@ struct alignas(16) Pixels {
 template <gf_evaluator *EVALUATE, gf_depth DEPTH, int COLORS, int CHANNELS, int IN, int WITH>
 __device__ void run_compiled(const Job &job)
 {
-    const int group = blockIdx.x * THREADS + threadIdx.x, y = job.out.top + blockIdx.y;
+    const int group = blockIdx.x * COMPILED_THREADS + threadIdx.x, y = job.out.top + blockIdx.y;
     if (group * PIXELS >= job.out.shape.width)
         return;
     Pixels<IN, DEPTH> in;

@@ -24,8 +24,8 @@
     X(EQUAL,      "",           2, 0.05f, a == b ? 1.0f : 0.0f)                                    \
     X(UNEQUAL,    "",           2, 0.05f, a != b ? 1.0f : 0.0f)                                    \
     X(NOT,        "",           1, 0.05f, a == 0 ? 1.0f : 0.0f)                                    \
-    X(AND,        "",           2, 0.05f, (a != 0) & (b != 0) ? 1.0f : 0.0f)                       \
-    X(OR,         "",           2, 0.05f, (a != 0) | (b != 0) ? 1.0f : 0.0f)                       \
+    X(AND,        "",           2, 0.05f, a != 0 && b != 0 ? 1.0f : 0.0f)                          \
+    X(OR,         "",           2, 0.05f, a != 0 || b != 0 ? 1.0f : 0.0f)                          \
     X(SELECT,     "",           3, 0.1f,  a != 0 ? b : c)                                          \
     X(ABS,        "abs",        1, 0.05f, fabsf(a))                                                \
     X(SIGN,       "sign",       1, 0.1f,  a > 0 ? 1.0f : a < 0 ? -1.0f : a)                        \
@@ -83,12 +83,12 @@ GF_INLINE float gf_round(float x)
 /* Both give NaN if either number is. */
 GF_INLINE float gf_lesser(float a, float b)
 {
-    return (a < b) | (a != a) ? a : b;
+    return a < b || a != a ? a : b;
 }
 
 GF_INLINE float gf_greater(float a, float b)
 {
-    return (a > b) | (a != a) ? a : b;
+    return a > b || a != a ? a : b;
 }
 
 GF_INLINE float gf_smoothstep(float low, float high, float x)

@@ -60,7 +60,8 @@ bool gf_kernel_source(const gf_step *step, gf_buffer *source, gf_error *err)
            print(source, err,
                  "    return r[%d];\n}\n"
                  "using namespace gf::expr;\n"
-                 "extern \"C\" __global__ __launch_bounds__(THREADS) void %s(Job job)\n{\n"
+                 "extern \"C\" __global__ __launch_bounds__(COMPILED_THREADS)\n"
+                 "void %s(Job job)\n{\n"
                  "    run_compiled<formula, gf_depth(%d), %d, %d, %d, %d>(job);\n}\n",
                  formula->result, GF_KERNEL_NAME, kind.depth, kind.colors, kind.channels,
                  kind.in_channels, kind.with_channels) &&
