@@ -11,12 +11,22 @@ typedef struct render {
     gf_times *times;
 } render;
 
+/* A dear field may be uneven too, and a writer's strips are too tall to share such work fairly.
+ * So the field is finished first, unless it is large enough to have plenty of strips. */
+static bool follows_dear_field(const render *r, const gf_step *step)
+{
+    enum { DEAR_NS = 20, LARGE_PIXELS = 64 << 20 };
+    return step > r->plan->steps && step[-1].in.height == 0 && step[-1].cost > DEAR_NS &&
+           (int64_t)step->in.width * step->in.height <= LARGE_PIXELS;
+}
+
 static bool needs_whole_input(const render *r, const gf_step *step)
 {
     /* A halo that dwarfs any thread's share of the rows would be made again by every thread. */
     enum { SMALL_HALO = 16 };
     const int share = step->in.height / gf_pool_threads(r->context->pool);
-    return step->whole_input || step->adapt || (step->halo > SMALL_HALO && step->band_rows > share);
+    return step->whole_input || step->adapt || follows_dear_field(r, step) ||
+           (step->halo > SMALL_HALO && step->band_rows > share);
 }
 
 /* The end of the pass that starts at step `first`. It has no steps if it only gathers the source.
