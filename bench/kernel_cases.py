@@ -78,7 +78,7 @@ def pixel_cases() -> list[Case]:
         Case("levels --gamma 2.2", share=80, npp="gamma:0"),
         Case("sigmoid", share=80),
         Case("equalize", share=80),  # its table only: the histogram is a pass of its own
-        Case("invert | levels --gamma 2.2 | sigmoid | swizzle --order bgr", share=80),
+        Case("invert | levels --gamma 2.2 | sigmoid | swizzle --order bgr"),
     ]
 
 

@@ -121,9 +121,10 @@ __device__ void window_edge(gf_view in, const gf_view &out, const Filter &filter
     }
 }
 
-template <class Filter>
-__global__ __launch_bounds__(WINDOW_THREADS, 1) void window_kernel(gf_view in, gf_view out,
-                                                                   gf_border border, Filter filter)
+template <class Filter, int BLOCKS>
+__global__ __launch_bounds__(WINDOW_THREADS, BLOCKS) void window_kernel(gf_view in, gf_view out,
+                                                                        gf_border border,
+                                                                        Filter filter)
 {
     constexpr int REACH = Filter::RADIUS * Filter::CHANNELS;
     const int row_bytes = out.shape.width * Filter::CHANNELS;
@@ -143,12 +144,13 @@ __global__ __launch_bounds__(WINDOW_THREADS, 1) void window_kernel(gf_view in, g
     }
 }
 
-template <class Filter>
+// BLOCKS is how many should fit a multiprocessor, which limits the registers of each.
+template <int BLOCKS = 1, class Filter>
 void launch_window(const gf_call *call, const Filter &filter)
 {
     const dim3 grid =
         grid_over(call, gf_row_bytes(call->out.shape), WINDOW_THREADS * CHUNK, Filter::ROWS);
-    launch(call, window_kernel<Filter>, grid, WINDOW_THREADS, call->in, call->out,
+    launch(call, window_kernel<Filter, BLOCKS>, grid, WINDOW_THREADS, call->in, call->out,
            call->step->border, filter);
 }
 

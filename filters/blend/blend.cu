@@ -7,9 +7,9 @@ namespace
 
 using namespace gf;
 
-constexpr int THREADS = 128, ROWS = 2;
+constexpr int THREADS = 256;
 
-// Pixels that a thread takes from each row: at least 12 bytes' worth.
+// Pixels that a thread takes: at least 12 bytes' worth.
 __host__ __device__ constexpr int thread_pixels(int channels)
 {
     return channels == 1 ? 16 : channels == 2 ? 8 : 4;
@@ -25,41 +25,27 @@ __global__ __launch_bounds__(THREADS) void over_bytes(gf_view in, gf_view with, 
     constexpr gf_blend_kind KIND = {GF_U8, BASE > 2 ? 3 : 1, BASE % 2 == 0, TOP % 2 == 0, GF_OVER};
     __shared__ Stage<BASE_WORDS> stages[THREADS / WARP];
     const int x = (blockIdx.x * THREADS + threadIdx.x) * PIXELS, u = x - args.x;
-    const int first_row = out.top + blockIdx.y * ROWS;
+    const int y = out.top + blockIdx.y, v = y - args.y;
 
-    Words<BASE_WORDS> base[ROWS] = {};
-    Words<TOP_WORDS> top[ROWS] = {};
-    bool covered[ROWS];
+    Words<BASE_WORDS> base = {};
+    if (x < out.shape.width)
+        base = load<BASE_WORDS>(gf_row(&in, y) + x * BASE);
+    if (u > -PIXELS && u < with.shape.width && v >= 0 && v < with.shape.height) {
+        const auto top = load_unaligned<TOP_WORDS>(gf_row(&with, v) + u * TOP);
+        float below[PIXELS * BASE], above[TOP];
 #pragma unroll
-    for (int r = 0; r < ROWS; r++) {
-        const int y = first_row + r, v = y - args.y;
-        const bool present = x < out.shape.width && y < out.bottom;
-        covered[r] =
-            present && u > -PIXELS && u < with.shape.width && v >= 0 && v < with.shape.height;
-        if (present)
-            base[r] = load<BASE_WORDS>(gf_row(&in, y) + x * BASE);
-        if (covered[r])
-            top[r] = load_unaligned<TOP_WORDS>(gf_row(&with, v) + u * TOP);
-    }
-#pragma unroll
-    for (int r = 0; r < ROWS; r++) {
-        if (covered[r]) {
-            float below[PIXELS * BASE], above[TOP];
-#pragma unroll
-            for (int k = 0; k < PIXELS; k++) {
-                for (int c = 0; c < BASE; c++)
-                    below[k * BASE + c] = base[r].template value<GF_U8>(k * BASE + c);
-                for (int c = 0; c < TOP; c++)
-                    above[c] = top[r].template value<GF_U8>(k * TOP + c);
-                const bool inside = unsigned(u + k) < unsigned(with.shape.width);
-                gf_blend_pixel(below + k * BASE, above, inside ? args.opacity : 0.0f, KIND);
-            }
-            base[r] = pack_values<BASE_WORDS, GF_U8>([&](int i) { return below[i]; });
+        for (int k = 0; k < PIXELS; k++) {
+            for (int c = 0; c < BASE; c++)
+                below[k * BASE + c] = base.template value<GF_U8>(k * BASE + c);
+            for (int c = 0; c < TOP; c++)
+                above[c] = top.template value<GF_U8>(k * TOP + c);
+            const bool covered = unsigned(u + k) < unsigned(with.shape.width);
+            gf_blend_pixel(below + k * BASE, above, covered ? args.opacity : 0.0f, KIND);
         }
-        if (first_row + r < out.bottom)
-            store_together(gf_row(&out, first_row + r), x * BASE, out.shape.width * BASE, base[r],
-                           stages[threadIdx.x / WARP]);
+        base = pack_values<BASE_WORDS, GF_U8>([&](int i) { return below[i]; });
     }
+    store_together(gf_row(&out, y), x * BASE, out.shape.width * BASE, base,
+                   stages[threadIdx.x / WARP]);
 }
 
 struct BlendPixels {
@@ -85,7 +71,7 @@ void gf_blend_cuda(const gf_call *call)
         constexpr int BASE = channels, COLORS = BASE > 2 ? 3 : 1;
         const auto kernel = gf_has_alpha(call->with.shape.layout) ? over_bytes<BASE, COLORS + 1>
                                                                   : over_bytes<BASE, COLORS>;
-        launch(call, kernel, grid_over(call, shape.width, THREADS * thread_pixels(BASE), ROWS),
-               THREADS, call->in, call->with, call->out, args);
+        launch(call, kernel, grid_over(call, shape.width, THREADS * thread_pixels(BASE)), THREADS,
+               call->in, call->with, call->out, args);
     });
 }

@@ -57,7 +57,7 @@ static size_t scratch(const gf_step *step, gf_tier tier, int rows)
         return rows * gf_row_bytes(step->in);
     if (tier == GF_TIER_CUDA) { /* what lies beyond each end of the input's rows */
         const size_t read = step->whole_input ? step->in.height : rows + 2 * step->halo;
-        return read * (2 * GF_MIN(step->halo, GF_BOX_NARROW_RADIUS) + 40) *
+        return read * (2 * GF_MIN(step->halo, GF_BOX_NARROW_RADIUS) + 48) *
                gf_channels(step->in.layout);
     }
     /* Two padded rows of sums, and a row of zeros. */

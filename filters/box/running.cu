@@ -10,8 +10,6 @@ namespace
 
 using namespace gf;
 
-constexpr int THREADS = 256;
-
 // A block's share of the image. Its threads span `margin` more pixels on each side.
 struct Tiling {
     int width, rows, margin;
@@ -31,7 +29,7 @@ struct Sums {
 };
 
 // Turns a block's column sums, PIXELS to a thread, into sums across the window.
-template <class T, int N, int PIXELS>
+template <class T, int N, int PIXELS, int THREADS>
 struct RowScan {
     using Pixel = Sums<T, N>;
     using Scan = cub::BlockScan<Pixel, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
@@ -85,13 +83,13 @@ struct Place {
     }
 };
 
-constexpr int BYTE_PIXELS = 8;
-
-// As many as the registers allow.
-__host__ __device__ constexpr int blocks_per_core(int channels)
-{
-    return channels == 1 ? 4 : channels == 3 ? 3 : 2;
-}
+// The block for C channels of bytes. Grey threads take more pixels, to outweigh their fixed costs.
+template <int C>
+struct ByteBlock {
+    static constexpr int PIXELS = C == 1 ? 16 : 8, THREADS = 2048 / PIXELS, WORDS = PIXELS * C / 4;
+    static constexpr int PER_CORE = C == 1 ? 4 : 2; // as many as the registers allow
+    using Scan = RowScan<uint32_t, C, PIXELS, THREADS>;
+};
 
 // What threads at and beyond the ends of a row see, gathered beforehand so that every thread makes
 // the same whole loads. A row holds `margin` pixels left of the image, then those from `split` on.
@@ -118,8 +116,9 @@ struct GatherFringes {
 // A thread's pixels in each row of the image, and their sums down the window.
 template <int C>
 struct ByteColumns {
-    using Pixels = Words<BYTE_PIXELS * C / 4>;
-    Sums<uint32_t, C> sums[BYTE_PIXELS] = {};
+    static constexpr int PIXELS = ByteBlock<C>::PIXELS;
+    using Pixels = Words<ByteBlock<C>::WORDS>;
+    Sums<uint32_t, C> sums[PIXELS] = {};
     const uint8_t *row_0;
     int stride;
 
@@ -127,7 +126,7 @@ struct ByteColumns {
     {
         const bool inside = x >= 0 && x < fringes.split;
         const gf_view source = inside ? in : fringes.pixels;
-        const int spare = fringes.pixels.shape.width - BYTE_PIXELS; // for threads that no one needs
+        const int spare = fringes.pixels.shape.width - PIXELS; // for threads that no one needs
         x = inside ? x : min(x + fringes.margin - (x < 0 ? 0 : fringes.split), spare);
         stride = source.stride;
         row_0 = gf_row(&source, 0) + x * C;
@@ -142,7 +141,7 @@ struct ByteColumns {
     __device__ void add(const Pixels &pixels, int sign)
     {
 #pragma unroll
-        for (int i = 0; i < BYTE_PIXELS * C; i++) {
+        for (int i = 0; i < PIXELS * C; i++) {
             uint32_t &sum = sums[i / C].sum[i % C];
             const int alpha = gf_box_weight_index(i, C);
             if (alpha >= 0)
@@ -165,89 +164,88 @@ struct Reciprocal {
     }
 };
 
-template <int C>
-__device__ Words<BYTE_PIXELS * C / 4> byte_means(const RowScan<uint32_t, C, BYTE_PIXELS> &scan,
-                                                 gf_box_args args, Reciprocal inverse)
+template <int C, class Block = ByteBlock<C>>
+__device__ Words<Block::WORDS> byte_means(const typename Block::Scan &scan, gf_box_args args,
+                                          Reciprocal inverse)
 {
     const auto mean = [&](uint32_t sum) {
         return __umulhi(sum + args.area / 2, inverse.factor) >> inverse.shift;
     };
-    uint32_t level[BYTE_PIXELS * C];
+    uint32_t level[Block::PIXELS * C];
 #pragma unroll
-    for (int i = 0; i < BYTE_PIXELS * C; i++) {
+    for (int i = 0; i < Block::PIXELS * C; i++) {
         level[i] = scan.window(i / C, i % C, args.radius);
         if constexpr (C % 2)
             level[i] = mean(level[i]);
         else if (i % C == C - 1)
             weighted_means<C>(level + i + 1 - C, args.area, mean(level[i]));
     }
-    return pack_saturated<BYTE_PIXELS * C / 4, GF_U8>([&](int i) { return level[i]; });
+    return pack_saturated<Block::WORDS, GF_U8>([&](int i) { return level[i]; });
 }
 
-template <int C>
-__global__ __launch_bounds__(THREADS,
-                             blocks_per_core(C)) void byte_box(gf_view in, gf_view out,
-                                                               Fringes fringes, gf_border border,
-                                                               gf_box_args args, Tiling tiling,
-                                                               Reciprocal inverse)
+template <int C, class Block = ByteBlock<C>>
+__global__ __launch_bounds__(Block::THREADS,
+                             Block::PER_CORE) void byte_box(gf_view in, gf_view out,
+                                                            Fringes fringes, gf_border border,
+                                                            gf_box_args args, Tiling tiling,
+                                                            Reciprocal inverse)
 {
-    constexpr int IN_FLIGHT = C == 1 ? 8 : 4, FORESIGHT = 3;
-    __shared__ RowScan<uint32_t, C, BYTE_PIXELS> scan;
-    const Place<BYTE_PIXELS> place(out, tiling);
+    constexpr int IN_FLIGHT = C == 4 ? 4 : 8;
+    __shared__ typename Block::Scan scan;
+    const Place<Block::PIXELS> place(out, tiling);
     ByteColumns<C> columns(in, fringes, place.x);
 
     // Pairs of tiles move apart from the row between them, so that their first windows share L2.
     const int direction = blockIdx.y % 2 ? 1 : -1,
               start = direction > 0 ? place.top : place.bottom - 1;
     const int radius = args.radius, rows = place.bottom - place.top;
-    const auto source = [&](int k) { // the row k steps on; -1 if zeros, or not needed
-        return k < rows + radius ? gf_border_index(start + k * direction, in.shape.height, border)
-                                 : -1;
-    };
-    const auto read = [&](int y) {
-        return load<BYTE_PIXELS * C / 4>(columns.address(max(y, in.top)));
-    };
 
-    // Rows go through the border a warp's worth at a time, one to a lane.
+    // Rows go through the border a warp's worth at a time: lane i finds the row first + i steps on,
+    // or -1 if that is zeros, or at `end` or beyond.
+    const auto sources = [&](int first, int end) {
+        const int k = first + threadIdx.x % WARP;
+        return k < end ? gf_border_index(start + k * direction, in.shape.height, border) : -1;
+    };
+    const auto read = [&](int y) { return load<Block::WORDS>(columns.address(max(y, in.top))); };
+
     for (int first = -radius; first <= radius; first += WARP) {
-        const int own =
-            first + int(threadIdx.x % WARP) <= radius ? source(first + threadIdx.x % WARP) : -1;
+        const int gains = sources(first, radius + 1);
         for (int k = 0; k < WARP && first + k <= radius; k += IN_FLIGHT) {
-            typename ByteColumns<C>::Pixels pixels[IN_FLIGHT];
+            Words<Block::WORDS> pixels[IN_FLIGHT];
             int y[IN_FLIGHT];
 #pragma unroll
             for (int j = 0; j < IN_FLIGHT; j++)
-                pixels[j] = read(y[j] = __shfl_sync(~0u, own, k + j));
+                pixels[j] = read(y[j] = __shfl_sync(~0u, gains, k + j));
 #pragma unroll
             for (int j = 0; j < IN_FLIGHT; j++)
                 columns.add(pixels[j], y[j] >= 0);
         }
     }
 
-    for (int k = 0; k < rows; k++) {
-        // The next row's loads travel while this row is scanned, and later ones head for L2.
-        const int gain = source(k + radius + 1), loss = source(k - radius);
-        const auto gained = read(gain), lost = read(loss);
-        for (int y : {gain + FORESIGHT * direction, loss + FORESIGHT * direction})
-            asm("prefetch.global.L2 [%0];" ::"l"(
-                columns.address(min(max(y, in.top), in.bottom - 1))));
-
-        scan.add_up(columns.sums);
-        if (place.writes)
-            store(gf_row(&out, start + k * direction), place.x * C, out.shape.width * C,
-                  byte_means(scan, args, inverse));
-        columns.add(gained, gain >= 0);
-        columns.add(lost, -(loss >= 0));
+    for (int first = 0; first < rows; first += WARP) {
+        const int gains = sources(first + radius + 1, rows + radius);
+        const int losses = sources(first - radius, rows - radius);
+        for (int k = 0; k < WARP && first + k < rows; k++) {
+            // The next row's loads travel while this row is scanned.
+            const int gain = __shfl_sync(~0u, gains, k), loss = __shfl_sync(~0u, losses, k);
+            const auto gained = read(gain), lost = read(loss);
+            scan.add_up(columns.sums);
+            if (place.writes)
+                store(gf_row(&out, start + (first + k) * direction), place.x * C,
+                      out.shape.width * C, byte_means<C>(scan, args, inverse));
+            columns.add(gained, gain >= 0);
+            columns.add(lost, -(loss >= 0));
+        }
     }
 }
 
-constexpr int WIDE_PIXELS = 16;
+constexpr int WIDE_PIXELS = 16, WIDE_THREADS = 256;
 
 // Any integer box, in 64 bits. A block makes one channel, since shared memory holds no more.
-__global__ __launch_bounds__(THREADS) void wide_box(gf_view in, gf_view out, gf_border border,
-                                                    gf_box_args args, Tiling tiling)
+__global__ __launch_bounds__(WIDE_THREADS) void wide_box(gf_view in, gf_view out, gf_border border,
+                                                         gf_box_args args, Tiling tiling)
 {
-    __shared__ RowScan<uint64_t, 1, WIDE_PIXELS> scan;
+    __shared__ RowScan<uint64_t, 1, WIDE_PIXELS, WIDE_THREADS> scan;
     const Place<WIDE_PIXELS> place(out, tiling);
     const int channels = gridDim.z, c = blockIdx.z, alpha = gf_box_weight_index(c, channels);
     Sums<uint64_t, 1> columns[WIDE_PIXELS] = {}, weights[WIDE_PIXELS] = {};
@@ -287,14 +285,14 @@ __global__ __launch_bounds__(THREADS) void wide_box(gf_view in, gf_view out, gf_
 }
 
 // Equal tiles across; and down, enough of them to fill the GPU once, if each repays its start-up.
-Tiling tile(const gf_call *call, int thread_pixels, int blocks_per_core)
+Tiling tile(const gf_call *call, int block_pixels, int blocks_per_core)
 {
     int gpu = 0, cores = 1;
     cudaGetDevice(&gpu);
     cudaDeviceGetAttribute(&cores, cudaDevAttrMultiProcessorCount, gpu);
     const int width = call->out.shape.width, rows = call->out.bottom - call->out.top;
     const int radius = call->step->halo, margin = GF_ROUND_UP(radius + 1, 16);
-    const int across = GF_DIV_UP(width, THREADS * thread_pixels - 2 * margin);
+    const int across = GF_DIV_UP(width, block_pixels - 2 * margin);
     const int down = GF_MAX(cores * blocks_per_core / across, 1);
     return {GF_ROUND_UP(GF_DIV_UP(width, across), 16),
             GF_MAX(GF_DIV_UP(rows, down), GF_MAX(radius / 2, 8)), margin};
@@ -305,16 +303,16 @@ void launch_byte_box(const gf_call *call)
 {
     const auto &args = args_of<gf_box_args>(call);
     const gf_border border = call->step->border;
-    const Tiling tiling = tile(call, BYTE_PIXELS, blocks_per_core(C));
+    constexpr int PIXELS = ByteBlock<C>::PIXELS, THREADS = ByteBlock<C>::THREADS;
+    const Tiling tiling = tile(call, PIXELS * THREADS, ByteBlock<C>::PER_CORE);
     const gf_rows rows = gf_step_reads(call->step, {call->out.top, call->out.bottom});
     const gf_view in = gf_band(&call->in, rows.top, rows.bottom);
 
-    const gf_shape shape = {2 * tiling.margin + BYTE_PIXELS, in.shape.height, in.shape.layout,
-                            GF_U8};
+    const gf_shape shape = {2 * tiling.margin + PIXELS, in.shape.height, in.shape.layout, GF_U8};
     const Fringes fringes = {
         {shape, in.top, in.bottom, static_cast<uint8_t *>(call->scratch), shape.width * C},
         tiling.margin,
-        in.shape.width / BYTE_PIXELS * BYTE_PIXELS};
+        in.shape.width / PIXELS * PIXELS};
     gf_call gather = *call;
     for (int top = in.top; top < in.bottom; top += GF_GPU_ROWS) {
         gather.out = gf_band(&fringes.pixels, top, GF_MIN(top + GF_GPU_ROWS, in.bottom));
@@ -333,8 +331,9 @@ void gf::launch_running_box(const gf_call *call)
     if (shape.depth == GF_U8 && args.radius > 0 && args.radius <= GF_BOX_NARROW_RADIUS)
         return with_channels(shape, [&](auto channels) { launch_byte_box<channels>(call); });
 
-    const Tiling tiling = tile(call, WIDE_PIXELS, 2);
+    const Tiling tiling = tile(call, WIDE_PIXELS * WIDE_THREADS, 2);
     dim3 grid = grid_over(call, shape.width, tiling.width, tiling.rows);
     grid.z = gf_channels(shape.layout);
-    launch(call, wide_box, grid, THREADS, call->in, call->out, call->step->border, args, tiling);
+    launch(call, wide_box, grid, WIDE_THREADS, call->in, call->out, call->step->border, args,
+           tiling);
 }

@@ -67,6 +67,27 @@ __device__ uint32_t recolor(Words<1> p, uint32_t red, uint32_t green, uint32_t b
     return __byte_perm(__byte_perm(red, green, 0x40), __byte_perm(blue, p.word[0], 0x70), 0x5410);
 }
 
+// gf_matrix_level(), two weights to an instruction.
+__device__ int short_matrix_level(const uint32_t *row, uint32_t pixel)
+{
+    int sum = row[3];
+    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;"
+        : "+r"(sum)
+        : "r"(__byte_perm(row[0], row[1], 0x5410)), "r"(pixel));
+    asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(row[2] & 0xFFFF), "r"(pixel));
+    return sum >> GF_MATRIX_SHIFT;
+}
+
+template <class Level>
+__device__ void map_colors(Pixels &pixels, Level level)
+{
+    map(pixels, [&](Words<1> p) {
+        return pack_saturated<1, GF_U8>(
+                   [&](int c) -> int { return c == GF_ALPHA ? p.byte(c) : level(p, c); })
+            .word[0];
+    });
+}
+
 __device__ void execute(Pixels &pixels, const gf_instruction &op, const uint8_t *table)
 {
     const uint32_t *arg = op.arg;
@@ -75,15 +96,15 @@ __device__ void execute(Pixels &pixels, const gf_instruction &op, const uint8_t 
         map(pixels, [&](Words<1> p) {
             return recolor(p, red[p.byte(0)], green[p.byte(1)], blue[p.byte(2)]);
         });
+    } else if (op.opcode == GF_OP_MATRIX && arg[GF_MATRIX_IS_SHORT]) {
+        map_colors(pixels,
+                   [&](Words<1> p, int c) { return short_matrix_level(arg + 4 * c, p.word[0]); });
     } else if (op.opcode == GF_OP_MATRIX) {
-        map(pixels, [&](Words<1> p) {
-            return pack_saturated<1, GF_U8>([&](int c) -> int {
-                       return c == GF_ALPHA
-                                  ? p.byte(c)
-                                  : gf_matrix_level(arg + 4 * c, p.byte(0), p.byte(1), p.byte(2));
-                   })
-                .word[0];
+        map_colors(pixels, [&](Words<1> p, int c) {
+            return gf_matrix_level(arg + 4 * c, p.byte(0), p.byte(1), p.byte(2));
         });
+    } else if (op.opcode == GF_OP_INVERT) {
+        map(pixels, [](Words<1> p) { return p.word[0] ^ 0xFFFFFF; });
     } else if (op.opcode == GF_OP_GRAY) {
         map(pixels, [](Words<1> p) {
             const uint32_t sum =
@@ -136,11 +157,60 @@ __launch_bounds__(POINT_THREADS) void run_bytes(gf_view in, gf_view out, const u
     });
 }
 
+// A lone lookup need not take pixels apart. A thread takes 16 bytes from each of several rows, and
+// each stored channel has a table: alpha's changes nothing.
+constexpr int LOOKUP_THREADS = 256, LOOKUP_ROWS = 4;
+
+template <int CHANNELS>
+__global__
+__launch_bounds__(LOOKUP_THREADS) void look_up_bytes(gf_view in, gf_view out, const uint8_t *table,
+                                                     const __grid_constant__ gf_instruction op)
+{
+    __shared__ uint32_t tables[CHANNELS][64];
+    const int chunk = blockIdx.x * LOOKUP_THREADS + threadIdx.x,
+              top = out.top + blockIdx.y * LOOKUP_ROWS;
+    const int rows = 16 * chunk < out.shape.width * CHANNELS ? out.bottom - top : 0;
+    Words<4> words[LOOKUP_ROWS] = {};
+#pragma unroll
+    for (int k = 0; k < LOOKUP_ROWS; k++)
+        if (k < rows)
+            words[k] = load<4>(gf_row(&in, top + k) + 16 * chunk);
+
+    if (const int position = threadIdx.x / 64, i = threadIdx.x % 64; position < CHANNELS) {
+        const int c = gf_stored_channel(in.shape.layout, position);
+        tables[position][i] = c == GF_ALPHA ? 0x03020100 + 0x04040404u * i
+                                            : load<1>(table + op.arg[c] + 4 * i).word[0];
+    }
+    __syncthreads();
+
+    const uint8_t *of_byte[CHANNELS];
+#pragma unroll
+    for (int i = 0; i < CHANNELS; i++)
+        of_byte[i] = reinterpret_cast<uint8_t *>(tables[(16u * chunk + i) % CHANNELS]);
+#pragma unroll
+    for (int k = 0; k < LOOKUP_ROWS; k++) {
+        const auto result =
+            pack<4, GF_U8>([&](int i) { return of_byte[i % CHANNELS][words[k].byte(i)]; });
+        if (k < rows)
+            store(gf_row(&out, top + k) + 16 * chunk, 0, 16, result);
+    }
+}
+
 } // namespace
 
 void gf::launch_byte_program(const gf_call *call)
 {
+    const auto &program = args_of<gf_program>(call);
+    const gf_shape shape = call->out.shape;
+    if (program.length == 1 && program.code[0].opcode == GF_OP_LOOKUP &&
+        shape.layout == call->in.shape.layout)
+        return with_channels(shape, [&](auto channels) {
+            launch(call, look_up_bytes<channels>,
+                   grid_over(call, gf_row_bytes(shape), 16 * LOOKUP_THREADS, LOOKUP_ROWS),
+                   LOOKUP_THREADS, call->in, call->out, static_cast<const uint8_t *>(call->table),
+                   program.code[0]);
+        });
     launch(call, run_bytes, grid_over(call, call->out.shape.width, POINT_THREADS * PIXELS),
            POINT_THREADS, call->in, call->out, static_cast<const uint32_t *>(call->table),
-           int(call->step->table_size / 4), args_of<gf_program>(call));
+           int(call->step->table_size / 4), program);
 }

@@ -51,6 +51,9 @@ static gf_instruction matrix_op(double rows[3][4], gf_depth depth)
                         ? (uint32_t)lround((value + offset * 0.5) * (1 << GF_MATRIX_SHIFT))
                         : gf_float_bits((float)value);
     }
+    op.arg[GF_MATRIX_IS_SHORT] = true;
+    for (int i = 0; i < 12; i++)
+        op.arg[GF_MATRIX_IS_SHORT] &= i % 4 == 3 || op.arg[i] + 32768 < 65536;
     return op;
 }
 
@@ -78,8 +81,8 @@ const gf_op gf_op_matrix = {
                                   "Three rows of numbers or fractions, from -100 to 100.",
                                   .required = true},
                                  {0}},
-    .examples =
-        (const char *const[]){"--rows '.39,.77,.19;.35,.69,.17;.27,.53,.13'",
-                              "--rows '-1,0,0,1; 1/3,1/3,1/3,-0.2; 100,100,-100,-50'", NULL},
+    .examples = (const char *const[]){"--rows '.39,.77,.19;.35,.69,.17;.27,.53,.13'",
+                                      "--rows '-1,0,0,1; 1/3,1/3,1/3,-0.2; 100,100,-100,-50'",
+                                      "--rows '-8,7.9,0,.5; 0,1,0; 2,-1.5,.1'", NULL},
     .plan = plan_matrix,
 };

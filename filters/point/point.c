@@ -14,6 +14,8 @@ static uint32_t evaluate(const gf_instruction *op, const uint8_t *table, const u
         return gf_change_depth(v[c], (gf_depth)op->arg[0], op->depth);
     case GF_OP_FLATTEN:
         return color ? gf_flatten(v[c], v[GF_ALPHA], op->arg[c], op->depth) : opaque;
+    case GF_OP_INVERT:
+        return color ? gf_invert(v[c], op->depth) : v[c];
     case GF_OP_LOOKUP:
         return color ? gf_look_up(v[c], table + op->arg[c], op->depth) : v[c];
     case GF_OP_CURVE:

@@ -98,14 +98,8 @@ __device__ void pick(Pixels &pixels, const gf_instruction &op)
     }
 }
 
-// One copy, rather than one for each sample that a thread holds.
-__device__ __noinline__ uint32_t apply_curve(uint32_t sample, const uint32_t *arg)
-{
-    return gf_curve_sample(sample, arg, gf_curve(arg[0]));
-}
-
 template <gf_depth DEPTH>
-__device__ void execute(Pixels &pixels, const gf_instruction &op, const uint8_t *table)
+__device__ void convert(Pixels &pixels, const gf_instruction &op)
 {
     switch (op.opcode) {
     case GF_OP_GRAY:
@@ -118,11 +112,29 @@ __device__ void execute(Pixels &pixels, const gf_instruction &op, const uint8_t 
                     p[c] = gf_change_depth(p[c], decltype(to)::value, DEPTH);
             });
         });
-    case GF_OP_FLATTEN:
+    default:
         return pixels.each([&](uint32_t *p) {
             for (int c = 0; c < 3; c++)
                 p[c] = gf_flatten(p[c], p[GF_ALPHA], op.arg[c], DEPTH);
             p[GF_ALPHA] = gf_full_sample(DEPTH);
+        });
+    }
+}
+
+// One copy, rather than one for each sample that a thread holds.
+__device__ __noinline__ uint32_t apply_curve(uint32_t sample, const uint32_t *arg)
+{
+    return gf_curve_sample(sample, arg, gf_curve(arg[0]));
+}
+
+template <gf_depth DEPTH>
+__device__ void recolor(Pixels &pixels, const gf_instruction &op, const uint8_t *table)
+{
+    switch (op.opcode) {
+    case GF_OP_INVERT:
+        return pixels.each([](uint32_t *p) {
+            for (int c = 0; c < 3; c++)
+                p[c] = gf_invert(p[c], DEPTH);
         });
     case GF_OP_LOOKUP:
     case GF_OP_CURVE:
@@ -141,6 +153,8 @@ __device__ void execute(Pixels &pixels, const gf_instruction &op, const uint8_t 
     }
 }
 
+// Plain conversions get a kernel of their own, which needs fewer registers.
+template <bool RECOLORS>
 __global__
 __launch_bounds__(POINT_THREADS) void run_program(gf_view in, gf_view out, const uint8_t *table,
                                                   const __grid_constant__ gf_program program)
@@ -158,8 +172,10 @@ __launch_bounds__(POINT_THREADS) void run_program(gf_view in, gf_view out, const
         const gf_instruction &op = program.code[i];
         if (op.opcode == GF_OP_PICK)
             pick(pixels, op);
+        else if (RECOLORS && op.opcode >= GF_OP_INVERT)
+            on_depth(op.depth, [&](auto depth) { recolor<depth.value>(pixels, op, table); });
         else
-            on_depth(op.depth, [&](auto depth) { execute<depth.value>(pixels, op, table); });
+            on_depth(op.depth, [&](auto depth) { convert<depth.value>(pixels, op); });
     }
     if (gf_is_bgr(out.shape.layout))
         pixels.swap_red_and_blue();
@@ -174,11 +190,14 @@ __launch_bounds__(POINT_THREADS) void run_program(gf_view in, gf_view out, const
 void gf_point_cuda(const gf_call *call)
 {
     const auto &program = args_of<gf_program>(call);
-    bool bytes = call->in.shape.depth == GF_U8;
-    for (int i = 0; i < program.length; i++)
+    bool bytes = call->in.shape.depth == GF_U8, recolors = false;
+    for (int i = 0; i < program.length; i++) {
         bytes &= program.code[i].opcode != GF_OP_DEPTH;
+        recolors |= program.code[i].opcode >= GF_OP_INVERT;
+    }
     if (bytes)
         return launch_byte_program(call);
-    launch(call, run_program, grid_over(call, call->out.shape.width, POINT_THREADS * PIXELS),
-           POINT_THREADS, call->in, call->out, static_cast<const uint8_t *>(call->table), program);
+    launch(call, recolors ? run_program<true> : run_program<false>,
+           grid_over(call, call->out.shape.width, POINT_THREADS * PIXELS), POINT_THREADS, call->in,
+           call->out, static_cast<const uint8_t *>(call->table), program);
 }

@@ -21,20 +21,24 @@ typedef enum gf_opcode {
     GF_OP_GRAY,
     GF_OP_DEPTH,   /* to the depth in arg[0] */
     GF_OP_FLATTEN, /* onto the colour in arg[] */
-    GF_OP_LOOKUP,  /* colour c goes through the table that starts at byte arg[c] of the step's */
-    GF_OP_CURVE,   /* floats only: colours go through curve arg[0], with parameters after it */
-    GF_OP_MATRIX,  /* three rows of three weights and an offset */
+    GF_OP_INVERT,
+    GF_OP_LOOKUP, /* colour c goes through the table that starts at byte arg[c] of the step's */
+    GF_OP_CURVE,  /* floats only: colours go through curve arg[0], with parameters after it */
+    GF_OP_MATRIX, /* three rows of three weights and an offset */
 } gf_opcode;
 
-typedef enum gf_curve { GF_INVERT, GF_THRESHOLD, GF_LEVELS, GF_SIGMOID } gf_curve;
+typedef enum gf_curve { GF_THRESHOLD, GF_LEVELS, GF_SIGMOID } gf_curve;
 
-/* A matrix for 8 bits is in fixed point, with the rounding in its offsets. Others are floats. */
-enum { GF_MATRIX_SHIFT = 14 };
+/*
+ * A matrix for 8 bits is in fixed point, with the rounding in its offsets, and one more argument
+ * that says whether every weight fits 16 bits. Others are floats.
+ */
+enum { GF_MATRIX_SHIFT = 12, GF_MATRIX_IS_SHORT = 12 };
 
 typedef struct gf_instruction {
     gf_opcode opcode;
     gf_depth depth; /* of the samples that it is given */
-    uint32_t arg[12];
+    uint32_t arg[13];
 } gf_instruction;
 
 enum { GF_MAX_INSTRUCTIONS = 12 };
@@ -106,6 +110,12 @@ GF_INLINE uint32_t gf_flatten(uint32_t color, uint32_t alpha, uint32_t backgroun
     return gf_canonical_bits(shown + gf_bits_float(background) * (1.0f - a));
 }
 
+GF_INLINE uint32_t gf_invert(uint32_t sample, gf_depth depth)
+{
+    return depth == GF_F32 ? gf_canonical_bits(1.0f - gf_bits_float(sample))
+                           : gf_full_sample(depth) - sample;
+}
+
 /* A table has an entry for each level. Floats go through one for 16 bits. */
 GF_INLINE gf_depth gf_table_depth(gf_depth depth)
 {
@@ -128,8 +138,6 @@ GF_INLINE uint32_t gf_look_up(uint32_t sample, const uint8_t *table, gf_depth de
 GF_INLINE float gf_apply_curve(float v, gf_curve curve, float a, float b, float c)
 {
     switch (curve) {
-    case GF_INVERT:
-        return 1.0f - v;
     case GF_THRESHOLD:
         return v > a ? 1.0f : 0.0f;
     case GF_LEVELS:

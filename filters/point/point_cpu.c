@@ -71,9 +71,7 @@ GF_INLINE void curve_plane(uint32_t *restrict plane, const uint32_t *arg, int co
 
 static void apply_curve(uint32_t *plane, const uint32_t *arg, int count)
 {
-    if (arg[0] == GF_INVERT)
-        curve_plane(plane, arg, count, GF_INVERT);
-    else if (arg[0] == GF_THRESHOLD)
+    if (arg[0] == GF_THRESHOLD)
         curve_plane(plane, arg, count, GF_THRESHOLD);
     else if (arg[0] == GF_LEVELS)
         curve_plane(plane, arg, count, GF_LEVELS);
@@ -110,6 +108,11 @@ GF_INLINE void execute(planes *restrict p, const gf_instruction *op, const uint8
             for (int x = 0; x < count; x++)
                 v[c][x] = gf_flatten(v[c][x], v[GF_ALPHA][x], op->arg[c], depth);
         fill_opaque(v[GF_ALPHA], count, depth);
+        break;
+    case GF_OP_INVERT:
+        for (int c = 0; c < 3; c++)
+            for (int x = 0; x < count; x++)
+                v[c][x] = gf_invert(v[c][x], depth);
         break;
     case GF_OP_LOOKUP:
         for (int c = 0; c < 3; c++)

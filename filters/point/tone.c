@@ -38,7 +38,7 @@ static gf_step *add_curve(gf_plan *plan, gf_instruction op, gf_error *err)
                         : add_lookup(plan, 1, err);
     if (step && step->table)
         tabulate(step->table, &op, shape.depth);
-    else if (step && op.arg[0] >= GF_LEVELS)
+    else if (step && op.arg[0] != GF_THRESHOLD)
         step->cost = 3;
     return step;
 }
@@ -46,7 +46,9 @@ static gf_step *add_curve(gf_plan *plan, gf_instruction op, gf_error *err)
 static bool plan_invert(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     (void)values;
-    return add_curve(plan, curve_op(GF_INVERT, 0, 0, 0), err) != NULL;
+    const gf_shape shape = plan->shape;
+    const gf_program program = {1, {{.opcode = GF_OP_INVERT, .depth = shape.depth}}};
+    return gf_plan_program(plan, &program, shape.layout, shape.depth, err) != NULL;
 }
 
 const gf_op gf_op_invert = {

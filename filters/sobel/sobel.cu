@@ -101,7 +101,7 @@ void gf_sobel_cuda(const gf_call *call)
 
     with_channels(shape, [&](auto channels) {
         if (args.direction == GF_BOTH && args.scale == 1)
-            launch_window(call, SobelBytes<channels, true>{args, border});
+            launch_window<7>(call, SobelBytes<channels, true>{args, border});
         else
             launch_window(call, SobelBytes<channels, false>{args, border});
     });
