@@ -9,7 +9,8 @@ set(GF_FLAGS_avx2 -mavx2 -mfma -mbmi -mbmi2 -mtune=skylake)
 set(GF_FLAGS_avx512 ${GF_FLAGS_avx2} -mavx512f -mavx512bw -mavx512vl -mavx512dq -mavx512vbmi
     -mtune=icelake-server -mprefer-vector-width=512)
 # A second, narrower vector loop for the end of each row doubles the build time and gains nothing.
-set(GF_FLAGS_tuned $<$<C_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0>)
+# Vectors wider than the level's registers stay inside inline functions, so their ABI is no matter.
+set(GF_FLAGS_tuned $<$<C_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0> -Wno-psabi)
 
 function(gf_library name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})

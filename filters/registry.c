@@ -4,6 +4,9 @@
 #define OPERATIONS(X)                                                                              \
     X(sobel)                                                                                       \
     X(box)                                                                                         \
+    X(gaussian)                                                                                    \
+    X(sharpen)                                                                                     \
+    X(convolve)                                                                                    \
     X(resize)                                                                                      \
     X(thumbnail)                                                                                   \
     X(transpose)                                                                                   \

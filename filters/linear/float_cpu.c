@@ -1,0 +1,8 @@
+#define GF_REAL_BITS 32
+
+#include "filters/linear/cpu_tmpl.h"
+
+void GF_ISA_NAME(gf_linear_float_cpu)(const gf_call *call)
+{
+    linear_cpu(call, gf_linear_float_ref);
+}

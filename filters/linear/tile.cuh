@@ -1,0 +1,116 @@
+// Tiles of an 8-bit image. Each of a block's threads first reads one word of every row, margins
+// included. After a turn through shared memory, each makes 16 bytes of some of the rows.
+#ifndef GF_FILTERS_LINEAR_TILE_CUH
+#define GF_FILTERS_LINEAR_TILE_CUH
+
+#include "filters/launch.cuh"
+#include "filters/linear/bytes.cuh"
+
+namespace
+{
+
+using namespace gf;
+
+constexpr int THREADS = 128, ROWS = 16, CHUNK = 16, MAX_RADIUS = 9;
+
+template <int C, int R>
+struct Tile {
+    static constexpr int TAPS = 2 * R + 1, READS = ROWS + 2 * R;
+    static constexpr int MARGIN = GF_ROUND_UP(R * C, 4);                     // in bytes
+    static constexpr int WIDTH = (4 * THREADS - 2 * MARGIN) / CHUNK * CHUNK; // likewise
+
+    gf_view in, out;
+    gf_border border;
+    int halo;
+
+    explicit Tile(const gf_call *call)
+        : in(call->in), out(call->out), border(call->step->border), halo(call->step->halo)
+    {
+    }
+
+    __device__ int top() const
+    {
+        return out.top + blockIdx.y * ROWS;
+    }
+
+    __device__ Words<READS> read() const;
+
+    // Stores `make(row, x)` for each of this thread's chunks; `row` counts from the tile's top.
+    template <class Make>
+    __device__ void write(Make make) const
+    {
+        const int left = blockIdx.x * WIDTH, x = left + threadIdx.x % WARP * CHUNK;
+        if (x >= min(left + WIDTH, out.shape.width * C))
+            return;
+#pragma unroll 1
+        for (int row = threadIdx.x / WARP; row < min(ROWS, out.bottom - top());
+             row += THREADS / WARP)
+            store(gf_row(&out, top() + row) + x, 0, CHUNK, make(row, x));
+    }
+
+    template <class Kernel, class Filter>
+    static void run(const gf_call *call, Kernel kernel, const Filter &filter)
+    {
+        launch(call, kernel, grid_over(call, gf_row_samples(call->out.shape), WIDTH, ROWS), THREADS,
+               Tile(call), filter);
+    }
+};
+
+constexpr int BATCH = 8; // rows whose loads are in flight together
+
+// The word at byte `x` of `count` rows from `top`, through the border. Rows outside `needed` are 0.
+__device__ __noinline__ void gather(uint32_t *words, gf_view in, gf_border border, int channels,
+                                    int x, int top, int count, gf_rows needed)
+{
+    int source[4];
+#pragma unroll
+    for (int k = 0; k < 4; k++) {
+        const int i = x + k + CHUNK * channels; // keeps the division from seeing a negative
+        const int pixel = gf_border_index(i / channels - CHUNK, in.shape.width, border);
+        source[k] = pixel < 0 ? -1 : pixel * channels + i % channels;
+    }
+    for (int first = 0; first < count; first += BATCH) {
+        const int wanted = top + first + threadIdx.x % BATCH;
+        const bool is_needed = wanted >= needed.top && wanted < needed.bottom;
+        const int mine = is_needed ? gf_border_index(wanted, in.shape.height, border) : -1;
+        const auto batch = pack<BATCH, GF_U8>([&](int i) {
+            const int y = __shfl_sync(~0u, mine, i / 4);
+            return y < 0 || source[i % 4] < 0 ? 0 : __ldg(gf_row(&in, y) + source[i % 4]);
+        });
+#pragma unroll
+        for (int k = 0; k < BATCH; k++)
+            words[first + k] = batch.word[k];
+    }
+}
+
+template <int C, int R>
+__device__ auto Tile<C, R>::read() const -> Words<READS>
+{
+    const int x = blockIdx.x * WIDTH - MARGIN + 4 * threadIdx.x, y = top() - R;
+    const gf_rows needed = {out.top - halo, out.bottom + halo};
+    const bool inside = x >= 0 && x + 4 <= in.shape.width * C && y >= max(in.top, needed.top) &&
+                        y + READS <= min(in.bottom, needed.bottom);
+    if (__all_sync(~0u, inside)) {
+        const uint8_t *first = gf_row(&in, y) + x;
+        return make_words<READS>([&](int k) { return load<1>(first + k * in.stride).word[0]; });
+    }
+    uint32_t words[GF_ROUND_UP(READS, BATCH)];
+    gather(words, in, border, C, x, y, READS, needed);
+    return make_words<READS>([&](int k) { return words[k]; });
+}
+
+// Calls `body` with the channels and a radius as constants, unless the filter is too large. Radii
+// between those compiled are padded with weights of zero.
+template <class Body>
+bool with_tile(const gf_call *call, Body body)
+{
+    const int radius = GF_MAX(call->step->halo, args_of<gf_linear_args>(call).grid_width / 2);
+    with_constant<2, 3, 6, MAX_RADIUS>(radius <= 2 ? 2 : GF_ROUND_UP(radius, 3), [&](auto padded) {
+        with_channels(call->out.shape, [&](auto channels) { body(channels, padded); });
+    });
+    return radius <= MAX_RADIUS;
+}
+
+} // namespace
+
+#endif
