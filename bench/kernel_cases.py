@@ -1,10 +1,12 @@
 """The cases of the kernel benchmark, with their targets and their rivals."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import cv2
+import numpy as np
 
 # Takes the input and an output of the same shape.
 OpenCVCall = Callable[[Any, Any], Any]
@@ -54,6 +56,39 @@ def core_cases(layout: str) -> list[Case]:
     return [*cases, Case(f"mix --with {layout}", layout, 80, "mix:0")]
 
 
+def gaussian_case(sigma: float, layout: str = "rgb", share: int | None = None) -> Case:
+    radius = math.ceil(3 * sigma)
+
+    def opencv(image: Any, out: Any) -> None:
+        size = (2 * radius + 1,) * 2
+        cv2.GaussianBlur(image, size, sigma, out, borderType=cv2.BORDER_REPLICATE)
+
+    return Case(f"gaussian --sigma {sigma}", layout, share, f"gaussian:{radius}", opencv)
+
+
+def convolve_case(rows: str, divisor: int, share: int | None = None) -> Case:
+    kernel = np.array([row.split(",") for row in rows.split(";")], np.float32) / divisor
+
+    def opencv(image: Any, out: Any) -> None:
+        cv2.filter2D(image, -1, kernel, out, borderType=cv2.BORDER_REPLICATE)
+
+    chain = f"convolve --kernel '{rows}' --divisor {divisor}"
+    return Case(chain, "rgb", share, f"convolve:{len(kernel) // 2}", opencv)
+
+
+def linear_cases() -> list[Case]:
+    return [
+        gaussian_case(0.6, share=50),
+        gaussian_case(2, share=25),
+        gaussian_case(2, "rgba"),
+        gaussian_case(5),
+        Case("sharpen"),
+        convolve_case("1,2,3;4,-5,6;7,8,9", 35, share=55),
+        convolve_case("1,1,1;1,1,1;1,1,1", 9, share=55),
+        convolve_case("1,2,3,2,1;2,5,6,5,2;3,6,8,6,3;2,5,6,5,2;1,2,3,2,1", 84),
+    ]
+
+
 def moving_cases() -> list[Case]:
     return [
         Case("crop --area 8000x8000+101+101", share=80, npp="crop:101"),
@@ -87,6 +122,7 @@ def all_cases() -> list[Case]:
         *core_cases("gray"),
         *core_cases("rgb"),
         *core_cases("rgba"),
+        *linear_cases(),
         *moving_cases(),
         *pixel_cases(),
     ]

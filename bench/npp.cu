@@ -1,6 +1,7 @@
 // The rivals on the GPU: a device copy, and NPP's counterparts of our kernels.
 #include <cmath>
 #include <map>
+#include <vector>
 
 #include <cuda_runtime.h>
 #ifdef GF_HAVE_NPP
@@ -72,6 +73,19 @@ NppiSize extent(const gf_view &view)
         name, [](const Operands &o) { return call(__VA_ARGS__); }                                  \
     }
 
+// Weights on the device, for kernels of up to 9x9. Their values do not affect the time.
+const Npp32f *some_weights()
+{
+    static const Npp32f *const weights = [] {
+        const std::vector<Npp32f> host(81, 0.03f);
+        Npp32f *device = nullptr;
+        cudaMalloc(&device, host.size() * sizeof host[0]);
+        cudaMemcpy(device, host.data(), host.size() * sizeof host[0], cudaMemcpyHostToDevice);
+        return device;
+    }();
+    return weights;
+}
+
 const Npp8u GRAY[][3] = {{0, 0, 0}, {128, 128, 128}, {255, 255, 255}};
 const int REVERSED[] = {2, 1, 0};
 const Npp32f SEPIA[3][4] = {{.39f, .77f, .19f, 0}, {.35f, .69f, .17f, 0}, {.27f, .53f, .13f, 0}};
@@ -83,6 +97,10 @@ const std::map<std::string, Rival> rivals = {
 #ifdef GF_HAVE_NPP
     RIVAL("sobel", NPP(nppiFilterSobelHorizBorder), BORDERED, NPP_BORDER_REPLICATE),
     RIVAL("box", NPP(nppiFilterBoxBorder), BORDERED, WINDOW, NPP_BORDER_REPLICATE),
+    RIVAL("gaussian", NPP(nppiFilterGaussAdvancedBorder), BORDERED, 2 * o.size + 1, some_weights(),
+          NPP_BORDER_REPLICATE),
+    RIVAL("convolve", NPP(nppiFilterBorder32f), BORDERED, some_weights(), WINDOW,
+          NPP_BORDER_REPLICATE),
     RIVAL("transpose", NPP(nppiTranspose), PIXELWISE),
     RIVAL("over", nppiAlphaComp_8u_AC4R_Ctx, PLANE(with), PIXELWISE, NPPI_OP_ALPHA_OVER),
     RIVAL("fade", NPP(nppiAlphaCompC), PLANE(with), Npp8u(128), PLANE(in), Npp8u(255), PLANE(out),
