@@ -25,22 +25,26 @@ GF_INLINE void gf_pad_row(void *row, int width, int radius, size_t item_bytes, g
     }
 }
 
-GF_INLINE void gf_copy_last_channel(void *restrict to, const void *restrict from, int samples,
-                                    int channels, gf_depth depth)
-{
-    /* A select over every sample vectorises, where a strided copy does not. */
-    for (int i = 0; i < samples; i++) {
-        const uint32_t color = gf_load(to, i, depth), alpha = gf_load(from, i, depth);
-        gf_store(to, i, depth, (uint8_t)((uint8_t)~i & (channels - 1)) ? color : alpha);
-    }
-}
-
-/* Copies a row's alpha, if the shape has any. */
+/* Copies a row's alpha, if the shape has any. Masks vectorise, where a strided copy does not. */
 static inline void gf_copy_alpha(void *to, const void *from, gf_shape shape)
 {
-    if (gf_has_alpha(shape.layout))
-        GF_WITH_DEPTH(shape.depth, gf_copy_last_channel, to, from, gf_row_samples(shape),
-                      gf_channels(shape.layout));
+    if (!gf_has_alpha(shape.layout))
+        return;
+    enum { RUN = 64 };
+    const size_t bytes = gf_row_bytes(shape);
+    const uint8_t in_pixel = gf_pixel_bytes(shape) - 1; /* a mask: the size is a power of two */
+    const uint8_t colors = gf_pixel_bytes(shape) - gf_sample_bytes(shape.depth);
+    uint8_t keep[RUN], *restrict out = to;
+    const uint8_t *in = from;
+    for (int i = 0; i < RUN; i++)
+        keep[i] = (uint8_t)(i & in_pixel) < colors ? 0xFF : 0;
+
+    size_t done = 0;
+    for (; done + RUN <= bytes; done += RUN)
+        for (int i = 0; i < RUN; i++)
+            out[done + i] = (out[done + i] & keep[i]) | (in[done + i] & ~keep[i]);
+    for (int i = 0; done + i < bytes; i++)
+        out[done + i] = (out[done + i] & keep[i]) | (in[done + i] & ~keep[i]);
 }
 
 #endif

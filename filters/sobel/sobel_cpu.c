@@ -1,6 +1,10 @@
 #include "filters/rows.h"
 #include "filters/sobel/sobel.h"
 
+#ifdef __AVX2__
+#include <immintrin.h>
+#endif
+
 /* Rows are runs of samples in which the next pixel is `next` away, so one loop serves all layouts.
  */
 typedef struct source {
@@ -8,9 +12,45 @@ typedef struct source {
     int next;
 } source;
 
+#ifdef __AVX2__
+static __m256i widen(const uint8_t *bytes)
+{
+    return _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)bytes));
+}
+
+/* The rounded lengths of eight (gx, gy) pairs. No root is exactly a half. */
+static __m256i lengths(__m256i pairs)
+{
+    return _mm256_cvtps_epi32(_mm256_sqrt_ps(_mm256_cvtepi32_ps(_mm256_madd_epi16(pairs, pairs))));
+}
+
+/* plain_bytes() on 16 samples. Compilers find neither the paired squares nor the saturating packs.
+ */
+GF_INLINE void plain_vector(uint8_t *out, source s, ptrdiff_t i)
+{
+    const ptrdiff_t left = i - s.next, right = i + s.next;
+    const __m256i falling = _mm256_sub_epi16(widen(s.below + right), widen(s.above + left));
+    const __m256i rising = _mm256_sub_epi16(widen(s.above + right), widen(s.below + left));
+    const __m256i across = _mm256_sub_epi16(widen(s.middle + right), widen(s.middle + left));
+    const __m256i down = _mm256_sub_epi16(widen(s.below + i), widen(s.above + i));
+    const __m256i gx =
+        _mm256_add_epi16(_mm256_add_epi16(falling, rising), _mm256_add_epi16(across, across));
+    const __m256i gy =
+        _mm256_add_epi16(_mm256_sub_epi16(falling, rising), _mm256_add_epi16(down, down));
+    const __m256i levels = _mm256_packs_epi32(lengths(_mm256_unpacklo_epi16(gx, gy)),
+                                              lengths(_mm256_unpackhi_epi16(gx, gy)));
+    _mm_storeu_si128((__m128i *)(out + i), _mm_packus_epi16(_mm256_castsi256_si128(levels),
+                                                            _mm256_extracti128_si256(levels, 1)));
+}
+#endif
+
 /* 8-bit gradients fit 16-bit lanes, which makes twice as many at once as float would. */
 static void plain_bytes(uint8_t *restrict out, source s, int first, int end)
 {
+#ifdef __AVX2__
+    for (; first + 16 <= end; first += 16)
+        plain_vector(out, s, first);
+#endif
     for (ptrdiff_t i = first; i < end; i++) {
         const ptrdiff_t left = i - s.next, right = i + s.next;
         const int16_t falling = s.below[right] - s.above[left];

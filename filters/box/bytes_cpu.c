@@ -1,0 +1,153 @@
+/* The running box on bytes. With alpha, the sums are kept in a plane for each channel. */
+#include "filters/box/running.h"
+
+typedef uint32_t quad __attribute__((vector_size(16), aligned(4), may_alias));
+
+/* These touch up to three sums past the end. A pixel is a vector, with a lane to spare. */
+static void prefix_sums_of_three(uint32_t *restrict to, const uint32_t *from, int count)
+{
+    quad sum = {0};
+#pragma GCC unroll 4
+    for (int i = 0; i < count; i += 3)
+        *(quad *)(to + i) = sum += *(const quad *)(from + i);
+}
+
+static void prefix_sums(uint32_t *restrict to, const uint32_t *from, int count)
+{
+    typedef uint64_t halves __attribute__((vector_size(16)));
+    quad carry = {0};
+#pragma GCC unroll 2
+    for (int i = 0; i < count; i += 4) {
+        quad sum = *(const quad *)(from + i);
+        sum += (quad)((halves)sum << 32);
+        sum += (quad){sum[1], sum[1], sum[1], sum[1]} & (quad){0, 0, ~0u, ~0u};
+        *(quad *)(to + i) = sum + carry;
+        carry += (quad){sum[3], sum[3], sum[3], sum[3]};
+    }
+}
+
+GF_INLINE void pad_columns(uint32_t *columns, int width, int radius, gf_border border, int channels)
+{
+    gf_pad_row(columns, width, radius, channels * sizeof *columns, border);
+}
+
+/* For rounded_mean(). It is a little low, so that an estimate is right or one short. */
+GF_INLINE float inverse_of(uint32_t divisor)
+{
+    return 1.999998f / (float)(int)divisor;
+}
+
+/* gf_box_mean() for a divisor of 5 or more. The sum is halved to convert it as a signed number. */
+GF_INLINE uint32_t rounded_mean(uint32_t sum, uint32_t divisor, float inverse)
+{
+    sum += divisor / 2;
+    const uint32_t estimate = (int)((float)(int)(sum / 2) * inverse);
+    return estimate + ((int)(sum - estimate * divisor) >= (int)divisor);
+}
+
+static void plain_box(const gf_call *call)
+{
+    const gf_box_args args = *(const gf_box_args *)call->step->args;
+    const gf_shape shape = call->in.shape;
+    const int channels = gf_channels(shape.layout), samples = gf_row_samples(shape);
+    const int span = (2 * args.radius + 1) * channels;
+    const gf_box_rows rows = gf_box_lay_out(call, channels * sizeof(uint32_t), 1);
+    const float inverse = inverse_of(args.area);
+    uint32_t *restrict columns = rows.columns;
+    const uint32_t *prefix = rows.spare;
+
+    gf_box_clear(call, rows);
+    for (int y = call->out.top - 2 * args.radius; y < call->out.bottom; y++) {
+        const gf_box_move move = gf_box_move_to(call, y, rows.zeros);
+        for (int i = 0; i < samples; i++)
+            columns[i] += (int16_t)(move.gained[i] - move.lost[i]);
+        if (y < call->out.top)
+            continue;
+
+        GF_WITH_CHANNELS(channels, pad_columns, columns, shape.width, args.radius,
+                         call->step->border);
+        (channels == 1 ? prefix_sums : prefix_sums_of_three)(rows.spare, rows.padded,
+                                                             samples + span);
+        uint8_t *out = gf_row(&call->out, y);
+        for (int i = 0; i < samples; i++)
+            out[i] = rounded_mean(prefix[i + span] - prefix[i], args.area, inverse);
+    }
+}
+
+/* A whole pixel of two or four bytes, so that its channels come out by shifts. */
+GF_INLINE uint32_t load_pixel(const uint8_t *row, int x, int channels)
+{
+    uint16_t pair;
+    uint32_t word;
+    return channels == 2 ? *(uint16_t *)memcpy(&pair, row + 2 * x, 2)
+                         : *(uint32_t *)memcpy(&word, row + 4 * x, 4);
+}
+
+GF_INLINE uint32_t term(uint32_t pixel, int c, int channels)
+{
+    const uint32_t alpha = pixel >> 8 * (channels - 1);
+    return c == channels - 1 ? alpha : (pixel >> 8 * c & 0xFF) * alpha;
+}
+
+GF_INLINE void slide_planes(uint32_t *restrict columns, size_t plane, gf_box_move move, int width,
+                            int channels)
+{
+#pragma GCC unroll 4
+    for (int c = 0; c < channels; c++, columns += plane)
+        for (int x = 0; x < width; x++)
+            columns[x] += term(load_pixel(move.gained, x, channels), c, channels) -
+                          term(load_pixel(move.lost, x, channels), c, channels);
+}
+
+GF_INLINE void write_weighted(uint8_t *restrict out, const uint32_t *prefix, size_t plane,
+                              int width, gf_box_args args, int channels)
+{
+    const int span = 2 * args.radius + 1;
+    const float inverse_area = inverse_of(args.area);
+    const uint32_t *alphas = prefix + (channels - 1) * plane;
+    for (int x = 0; x < width; x++) {
+        const uint32_t weight = alphas[x + span] - alphas[x],
+                       alpha = rounded_mean(weight, args.area, inverse_area);
+        const uint32_t divisor = GF_MAX((int)weight, 1);
+        uint32_t colors = 0;
+        for (int c = 0; c < channels - 1; c++)
+            colors |= rounded_mean(prefix[c * plane + x + span] - prefix[c * plane + x], divisor,
+                                   inverse_of(divisor))
+                      << 8 * c;
+        const uint32_t word = (alpha ? colors : 0) | alpha << 8 * (channels - 1);
+        const uint16_t pair = word;
+        channels == 2 ? memcpy(out + 2 * x, &pair, 2) : memcpy(out + 4 * x, &word, 4);
+    }
+}
+
+GF_INLINE void weighted_box(const gf_call *call, int channels)
+{
+    const gf_box_args args = *(const gf_box_args *)call->step->args;
+    const gf_box_rows rows = gf_box_lay_out(call, sizeof(uint32_t), channels);
+    const size_t plane = rows.plane / sizeof(uint32_t);
+    const int width = call->in.shape.width;
+    uint32_t *columns = rows.columns, *padded = rows.padded, *prefix = rows.spare;
+
+    gf_box_clear(call, rows);
+    for (int y = call->out.top - 2 * args.radius; y < call->out.bottom; y++) {
+        slide_planes(columns, plane, gf_box_move_to(call, y, rows.zeros), width, channels);
+        if (y < call->out.top)
+            continue;
+        for (int c = 0; c < channels; c++) {
+            pad_columns(columns + c * plane, width, args.radius, call->step->border, 1);
+            prefix_sums(prefix + c * plane, padded + c * plane, width + 2 * args.radius + 1);
+        }
+        write_weighted(gf_row(&call->out, y), prefix, plane, width, args, channels);
+    }
+}
+
+void GF_ISA_NAME(gf_box_bytes)(const gf_call *call)
+{
+    const gf_layout layout = call->in.shape.layout;
+    if (!gf_has_alpha(layout))
+        plain_box(call);
+    else if (layout == GF_GRAYA)
+        weighted_box(call, 2);
+    else
+        weighted_box(call, 4);
+}
