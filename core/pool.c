@@ -11,16 +11,17 @@ typedef struct job {
     void *arg;
     int items, next_item;
     int seats, next_seat;
-    int helpers; /* pool threads now seated */
+    int helpers; /* threads now seated, besides the caller */
     bool failed;
     int blamed; /* the item whose message is in `err` */
     gf_error *err;
 } job;
 
 struct gf_pool {
-    pthread_mutex_t lock; /* guards the pool and its jobs */
-    pthread_cond_t posted, left;
-    job *jobs;
+    pthread_mutex_t lock;  /* guards the pool and its jobs */
+    pthread_cond_t posted; /* wakes helpers */
+    pthread_cond_t left;   /* wakes callers, when their helpers leave or there is more to do */
+    job *jobs;             /* the newest first */
     bool closing;
     int threads, started;
     pthread_t helpers[];
@@ -50,29 +51,28 @@ static void work_on(gf_pool *pool, job *j)
     }
 }
 
-static job *open_job(const gf_pool *pool)
+/* Works on a job that is newer than `limit` and has a free seat, if there is one. */
+static bool help(gf_pool *pool, const job *limit)
 {
     job *j = pool->jobs;
-    while (j && !(has_items(j) && j->next_seat < j->seats))
+    while (j != limit && !(has_items(j) && j->next_seat < j->seats))
         j = j->next;
-    return j;
+    if (j == limit)
+        return false;
+    j->helpers++;
+    work_on(pool, j);
+    if (--j->helpers == 0)
+        pthread_cond_broadcast(&pool->left);
+    return true;
 }
 
 static void *helper_main(void *arg)
 {
     gf_pool *pool = arg;
     pthread_mutex_lock(&pool->lock);
-    while (!pool->closing) {
-        job *j = open_job(pool);
-        if (!j) {
+    while (!pool->closing)
+        if (!help(pool, NULL))
             pthread_cond_wait(&pool->posted, &pool->lock);
-            continue;
-        }
-        j->helpers++;
-        work_on(pool, j);
-        if (--j->helpers == 0)
-            pthread_cond_broadcast(&pool->left);
-    }
     pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
@@ -128,10 +128,13 @@ bool gf_pool_run(gf_pool *pool, int items, int seats, gf_work_fn *work, void *ar
     pool->jobs = &j;
     start_helpers(pool, GF_MIN(items, seats) - 1);
     pthread_cond_broadcast(&pool->posted);
+    pthread_cond_broadcast(&pool->left);
 
+    /* The last items may post jobs of their own. Older jobs could be waiting for this one. */
     work_on(pool, &j);
     while (j.helpers > 0)
-        pthread_cond_wait(&pool->left, &pool->lock);
+        if (!help(pool, &j))
+            pthread_cond_wait(&pool->left, &pool->lock);
 
     job **link = &pool->jobs;
     while (*link != &j)
