@@ -141,11 +141,26 @@ bool gf_options_set(gf_options *options, int index, const char *text, gf_error *
 {
     const gf_param *param = &options->params[index];
     options->values[index].given = true;
+    if (param->repeats) {
+        if (options->repeated_count == GF_MAX_REPEATS)
+            return gf_fail(err, "--%s: options repeat at most %d times in all", param->name,
+                           GF_MAX_REPEATS);
+        options->repeated_text[options->repeated_count] = text;
+        options->repeated_index[options->repeated_count++] = (uint8_t)index;
+    }
     if (parse_value(param, text, &options->values[index]))
         return true;
     char allowed[256];
     gf_param_describe(param, allowed, sizeof allowed);
     return gf_fail(err, "--%s must be %s, not '%.100s'", param->name, allowed, text);
+}
+
+void gf_options_list(const gf_options *options, int index, const char *texts[GF_MAX_REPEATS + 1])
+{
+    for (int i = 0; i < options->repeated_count; i++)
+        if (options->repeated_index[i] == index)
+            *texts++ = options->repeated_text[i];
+    *texts = NULL;
 }
 
 bool gf_options_complete(const gf_options *options, gf_error *err)

@@ -28,9 +28,10 @@ typedef struct gf_param {
     bool required;
     double min, max;
     const char *const *choices; /* ended by NULL */
+    bool repeats;               /* every value counts, rather than the last */
 } gf_param;
 
-enum { GF_MAX_PARAMS = 16 };
+enum { GF_MAX_PARAMS = 16, GF_MAX_REPEATS = 128 };
 
 /* What a parameter was set to, in an array parallel to its table. */
 typedef struct gf_value {
@@ -46,6 +47,11 @@ typedef struct gf_value {
 typedef struct gf_options {
     const gf_param *params;
     gf_value values[GF_MAX_PARAMS];
+
+    /* All that the parameters which repeat were given, in order. */
+    const char *repeated_text[GF_MAX_REPEATS];
+    uint8_t repeated_index[GF_MAX_REPEATS];
+    int repeated_count;
 } gf_options;
 
 /* Gives every parameter its default. `params` may be NULL for none. */
@@ -56,6 +62,9 @@ int gf_options_find(const gf_options *options, const char *name);
 
 /* Parses `text`, which must outlive the options, as the value of parameter `index`. */
 bool gf_options_set(gf_options *options, int index, const char *text, gf_error *err);
+
+/* Lists the values of a parameter that repeats, and ends them with NULL. */
+void gf_options_list(const gf_options *options, int index, const char *texts[GF_MAX_REPEATS + 1]);
 
 /* Fails if a required parameter has no value. */
 bool gf_options_complete(const gf_options *options, gf_error *err);

@@ -10,6 +10,15 @@ bool gf_is_option(const char *word)
     return strncmp(word, "--", 2) == 0 && word[2];
 }
 
+const char *gf_short_flag(const char *word)
+{
+    static const char *const flags[][2] = {{"-v", "verbose"}, {"-h", "help"}, {"-0", "null"}};
+    for (int i = 0; i < GF_COUNT(flags); i++)
+        if (strcmp(word, flags[i][0]) == 0)
+            return flags[i][1];
+    return NULL;
+}
+
 static const gf_param *find_param(const char *name, gf_options *const *tables, gf_error *err)
 {
     gf_suggestion suggestion = {.word = name};
@@ -32,7 +41,7 @@ static bool take_option(char **words, int count, int *at, gf_options *const *tab
     if (gf_is_option(word))
         snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
     else
-        snprintf(name, sizeof name, "%s", word[1] == 'v' ? "verbose" : "help");
+        snprintf(name, sizeof name, "%s", gf_short_flag(word));
     const gf_param *param = find_param(name, tables, err);
     if (!param)
         return false;
@@ -57,10 +66,9 @@ int gf_parse_arguments(char **words, int count, gf_options *const *tables, gf_er
     int arguments = 0;
     bool ended = false;
     for (int i = 0; i < count; i++) {
-        const bool brief = strcmp(words[i], "-v") == 0 || strcmp(words[i], "-h") == 0;
         if (!ended && strcmp(words[i], "--") == 0)
             ended = true;
-        else if (ended || !(brief || gf_is_option(words[i])))
+        else if (ended || !(gf_short_flag(words[i]) || gf_is_option(words[i])))
             words[arguments++] = words[i];
         else if (!take_option(words, count, &i, tables, err))
             return -1;

@@ -7,6 +7,9 @@
 /* "--NAME" or "--NAME=VALUE". A word with a single minus is an argument or a value. */
 bool gf_is_option(const char *word);
 
+/* The name of the flag that "-v", "-h" or "-0" is short for; NULL for any other word. */
+const char *gf_short_flag(const char *word);
+
 /*
  * Gives each option among `words` to every table that has it, and moves the other words, the
  * arguments, to the front. Options go anywhere, and "--" ends them. `tables` ends with NULL.

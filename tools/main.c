@@ -21,7 +21,7 @@ static const char *command_word(char **words, int count)
         const char *word = words[i];
         if (gf_is_option(word))
             i += !strchr(word, '=') && !is_flag(word + 2);
-        else if (strcmp(word, "-v") != 0 && strcmp(word, "-h") != 0 && strcmp(word, "--") != 0)
+        else if (!gf_short_flag(word) && strcmp(word, "--") != 0)
             return word;
     }
     return NULL;
