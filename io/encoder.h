@@ -37,6 +37,7 @@ struct gf_writer {
     gf_view image;
 
     gf_buffer header; /* goes out with the first band, so that an early failure writes nothing */
+    bool finished;
     gf_sequencer sequencer;
     gf_output output;
 };

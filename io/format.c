@@ -136,6 +136,12 @@ static const char *extension_of(const char *path)
     return dot && dot[1] && !strchr(dot, '/') ? dot + 1 : NULL;
 }
 
+const gf_format *gf_format_of_extension(const char *path)
+{
+    const char *extension = extension_of(path);
+    return extension ? format_called(extension) : NULL;
+}
+
 static void explain_refusal(const char *word, const gf_format *format, gf_error *err)
 {
     char choices[256] = "";

@@ -31,6 +31,7 @@ struct gf_format {
 enum { GF_SIGNATURE_BYTES = 16 };
 
 const gf_format *gf_format_of_content(const uint8_t *head, size_t size);
+const gf_format *gf_format_of_extension(const char *path);
 
 const gf_decoder *gf_format_decoder(const gf_format *format, bool prefer_opencv);
 const gf_encoder *gf_format_encoder(const gf_format *format, bool prefer_opencv);

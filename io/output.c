@@ -2,6 +2,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
 #include <linux/magic.h>
 #include <poll.h>
 #include <signal.h>
@@ -11,6 +13,8 @@
 #include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "core/hash.h"
 
 /* The functions here that take no gf_error leave the cause of a failure in errno. */
 
@@ -97,14 +101,22 @@ static bool create_as(gf_output *out, const char *name)
     return out->fd >= 0;
 }
 
+bool gf_is_draft_name(const char *name, const char *target)
+{
+    char pattern[48] = ".gpufilter-*-*.tmp";
+    if (target)
+        snprintf(pattern, sizeof pattern, ".gpufilter-%016" PRIx64 "-*.tmp", gf_hash_text(target));
+    return name[0] == '.' && fnmatch(pattern, name, 0) == 0;
+}
+
 /* Offers `claim` hidden names until one is free. They are short, however long the target's is. */
 static bool name_draft(gf_output *out, bool (*claim)(gf_output *, const char *))
 {
     for (int tries = 0; tries < MAX_NAME_TRIES; tries++) {
         struct timespec now;
         clock_gettime(CLOCK_REALTIME, &now);
-        snprintf(out->draft_name, sizeof out->draft_name, ".gpufilter-%x-%x.tmp",
-                 (unsigned)gettid(), (unsigned)now.tv_nsec + tries);
+        snprintf(out->draft_name, sizeof out->draft_name, ".gpufilter-%016" PRIx64 "-%x-%x.tmp",
+                 gf_hash_text(out->name), (unsigned)gettid(), (unsigned)now.tv_nsec + tries);
         if (claim(out, out->draft_name))
             return true;
         if (errno != EEXIST)

@@ -14,7 +14,7 @@ typedef struct gf_output {
     int fd;
     int directory;           /* where the file will appear, or -1 if it is written in place */
     char name[NAME_MAX + 1]; /* what it will be called there */
-    char draft_name[40];     /* what it is called until then; empty while it has no name */
+    char draft_name[56];     /* what it is called until then; empty while it has no name */
 } gf_output;
 
 typedef enum gf_draft {
@@ -32,5 +32,8 @@ bool gf_output_commit(gf_output *out, bool sync, gf_error *err);
 
 /* Discards the file unless it was committed. */
 void gf_output_close(gf_output *out);
+
+/* Whether `name` is that of a draft: of the file `target` beside it, or of any if that is NULL. */
+bool gf_is_draft_name(const char *name, const char *target);
 
 #endif

@@ -139,14 +139,23 @@ void gf_writer_cancel(gf_writer *writer)
     gf_turnstile_cancel(&writer->lookback.turn);
 }
 
-bool gf_writer_commit(gf_writer *writer, gf_error *err)
+bool gf_writer_finish(gf_writer *writer, struct stat *file, gf_error *err)
 {
     if (writer->sequencer.next_row != writer->shape.height)
         return gf_fail(err, "%s: not every row was written", writer->name);
     gf_buffer tail = {0};
-    const bool ok = (!writer->encoder->end || writer->encoder->end(writer, &tail, err)) &&
-                    gf_output_write(&writer->output, tail.data, tail.size, err) &&
-                    gf_output_commit(&writer->output, writer->options.sync, err);
+    writer->finished = (!writer->encoder->end || writer->encoder->end(writer, &tail, err)) &&
+                       gf_output_write(&writer->output, tail.data, tail.size, err) &&
+                       (fstat(writer->output.fd, file) == 0 || gf_fail(err, "%m"));
     gf_buffer_free(&tail);
-    return ok || gf_fail_in(err, "%s", writer->name);
+    return writer->finished || gf_fail_in(err, "%s", writer->name);
+}
+
+bool gf_writer_commit(gf_writer *writer, gf_error *err)
+{
+    struct stat file;
+    if (!writer->finished && !gf_writer_finish(writer, &file, err))
+        return false;
+    return gf_output_commit(&writer->output, writer->options.sync, err) ||
+           gf_fail_in(err, "%s", writer->name);
 }

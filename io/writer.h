@@ -2,6 +2,8 @@
 #ifndef GF_IO_WRITER_H
 #define GF_IO_WRITER_H
 
+#include <sys/stat.h>
+
 #include "core/image.h"
 
 GF_BEGIN_C
@@ -50,7 +52,10 @@ bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err);
 /* Wakes waiting calls, when a band above them will never be written. */
 void gf_writer_cancel(gf_writer *writer);
 
-/* Ends the file and puts it in place. */
+/* Ends the file without putting it in place, and tells the size and time that it will have. */
+bool gf_writer_finish(gf_writer *writer, struct stat *file, gf_error *err);
+
+/* Ends the file, unless that was done, and puts it in place. */
 bool gf_writer_commit(gf_writer *writer, gf_error *err);
 
 GF_END_C
