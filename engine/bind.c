@@ -1,6 +1,8 @@
 #include "engine/bind.h"
 
+#include "core/memory.h"
 #include "engine/render.h"
+#include "engine/resident.h"
 #include "filters/point/point.h"
 
 bool gf_device_image_alloc(gf_device *device, gf_view *image, gf_shape shape, gf_error *err)
@@ -46,6 +48,37 @@ static bool convert_second_input(gf_context *context, gf_device *device, gf_call
     return ok;
 }
 
+static gf_shelved *shelve(gf_context *context, gf_device *device, gf_call *call, gf_times *times,
+                          gf_error *err)
+{
+    gf_shelved *kept = gf_alloc_zero(sizeof *kept, err);
+    if (kept && convert_second_input(context, device, call, times, err)) {
+        gf_shelf *shelf = gf_shelf_of(device);
+        *kept = (gf_shelved){shelf->first, call->step->with, call->with};
+        return shelf->first = kept;
+    }
+    gf_device_image_free(device, &call->with);
+    free(kept);
+    return NULL;
+}
+
+/* The first job to ask converts the image, while the others wait. */
+static bool take_from_shelf(gf_context *context, gf_device *device, gf_call *call, gf_times *times,
+                            gf_error *err)
+{
+    const gf_step *step = call->step;
+    gf_shelf *shelf = gf_shelf_of(device);
+    pthread_mutex_lock(&shelf->lock);
+    const gf_shelved *kept = shelf->first;
+    while (kept &&
+           !(kept->original == step->with && gf_same_shape(kept->copy.shape, step->with_shape)))
+        kept = kept->next;
+    if (kept || (kept = shelve(context, device, call, times, err)))
+        call->with = kept->copy;
+    pthread_mutex_unlock(&shelf->lock);
+    return kept != NULL;
+}
+
 bool gf_bind(gf_context *context, gf_device *device, const gf_step *step, gf_call *call,
              gf_times *times, gf_error *err)
 {
@@ -57,7 +90,8 @@ bool gf_bind(gf_context *context, gf_device *device, const gf_step *step, gf_cal
     if (!step->with)
         return true;
     if (device->remote || !gf_same_shape(step->with->shape, step->with_shape))
-        return convert_second_input(context, device, call, times, err);
+        return gf_shelf_of(device) ? take_from_shelf(context, device, call, times, err)
+                                   : convert_second_input(context, device, call, times, err);
     call->with = *step->with;
     return true;
 }
@@ -69,7 +103,7 @@ void gf_unbind(gf_device *device, gf_call *call)
         step->kernels->release(call->prepared);
     if (step && call->table != step->table)
         device->backend->release(device, GF_ON_DEVICE, (void *)call->table);
-    if (step && step->with && call->with.data != step->with->data)
+    if (step && step->with && call->with.data != step->with->data && !gf_shelf_of(device))
         gf_device_image_free(device, &call->with);
     *call = (gf_call){0};
 }

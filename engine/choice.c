@@ -4,15 +4,17 @@
 
 #include "core/scan.h"
 
-static bool parse_gpu_list(const char *text, int *first)
+static bool parse_gpu_list(const char *text, gf_choice *choice)
 {
     for (char separator = ':'; *text; separator = ',') {
         int64_t index;
         if (!gf_scan_char(&text, separator) || !gf_scan_integer(&text, &index) || index < 0 ||
-            index > INT_MAX)
+            index > INT_MAX || choice->other_count == GF_COUNT(choice->others))
             return false;
         if (separator == ':')
-            *first = (int)index;
+            choice->gpu = (int)index;
+        else
+            choice->others[choice->other_count++] = (int)index;
     }
     return true;
 }
@@ -26,7 +28,7 @@ bool gf_parse_choice(const char *text, gf_choice *choice, gf_error *err)
         choice->kind = GF_CPU;
     else if (strcmp(text, "ref") == 0)
         choice->kind = GF_REF;
-    else if (strncmp(text, "cuda", 4) != 0 || !parse_gpu_list(text + 4, &choice->gpu))
+    else if (strncmp(text, "cuda", 4) != 0 || !parse_gpu_list(text + 4, choice))
         return gf_fail(err, "must be auto, cpu, ref, cuda or cuda:N, not '%.100s'", text);
     return true;
 }
@@ -55,11 +57,29 @@ static double bytes_in(gf_shape shape)
     return (double)gf_row_bytes(shape) * shape.height;
 }
 
+static double filter_seconds(const gf_plan *plan)
+{
+    double seconds = 0;
+    for (int i = 0; i < plan->count; i++)
+        seconds += 1e-9 * plan->steps[i].cost * samples_in(plan->steps[i].out);
+    return seconds;
+}
+
+gf_forecast gf_forecast_batch(const gf_plan *plan, const gf_file_info *input, double count,
+                              int threads)
+{
+    static const double CALL_SECONDS = 50e-6; /* the driver's time for even the smallest file */
+    const double filter = filter_seconds(plan);
+    const double decode = DECODE_SECONDS_PER_SAMPLE * samples_in(input->shape);
+    const double copies = COPY_SECONDS_PER_BYTE * (bytes_in(input->shape) + bytes_in(plan->shape));
+    const double each = (decode + copies) / threads + filter / GPU_CORES + CALL_SECONDS;
+    return (gf_forecast){.cpu = count * (decode + filter) / threads,
+                         .gpu = GPU_START_SECONDS + count * each + GPU_STOP_SECONDS};
+}
+
 gf_forecast gf_forecast_plan(const gf_plan *plan, const gf_file_info *input, int threads)
 {
-    double filter = 0;
-    for (int i = 0; i < plan->count; i++)
-        filter += 1e-9 * plan->steps[i].cost * samples_in(plan->steps[i].out);
+    const double filter = filter_seconds(plan);
     const double decode = input ? DECODE_SECONDS_PER_SAMPLE * samples_in(input->shape) : 0;
     const double copies =
         COPY_SECONDS_PER_BYTE * ((input ? bytes_in(input->shape) : 0) + bytes_in(plan->shape));

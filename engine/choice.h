@@ -8,9 +8,12 @@
 
 typedef enum gf_device_kind { GF_AUTO, GF_CUDA, GF_CPU, GF_REF } gf_device_kind;
 
+enum { GF_MAX_GPUS = 32 };
+
 typedef struct gf_choice {
     gf_device_kind kind;
     int gpu; /* the first that was listed: a single image uses one */
+    int other_count, others[GF_MAX_GPUS - 1];
 } gf_choice;
 
 /* Parses "auto", "cpu", "ref" or "cuda[:N[,N...]]". */
@@ -26,5 +29,9 @@ typedef struct gf_forecast {
 
 /* `input` is NULL if nothing is read. */
 gf_forecast gf_forecast_plan(const gf_plan *plan, const gf_file_info *input, int threads);
+
+/* The same for `count` files like this one, which keep every thread busy. */
+gf_forecast gf_forecast_batch(const gf_plan *plan, const gf_file_info *input, double count,
+                              int threads);
 
 #endif

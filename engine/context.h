@@ -10,6 +10,7 @@ GF_BEGIN_C
 typedef struct gf_context {
     gf_pool *pool;
     gf_device *cpu;
+    bool (*interrupted)(void); /* if set, any thread may ask it whether to give up */
 
     /* Tests change these, to get many small bands and a stand-in for the GPU. */
     size_t band_bytes; /* 0 suits it to the device */
@@ -21,6 +22,11 @@ typedef struct gf_context {
 /* With 0 threads, uses every CPU that is allowed. Close the context even after an error. */
 bool gf_context_open(gf_context *context, int threads, gf_error *err);
 void gf_context_close(gf_context *context);
+
+GF_INLINE bool gf_interrupted(const gf_context *context)
+{
+    return context->interrupted && context->interrupted();
+}
 
 GF_END_C
 

@@ -143,6 +143,8 @@ static bool filter(state *s, gf_error *err)
 {
     const gf_source source = {.reader = s->reader};
     const gf_sink sink = {.writer = s->writer};
+    if (s->job->open_device)
+        return render(s, s->job->open_device, source, sink, err);
     if (s->job->device.kind == GF_AUTO)
         return auto_prefers_gpu(s) ? try_gpu(s, err)
                                    : render(s, s->context->cpu, source, sink, err);
@@ -153,7 +155,11 @@ static bool filter(state *s, gf_error *err)
 static bool commit(state *s, gf_error *err)
 {
     const double start = gf_now();
-    const bool ok = gf_writer_commit(s->writer, err);
+    const gf_job *job = s->job;
+    struct stat file;
+    const bool ok = (!job->approve || (gf_writer_finish(s->writer, &file, err) &&
+                                       job->approve(job->approve_arg, &file, err))) &&
+                    gf_writer_commit(s->writer, err);
     s->report->times.encode += gf_now() - start;
     return ok;
 }

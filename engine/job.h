@@ -2,6 +2,8 @@
 #ifndef GF_ENGINE_JOB_H
 #define GF_ENGINE_JOB_H
 
+#include <sys/stat.h>
+
 #include "engine/choice.h"
 #include "engine/input.h"
 
@@ -15,6 +17,12 @@ typedef struct gf_job {
     gf_write_options writing;
     bool quality_given; /* otherwise a lossless WebP stays lossless */
     double background[3];
+
+    gf_device *open_device; /* if set, it is used instead of `device`, and stays open */
+
+    /* If set, it is shown the finished file, which appears only if it returns true. */
+    bool (*approve)(void *arg, const struct stat *file, gf_error *err);
+    void *approve_arg;
 } gf_job;
 
 /* What happened, as far as the job got. */

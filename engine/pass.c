@@ -158,8 +158,8 @@ static bool do_band(void *arg, int band, int seat_index, gf_error *err)
 {
     sweep *s = arg;
     seat *own = &s->seats[seat_index];
-    if ((own->stream || furnish(s, own, err)) && bring_in(s, own, band, err) &&
-        run_steps(s, own, band, err) && send_out(s, own, band, err))
+    if (!gf_interrupted(s->pass->context) && (own->stream || furnish(s, own, err)) &&
+        bring_in(s, own, band, err) && run_steps(s, own, band, err) && send_out(s, own, band, err))
         return true;
     if (s->pass->source.reader)
         gf_feed_cancel(&s->feed);

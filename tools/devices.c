@@ -35,7 +35,7 @@ static void print_devices(gf_context *context, bool json)
     for (int i = 0; i < gpus; i++) {
         char name[16];
         snprintf(name, sizeof name, "cuda:%d", i);
-        print_choice(context, (gf_choice){GF_CUDA, i}, name, json);
+        print_choice(context, (gf_choice){.kind = GF_CUDA, .gpu = i}, name, json);
     }
 }
 

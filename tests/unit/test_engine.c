@@ -185,7 +185,7 @@ static bool run_job(rig *g, const char *text, gf_device_kind kind, bool opencv, 
     gf_job job = {&chain,
                   g->input,
                   g->output,
-                  .device = {kind, 0},
+                  .device = {.kind = kind},
                   .reading = reading,
                   .writing = {.threads = 4}};
     job.reading.read.opencv = opencv;

@@ -1,0 +1,254 @@
+#include "engine/resident.h"
+
+#include "core/memory.h"
+
+typedef struct block {
+    struct block *next;
+    void *data;
+    size_t size;
+    gf_place place;
+} block;
+
+typedef struct resident resident;
+
+typedef struct stream {
+    struct stream *next;
+    resident *owner;
+    gf_stream *inner;
+    bool settled; /* all that was queued has been waited for, with success */
+} stream;
+
+struct resident {
+    gf_device device;
+    gf_device *inner;
+    gf_shelf shelf;
+
+    pthread_mutex_t lock; /* guards the rest */
+    block *lent, *spare;  /* the most recently used first */
+    size_t lent_bytes, most_lent_bytes;
+    stream *idle;
+};
+
+/* Up to one of four sizes for each power of two, so that images of about one size share blocks. */
+static size_t size_class(size_t size)
+{
+    size_t step = 4096;
+    while (size / 8 > step)
+        step *= 2;
+    return GF_ROUND_UP(GF_MAX(size, 1), step);
+}
+
+static block *unlink_block(block **link)
+{
+    block *b = *link;
+    if (b)
+        *link = b->next;
+    return b;
+}
+
+static block *take_spare(resident *r, gf_place place, size_t size)
+{
+    pthread_mutex_lock(&r->lock);
+    block **best = NULL;
+    for (block **link = &r->spare; *link; link = &(*link)->next) {
+        const block *b = *link;
+        const bool fits = b->place == place && b->size >= size && b->size / 2 <= size;
+        if (fits && (!best || b->size < (*best)->size))
+            best = link;
+    }
+    block *found = best ? unlink_block(best) : NULL;
+    pthread_mutex_unlock(&r->lock);
+    return found;
+}
+
+/* Frees the stalest spares: all, or those beyond twice what jobs have ever held at once. */
+static void shed_spares(resident *r, bool all)
+{
+    pthread_mutex_lock(&r->lock);
+    block **link = &r->spare;
+    for (size_t room = all ? 0 : 2 * r->most_lent_bytes; *link && (*link)->size <= room;
+         link = &(*link)->next)
+        room -= (*link)->size;
+    block *stale = *link;
+    *link = NULL;
+    pthread_mutex_unlock(&r->lock);
+
+    for (block *b; (b = unlink_block(&stale)); free(b))
+        r->inner->backend->release(r->inner, b->place, b->data);
+}
+
+static block *new_block(resident *r, gf_place place, size_t size, gf_error *err)
+{
+    block *b = gf_alloc_zero(sizeof *b, err);
+    if (!b)
+        return NULL;
+    *b = (block){.size = size, .place = place};
+    for (int attempt = 0; attempt < 2 && !b->data; attempt++) {
+        shed_spares(r, attempt > 0);
+        b->data = r->inner->backend->alloc(r->inner, place, size, err);
+    }
+    if (b->data)
+        return b;
+    free(b);
+    return NULL;
+}
+
+static void *resident_alloc(gf_device *device, gf_place place, size_t size, gf_error *err)
+{
+    resident *r = (resident *)device;
+    block *b = take_spare(r, place, size_class(size));
+    if (!b && !(b = new_block(r, place, size_class(size), err)))
+        return NULL;
+    pthread_mutex_lock(&r->lock);
+    b->next = r->lent;
+    r->lent = b;
+    r->lent_bytes += b->size;
+    r->most_lent_bytes = GF_MAX(r->most_lent_bytes, r->lent_bytes);
+    pthread_mutex_unlock(&r->lock);
+    return b->data;
+}
+
+static void resident_release(gf_device *device, gf_place place, void *data)
+{
+    (void)place;
+    if (!data)
+        return;
+    resident *r = (resident *)device;
+    pthread_mutex_lock(&r->lock);
+    block **link = &r->lent;
+    while ((*link)->data != data)
+        link = &(*link)->next;
+    block *b = unlink_block(link);
+    r->lent_bytes -= b->size;
+    b->next = r->spare;
+    r->spare = b;
+    pthread_mutex_unlock(&r->lock);
+}
+
+static stream *take_idle(resident *r)
+{
+    pthread_mutex_lock(&r->lock);
+    stream *s = r->idle;
+    if (s)
+        r->idle = s->next;
+    pthread_mutex_unlock(&r->lock);
+    return s;
+}
+
+static gf_stream *resident_open_stream(gf_device *device, gf_error *err)
+{
+    resident *r = (resident *)device;
+    stream *s = take_idle(r);
+    if (s || !(s = gf_alloc_zero(sizeof *s, err)))
+        return (gf_stream *)s;
+    *s = (stream){NULL, r, r->inner->backend->open_stream(r->inner, err), true};
+    if (s->inner)
+        return (gf_stream *)s;
+    free(s);
+    return NULL;
+}
+
+static const gf_backend *backend_of(const stream *s)
+{
+    return s->owner->inner->backend;
+}
+
+static void destroy_stream(stream *s)
+{
+    backend_of(s)->close_stream(s->inner);
+    free(s);
+}
+
+static void resident_close_stream(gf_stream *opaque)
+{
+    stream *s = (stream *)opaque;
+    resident *r = s->owner;
+    if (!s->settled) {
+        destroy_stream(s);
+        return;
+    }
+    pthread_mutex_lock(&r->lock);
+    s->next = r->idle;
+    r->idle = s;
+    pthread_mutex_unlock(&r->lock);
+}
+
+static stream *unsettle(gf_stream *opaque)
+{
+    stream *s = (stream *)opaque;
+    s->settled = false;
+    return s;
+}
+
+static bool resident_upload(gf_stream *opaque, const gf_view *to, const gf_view *from,
+                            gf_error *err)
+{
+    const stream *s = unsettle(opaque);
+    return backend_of(s)->upload(s->inner, to, from, err);
+}
+
+static bool resident_download(gf_stream *opaque, const gf_view *to, const gf_view *from,
+                              gf_error *err)
+{
+    const stream *s = unsettle(opaque);
+    return backend_of(s)->download(s->inner, to, from, err);
+}
+
+static bool resident_run(gf_stream *opaque, const gf_call *call, gf_error *err)
+{
+    const stream *s = unsettle(opaque);
+    return backend_of(s)->run(s->inner, call, err);
+}
+
+static bool resident_wait(gf_stream *opaque, gf_times *times, gf_error *err)
+{
+    stream *s = (stream *)opaque;
+    return s->settled = backend_of(s)->wait(s->inner, times, err);
+}
+
+static void resident_close(gf_device *device)
+{
+    resident *r = (resident *)device;
+    for (gf_shelved *kept; (kept = r->shelf.first); free(kept)) {
+        r->shelf.first = kept->next;
+        resident_release(device, GF_ON_DEVICE, kept->copy.data);
+    }
+    for (stream *s; (s = take_idle(r));)
+        destroy_stream(s);
+    shed_spares(r, true);
+    gf_device_close(r->inner);
+    pthread_mutex_destroy(&r->shelf.lock);
+    pthread_mutex_destroy(&r->lock);
+    free(r);
+}
+
+static const gf_backend resident_backend = {
+    .close = resident_close,
+    .alloc = resident_alloc,
+    .release = resident_release,
+    .open_stream = resident_open_stream,
+    .close_stream = resident_close_stream,
+    .upload = resident_upload,
+    .download = resident_download,
+    .run = resident_run,
+    .wait = resident_wait,
+};
+
+gf_device *gf_resident_open(gf_device *device, gf_error *err)
+{
+    resident *r = device ? gf_alloc_zero(sizeof *r, err) : NULL;
+    if (!r) {
+        gf_device_close(device);
+        return NULL;
+    }
+    *r = (resident){.device = *device, .inner = device};
+    r->device.backend = &resident_backend;
+    pthread_mutex_init(&r->shelf.lock, NULL);
+    pthread_mutex_init(&r->lock, NULL);
+    return &r->device;
+}
+
+gf_shelf *gf_shelf_of(gf_device *device)
+{
+    return device->backend == &resident_backend ? &((resident *)device)->shelf : NULL;
+}
