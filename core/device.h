@@ -25,6 +25,15 @@ typedef struct gf_times {
     double decode, upload, kernels, download, encode;
 } gf_times;
 
+GF_INLINE void gf_times_add(gf_times *sum, const gf_times *part)
+{
+    sum->decode += part->decode;
+    sum->upload += part->upload;
+    sum->kernels += part->kernels;
+    sum->download += part->download;
+    sum->encode += part->encode;
+}
+
 /* Any thread may call these. Copies and runs are queued, and are done after a wait. */
 typedef struct gf_backend {
     void (*close)(gf_device *device);

@@ -77,11 +77,7 @@ static void vacate(const sweep *s, seat *own, gf_times *times)
         s->backend->close_stream(own->stream);
     for (int i = 0; i < BUFFER_COUNT; i++)
         s->backend->release(s->pass->device, place_of(i), own->buffers[i]);
-    times->decode += own->times.decode;
-    times->upload += own->times.upload;
-    times->kernels += own->times.kernels;
-    times->download += own->times.download;
-    times->encode += own->times.encode;
+    gf_times_add(times, &own->times);
 }
 
 static gf_view in_buffer(const sweep *s, uint8_t *buffer, int band, int level)

@@ -222,6 +222,7 @@ static void resident_close(gf_device *device)
     free(r);
 }
 
+/* No prepare(): what it builds lasts for one job, which would then cost more than it saves. */
 static const gf_backend resident_backend = {
     .close = resident_close,
     .alloc = resident_alloc,

@@ -5,7 +5,6 @@
 
 static void print_report(const gf_report *report, int threads, double seconds)
 {
-    const gf_times *t = &report->times;
     if (report->format)
         say("read %s as %s with %s", report->format, describe_shape(report->read).text,
             report->codec);
@@ -15,9 +14,7 @@ static void print_report(const gf_report *report, int threads, double seconds)
         say("uploaded %s", describe_shape(report->uploaded).text);
     say("wrote %s in %.1f ms, of which device start-up %.1f", describe_shape(report->written).text,
         seconds * 1000, report->start_up * 1000);
-    say("ms over all threads: decode %.1f, upload %.1f, kernels %.1f, download %.1f, encode %.1f",
-        t->decode * 1000, t->upload * 1000, t->kernels * 1000, t->download * 1000,
-        t->encode * 1000);
+    say_times(&report->times);
 }
 
 /* The output is the last argument. */

@@ -2,11 +2,31 @@
 
 #include <stdlib.h>
 
+#include "core/hash.h"
+#include "engine/batch/recipe.h"
+
 static const gf_param general[] = {
     [OPT_HELP] = {"help", GF_PARAM_FLAG, .help = "Show help (-h)."},
     [OPT_VERSION] = {"version", GF_PARAM_FLAG, .help = "Show the version."},
     [OPT_VERBOSE] = {"verbose", GF_PARAM_FLAG,
                      .help = "Say which device was chosen, why, and where the time went (-v)."},
+    {0},
+};
+
+static const gf_param batching[] = {
+    [OPT_FILES] = {"files", GF_PARAM_TEXT, "LIST",
+                   .help = "Take only these paths under SRC, one a line; - is standard input."},
+    [OPT_NULL] = {"null", GF_PARAM_FLAG, .help = "The list's paths end with NULs (-0)."},
+    [OPT_INCLUDE] = {"include", GF_PARAM_TEXT, "GLOB",
+                     "Take only what matches, such as '*.jpg' or '2024/**/best'. May repeat.",
+                     .repeats = true},
+    [OPT_EXCLUDE] = {"exclude", GF_PARAM_TEXT, "GLOB", "Leave out what matches. May repeat.",
+                     .repeats = true},
+    [OPT_FORCE] = {"force", GF_PARAM_FLAG, .help = "Redo even what is up to date."},
+    [OPT_IN_PLACE] = {"in-place", GF_PARAM_FLAG, .help = "Allow DST to be SRC."},
+    [OPT_DRY_RUN] = {"dry-run", GF_PARAM_FLAG, .help = "List the plan, and write nothing."},
+    [OPT_SHARD] = {"shard", GF_PARAM_TEXT, "I/N|auto",
+                   .help = "Do only share I, from 0, of N. auto reads them from Slurm or MPI."},
     {0},
 };
 
@@ -60,8 +80,8 @@ static const gf_param writing[] = {
 };
 
 const gf_param *const group_params[GROUP_COUNT] = {
-    [GENERAL] = general,     [REPORTING] = reporting, [DEVICE] = device,
-    [THREADING] = threading, [READING] = reading,     [WRITING] = writing,
+    [GENERAL] = general,     [BATCHING] = batching, [REPORTING] = reporting, [DEVICE] = device,
+    [THREADING] = threading, [READING] = reading,   [WRITING] = writing,
 };
 
 bool open_context(const gf_options *groups, gf_context *context, gf_error *err)
@@ -88,6 +108,16 @@ gf_input_options input_options(const gf_options *groups, int threads)
                  .threads = threads},
         .orient = !values[NO_ORIENT].given,
     };
+}
+
+uint64_t hash_file_options(const gf_options *groups)
+{
+    gf_options reads = groups[READING], writes = groups[WRITING];
+    reads.values[MAX_PIXELS].text = NULL; /* it only refuses */
+    writes.values[FORMAT].text = NULL;    /* the output's name tells it */
+    /* Even at its default, a quality that is given makes a lossless WebP lossy. */
+    const uint64_t hash = GF_HASH_START + writes.values[QUALITY].given;
+    return gf_hash_options(gf_hash_options(hash, &reads), &writes);
 }
 
 bool configure_job(const gf_options *groups, int threads, gf_job *job, gf_error *err)

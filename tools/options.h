@@ -4,10 +4,29 @@
 
 #include "engine/job.h"
 
-typedef enum group { GENERAL, REPORTING, DEVICE, THREADING, READING, WRITING, GROUP_COUNT } group;
+typedef enum group {
+    GENERAL,
+    BATCHING,
+    REPORTING,
+    DEVICE,
+    THREADING,
+    READING,
+    WRITING,
+    GROUP_COUNT
+} group;
 
 /* Indices in their groups. */
 enum { OPT_HELP, OPT_VERSION, OPT_VERBOSE };
+enum {
+    OPT_FILES,
+    OPT_NULL,
+    OPT_INCLUDE,
+    OPT_EXCLUDE,
+    OPT_FORCE,
+    OPT_IN_PLACE,
+    OPT_DRY_RUN,
+    OPT_SHARD
+};
 enum { OPT_JSON };
 
 extern const gf_param *const group_params[GROUP_COUNT];
@@ -19,5 +38,8 @@ gf_input_options input_options(const gf_options *groups, int threads);
 
 /* Fills in all of a job but its chain and files. */
 bool configure_job(const gf_options *groups, int threads, gf_job *job, gf_error *err);
+
+/* A fingerprint of those options for reading and writing that can change a file's contents. */
+uint64_t hash_file_options(const gf_options *groups);
 
 #endif

@@ -70,6 +70,13 @@ void say(const char *format, ...)
     fputc('\n', stderr);
 }
 
+void say_times(const gf_times *t)
+{
+    say("ms over all threads: decode %.1f, upload %.1f, kernels %.1f, download %.1f, encode %.1f",
+        t->decode * 1000, t->upload * 1000, t->kernels * 1000, t->download * 1000,
+        t->encode * 1000);
+}
+
 shape_text describe_shape(gf_shape shape)
 {
     static const char *const depths[] = {"8-bit", "16-bit", "float"};

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "core/image.h"
+#include "core/device.h"
 
 /* Control characters and broken UTF-8 become \xNN, so that a terminal obeys none of it. */
 void print_plain(FILE *file, const char *text);
@@ -14,6 +14,7 @@ void print_json(const char *text);
 
 /* One line on standard error, after the program's name. */
 void say(const char *format, ...) GF_PRINTF(1);
+void say_times(const gf_times *t);
 
 typedef struct shape_text {
     char text[48];

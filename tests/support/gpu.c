@@ -36,8 +36,13 @@ static gf_view revealed(gf_view view)
 /* A copy from `in` to `out` if there is no step. */
 typedef struct queue {
     gf_call work[1024];
-    int count;
+    int count, gpu;
 } queue;
+
+typedef struct stand_in_device {
+    gf_device device;
+    int index;
+} stand_in_device;
 
 static bool allowed(gf_error *err)
 {
@@ -56,6 +61,7 @@ static void *alloc(gf_device *device, gf_place place, size_t size, gf_error *err
     (void)device;
     void *block = allowed(err) ? gf_alloc(size, err) : NULL;
     stand_in.live_blocks += block != NULL;
+    stand_in.allocations++;
     return place == GF_ON_DEVICE ? disguised(block, 1) : block;
 }
 
@@ -68,10 +74,11 @@ static void release(gf_device *device, gf_place place, void *block)
 
 static gf_stream *open_stream(gf_device *device, gf_error *err)
 {
-    (void)device;
-    gf_stream *stream = allowed(err) ? gf_alloc_zero(sizeof(queue), err) : NULL;
-    stand_in.live_streams += stream != NULL;
-    return stream;
+    queue *q = allowed(err) ? gf_alloc_zero(sizeof *q, err) : NULL;
+    if (q)
+        q->gpu = ((stand_in_device *)device)->index;
+    stand_in.live_streams += q != NULL;
+    return (gf_stream *)q;
 }
 
 static void close_stream(gf_stream *stream)
@@ -116,6 +123,7 @@ static bool run(gf_stream *stream, const gf_call *call, gf_error *err)
                           disguised(call->scratch, -1),
                           NULL,
                           NULL};
+    stand_in.runs[((queue *)stream)->gpu % 2]++;
     return enqueue(stream, real, err);
 }
 
@@ -139,9 +147,9 @@ gf_device *stand_in_open(int index, gf_error *err)
 {
     static const gf_backend backend = {close_device, alloc,    release, open_stream, close_stream,
                                        upload,       download, run,     finish,      NULL};
-    (void)index;
-    gf_device *device = allowed(err) ? gf_alloc_zero(sizeof *device, err) : NULL;
-    if (device)
-        *device = (gf_device){&backend, GF_TIER_REF, true, "stand-in", "stand-in"};
-    return device;
+    stand_in_device *gpu = allowed(err) ? gf_alloc_zero(sizeof *gpu, err) : NULL;
+    if (gpu)
+        *gpu = (stand_in_device){{&backend, GF_TIER_REF, true, "stand-in", "stand-in"}, index};
+    stand_in.opened += gpu != NULL;
+    return (gf_device *)gpu;
 }

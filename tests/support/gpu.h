@@ -16,7 +16,8 @@ gf_device *gpu_or_skip(void);
 typedef struct stand_in_state {
     atomic_int fail_after; /* this many calls succeed and the rest fail; negative for never */
     atomic_int calls, live_blocks, live_streams;
-    atomic_llong uploaded, downloaded; /* bytes */
+    atomic_int opened, allocations, runs[2]; /* runs are counted for even and odd GPUs apart */
+    atomic_llong uploaded, downloaded;       /* bytes */
     _Atomic(gf_layout) uploaded_layout;
 } stand_in_state;
 

@@ -1,0 +1,74 @@
+#include "engine/batch/batch.h"
+
+#include <stdlib.h>
+
+#include "core/hash.h"
+#include "engine/batch/recipe.h"
+#include "engine/batch/state.h"
+
+static bool is_dash(const char *path)
+{
+    return path && strcmp(path, "-") == 0;
+}
+
+static bool check_request(const gf_batch_state *s, gf_error *err)
+{
+    const gf_batch *batch = s->batch;
+    const gf_chain *chain = batch->job.chain;
+    if (gf_chain_generates(chain))
+        return gf_fail(err, "%s reads no image, so a batch cannot use it", chain->stages->op->name);
+    if (s->roots.same && !batch->in_place)
+        return gf_fail(err,
+                       "%s is both source and destination; add --in-place to replace its files",
+                       batch->source);
+    int readers = is_dash(batch->list);
+    for (int i = 0; i < chain->count; i++)
+        readers += is_dash(gf_second_input_path(&chain->stages[i]));
+    if (readers > 1)
+        return gf_fail(err, "standard input: only one input can be '-'");
+    return !batch->job.format || gf_output_format("--format", batch->job.format, err);
+}
+
+static bool find_recipe(gf_batch_state *s, gf_error *err)
+{
+    const gf_job *job = &s->batch->job;
+    /* In place is another recipe, to which an ordinary batch's outputs are fresh inputs. */
+    const char *mode = s->roots.same ? "in place" : "";
+    s->recipe = gf_hash_add(s->batch->file_hash, mode, strlen(mode));
+    return gf_load_second_inputs(s->context, job->chain, &job->reading, &s->tally->times, err) &&
+           gf_hash_chain(&s->recipe, job->chain, err);
+}
+
+static bool plan(gf_batch_state *s, gf_error *err)
+{
+    const gf_batch *batch = s->batch;
+    return gf_roots_find(&s->roots, batch->source, batch->destination, err) &&
+           check_request(s, err) && find_recipe(s, err) &&
+           (batch->list ? gf_read_list(s, err) : gf_walk_source(s, err)) &&
+           gf_name_outputs(s, err) && gf_survey(s, err);
+}
+
+static bool carry_out(gf_batch_state *s, gf_error *err)
+{
+    const bool dry_run = s->batch->dry_run;
+    s->tally->files[GF_PLANNED] = s->count;
+    for (int i = 0; i < s->count; i++)
+        if (dry_run || s->entries[i].status != GF_PLANNED)
+            gf_entry_report(s, &s->entries[i]);
+    if (dry_run)
+        return true;
+    gf_clear_leftovers(s);
+    return gf_work(s, err);
+}
+
+bool gf_run_batch(gf_context *context, const gf_batch *batch, gf_tally *tally, gf_error *err)
+{
+    *tally = (gf_tally){0};
+    gf_batch_state s = {.context = context, .batch = batch, .tally = tally};
+    const bool ok = plan(&s, err) && carry_out(&s, err);
+    gf_records_close(s.records);
+    for (int i = 0; i < s.count; i++)
+        gf_entry_free(&s.entries[i]);
+    free(s.entries);
+    return ok;
+}

@@ -1,0 +1,50 @@
+#include "core/memory.h"
+#include "engine/batch/state.h"
+
+gf_entry *gf_entry_add(gf_batch_state *s, const char *input, gf_error *err)
+{
+    if (s->count == s->capacity) {
+        const int capacity = s->capacity < INT_MAX / 4 ? 2 * s->capacity + 64 : 0;
+        gf_entry *entries = capacity ? realloc(s->entries, capacity * sizeof *entries) : NULL;
+        if (!entries) {
+            gf_error_set(err, "out of memory for a list of %d files", s->count);
+            return NULL;
+        }
+        s->entries = entries;
+        s->capacity = capacity;
+    }
+    gf_entry *entry = &s->entries[s->count];
+    *entry = (gf_entry){.input = gf_copy_text(input, err),
+                        .mine = gf_shard_owns(s->batch->shard, input)};
+    s->count += entry->input != NULL;
+    return entry->input ? entry : NULL;
+}
+
+void gf_entry_fail(gf_entry *entry, const gf_error *cause)
+{
+    entry->status = GF_FAILED;
+    entry->error = strdup(cause->text);
+}
+
+void gf_entry_free(gf_entry *entry)
+{
+    free(entry->input);
+    free(entry->output);
+    free(entry->error);
+}
+
+void gf_entry_report(const gf_batch_state *s, const gf_entry *entry)
+{
+    gf_path input, output;
+    const bool has_output = entry->output && entry->status != GF_IGNORED;
+    gf_outcome outcome = {
+        .status = entry->status,
+        .input = gf_join(&input, s->batch->source, entry->input),
+        .output = has_output ? gf_join(&output, s->batch->destination, entry->output) : NULL,
+    };
+    if (entry->status == GF_FAILED)
+        outcome.error = entry->error ? entry->error : "out of memory";
+    s->tally->files[GF_PLANNED]--;
+    s->tally->files[entry->status]++;
+    s->batch->report(s->batch->report_arg, &outcome, s->tally);
+}

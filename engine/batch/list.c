@@ -1,0 +1,101 @@
+/* Takes a batch's files from a list. */
+#include <unistd.h>
+
+#include "engine/batch/globs.h"
+#include "engine/batch/state.h"
+#include "io/input.h"
+
+/*
+ * A path is relative to the source. So that `find SRC` can make the list, it may start with the
+ * source instead. NULL if it leads elsewhere.
+ */
+static const char *relative_to_source(const gf_roots *roots, const char *path)
+{
+    gf_path source, joined;
+    gf_join(&source, roots->source, "");
+    gf_tidy_path(source.text);
+    const char *rest = gf_below(source.text, path);
+    if (*path == '/')
+        rest = rest ? rest : gf_below(roots->real_source.text, path);
+    else if (!rest || (!gf_has_component(path, "..") &&
+                       access(gf_join(&joined, roots->source, path), F_OK) == 0))
+        rest = path;
+    return rest && !gf_has_component(rest, "..") ? rest : NULL;
+}
+
+static bool refuse(gf_batch_state *s, const char *path, gf_error *err)
+{
+    gf_entry *entry = gf_entry_add(s, path, err);
+    if (!entry)
+        return false;
+    gf_error cause;
+    gf_error_set(&cause, "a listed path must be inside %.300s, and have no '..'", s->roots.source);
+    gf_error_prefix(&cause, "%s", path);
+    gf_entry_fail(entry, &cause);
+    return true;
+}
+
+static bool take(gf_batch_state *s, char *path, gf_error *err)
+{
+    gf_tidy_path(path);
+    const char *input = relative_to_source(&s->roots, path);
+    if (!input)
+        return refuse(s, path, err);
+    return !*input || gf_roots_hide(&s->roots, input) ||
+           !gf_globs_select(s->batch->include, s->batch->exclude, input) ||
+           gf_entry_add(s, input, err);
+}
+
+static bool take_all(gf_batch_state *s, gf_input *in, gf_error *err)
+{
+    const char separator = s->batch->separator;
+    for (;;) {
+        gf_path path;
+        if (!gf_input_fill(in, sizeof path.text, err))
+            return false;
+        if (in->available == 0)
+            return true;
+        const uint8_t *end = memchr(in->next, separator, in->available);
+        size_t length = end ? (size_t)(end - in->next) : in->available;
+        if (memchr(in->next, '\0', length))
+            return gf_fail(err, "the list has NULs in it; add -0");
+        if (length >= PATH_MAX)
+            return gf_fail(err, "a path in the list is longer than %d bytes", PATH_MAX - 1);
+        memcpy(path.text, in->next, length);
+        gf_input_skip(in, length + (end != NULL));
+        length -= separator == '\n' && length > 0 && path.text[length - 1] == '\r';
+        path.text[length] = '\0';
+        if (!take(s, path.text, err))
+            return false;
+    }
+}
+
+static int by_input(const void *a, const void *b)
+{
+    return strcmp(((const gf_entry *)a)->input, ((const gf_entry *)b)->input);
+}
+
+static void drop_repeats(gf_batch_state *s)
+{
+    if (s->count == 0)
+        return;
+    qsort(s->entries, s->count, sizeof *s->entries, by_input);
+    int kept = 1;
+    for (int i = 1; i < s->count; i++) {
+        if (by_input(&s->entries[i], &s->entries[kept - 1]) == 0)
+            gf_entry_free(&s->entries[i]);
+        else
+            s->entries[kept++] = s->entries[i];
+    }
+    s->count = kept;
+}
+
+bool gf_read_list(gf_batch_state *s, gf_error *err)
+{
+    const char *list = s->batch->list;
+    gf_input in;
+    const bool ok = gf_input_open(&in, list, err) && take_all(s, &in, err);
+    gf_input_close(&in);
+    drop_repeats(s);
+    return ok || gf_fail_in(err, "%s", strcmp(list, "-") == 0 ? "standard input" : list);
+}

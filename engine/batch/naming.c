@@ -1,0 +1,101 @@
+/* Which of a batch's files are images, and what their outputs are called. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "core/memory.h"
+#include "engine/batch/state.h"
+#include "io/format.h"
+
+static bool is_called(const gf_format *format, const char *name)
+{
+    return format && strcmp(format->name, name) == 0;
+}
+
+static const gf_format *format_of_file(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return NULL;
+    uint8_t head[GF_SIGNATURE_BYTES];
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    const ssize_t size = read(fd, head, sizeof head);
+    close(fd);
+    return size > 0 ? gf_format_of_content(head, size) : NULL;
+}
+
+/* For a file without an image's extension. Cameras' raw files begin as TIFF files do. */
+static const gf_format *unannounced_format(const char *path)
+{
+    const gf_format *format = format_of_file(path);
+    const bool maybe_raw = is_called(format, "tiff") && strchr(gf_base_name(path), '.');
+    return format && format->decoder && !maybe_raw ? format : NULL;
+}
+
+/* Only a list can name a file that is not there. */
+static void pass_over(const gf_batch_state *s, gf_entry *entry, const char *path)
+{
+    struct stat status;
+    entry->status = GF_IGNORED;
+    if (s->batch->list && lstat(path, &status) != 0) {
+        gf_error cause;
+        gf_error_errno(&cause, path);
+        gf_entry_fail(entry, &cause);
+    }
+}
+
+static bool name_output(void *arg, int item, int seat, gf_error *err)
+{
+    (void)seat;
+    const gf_batch_state *s = arg;
+    gf_entry *entry = &s->entries[item];
+    if (entry->status != GF_PLANNED)
+        return true;
+    gf_path path;
+    gf_join(&path, s->roots.source, entry->input);
+    const gf_format *announced = gf_format_of_extension(entry->input);
+    const gf_format *format = announced ? announced : unannounced_format(path.text);
+    if (!format || is_called(format, "pdf") || is_called(format, "svg")) {
+        pass_over(s, entry, path.text);
+        return true;
+    }
+
+    const char *extension = s->batch->job.format;
+    if (!extension && format->encoder) {
+        entry->format = format;
+        return (entry->output = gf_copy_text(entry->input, err)) != NULL;
+    }
+    extension = extension ? extension : "png";
+    const int stem =
+        (int)(announced ? strrchr(entry->input, '.') - entry->input : (int)strlen(entry->input));
+    snprintf(path.text, sizeof path.text, "%.*s.%s", stem, entry->input, extension);
+    return (entry->format = gf_output_format(path.text, extension, err)) &&
+           (entry->output = gf_copy_text(path.text, err));
+}
+
+/* A directory's files come together, and so do those that would share an output. */
+static int by_output(const void *first, const void *second)
+{
+    const gf_entry *a = first, *b = second;
+    const char *path_a = a->output ? a->output : a->input;
+    const char *path_b = b->output ? b->output : b->input;
+    const int length_a = (int)(gf_base_name(path_a) - path_a);
+    const int length_b = (int)(gf_base_name(path_b) - path_b);
+    int order = memcmp(path_a, path_b, GF_MIN(length_a, length_b));
+    order = order ? order : length_a - length_b;
+    order = order ? order : strcmp(path_a + length_a, path_b + length_b);
+    order = order ? order : !a->output - !b->output;
+    return order ? order : strcmp(a->input, b->input);
+}
+
+bool gf_name_outputs(gf_batch_state *s, gf_error *err)
+{
+    gf_pool *pool = s->context->pool;
+    if (!gf_pool_run(pool, s->count, gf_pool_threads(pool), name_output, s, err))
+        return false;
+    if (s->count > 0)
+        qsort(s->entries, s->count, sizeof *s->entries, by_output);
+    return true;
+}

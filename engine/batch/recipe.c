@@ -1,0 +1,90 @@
+#include "engine/batch/recipe.h"
+
+#include <sys/stat.h>
+
+#include "core/hash.h"
+#include "io/input.h"
+
+static uint64_t add_text(uint64_t hash, const char *text)
+{
+    return gf_hash_add(hash, text, strlen(text) + 1);
+}
+
+static uint64_t add_number(uint64_t hash, double number)
+{
+    return gf_hash_add(hash, &number, sizeof number);
+}
+
+static bool is_at_file(const gf_param *param, const gf_value *value)
+{
+    return param->type == GF_PARAM_TEXT && value->text && value->text[0] == '@';
+}
+
+static uint64_t add_value(uint64_t hash, const gf_param *param, const gf_value *value)
+{
+    if (!value->text || param->type == GF_PARAM_IMAGE || is_at_file(param, value))
+        return hash;
+    hash = add_text(hash, param->name);
+    if (param->type == GF_PARAM_TEXT || param->type == GF_PARAM_CHOICE)
+        return add_text(hash, value->text);
+    hash = add_number(hash, value->number);
+    for (int i = 0; i < GF_COUNT(value->list); i++)
+        hash = add_number(hash, value->list[i]);
+    return hash;
+}
+
+uint64_t gf_hash_options(uint64_t hash, const gf_options *options)
+{
+    gf_options defaults;
+    gf_options_init(&defaults, options->params);
+    for (int i = 0; options->params && options->params[i].name; i++) {
+        const uint64_t added = add_value(hash, &options->params[i], &options->values[i]);
+        if (added != add_value(hash, &options->params[i], &defaults.values[i]))
+            hash = added;
+    }
+    return hash;
+}
+
+static uint64_t add_image(uint64_t hash, const gf_view *image)
+{
+    const gf_shape shape = image->shape;
+    hash = add_number(add_number(hash, shape.width), shape.height);
+    hash = add_text(add_text(hash, gf_layout_names[shape.layout]), gf_depth_names[shape.depth]);
+    for (int y = 0; y < shape.height; y++)
+        hash = gf_hash_add(hash, gf_row(image, y), gf_row_bytes(shape));
+    return hash;
+}
+
+static bool add_file(uint64_t *hash, const char *path, gf_error *err)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return gf_fail_errno(err, path);
+    if (!S_ISREG(status.st_mode))
+        return gf_fail(err, "%s: a batch reads it many times, so it must be a regular file", path);
+    *hash = add_number(*hash, (double)status.st_size);
+    gf_input in;
+    bool ok = gf_input_open(&in, path, err);
+    while (ok && (ok = gf_input_fill(&in, 1, err)) && in.available > 0) {
+        *hash = gf_hash_add(*hash, in.next, in.available);
+        gf_input_skip(&in, in.available);
+    }
+    gf_input_close(&in);
+    return ok || gf_fail_in(err, "%s", path);
+}
+
+bool gf_hash_chain(uint64_t *hash, const gf_chain *chain, gf_error *err)
+{
+    for (int k = 0; k < chain->count; k++) {
+        const gf_stage *stage = &chain->stages[k];
+        const gf_options *options = &stage->options;
+        *hash = gf_hash_options(add_text(add_text(*hash, "|"), stage->op->name), options);
+        if (stage->second.data)
+            *hash = add_image(*hash, &stage->second);
+        for (int i = 0; options->params && options->params[i].name; i++)
+            if (is_at_file(&options->params[i], &options->values[i]) &&
+                !add_file(hash, options->values[i].text + 1, err))
+                return false;
+    }
+    return true;
+}

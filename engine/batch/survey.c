@@ -1,0 +1,140 @@
+/* Holds a batch's files against the disk and the records, to find what is left to do. */
+#include "engine/batch/state.h"
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/*
+ * In place, a link's target would be filtered once for each of its names, and a filtered second
+ * input would change the recipe.
+ */
+static bool must_stay(const gf_chain *chain, const char *path)
+{
+    struct stat file, second;
+    if (lstat(path, &file) != 0)
+        return false;
+    for (int i = 0; i < chain->count; i++) {
+        const char *other = gf_second_input_path(&chain->stages[i]);
+        if (other && stat(other, &second) == 0 && same_file(&file, &second))
+            return true;
+    }
+    return S_ISLNK(file.st_mode);
+}
+
+static bool stamp_files(const gf_batch_state *s, gf_entry *entry, gf_error *err)
+{
+    gf_path input, output;
+    struct stat from, to;
+    gf_join(&input, s->roots.source, entry->input);
+    if (s->roots.same && must_stay(s->batch->job.chain, input.text)) {
+        entry->status = GF_IGNORED;
+        return true;
+    }
+    if (stat(input.text, &from) != 0)
+        return gf_fail_errno(err, input.text);
+    if (!S_ISREG(from.st_mode)) {
+        entry->status = GF_IGNORED;
+        return true;
+    }
+    entry->input_stamp = gf_stamp_of(&from);
+    if (stat(gf_join(&output, s->roots.destination, entry->output), &to) != 0)
+        return true;
+    entry->output_stamp = gf_stamp_of(&to);
+    /* Hard links are harmless: the output takes over only its own name. */
+    if (!s->roots.same && same_file(&from, &to) && to.st_nlink == 1) {
+        gf_error_set(err, "it is the same file as its output");
+        return gf_fail_in(err, "%s", input.text);
+    }
+    return true;
+}
+
+static bool stamp_entry(void *arg, int item, int seat, gf_error *err)
+{
+    (void)seat;
+    const gf_batch_state *s = arg;
+    gf_entry *entry = &s->entries[item];
+    if (entry->mine && entry->status == GF_PLANNED && !stamp_files(s, entry, err))
+        gf_entry_fail(entry, err);
+    return true;
+}
+
+static bool share_output(const gf_entry *a, const gf_entry *b)
+{
+    return a->output && b->output && strcmp(a->output, b->output) == 0;
+}
+
+/* In place with another format, a rerun finds its own outputs beside their inputs. */
+static bool made_from(const gf_batch_state *s, const gf_entry *product, const gf_entry *origin)
+{
+    gf_path path;
+    struct stat status;
+    if (!s->roots.same || strcmp(product->input, product->output) != 0 ||
+        stat(gf_join(&path, s->roots.source, product->input), &status) != 0)
+        return false;
+    const gf_record *record = gf_records_find(s->records, product->input, gf_stamp_of(&status));
+    return record && strcmp(record->input, origin->input) == 0;
+}
+
+/* Among all shards' entries, so that every shard comes to the same verdict. */
+static bool refuse_clashes(gf_batch_state *s, gf_error *err)
+{
+    int clashes = 0;
+    for (int i = 1; i < s->count; i++) {
+        gf_entry *a = &s->entries[i - 1], *b = a + 1;
+        if (!share_output(a, b))
+            continue;
+        const bool pair = i == 1 || !share_output(a - 1, a);
+        gf_entry *product = !pair ? NULL : made_from(s, a, b) ? a : made_from(s, b, a) ? b : NULL;
+        gf_path first, second, output;
+        if (product)
+            product->status = GF_IGNORED;
+        else if (clashes++ == 0)
+            gf_error_set(err, "%.280s and %.280s would both become %.280s",
+                         gf_join(&first, s->roots.source, a->input),
+                         gf_join(&second, s->roots.source, b->input),
+                         gf_join(&output, s->roots.destination, a->output));
+    }
+    if (clashes > 1) {
+        const gf_error first = *err;
+        gf_error_set(err, "%.900s (the first of %d clashes)", first.text, clashes);
+    }
+    return clashes == 0;
+}
+
+static bool up_to_date(const gf_batch_state *s, const gf_entry *entry)
+{
+    const gf_record *record = gf_records_find(s->records, entry->output, entry->output_stamp);
+    if (!record || record->recipe != s->recipe)
+        return false;
+    if (s->roots.same && strcmp(entry->input, entry->output) == 0)
+        return true; /* the input is gone: this is what was made of it */
+    return strcmp(record->input, entry->input) == 0 &&
+           gf_same_stamp(record->input_stamp, entry->input_stamp);
+}
+
+bool gf_survey(gf_batch_state *s, gf_error *err)
+{
+    /* A record is written before its file appears, so in this order no file is seen without it. */
+    gf_pool *pool = s->context->pool;
+    gf_path path;
+    if (!gf_pool_run(pool, s->count, gf_pool_threads(pool), stamp_entry, s, err))
+        return false;
+    s->records = gf_records_open(gf_join(&path, s->roots.destination, GF_RECORDS_DIRECTORY), err);
+    if (!s->records || !refuse_clashes(s, err))
+        return false;
+
+    int kept = 0;
+    for (gf_entry *entry = s->entries; entry && entry < s->entries + s->count; entry++) {
+        if (!entry->mine) {
+            gf_entry_free(entry);
+            continue;
+        }
+        if (entry->status == GF_PLANNED && !s->batch->force && up_to_date(s, entry))
+            entry->status = GF_SKIPPED;
+        s->entries[kept++] = *entry;
+    }
+    s->count = kept;
+    return true;
+}

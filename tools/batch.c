@@ -1,0 +1,176 @@
+/* `gpufilter batch`: from directory to directory. */
+#include <malloc.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+#include "tools/command.h"
+#include "tools/progress.h"
+#include "tools/text.h"
+
+static const int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static atomic_int caught;
+
+static void die_of(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* A second Ctrl-C does not wait. */
+static void on_signal(int number)
+{
+    if (atomic_exchange(&caught, number) == SIGINT)
+        die_of(number);
+}
+
+static bool interrupted(void)
+{
+    return caught != 0;
+}
+
+static void catch_signals(void)
+{
+    for (int i = 0; i < GF_COUNT(stopping_signals); i++)
+        if (signal(stopping_signals[i], on_signal) == SIG_IGN) /* as under nohup */
+            signal(stopping_signals[i], SIG_IGN);
+}
+
+/* Otherwise each file's buffers go back to the system, and the next pays to fault them in. */
+static void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
+}
+
+typedef struct printer {
+    bool json, shares_terminal;
+    progress bar;
+} printer;
+
+static void print_field(const char *before, const char *text)
+{
+    fputs(before, stdout);
+    text ? print_json(text) : (void)fputs("null", stdout);
+}
+
+static void print_outcome(void *arg, const gf_outcome *outcome, const gf_tally *tally)
+{
+    static const char *const names[GF_STATUS_COUNT] = {"planned", "done", "skipped", "ignored",
+                                                       "failed"};
+    printer *p = arg;
+    if (outcome->error || (p->json && p->shares_terminal))
+        progress_clear(&p->bar);
+    if (outcome->error)
+        say("%s", outcome->error);
+    if (p->json) {
+        print_field("{\"input\": ", outcome->input);
+        print_field(", \"output\": ", outcome->output);
+        print_field(", \"status\": ", names[outcome->status]);
+        print_field(", \"error\": ", outcome->error);
+        puts("}");
+        fflush(
+            stdout); /* whole lines, for readers that follow along and shards that share a pipe */
+    } else if (outcome->status == GF_PLANNED) {
+        print_plain(stdout, outcome->input);
+        fputs(" -> ", stdout);
+        print_plain(stdout, outcome->output);
+        putchar('\n');
+    }
+    progress_update(&p->bar, tally);
+}
+
+static void print_ending(const gf_batch *batch, const gf_tally *tally, int threads, bool verbose,
+                         double seconds)
+{
+    if (tally->warning.text[0])
+        say("warning: the CPU did some of the work, because the GPU failed: %s",
+            tally->warning.text);
+    if (verbose && batch->shard.count > 0)
+        say("shard %jd/%jd", (intmax_t)batch->shard.index, (intmax_t)batch->shard.count);
+    if (verbose && tally->reason) {
+        say("device %s, %d thread%s: %s", tally->devices, threads, threads == 1 ? "" : "s",
+            tally->reason);
+        say_times(&tally->times);
+    }
+    if (verbose || isatty(STDERR_FILENO))
+        print_summary(tally, batch->dry_run, seconds);
+}
+
+static bool run_on(const invocation *call, gf_context *context, gf_chain *chain, gf_tally *tally,
+                   gf_error *err)
+{
+    const double start = gf_now();
+    const gf_options *options = &call->groups[BATCHING];
+    const gf_value *values = options->values;
+    const char *include[GF_MAX_REPEATS + 1], *exclude[GF_MAX_REPEATS + 1];
+    gf_options_list(options, OPT_INCLUDE, include);
+    gf_options_list(options, OPT_EXCLUDE, exclude);
+    printer p = {call->groups[REPORTING].values[OPT_JSON].given, isatty(STDOUT_FILENO),
+                 progress_start()};
+    gf_batch batch = {
+        .job.chain = chain,
+        .file_hash = hash_file_options(call->groups),
+        .source = call->arguments[1],
+        .destination = call->arguments[2],
+        .list = values[OPT_FILES].text,
+        .separator = values[OPT_NULL].given ? '\0' : '\n',
+        .include = include,
+        .exclude = exclude,
+        .force = values[OPT_FORCE].given,
+        .in_place = values[OPT_IN_PLACE].given,
+        .dry_run = values[OPT_DRY_RUN].given,
+        .on_start = catch_signals,
+        .report = print_outcome,
+        .report_arg = &p,
+    };
+    if (values[OPT_NULL].given && !batch.list)
+        return gf_fail(err, "batch: -0 describes a list, so it needs --files");
+    const int threads = gf_pool_threads(context->pool);
+    const bool ok =
+        (!values[OPT_SHARD].given || gf_parse_shard(values[OPT_SHARD].text, &batch.shard, err)) &&
+        configure_job(call->groups, threads, &batch.job, err) &&
+        gf_run_batch(context, &batch, tally, err);
+    progress_clear(&p.bar);
+    if (ok)
+        print_ending(&batch, tally, threads, call->groups[GENERAL].values[OPT_VERBOSE].given,
+                     gf_now() - start);
+    return ok;
+}
+
+static int run_batch(invocation *call, gf_error *err)
+{
+    keep_freed_memory();
+    gf_chain chain;
+    gf_context context = {0};
+    gf_tally tally;
+    bool ok = gf_chain_parse(&chain, call->arguments[0], err) &&
+              open_context(call->groups, &context, err);
+    context.interrupted = interrupted;
+    ok = ok && run_on(call, &context, &chain, &tally, err);
+    gf_context_close(&context);
+    gf_chain_free(&chain);
+    if (caught) /* so that a shell stops the loop or the script that we are in */
+        die_of(caught);
+    if (ok)
+        err->text[0] = '\0';
+    return ok && !caught && tally.files[GF_FAILED] == 0 ? EXIT_DONE : EXIT_ERROR;
+}
+
+const command batch_command = {
+    .name = "batch",
+    .arguments = "CHAIN SRC DST",
+    .summary = "Apply a chain to every image in a directory",
+    .details = "Mirrors the tree under SRC in DST. Files keep their format unless --format is "
+               "given, and those that are not images are ignored. One failure does not stop the "
+               "rest. A rerun skips what is up to date for the same input, chain and options; the "
+               "records are in DST/.gpufilter. --device cuda:0,1 shares the work among GPUs.",
+    .groups =
+        1 << BATCHING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING | 1 << WRITING,
+    .fewest = 3,
+    .most = 3,
+    .run = run_batch,
+};
