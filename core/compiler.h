@@ -17,6 +17,13 @@
 #define GF_END_C
 #endif
 
+/* Before a loop whose turns do not depend on each other, where a compiler cannot prove it. */
+#ifdef __clang__
+#define GF_INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define GF_INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 #define GF_PRINTF(format_index) __attribute__((format(printf, (format_index), (format_index) + 1)))
 
 #define GF_COUNT(array) ((int)(sizeof(array) / sizeof((array)[0])))

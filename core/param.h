@@ -19,7 +19,7 @@ typedef enum gf_param_type {
 } gf_param_type;
 
 /* Tables of these end with an entry that has no name. */
-typedef struct gf_param {
+typedef struct gf_param { /* NOLINT(*.Padding): the order suits the tables' initialisers */
     const char *name;
     gf_param_type type;
     const char *placeholder; /* stands for the value in help; choices need none */

@@ -45,6 +45,21 @@ GF_INLINE uint32_t rounded_mean(uint32_t sum, uint32_t divisor, float inverse)
     return estimate + ((int)(sum - estimate * divisor) >= (int)divisor);
 }
 
+static void write_means(uint8_t *restrict out, const uint32_t *prefix, int samples, int span,
+                        int area)
+{
+    /* An odd area keeps a mean 1 / (2 area) from a half: up to here, more than a float's error. */
+    enum { FLOAT_AREA = 101 * 101 };
+    const float exact_inverse = 1.0f / (float)area, inverse = inverse_of(area);
+    if (area <= FLOAT_AREA) {
+        for (int i = 0; i < samples; i++)
+            out[i] = (int)((float)(int)(prefix[i + span] - prefix[i]) * exact_inverse + 0.5f);
+    } else {
+        for (int i = 0; i < samples; i++)
+            out[i] = rounded_mean(prefix[i + span] - prefix[i], area, inverse);
+    }
+}
+
 static void plain_box(const gf_call *call)
 {
     const gf_box_args args = *(const gf_box_args *)call->step->args;
@@ -52,9 +67,7 @@ static void plain_box(const gf_call *call)
     const int channels = gf_channels(shape.layout), samples = gf_row_samples(shape);
     const int span = (2 * args.radius + 1) * channels;
     const gf_box_rows rows = gf_box_lay_out(call, channels * sizeof(uint32_t), 1);
-    const float inverse = inverse_of(args.area);
     uint32_t *restrict columns = rows.columns;
-    const uint32_t *prefix = rows.spare;
 
     gf_box_clear(call, rows);
     for (int y = call->out.top - 2 * args.radius; y < call->out.bottom; y++) {
@@ -68,9 +81,7 @@ static void plain_box(const gf_call *call)
                          call->step->border);
         (channels == 1 ? prefix_sums : prefix_sums_of_three)(rows.spare, rows.padded,
                                                              samples + span);
-        uint8_t *out = gf_row(&call->out, y);
-        for (int i = 0; i < samples; i++)
-            out[i] = rounded_mean(prefix[i + span] - prefix[i], args.area, inverse);
+        write_means(gf_row(&call->out, y), rows.spare, samples, span, args.area);
     }
 }
 
@@ -92,11 +103,13 @@ GF_INLINE uint32_t term(uint32_t pixel, int c, int channels)
 GF_INLINE void slide_planes(uint32_t *restrict columns, size_t plane, gf_box_move move, int width,
                             int channels)
 {
-#pragma GCC unroll 4
-    for (int c = 0; c < channels; c++, columns += plane)
-        for (int x = 0; x < width; x++)
-            columns[x] += term(load_pixel(move.gained, x, channels), c, channels) -
-                          term(load_pixel(move.lost, x, channels), c, channels);
+    GF_INDEPENDENT
+    for (int x = 0; x < width; x++) {
+        const uint32_t gained = load_pixel(move.gained, x, channels),
+                       lost = load_pixel(move.lost, x, channels);
+        for (int c = 0; c < channels; c++)
+            columns[c * plane + x] += term(gained, c, channels) - term(lost, c, channels);
+    }
 }
 
 GF_INLINE void write_weighted(uint8_t *restrict out, const uint32_t *prefix, size_t plane,

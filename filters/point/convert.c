@@ -64,7 +64,7 @@ const gf_op gf_op_convert = {
     .details = "Grey is 0.299 R + 0.587 G + 0.114 B. 16 bits become 8 as round(v / 257), and 8 "
                "become 16 as 257 v. Without options, only the file format changes. Within 1.",
     .params = convert_params,
-    .examples = (const char *const[]){"--layout gray --depth 16", "--background '#204060'", "",
+    .examples = (const char *const[]){"--layout graya --depth 16", "--background '#204060'", "",
                                       "--background 0.1,0.5,0.9", NULL},
     .plan = plan_convert,
 };
