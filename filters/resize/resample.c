@@ -89,7 +89,7 @@ static size_t scratch(const gf_step *step, gf_tier tier, int rows)
         return row;
     if (tier == GF_TIER_CUDA)
         return gf_fits_gpu_tile(x, step->in) ? 0 : rows * row;
-    /* A tile's sums by row and by column. The first then takes its outputs. */
+    /* A tile's sums by row and by column, and its outputs. */
     const size_t outputs = 4 * GF_RESIZE_CPU_OUTPUTS;
     return (2 * gf_cpu_tile_pitch(x, step->in) + outputs) * GF_RESIZE_CPU_ROWS * sizeof(float);
 }

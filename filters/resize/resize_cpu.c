@@ -1,6 +1,7 @@
 /*
- * As many output rows as a vector has lanes are made together. Their column sums are transposed, so
- * that the pass along the row has a row in each lane, and is the same plain loop for every layout.
+ * Several output rows are made together, so that input rows are turned into floats seldom. Their
+ * column sums are transposed: the pass along the row then has a row in each lane of a vector, and
+ * is the same plain loop for every layout.
  */
 #include "filters/resize/resize.h"
 
@@ -28,9 +29,9 @@ typedef struct tile {
     int left, width;    /* of the output, in pixels */
     int first, samples; /* of each input row */
     size_t pitch;
-    float *by_row;     /* LANES rows of column sums, `pitch` apart */
-    floats *by_column; /* the same, transposed */
-    floats *outputs;   /* shares memory with `by_row` */
+    float *by_row;     /* the column sums of each row, `pitch` apart */
+    floats *by_column; /* those of LANES rows, transposed */
+    floats *outputs;
 } tile;
 
 GF_INLINE void transpose_block(float *restrict to, size_t to_pitch, const float *from, size_t pitch)
@@ -64,39 +65,52 @@ GF_INLINE void transpose(float *to, size_t to_pitch, const float *from, size_t p
             transpose_block(to + x * to_pitch + y, to_pitch, from + y * pitch + x, pitch);
 }
 
-GF_INLINE void widen_strip(floats *restrict to, const uint8_t *from, gf_depth depth)
-{
 #ifdef __AVX2__
-    /* The compiler widens bytes in two steps, at half this speed. */
-    if (depth == GF_U8) {
-        for (int i = 0; i < STRIP_VECTORS; i++, from += LANES)
+/* The compiler widens integers in several steps, at half this speed. */
+GF_INLINE floats widen(const void *from, gf_depth depth)
+{
 #ifdef __AVX512F__
-            to[i] = _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)));
+    return depth == GF_U8    ? _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128(from)))
+           : depth == GF_U16 ? _mm512_cvtepi32_ps(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from)))
+                             : _mm512_loadu_ps(from);
 #else
-            to[i] = _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64((const void *)from)));
+    return depth == GF_U8    ? _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadl_epi64(from)))
+           : depth == GF_U16 ? _mm256_cvtepi32_ps(_mm256_cvtepu16_epi32(_mm_loadu_si128(from)))
+                             : _mm256_loadu_ps(from);
 #endif
-        return;
+}
+#endif
+
+/* gf_coverage and gf_covered, on a vector of whole pixels. */
+GF_INLINE floats covered(floats values, gf_depth depth, int channels)
+{
+    if (channels % 2)
+        return values;
+    floats factor;
+    for (int k = 0; k < LANES; k++)
+        factor[k] = values[k | (channels - 1)];
+    masks is_color;
+    floats one_for_alpha;
+    for (int k = 0; k < LANES; k++) {
+        is_color[k] = (k + 1) % channels ? -1 : 0;
+        one_for_alpha[k] = is_color[k] ? 0.0f : 1.0f;
     }
-#endif
-    for (int i = 0; i < STRIP; i++)
-        ((float *)to)[i] = gf_load_value(from, i, depth);
+    factor = (floats)(((masks)factor & is_color) | (masks)one_for_alpha) * gf_coverage(1.0f, depth);
+    values *= factor;
+    return depth == GF_F32 ? (floats)((masks)values & (factor != 0.0f)) : values;
 }
 
-/* gf_coverage and gf_covered, on whole vectors. */
-GF_INLINE void cover_strip(floats *strip, gf_depth depth, int channels)
+GF_INLINE void load_strip(floats *restrict to, const uint8_t *from, gf_depth depth, int channels)
 {
-    masks is_alpha;
-    for (int k = 0; k < LANES; k++)
-        is_alpha[k] = k % channels == channels - 1 ? -1 : 0;
-    for (int i = 0; i < STRIP_VECTORS; i++) {
-        const floats values = strip[i];
-        floats coverage;
-        for (int k = 0; k < LANES; k++)
-            coverage[k] = values[k | (channels - 1)];
-        coverage *= gf_coverage(1.0f, depth);
-        const masks color = (masks)(values * coverage) & (coverage != 0.0f);
-        strip[i] = (floats)((is_alpha & (masks)coverage) | (~is_alpha & color));
-    }
+#ifdef __AVX2__
+    for (int i = 0; i < STRIP_VECTORS; i++)
+        to[i] = covered(widen(from + i * LANES * gf_sample_bytes(depth), depth), depth, channels);
+#else
+    for (int i = 0; i < STRIP; i++)
+        ((float *)to)[i] = gf_load_value(from, i, depth);
+    for (int i = 0; i < STRIP_VECTORS; i++)
+        to[i] = covered(to[i], depth, channels);
+#endif
 }
 
 /* The terms of a strip of some input rows. Samples past the tile's end count as zeros. */
@@ -115,11 +129,8 @@ GF_INLINE void load_terms(floats (*terms)[STRIP_VECTORS], const tile *t, gf_rows
     for (int y = 0; y < rows.bottom - rows.top; y++, from += stride) {
         for (int i = 0; i < STRIP * bytes; i += 64) /* too many rows for the CPU to follow */
             __builtin_prefetch(from + AHEAD * bytes + i);
-        widen_strip(terms[y], count < STRIP ? memcpy(last, from, count * bytes) : from, depth);
-        if (channels == 2)
-            cover_strip(terms[y], depth, 2);
-        if (channels == 4)
-            cover_strip(terms[y], depth, 4);
+        const void *strip = count < STRIP ? memcpy(last, from, count * bytes) : from;
+        GF_WITH_CHANNELS(channels % 2 ? 1 : channels, load_strip, terms[y], strip, depth);
     }
 }
 
@@ -132,9 +143,10 @@ static void add_run(floats *restrict totals, floats (*terms)[STRIP_VECTORS], con
         floats run[CHAINS];
         for (int j = 0; j < CHAINS; j++)
             run[j] = (floats){0};
-        for (int k = 0; k < count; k++)
+        const floats *row = terms[0] + i;
+        for (int k = 0; k < count; k++, row += STRIP_VECTORS)
             for (int j = 0; j < CHAINS; j++)
-                run[j] += weight[k] * terms[k][i + j];
+                run[j] += weight[k] * row[j];
         for (int j = 0; !fresh && j < CHAINS; j++)
             run[j] += totals[i + j];
         for (int j = 0; j < CHAINS; j++)
@@ -192,11 +204,25 @@ GF_INLINE void uncover(float *restrict color, const float *coverage, gf_depth de
 
 GF_INLINE void store_values(void *restrict to, const float *from, int count, gf_depth depth)
 {
-    for (int i = 0; i < count; i++)
+    int i = 0;
+#ifdef __AVX2__
+    /* Sums of bytes are small and finite, so they can saturate as integers. */
+    for (; depth == GF_U8 && i + 32 <= count; i += 32) {
+        __m256i v[4];
+        for (int k = 0; k < 4; k++)
+            v[k] = _mm256_cvttps_epi32(_mm256_load_ps(from + i + 8 * k) + 0.5f);
+        const __m256i packed =
+            _mm256_packus_epi16(_mm256_packs_epi32(v[0], v[1]), _mm256_packs_epi32(v[2], v[3]));
+        _mm256_storeu_si256(
+            (__m256i *)((uint8_t *)to + i),
+            _mm256_permutevar8x32_epi32(packed, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+    }
+#endif
+    for (; i < count; i++)
         gf_store_value(to, i, depth, from[i]);
 }
 
-GF_INLINE void store_outputs(const tile *t, gf_depth depth)
+GF_INLINE void store_outputs(const tile *t, int top, int rows, gf_depth depth)
 {
     const gf_view *out = &t->call->out;
     const int channels = gf_channels(out->shape.layout), samples = t->width * channels;
@@ -209,10 +235,9 @@ GF_INLINE void store_outputs(const tile *t, gf_depth depth)
     for (int at = 0; at < samples; at += STRIP) {
         floats strips[LANES][STRIP_VECTORS];
         const int count = GF_MIN(samples - at, STRIP);
-        transpose((float *)strips, STRIP, (float *)(t->outputs + at), LANES, count, t->rows);
-        for (int r = 0; r < t->rows; r++)
-            store_values(gf_row(out, t->top + r) +
-                             (t->left * channels + at) * gf_sample_bytes(depth),
+        transpose((float *)strips, STRIP, (float *)(t->outputs + at), LANES, count, rows);
+        for (int r = 0; r < rows; r++)
+            store_values(gf_row(out, top + r) + (t->left * channels + at) * gf_sample_bytes(depth),
                          (float *)strips[r], count, depth);
     }
 }
@@ -225,14 +250,18 @@ static void make_tile(tile *t)
     t->first = gf_taps_at(t->call->table, t->x, t->left)->first * channels;
     t->samples = (last->first + last->count) * channels - t->first;
 
-    for (int r = t->rows; r < LANES; r++) /* what idle lanes hold must not be slow denormals */
+    /* What idle lanes hold must not be slow denormals. */
+    for (int r = t->rows; r % LANES; r++)
         memset(t->by_row + r * t->pitch, 0, t->samples * sizeof(float));
     const gf_rows rows = gf_step_reads(t->call->step, (gf_rows){t->top, t->top + t->rows});
     for (int y = rows.top; y < rows.bottom; y = gf_next_run(y))
         sum_down(t, (gf_rows){y, GF_MIN(gf_next_run(y), rows.bottom)});
-    transpose((float *)t->by_column, LANES, t->by_row, t->pitch, LANES, t->samples);
-    GF_WITH_CHANNELS(channels, sum_along, t);
-    GF_WITH_DEPTH(shape.depth, store_outputs, t);
+    for (int r = 0; r < t->rows; r += LANES) {
+        transpose((float *)t->by_column, LANES, t->by_row + r * t->pitch, t->pitch, LANES,
+                  t->samples);
+        GF_WITH_CHANNELS(channels, sum_along, t);
+        GF_WITH_DEPTH(shape.depth, store_outputs, t, t->top + r, GF_MIN(t->rows - r, LANES));
+    }
 }
 
 void GF_ISA_NAME(gf_resize_cpu)(const gf_call *call)
@@ -243,10 +272,10 @@ void GF_ISA_NAME(gf_resize_cpu)(const gf_call *call)
     tile t = {call, args->x, args->y, .pitch = gf_cpu_tile_pitch(args->x, call->in.shape)};
     t.by_column = call->scratch;
     t.outputs = t.by_column + t.pitch;
-    t.by_row = (float *)t.outputs;
+    t.by_row = (float *)(t.outputs + 4 * GF_RESIZE_CPU_OUTPUTS);
 
-    for (t.top = call->out.top; t.top < call->out.bottom; t.top += LANES) {
-        t.rows = GF_MIN(call->out.bottom - t.top, LANES);
+    for (t.top = call->out.top; t.top < call->out.bottom; t.top += GF_RESIZE_CPU_ROWS) {
+        t.rows = GF_MIN(call->out.bottom - t.top, GF_RESIZE_CPU_ROWS);
         for (t.left = 0; t.left < width; t.left += across) {
             t.width = GF_MIN(width - t.left, across);
             make_tile(&t);
