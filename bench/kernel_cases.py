@@ -22,6 +22,7 @@ class Case:
     npp: str | None = None  # a rival in npp.cu, and its size
     opencv: OpenCVCall | None = None
     ratio: float = 1  # the CPU's target, as a multiple of OpenCV's speed
+    vips: tuple[float, str] | None = None  # the scale and kernel of a libvips resize to equal
 
 
 def opencv_sobel() -> OpenCVCall:
@@ -117,6 +118,25 @@ def pixel_cases() -> list[Case]:
     ]
 
 
+def resize_case(percent: float, name: str, layout: str = "rgb", npp: str | None = None) -> Case:
+    vips = None if name == "area" else (percent / 100, name)
+    return Case(f"resize --size {percent}% --filter {name}", layout, npp=npp, vips=vips)
+
+
+def resize_cases() -> list[Case]:
+    # NPP widens no filter but its supersampling, so only these compute what we do.
+    return [
+        *(resize_case(percent, "lanczos3") for percent in (75, 50, 25, 6.25, 150)),
+        resize_case(50, "lanczos3", "gray"),
+        resize_case(50, "lanczos3", "rgba"),
+        resize_case(50, "nearest", npp="resize:1"),
+        resize_case(50, "area", npp="resize:8"),
+        resize_case(12.5, "area", npp="resize:8"),
+        resize_case(150, "linear", npp="resize:2"),
+        resize_case(150, "cubic", npp="resize:4"),
+    ]
+
+
 def all_cases() -> list[Case]:
     return [
         *core_cases("gray"),
@@ -125,4 +145,5 @@ def all_cases() -> list[Case]:
         *linear_cases(),
         *moving_cases(),
         *pixel_cases(),
+        *resize_cases(),
     ]

@@ -11,6 +11,7 @@ import os
 import re
 import statistics
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -93,6 +94,27 @@ def cpu_table(timer: Timer, cases: list[Case], threads: int) -> None:
     print(f"\nThreads: {threads}. OpenCV {cv2.__version__}.")
 
 
+def vips_table(timer: Timer, cases: list[Case], threads: int, library: str) -> None:
+    heading("Chain", "Layout", "ms", "libvips' ms", "Ratio", "Target")
+    for case in cases:
+        assert case.vips
+        script = Path(__file__).with_name("libvips.py")
+        words = sys.executable, script, library, threads, SIDE, CHANNELS[case.layout], *case.vips
+        done = subprocess.run([str(word) for word in words], capture_output=True, text=True)
+        if done.returncode:
+            print(f"\nThe comparison with libvips was not run: {done.stderr.strip()}")
+            return
+        answer, version = done.stdout.split()
+        seconds, rival = timer.ask("cpu", case)[0], float(answer)
+        versus = (
+            f"{rival * 1e3:.1f}",
+            f"{rival / seconds:.2f}×",
+            "1×" + " MISSED" * (rival < seconds),
+        )
+        row(f"`{case.chain}`", case.layout, f"{seconds * 1e3:.1f}", *versus)
+    print(f"\nThreads: {threads}. libvips {version}.")
+
+
 def start_up_ms(program: Path) -> float:
     times = []
     for _ in range(101):
@@ -108,6 +130,7 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="REGEX", help="of 'CHAIN LAYOUT'")
     parser.add_argument("--device", choices=["cpu", "cuda"], help="default: both, if present")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--libvips", default="libvips.so.42", metavar="FILE", help="for resize")
     args = parser.parse_args()
 
     program = args.build / "gpufilter"
@@ -120,6 +143,8 @@ def main() -> None:
         gpu_table(timer, cases)
     if args.device != "cuda":
         cpu_table(timer, cases, args.threads)
+        if resizes := [case for case in cases if case.vips]:
+            vips_table(timer, resizes, args.threads, args.libvips)
     timer.process.communicate()
 
 

@@ -55,6 +55,11 @@ NppiSize extent(const gf_view &view)
     return {view.shape.width, view.shape.height};
 }
 
+NppiRect all_of(const gf_view &view)
+{
+    return {0, 0, view.shape.width, view.shape.height};
+}
+
 // NPP's variant for the input's channels, and the runs of arguments that its functions share.
 #define NPP(name)                                                                                  \
     (o.in.shape.layout == GF_GRAY  ? name##_8u_C1R_Ctx                                             \
@@ -110,6 +115,8 @@ const std::map<std::string, Rival> rivals = {
     RIVAL("crop", NPP(nppiCopy), gf_row(&o.in, o.size) + o.size * gf_pixel_bytes(o.in.shape),
           int(o.in.stride), PLANE(out), extent(o.out)),
     RIVAL("mirror", NPP(nppiMirror), PIXELWISE, NppiAxis(o.size)),
+    RIVAL("resize", NPP(nppiResize), PLANE(in), extent(o.in), all_of(o.in), PLANE(out),
+          extent(o.out), all_of(o.out), o.size), // the size is an NppiInterpolationMode
     RIVAL("gray", nppiRGBToGray_8u_C3C1R_Ctx, PIXELWISE),
     RIVAL("swap", nppiSwapChannels_8u_C3R_Ctx, PIXELWISE, REVERSED),
     RIVAL("not", NPP(nppiNot), PIXELWISE),
