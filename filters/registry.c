@@ -7,6 +7,9 @@
     X(gaussian)                                                                                    \
     X(sharpen)                                                                                     \
     X(convolve)                                                                                    \
+    X(median)                                                                                      \
+    X(erode)                                                                                       \
+    X(dilate)                                                                                      \
     X(resize)                                                                                      \
     X(thumbnail)                                                                                   \
     X(transpose)                                                                                   \
