@@ -118,6 +118,24 @@ def pixel_cases() -> list[Case]:
     ]
 
 
+def opencv_rank(op: str, radius: int) -> OpenCVCall:
+    size = 2 * radius + 1
+    if op == "median":
+        return lambda image, out: cv2.medianBlur(image, size, out)
+    square = cv2.getStructuringElement(cv2.MORPH_RECT, (size, size))
+    return lambda image, out: getattr(cv2, op)(image, square, out, borderType=cv2.BORDER_REPLICATE)
+
+
+def rank_cases() -> list[Case]:
+    return [
+        Case(
+            f"{op} --radius {r}", "rgb", share if r == 1 else None, f"{op}:{r}", opencv_rank(op, r)
+        )
+        for op, share in (("erode", 55), ("dilate", 55), ("median", 30))
+        for r in (1, 2, 5)
+    ]
+
+
 def resize_case(percent: float, name: str, layout: str = "rgb", npp: str | None = None) -> Case:
     vips = None if name == "area" else (percent / 100, name)
     return Case(f"resize --size {percent}% --filter {name}", layout, npp=npp, vips=vips)
@@ -145,5 +163,6 @@ def all_cases() -> list[Case]:
         *linear_cases(),
         *moving_cases(),
         *pixel_cases(),
+        *rank_cases(),
         *resize_cases(),
     ]

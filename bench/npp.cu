@@ -92,6 +92,37 @@ const Npp32f *some_weights()
 }
 
 const Npp8u GRAY[][3] = {{0, 0, 0}, {128, 128, 128}, {255, 255, 255}};
+
+// Device memory, full of ones, that is kept for later calls.
+Npp8u *ones(size_t size)
+{
+    static std::map<size_t, Npp8u *> blocks;
+    Npp8u *&block = blocks[size];
+    if (!block && size && cudaMalloc(&block, size) == cudaSuccess)
+        cudaMemset(block, 1, size);
+    return block;
+}
+
+template <class Small, class Any>
+bool morphology(const Operands &o, Small small, Any any)
+{
+    const int side = 2 * o.size + 1;
+    return side == 3 ? call(small, BORDERED, NPP_BORDER_REPLICATE)
+                     : call(any, BORDERED, ones(side * side), WINDOW, NPP_BORDER_REPLICATE);
+}
+
+// Only the pixels whose windows lie inside the image.
+bool median(const Operands &o)
+{
+    const NppiSize inside = {o.in.shape.width - 2 * o.size, o.in.shape.height - 2 * o.size};
+    const NppiSize mask = {2 * o.size + 1, 2 * o.size + 1};
+    const Npp8u *first = gf_row(&o.in, o.size) + o.size * gf_pixel_bytes(o.in.shape);
+    Npp32u bytes = 0;
+    return call(NPP(nppiFilterMedianGetBufferSize), inside, mask, &bytes) &&
+           call(NPP(nppiFilterMedian), first, int(o.in.stride), PLANE(out), inside, WINDOW,
+                ones(bytes));
+}
+
 const int REVERSED[] = {2, 1, 0};
 const Npp32f SEPIA[3][4] = {{.39f, .77f, .19f, 0}, {.35f, .69f, .17f, 0}, {.27f, .53f, .13f, 0}};
 
@@ -115,6 +146,15 @@ const std::map<std::string, Rival> rivals = {
     RIVAL("crop", NPP(nppiCopy), gf_row(&o.in, o.size) + o.size * gf_pixel_bytes(o.in.shape),
           int(o.in.stride), PLANE(out), extent(o.out)),
     RIVAL("mirror", NPP(nppiMirror), PIXELWISE, NppiAxis(o.size)),
+    {"erode",
+     [](const Operands &o) {
+         return morphology(o, NPP(nppiErode3x3Border), NPP(nppiErodeBorder));
+     }},
+    {"dilate",
+     [](const Operands &o) {
+         return morphology(o, NPP(nppiDilate3x3Border), NPP(nppiDilateBorder));
+     }},
+    {"median", median},
     RIVAL("resize", NPP(nppiResize), PLANE(in), extent(o.in), all_of(o.in), PLANE(out),
           extent(o.out), all_of(o.out), o.size), // the size is an NppiInterpolationMode
     RIVAL("gray", nppiRGBToGray_8u_C3C1R_Ctx, PIXELWISE),
