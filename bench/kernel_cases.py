@@ -142,7 +142,7 @@ def resize_case(percent: float, name: str, layout: str = "rgb", npp: str | None 
 
 
 def resize_cases() -> list[Case]:
-    # NPP widens no filter but its supersampling, so only these compute what we do.
+    # When shrinking, NPP widens no filter but its supersampling, so it is no rival to the others.
     return [
         *(resize_case(percent, "lanczos3") for percent in (75, 50, 25, 6.25, 150)),
         resize_case(50, "lanczos3", "gray"),

@@ -80,8 +80,7 @@ static void along(const workspace *w, int y)
     gf_pad_row(w->columns, step->in.width, step->halo, bytes, step->border);
 
     uint8_t *from = w->columns - step->halo * bytes, *other = w->spare;
-    int span = 1;
-    do {
+    for (int span = 1; span < size;) {
         const int count = size <= 3 * span ? 3 : MOST_INPUTS, next = GF_MIN(count * span, size);
         const uint8_t *parts[MOST_INPUTS];
         for (int k = 0; k < count; k++)
@@ -91,18 +90,39 @@ static void along(const workspace *w, int y)
         other = from;
         from = to;
         span = next;
-    } while (span < size);
+    }
 }
 
+/* The extreme of a short window's lines, from pixel `x` to `end`. */
+static void combine_part(const gf_step *step, uint8_t *to, const uint8_t *const *lines, int x,
+                         int end)
+{
+    const int offset = x * gf_pixel_bytes(step->in), count = step->halo == 2 ? 5 : 3;
+    const uint8_t *from[MOST_INPUTS];
+    for (int k = 0; k < count; k++)
+        from[k] = lines[k] + offset;
+    combine(step, to + offset, from, count, GF_MIN(end, step->in.width) - x);
+}
+
+/* Memory sets the pace here, so the two directions take turns and reading overlaps writing. */
 static void short_window(const workspace *w, int y)
 {
+    enum { STRETCH = 256 };
     const gf_step *step = w->call->step;
-    const int count = step->halo == 2 ? 5 : 3;
-    const uint8_t *rows[MOST_INPUTS];
-    for (int k = 0; k < count; k++)
-        rows[k] = input_row(w, y + GF_MIN(k - step->halo, step->halo));
-    combine(step, w->columns, rows, count, step->in.width);
-    along(w, y);
+    const int radius = step->halo, width = step->in.width, bytes = gf_pixel_bytes(step->in);
+    const uint8_t *rows[MOST_INPUTS], *columns[MOST_INPUTS];
+    for (int k = 0; k < MOST_INPUTS; k++) {
+        rows[k] = input_row(w, y + GF_MIN(k - radius, radius));
+        columns[k] = w->columns + GF_MIN(k - radius, radius) * bytes;
+    }
+    combine_part(step, w->columns, rows, 0, STRETCH);
+    combine_part(step, w->columns, rows, GF_MAX(width - radius - 1, 0), width);
+    gf_pad_row(w->columns, width, radius, bytes, step->border);
+    for (int x = 0; x < width; x += STRETCH) {
+        if (x + STRETCH < width)
+            combine_part(step, w->columns, rows, x + STRETCH, x + 2 * STRETCH);
+        combine_part(step, gf_row(&w->call->out, y), columns, x, x + STRETCH);
+    }
 }
 
 /* At most a window's height of rows. Each output row holds its suffix until it is made. */

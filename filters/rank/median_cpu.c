@@ -68,6 +68,7 @@ GF_INLINE uint32_t top_bit(gf_depth depth)
 /* The rows of one output row's windows, each from its left border. */
 typedef struct window {
     const uint8_t *rows[2 * GF_MEDIAN_MAX_RADIUS + 1];
+    const uint8_t *upcoming; /* the input row to be read next */
     int size;
     int next; /* bytes to the next pixel */
 } window;
@@ -90,12 +91,13 @@ GF_INLINE void by_network(uint8_t *out, ptrdiff_t end, const window *w, int size
     enum { STRETCH = 2048, WIDEST = 4 * 16 };
     _Alignas(64) uint8_t sorted[5][STRETCH + WIDEST];
     const ptrdiff_t next = w->next;
-    const uint8_t *rows[5];
+    const uint8_t *rows[5], *upcoming = w->upcoming;
     memcpy(rows, w->rows, size * sizeof *rows);
     for (ptrdiff_t start = 0; start < end; start += STRETCH) {
         const ptrdiff_t length = GF_MIN(end - start, STRETCH);
         for (ptrdiff_t i = 0; i < length + (size - 1) * next; i += VECTOR) {
             keys column[5];
+            __builtin_prefetch(upcoming + start + i); /* so that reading overlaps writing */
             for (int k = 0; k < size; k++)
                 column[k] = *(const keys *)(rows[k] + start + i);
             gf_sort(column, size, depth);
@@ -183,6 +185,7 @@ GF_INLINE void by_comparison(const gf_call *call, gf_depth depth)
         w.rows[(y - first) % size] = load_row(slot, call, y, depth); /* their order is no matter */
         if (y - radius < call->out.top)
             continue;
+        w.upcoming = gf_row(&call->in, GF_MIN(y + 1, call->in.bottom - 1));
         uint8_t *out = gf_row(&call->out, y - radius);
         if (size == 3)
             by_network(out, end, &w, 3, depth);

@@ -63,7 +63,7 @@ GF_INLINE size_t gf_rank_pitch(const gf_step *step)
 /* Whether a CPU finds medians with histograms rather than by comparing samples. */
 GF_INLINE bool gf_median_by_histogram(const gf_step *step)
 {
-    return step->in.depth == GF_U8 && step->halo > 4;
+    return step->in.depth == GF_U8 && step->halo > 6;
 }
 
 GF_ISA_DECLARE(gf_kernel, gf_median_histogram);
