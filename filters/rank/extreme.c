@@ -39,7 +39,7 @@ static size_t scratch(const gf_step *step, gf_tier tier, int rows)
     if (tier == GF_TIER_REF)
         return gf_row_samples(step->in) * sizeof(uint32_t);
     if (tier == GF_TIER_CPU)
-        return 4 * gf_rank_pitch(step);
+        return (5 + GF_MIN(2 * step->halo, rows)) * gf_rank_pitch(step);
     const bool in_registers = step->in.depth == GF_U8 && (step->halo == 1 || step->halo == 2);
     return in_registers ? 0 : 2 * (size_t)rows * gf_rank_pitch(step);
 }

@@ -1,18 +1,12 @@
 /*
- * Down the columns, tall windows use van Herk's method: the windows of a block of rows all contain
- * one row, so each is a suffix that ends there and a prefix of what follows. Along the row, each
- * pass makes the extremes of spans up to five times as long as the last pass's.
+ * Down the columns, tall windows use van Herk's method: the windows of a block of rows all cross
+ * one line, so each is a suffix of the rows above it and a prefix of those below. Along the row,
+ * each pass makes the extremes of spans up to five times as long as the last pass's.
  */
 #include "filters/rank/rank.h"
 #include "filters/rows.h"
 
 enum { MOST_INPUTS = 5 };
-
-typedef struct workspace {
-    const gf_call *call;
-    uint8_t *columns, *spare; /* each with room for its borders */
-    uint8_t *prefix, *zeros;
-} workspace;
 
 /* Narrow samples must be compared in their own type, or the vectors would be of 32-bit lanes. */
 GF_INLINE uint32_t extreme(uint32_t a, uint32_t b, bool greatest, gf_depth depth)
@@ -50,21 +44,32 @@ GF_INLINE void combine_depth(uint8_t *to, const uint8_t *const *from, int sample
         combine_as(to, from, samples, MOST_INPUTS, greatest, depth);
 }
 
-/* The extreme of 2, 3 or 5 rows of `pixels`. */
-static void combine(const gf_step *step, uint8_t *to, const uint8_t *const *from, int count,
-                    int pixels)
+/* The extreme of 2, 3 or 5 lines, from pixel `x` to `end`. */
+static void combine(const gf_step *step, uint8_t *to, const uint8_t *const *lines, int count, int x,
+                    int end)
 {
-    const int samples = pixels * gf_channels(step->in.layout);
+    const int offset = x * gf_pixel_bytes(step->in);
+    const int samples = (end - x) * gf_channels(step->in.layout);
+    const uint8_t *from[MOST_INPUTS];
+    for (int k = 0; k < MOST_INPUTS; k++)
+        from[k] = lines[GF_MIN(k, count - 1)] + offset;
     if (((const gf_extreme_args *)step->args)->greatest)
-        GF_WITH_DEPTH(step->in.depth, combine_depth, to, from, samples, count, true);
+        GF_WITH_DEPTH(step->in.depth, combine_depth, to + offset, from, samples, count, true);
     else
-        GF_WITH_DEPTH(step->in.depth, combine_depth, to, from, samples, count, false);
+        GF_WITH_DEPTH(step->in.depth, combine_depth, to + offset, from, samples, count, false);
 }
 
-static void combine_two(const workspace *w, uint8_t *to, const uint8_t *a, const uint8_t *b)
-{
-    combine(w->call->step, to, (const uint8_t *[]){a, b}, 2, w->call->in.shape.width);
-}
+typedef struct workspace {
+    const gf_call *call;
+    int size;
+    size_t pitch;
+    uint8_t *columns; /* with room for its borders */
+    uint8_t *spare[2], *zeros, *prefix, *suffixes;
+
+    /* An output row's columns are the extreme of these lines. */
+    const uint8_t *lines[MOST_INPUTS];
+    const uint8_t *growth[2]; /* if set, the prefix first becomes the extreme of these */
+} workspace;
 
 static const uint8_t *input_row(const workspace *w, int y)
 {
@@ -72,75 +77,80 @@ static const uint8_t *input_row(const workspace *w, int y)
     return row ? row : w->zeros;
 }
 
-/* Makes output row `y` from the extremes of its columns. */
-static void along(const workspace *w, int y)
+/* Doing some pixels twice is harmless. */
+static void down(const workspace *w, int x, int end)
 {
     const gf_step *step = w->call->step;
-    const int size = 2 * step->halo + 1, bytes = gf_pixel_bytes(step->in);
-    gf_pad_row(w->columns, step->in.width, step->halo, bytes, step->border);
+    if (w->growth[0])
+        combine(step, w->prefix, w->growth, 2, x, end);
+    combine(step, w->columns, w->lines, w->growth[0] ? 2 : GF_MAX(w->size, 2), x, end);
+}
 
-    uint8_t *from = w->columns - step->halo * bytes, *other = w->spare;
-    for (int span = 1; span < size;) {
+static void along(const workspace *w, uint8_t *out, int x, int pixels)
+{
+    const gf_step *step = w->call->step;
+    const int size = w->size, bytes = gf_pixel_bytes(step->in);
+    const uint8_t *from = w->columns + (x - step->halo) * bytes;
+    for (int span = 1, pass = 0; pass == 0 || span < size; pass++) {
         const int count = size <= 3 * span ? 3 : MOST_INPUTS, next = GF_MIN(count * span, size);
         const uint8_t *parts[MOST_INPUTS];
         for (int k = 0; k < count; k++)
             parts[k] = from + GF_MIN(k * span, next - span) * bytes;
-        uint8_t *to = next == size ? gf_row(&w->call->out, y) : other;
-        combine(step, to, parts, count, step->in.width + size - next);
-        other = from;
+        uint8_t *to = next == size ? out + x * bytes : w->spare[pass % 2];
+        /* A little too much, in whole vectors, is quicker than the exact amount. */
+        combine(step, to, parts, count, 0,
+                next == size
+                    ? pixels
+                    : GF_ROUND_UP(pixels + size - next, 64 / gf_sample_bytes(step->in.depth)));
         from = to;
         span = next;
     }
 }
 
-/* The extreme of a short window's lines, from pixel `x` to `end`. */
-static void combine_part(const gf_step *step, uint8_t *to, const uint8_t *const *lines, int x,
-                         int end)
+/* Memory sets the pace, so the two directions take turns and reading overlaps writing. */
+static void make_row(const workspace *w, int y)
 {
-    const int offset = x * gf_pixel_bytes(step->in), count = step->halo == 2 ? 5 : 3;
-    const uint8_t *from[MOST_INPUTS];
-    for (int k = 0; k < count; k++)
-        from[k] = lines[k] + offset;
-    combine(step, to + offset, from, count, GF_MIN(end, step->in.width) - x);
-}
-
-/* Memory sets the pace here, so the two directions take turns and reading overlaps writing. */
-static void short_window(const workspace *w, int y)
-{
-    enum { STRETCH = 256 };
     const gf_step *step = w->call->step;
-    const int radius = step->halo, width = step->in.width, bytes = gf_pixel_bytes(step->in);
-    const uint8_t *rows[MOST_INPUTS], *columns[MOST_INPUTS];
-    for (int k = 0; k < MOST_INPUTS; k++) {
-        rows[k] = input_row(w, y + GF_MIN(k - radius, radius));
-        columns[k] = w->columns + GF_MIN(k - radius, radius) * bytes;
-    }
-    combine_part(step, w->columns, rows, 0, STRETCH);
-    combine_part(step, w->columns, rows, GF_MAX(width - radius - 1, 0), width);
-    gf_pad_row(w->columns, width, radius, bytes, step->border);
-    for (int x = 0; x < width; x += STRETCH) {
-        if (x + STRETCH < width)
-            combine_part(step, w->columns, rows, x + STRETCH, x + 2 * STRETCH);
-        combine_part(step, gf_row(&w->call->out, y), columns, x, x + STRETCH);
+    const int width = step->in.width, stretch = GF_ROUND_UP(8 * w->size, 512);
+    down(w, 0, GF_MIN(stretch, width));
+    if (width > stretch)
+        down(w, width - step->halo - 1, width);
+    gf_pad_row(w->columns, width, step->halo, gf_pixel_bytes(step->in), step->border);
+    for (int x = 0; x < width; x += stretch) {
+        if (x + stretch < width)
+            down(w, x + stretch, GF_MIN(x + 2 * stretch, width));
+        along(w, gf_row(&w->call->out, y), x, GF_MIN(stretch, width - x));
     }
 }
 
-/* At most a window's height of rows. Each output row holds its suffix until it is made. */
-static void block_of_windows(const workspace *w, int top, int bottom)
+static void short_windows(workspace *w)
 {
-    const gf_view *out = &w->call->out;
-    const int radius = w->call->step->halo;
-    const uint8_t *suffix = input_row(w, top + radius), *prefix = suffix;
-    for (int y = top + 2 * radius; y >= top; y--) {
-        uint8_t *to = gf_row(out, GF_MIN(y, bottom - 1));
-        combine_two(w, to, suffix, input_row(w, y - radius));
+    const int radius = w->size / 2;
+    for (int y = w->call->out.top; y < w->call->out.bottom; y++) {
+        for (int k = 0; k < MOST_INPUTS; k++)
+            w->lines[k] = input_row(w, y + GF_MIN(k - radius, radius));
+        make_row(w, y);
+    }
+}
+
+/* Fewer rows than a window's height. Their suffixes end just above the first window's last row. */
+static void block_of_windows(workspace *w, int top, int bottom)
+{
+    const gf_step *step = w->call->step;
+    const int radius = w->size / 2;
+    const uint8_t *suffix = input_row(w, top + radius - 1);
+    for (int y = top + 2 * radius - 1; y >= top; y--) {
+        uint8_t *to = w->suffixes + (GF_MIN(y, bottom - 1) - top) * w->pitch;
+        combine(step, to, (const uint8_t *[]){suffix, input_row(w, y - radius)}, 2, 0,
+                step->in.width);
         suffix = to;
     }
     for (int y = top; y < bottom; y++) {
-        combine_two(w, w->prefix, prefix, input_row(w, y + radius));
-        prefix = w->prefix;
-        combine_two(w, w->columns, prefix, gf_row(out, y));
-        along(w, y);
+        w->growth[1] = input_row(w, y + radius);
+        w->growth[0] = y == top ? w->growth[1] : w->prefix;
+        w->lines[0] = w->prefix;
+        w->lines[1] = w->suffixes + (y - top) * w->pitch;
+        make_row(w, y);
     }
 }
 
@@ -148,16 +158,21 @@ void GF_ISA_NAME(gf_extreme_cpu)(const gf_call *call)
 {
     const size_t pitch = gf_rank_pitch(call->step);
     const int size = 2 * call->step->halo + 1, bottom = call->out.bottom;
-    uint8_t *scratch = call->scratch;
-    const workspace w = {call, scratch + gf_rank_margin(call->step), scratch + pitch,
-                         scratch + 2 * pitch, scratch + 3 * pitch};
+    uint8_t *rows = call->scratch;
+    workspace w = {call,
+                   size,
+                   pitch,
+                   .columns = rows + gf_rank_margin(call->step),
+                   .spare = {rows + pitch, rows + 2 * pitch},
+                   .zeros = rows + 3 * pitch,
+                   .prefix = rows + 4 * pitch,
+                   .suffixes = rows + 5 * pitch};
     if (call->step->border == GF_CONSTANT)
         memset(w.zeros, 0, pitch);
 
     if (size <= MOST_INPUTS)
-        for (int y = call->out.top; y < bottom; y++)
-            short_window(&w, y);
+        short_windows(&w);
     else
-        for (int y = call->out.top; y < bottom; y += size)
-            block_of_windows(&w, y, GF_MIN(y + size, bottom));
+        for (int y = call->out.top; y < bottom; y += size - 1)
+            block_of_windows(&w, y, GF_MIN(y + size - 1, bottom));
 }

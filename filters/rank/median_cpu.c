@@ -1,6 +1,6 @@
 /*
  * Medians by comparison, a vector of samples at once: sorting networks for radius 1 and 2, and the
- * reference's search beyond. Both read a ring of rows of keys, with their borders filled in.
+ * reference's search beyond.
  */
 #include "filters/rank/rank.h"
 #include "filters/rows.h"
@@ -65,13 +65,30 @@ GF_INLINE uint32_t top_bit(gf_depth depth)
     return 1u << (8 * gf_sample_bytes(depth) - 1);
 }
 
-/* The rows of one output row's windows, each from its left border. */
-typedef struct window {
-    const uint8_t *rows[2 * GF_MEDIAN_MAX_RADIUS + 1];
-    const uint8_t *upcoming; /* the input row to be read next */
-    int size;
-    int next; /* bytes to the next pixel */
-} window;
+/* gf_key_of for a vector. */
+GF_INLINE keys keys_of(const uint8_t *samples, gf_depth depth)
+{
+    if (depth != GF_F32)
+        return *(const keys *)samples ^ every_lane(top_bit(depth), depth);
+    const keys32 bits = (keys32) * (const keys *)samples, nan = (bits & INT32_MAX) > 0x7F800000;
+    return (keys)(((bits ^ (bits >> 31 & INT32_MAX)) & ~nan) | (nan & 0x7FC00000));
+}
+
+/* The vector at byte `at` of a row, where it crosses an end. What no window reaches is zero. */
+static const uint8_t *across_end(uint8_t *vector, const uint8_t *row, int at, const gf_step *step)
+{
+    const int bytes = gf_pixel_bytes(step->in), end = step->in.width * bytes;
+    const int reach = step->halo * bytes, stop = GF_MIN(at + VECTOR, end + reach);
+    memset(vector, 0, VECTOR);
+    for (int i = GF_MAX(at, -reach), count; i < stop; i += count) {
+        const int x = (i + reach) / bytes - step->halo, within = i - x * bytes;
+        const int source = gf_border_index(x, step->in.width, step->border);
+        count = GF_MIN(source == x && x >= 0 ? end - i : bytes - within, stop - i);
+        if (source >= 0)
+            memcpy(vector + (i - at), row + source * bytes + within, count);
+    }
+    return vector;
+}
 
 /* Stores the samples of a vector of keys, or those that lie before `end`. */
 GF_INLINE void store_keys(uint8_t *row, ptrdiff_t at, ptrdiff_t end, keys k, gf_depth depth)
@@ -85,41 +102,65 @@ GF_INLINE void store_keys(uint8_t *row, ptrdiff_t at, ptrdiff_t end, keys k, gf_
     }
 }
 
-/* Sorts a stretch of columns, each once, then combines those of each window. */
-GF_INLINE void by_network(uint8_t *out, ptrdiff_t end, const window *w, int size, gf_depth depth)
+enum { STRETCH = 1024, SIDE = 64 }; /* a side holds any border, and keeps the alignment */
+
+/* The kth least key of each column in a stretch of bytes, and to either side. */
+typedef uint8_t sorted_line[SIDE + STRETCH + SIDE];
+
+GF_INLINE void sort_columns(sorted_line *sorted, ptrdiff_t i, const uint8_t *const *from,
+                            ptrdiff_t at, int size, gf_depth depth)
 {
-    enum { STRETCH = 2048, WIDEST = 4 * 16 };
-    _Alignas(64) uint8_t sorted[5][STRETCH + WIDEST];
-    const ptrdiff_t next = w->next;
-    const uint8_t *rows[5], *upcoming = w->upcoming;
-    memcpy(rows, w->rows, size * sizeof *rows);
+    keys column[5];
+    for (int k = 0; k < size; k++)
+        column[k] = keys_of(from[k] + at, depth);
+    gf_sort(column, size, depth);
+    for (int k = 0; k < size; k++)
+        *(keys *)(sorted[k] + SIDE + i) = column[k];
+}
+
+/* Sorts each column once, and then combines those of each window. */
+GF_INLINE void by_network(const gf_call *call, int y, int size, gf_depth depth)
+{
+    _Alignas(64) sorted_line sorted[5];
+    const ptrdiff_t next = gf_pixel_bytes(call->in.shape), end = call->in.shape.width * next;
+    const uint8_t *rows[5];
+    for (int k = 0; k < size; k++)
+        rows[k] = gf_row_or_zeros(call, y + k - size / 2, call->scratch);
+    uint8_t *out = gf_row(&call->out, y);
+
     for (ptrdiff_t start = 0; start < end; start += STRETCH) {
-        const ptrdiff_t length = GF_MIN(end - start, STRETCH);
-        for (ptrdiff_t i = 0; i < length + (size - 1) * next; i += VECTOR) {
-            keys column[5];
-            __builtin_prefetch(upcoming + start + i); /* so that reading overlaps writing */
+        const ptrdiff_t length = GF_MIN(end - start, STRETCH), reach = size / 2 * next;
+        for (ptrdiff_t i = -GF_ROUND_UP(reach, VECTOR); i < length + reach; i += VECTOR) {
+            if (start + i >= 0 && start + i + VECTOR <= end) {
+                __builtin_prefetch(rows[size - 1] + start + i + 2 * STRETCH);
+                sort_columns(sorted, i, rows, start + i, size, depth);
+                continue;
+            }
+            uint8_t vectors[5][VECTOR];
+            const uint8_t *ends[5];
             for (int k = 0; k < size; k++)
-                column[k] = *(const keys *)(rows[k] + start + i);
-            gf_sort(column, size, depth);
-            for (int k = 0; k < size; k++)
-                *(keys *)(sorted[k] + i) = column[k];
+                ends[k] = across_end(vectors[k], rows[k], (int)(start + i), call->step);
+            sort_columns(sorted, i, ends, 0, size, depth);
         }
         for (ptrdiff_t i = 0; i < length; i += VECTOR) {
             keys v[5][5];
 #pragma GCC unroll 25
             for (int k = 0; k < size * size; k++)
-                v[k / size][k % size] = *(const keys *)(sorted[k / size] + i + k % size * next);
+                v[k / size][k % size] =
+                    *(const keys *)(sorted[k / size] + SIDE + i + (k % size - size / 2) * next);
+            __builtin_prefetch(out + start + i + 2 * STRETCH, 1);
             store_keys(out, start + i, end, gf_median_of_sorted(v, size, depth), depth);
         }
     }
 }
 
-/* Counts wrap around in their lanes, which hold the window's area at every depth that comes here.
- */
-GF_INLINE void by_search(uint8_t *out, ptrdiff_t end, const window *w, gf_depth depth)
+/* `ring` holds the window's rows as keys, in any order. A lane holds half the window's area. */
+GF_INLINE void by_search(const gf_call *call, int y, const uint8_t *ring, gf_depth depth)
 {
     enum { CHAINS = 4 };
-    const int size = w->size, next = w->next;
+    const int size = 2 * call->step->halo + 1, next = gf_pixel_bytes(call->in.shape);
+    const ptrdiff_t end = (ptrdiff_t)call->in.shape.width * next;
+    const size_t pitch = gf_rank_pitch(call->step);
     for (ptrdiff_t at = 0; at < end; at += CHAINS * VECTOR) {
         keys median[CHAINS], spare[CHAINS]; /* how many more keys may lie below the trial */
         for (int j = 0; j < CHAINS; j++)
@@ -130,7 +171,7 @@ GF_INLINE void by_search(uint8_t *out, ptrdiff_t end, const window *w, gf_depth 
                 spare[j] = every_lane(size * size / 2, depth);
             }
             for (int dy = 0; dy < size; dy++) {
-                const uint8_t *from = w->rows[dy] + at;
+                const uint8_t *from = ring + dy * pitch + at - size / 2 * next;
                 for (int dx = 0; dx < size; dx++, from += next) {
                     for (int j = 0; j < CHAINS; j++) {
                         const keys below = BY_LANE(median[j], >, ((const keys *)from)[j], depth);
@@ -142,57 +183,38 @@ GF_INLINE void by_search(uint8_t *out, ptrdiff_t end, const window *w, gf_depth 
                 median[j] ^= every_lane(bit, depth) & BY_LANE(spare[j], <, (keys){0}, depth);
         }
         for (int j = 0; j < CHAINS; j++)
-            store_keys(out, at + j * VECTOR, end, median[j], depth);
+            store_keys(gf_row(&call->out, y), at + j * VECTOR, end, median[j], depth);
     }
 }
 
-GF_INLINE void to_keys(uint8_t *restrict to, const uint8_t *from, int samples, gf_depth depth)
-{
-    for (int i = 0; i < samples; i++)
-        gf_store(to, i, depth, gf_key_of(gf_load(from, i, depth), depth) ^ top_bit(depth));
-}
-
-/* Fills a row of the ring with input row `y`, and returns the start of its left border. */
-GF_INLINE const uint8_t *load_row(uint8_t *slot, const gf_call *call, int y, gf_depth depth)
+/* The keys of input row `y`, and of its borders. */
+GF_INLINE void load_keys(uint8_t *to, const gf_call *call, int y, gf_depth depth)
 {
     const gf_step *step = call->step;
-    const int channels = gf_channels(step->in.layout), bytes = gf_pixel_bytes(step->in);
-    const int samples = gf_row_samples(step->in), side = step->halo * channels;
-    const uint8_t *from = gf_border_row(&call->in, y, step->border);
-    const uint32_t zero = gf_key_of(0, depth) ^ top_bit(depth);
-    uint8_t *row = slot + gf_rank_margin(step);
-    if (from)
-        to_keys(row, from, samples, depth);
-    for (int i = 0; !from && i < samples; i++)
-        gf_store(row, i, depth, zero);
-
-    if (step->border != GF_CONSTANT)
-        gf_pad_row(row, step->in.width, step->halo, bytes, step->border);
-    for (int i = 0; step->border == GF_CONSTANT && i < side; i++) {
-        gf_store(row, i - side, depth, zero);
-        gf_store(row, samples + i, depth, zero);
-    }
-    return row - step->halo * bytes;
+    const uint8_t *from = gf_row_or_zeros(call, y, to);
+    const int bytes = gf_pixel_bytes(step->in), reach = step->halo * bytes;
+    if (from != to)
+        memcpy(to, from, gf_row_bytes(step->in));
+    gf_pad_row(to, step->in.width, step->halo, bytes, step->border);
+    for (int i = -GF_ROUND_UP(reach, VECTOR); i < step->in.width * bytes + reach; i += VECTOR)
+        *(keys *)(to + i) = keys_of(to + i, depth);
 }
 
 GF_INLINE void by_comparison(const gf_call *call, gf_depth depth)
 {
-    const int radius = call->step->halo, size = 2 * radius + 1, first = call->out.top - radius;
-    const ptrdiff_t end = (ptrdiff_t)gf_row_bytes(call->out.shape);
-    window w = {.size = size, .next = gf_pixel_bytes(call->in.shape)};
-    for (int y = first; y < call->out.bottom + radius; y++) {
-        uint8_t *slot = (uint8_t *)call->scratch + (y - first) % size * gf_rank_pitch(call->step);
-        w.rows[(y - first) % size] = load_row(slot, call, y, depth); /* their order is no matter */
-        if (y - radius < call->out.top)
-            continue;
-        w.upcoming = gf_row(&call->in, GF_MIN(y + 1, call->in.bottom - 1));
-        uint8_t *out = gf_row(&call->out, y - radius);
-        if (size == 3)
-            by_network(out, end, &w, 3, depth);
-        else if (size == 5)
-            by_network(out, end, &w, 5, depth);
-        else
-            by_search(out, end, &w, depth);
+    const int radius = call->step->halo, top = call->out.top, bottom = call->out.bottom;
+    for (int y = top; radius == 1 && y < bottom; y++)
+        by_network(call, y, 3, depth);
+    for (int y = top; radius == 2 && y < bottom; y++)
+        by_network(call, y, 5, depth);
+    if (radius <= 2)
+        return;
+    uint8_t *ring = (uint8_t *)call->scratch + gf_rank_margin(call->step);
+    for (int k = 0; k < bottom - top + 2 * radius; k++) {
+        load_keys(ring + k % (2 * radius + 1) * gf_rank_pitch(call->step), call, top - radius + k,
+                  depth);
+        if (k >= 2 * radius)
+            by_search(call, top + k - 2 * radius, ring, depth);
     }
 }
 
