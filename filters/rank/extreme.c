@@ -57,7 +57,7 @@ static const gf_param params[] = {
 
 static bool plan_extreme(gf_plan *plan, const gf_value *values, bool greatest, gf_error *err)
 {
-    static const float pass_cost[] = {[GF_U8] = 0.04f, [GF_U16] = 0.08f, [GF_F32] = 0.4f};
+    static const float pass_cost[] = {[GF_U8] = 0.06f, [GF_U16] = 0.12f, [GF_F32] = 0.5f};
     const gf_extreme_args args = {greatest};
     gf_step *step = gf_plan_add(plan, &kernels, plan->shape, &args, sizeof args, err);
     if (!step)
@@ -81,7 +81,7 @@ static const char *const examples[] = {"--radius 2",  "--radius 0",   "--radius 
                                        "--radius 13", "--radius 150", NULL};
 
 #define DETAILS                                                                                    \
-    "Each channel is taken alone, alpha too. Floats sort as -0 < +0 < NaN. The time barely grows " \
+    "Each channel is taken alone, alpha too. Floats sort as -0 < +0 < NaN. The time grows slowly " \
     "with the radius. Exact."
 
 const gf_op gf_op_erode = {

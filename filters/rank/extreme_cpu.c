@@ -107,19 +107,30 @@ static void along(const workspace *w, uint8_t *out, int x, int pixels)
     }
 }
 
+static void prefetch(const uint8_t *from, int bytes)
+{
+    for (int i = 0; i < bytes; i += 64)
+        __builtin_prefetch(from + i);
+}
+
 /* Memory sets the pace, so the two directions take turns and reading overlaps writing. */
 static void make_row(const workspace *w, int y)
 {
     const gf_step *step = w->call->step;
     const int width = step->in.width, stretch = GF_ROUND_UP(8 * w->size, 512);
+    const int bytes = gf_pixel_bytes(step->in);
+    const uint8_t *newest = input_row(w, y + step->halo);
+    uint8_t *out = gf_row(&w->call->out, y);
     down(w, 0, GF_MIN(stretch, width));
     if (width > stretch)
         down(w, width - step->halo - 1, width);
-    gf_pad_row(w->columns, width, step->halo, gf_pixel_bytes(step->in), step->border);
+    gf_pad_row(w->columns, width, step->halo, bytes, step->border);
     for (int x = 0; x < width; x += stretch) {
+        prefetch(out + (x + stretch) * bytes, stretch * bytes);
         if (x + stretch < width)
             down(w, x + stretch, GF_MIN(x + 2 * stretch, width));
-        along(w, gf_row(&w->call->out, y), x, GF_MIN(stretch, width - x));
+        prefetch(newest + (x + 2 * stretch) * bytes, stretch * bytes);
+        along(w, out, x, GF_MIN(stretch, width - x));
     }
 }
 

@@ -57,8 +57,8 @@ static float cost(const gf_step *step)
 {
     const float size = 2.0f * (float)step->halo + 1, bytes = (float)gf_sample_bytes(step->in.depth);
     if (step->halo <= 2)
-        return bytes * (step->halo == 2 ? 0.5f : 0.2f);
-    return gf_median_by_histogram(step) ? 10 : 0.06f * size * size * bytes * bytes;
+        return bytes * (step->halo == 2 ? 0.6f : 0.25f);
+    return gf_median_by_histogram(step) ? 15 : 0.1f * size * size * bytes * bytes;
 }
 
 static bool plan_median(gf_plan *plan, const gf_value *values, gf_error *err)

@@ -196,8 +196,8 @@ static void fill_axis(void *table, gf_axis axis, const mapping *m)
 static float cost(const gf_step *step)
 {
     const gf_resize_args *args = step->args;
-    const double down = args->x.scale * (0.1 + 0.06 * args->y.scale + 0.025 * args->y.most);
-    return (float)(0.2 + down + 0.03 * args->x.most);
+    const double down = args->x.scale * (0.15 + 0.08 * args->y.scale + 0.04 * args->y.most);
+    return (float)(0.3 + down + 0.04 * args->x.most);
 }
 
 bool gf_plan_resize(gf_plan *plan, gf_region region, int width, int height, gf_resize_filter filter,
@@ -227,6 +227,6 @@ bool gf_plan_resize(gf_plan *plan, gf_region region, int width, int height, gf_r
     fill_axis(step->table, args.y, &y);
     /* Bands share the input rows under one window, so keep that a small part of each. */
     step->band_rows = nearest ? 0 : GF_RESIZE_CPU_ROWS;
-    step->cost = nearest ? 0.3f : cost(step);
+    step->cost = nearest ? 0.4f : cost(step);
     return true;
 }

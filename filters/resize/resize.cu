@@ -57,7 +57,7 @@ __device__ void sum_down(float *sums, const Job &job, int y, int first, int end)
     for (int row = top; row < bottom;) {
         const bool fresh = row == top;
         float run[QUADS][4] = {};
-#pragma unroll 2
+#pragma unroll 4
         for (const int stop = min(gf_next_run(row), bottom); row < stop; row++) {
             Words<1 << DEPTH> quads[QUADS] = {};
 #pragma unroll
