@@ -24,7 +24,9 @@ GF_INLINE void combine_as(uint8_t *to, const uint8_t *const *inputs, int samples
     const uint8_t *from[MOST_INPUTS];
     for (int k = 0; k < count; k++)
         from[k] = inputs[k];
+#ifndef __clang__
 #pragma GCC ivdep /* `to` is one of the inputs, or apart from them all */
+#endif
     for (int i = 0; i < samples; i++) {
         uint32_t key = gf_key_of(gf_load(from[0], i, depth), depth);
         for (int k = 1; k < count; k++)
