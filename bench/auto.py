@@ -14,7 +14,10 @@ from pathlib import Path
 from files import BENCH, Entry, describe_machine, make_jobs, measure
 
 DEVICES = ["cpu", "cuda", "auto"]
-DEEP_ZOOM = "--size 2048x2048 --x -0.7497:-0.7425 --y 0.1098:0.117"
+VIEWS = {
+    "mostly outside the set": "--x -0.7497:-0.7425 --y 0.1098:0.117",
+    "mostly inside": "--x -0.9:-0.6 --y 0:0.3",
+}
 
 
 def list_jobs(photos: Path, work: Path) -> dict[str, tuple[list[str], str]]:
@@ -26,9 +29,9 @@ def list_jobs(photos: Path, work: Path) -> dict[str, tuple[list[str], str]]:
     for radius in (2, 5):
         chain = f"median --radius {radius}"
         jobs[f"`{chain}`, 22 MP"] = ([chain, str(photos / "desk-22mp.jpg")], ".jpg")
-    for steps in (1000, 50000):
-        formula = f"mandelbrot(x, y, {steps})"
-        jobs[f"`{formula}`, 4 MP"] = ([f"field '{formula}' {DEEP_ZOOM}"], ".png")
+    for name, view in VIEWS.items():
+        chain = f"field 'mandelbrot(x, y, 50000)' --size 2048x2048 {view}"
+        jobs[f"`mandelbrot`, 4 MP, {name}"] = ([chain], ".png")
     return jobs
 
 
@@ -58,11 +61,8 @@ def main() -> None:
             command = [str(args.gpufilter), "run", *words, str(output), "--device"]
             entries = measure([Entry(d, [*command, d], output) for d in DEVICES], args.runs)
             cpu, cuda, auto = (entry.time * 1e3 for entry in entries)
-            print(
-                f"| {name} | {cpu:.0f} | {cuda:.0f} | {auto:.0f} | {auto / min(cpu, cuda) - 1:+.0%} "
-                f"| {choice_of(entries[2])} |",
-                flush=True,
-            )
+            times = f"{cpu:.0f} | {cuda:.0f} | {auto:.0f} | {auto / min(cpu, cuda) - 1:+.0%}"
+            print(f"| {name} | {times} | {choice_of(entries[2])} |", flush=True)
 
 
 if __name__ == "__main__":

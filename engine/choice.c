@@ -41,8 +41,8 @@ gf_device *gf_open_choice(gf_context *context, gf_choice choice, gf_error *err)
 }
 
 /* docs/performance.md says how these were measured. */
-static const double GPU_START_SECONDS = 0.30; /* the driver, while the input is decoded */
-static const double GPU_STOP_SECONDS = 0.15;  /* pinned buffers, and leaving the driver */
+static const double GPU_START_SECONDS = 0.24; /* the driver, while the input is decoded */
+static const double GPU_STOP_SECONDS = 0.10;  /* pinned buffers, and leaving the driver */
 static const double GPU_CORES = 300;          /* CPU cores that a modest GPU is worth */
 static const double COPY_SECONDS_PER_BYTE = 0.3e-9;
 static const double DECODE_SECONDS_PER_SAMPLE = 2.5e-9; /* PNG and JPEG alike, on one thread */
@@ -84,8 +84,7 @@ gf_forecast gf_forecast_plan(const gf_plan *plan, const gf_file_info *input, int
     const double copies =
         COPY_SECONDS_PER_BYTE * ((input ? bytes_in(input->shape) : 0) + bytes_in(plan->shape));
 
-    /* The CPU filters while it decodes. The GPU's start overlaps decoding only on a second thread.
-     */
+    /* The CPU filters while it decodes. The GPU starts meanwhile only on a second thread. */
     const double ready = threads > 1 ? fmax(decode, GPU_START_SECONDS) : decode + GPU_START_SECONDS;
     return (gf_forecast){.cpu = fmax(decode, (decode + filter) / threads),
                          .gpu = ready + copies + filter / GPU_CORES + GPU_STOP_SECONDS};

@@ -99,12 +99,35 @@ float gf_apply(gf_function function, float a, float b, float c)
     }
 }
 
+static float value_of(const gf_term *t, const float *registers)
+{
+    if (t->function == GF_F_CONSTANT)
+        return t->constant;
+    return gf_apply(t->function, registers[t->from[0]], registers[t->from[1]],
+                    registers[t->from[2]]);
+}
+
 float gf_formula_run(const gf_formula *formula, float *registers)
 {
     for (const gf_term *t = formula->terms; t < formula->terms + formula->length; t++)
-        registers[t->to] = t->function == GF_F_CONSTANT
-                               ? t->constant
-                               : gf_apply(t->function, registers[t->from[0]], registers[t->from[1]],
-                                          registers[t->from[2]]);
+        registers[t->to] = value_of(t, registers);
     return registers[formula->result];
+}
+
+float gf_formula_saving(const gf_formula *formula, float *registers)
+{
+    enum { PATIENCE = 8192 }; /* an orbit that lasts this long is taken to last for ever */
+    float unspent = 0;
+    for (const gf_term *t = formula->terms; t < formula->terms + formula->length; t++) {
+        if (t->function != GF_F_MANDELBROT) {
+            registers[t->to] = value_of(t, registers);
+            continue;
+        }
+        const float limit = registers[t->from[2]];
+        const float steps = gf_mandelbrot(registers[t->from[0]], registers[t->from[1]],
+                                          (int)GF_MIN(limit, PATIENCE));
+        registers[t->to] = steps < PATIENCE ? steps : limit;
+        unspent += limit - registers[t->to];
+    }
+    return unspent * gf_function_infos[GF_F_MANDELBROT].cost;
 }

@@ -49,6 +49,9 @@ float gf_apply(gf_function function, float a, float b, float c);
 /* The first GF_INPUT_COUNT of the GF_MAX_REGISTERS hold the inputs. */
 float gf_formula_run(const gf_formula *formula, float *registers);
 
+/* How much less than its `cost` the formula takes on these inputs, as orbits escape early. */
+float gf_formula_saving(const gf_formula *formula, float *registers);
+
 GF_END_C
 
 #endif

@@ -50,6 +50,27 @@ static gf_axis axis_between(double first, double last, int pixels)
     return (gf_axis){(pixels - 1) / 2.0, (first + last) / 2, (last - first) / pixels};
 }
 
+/* A Mandelbrot view may cost its iteration limit or a hundredth of that, so a dear one is sampled.
+ */
+static void refine_cost(gf_step *step, gf_axes axes)
+{
+    enum { GRID = 16 };
+    const double WORTH_SAMPLING_NS = 5e8, width = step->out.width, height = step->out.height;
+    const double STRAGGLERS = 2; /* the lanes of a vector wait for its slowest */
+    if (step->cost * width * height < WORTH_SAMPLING_NS)
+        return;
+    double saving = 0;
+    float registers[GF_MAX_REGISTERS] = {0};
+    for (int i = 0; i < GRID * GRID; i++) {
+        /* Sheared, so that no two samples share a row or a column. */
+        registers[GF_IN_X] =
+            gf_coordinate(axes.x, (int)(width * (i * (GRID + 1) % (GRID * GRID)) / (GRID * GRID)));
+        registers[GF_IN_Y] = gf_coordinate(axes.y, (int)(height * i / (GRID * GRID)));
+        saving += gf_formula_saving(step->table, registers) / (GRID * GRID);
+    }
+    step->cost = (float)fmin(step->cost, STRAGGLERS * fmax(step->cost - saving, 1));
+}
+
 static bool plan_field(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     static const gf_variable variables[] = {{"x", .input = GF_IN_X}, {"y", .input = GF_IN_Y}, {0}};
@@ -64,9 +85,12 @@ static bool plan_field(gf_plan *plan, const gf_value *values, gf_error *err)
     const gf_axes axes = {axis_between(x[0], x[1], shape.width),
                           axis_between(y[1], y[0], shape.height)};
     const gf_range range = {(float)ends[0], (float)ends[1]};
-    return gf_plan_formula(plan, shape, values[EXPR].text, variables, axes, err) &&
-           (plan->float_file ||
-            gf_plan_colormap(plan, (int)values[COLORMAP].integer, automatic ? NULL : &range, err));
+    gf_step *step = gf_plan_formula(plan, shape, values[EXPR].text, variables, axes, err);
+    if (!step)
+        return false;
+    refine_cost(step, axes);
+    return plan->float_file ||
+           gf_plan_colormap(plan, (int)values[COLORMAP].integer, automatic ? NULL : &range, err);
 }
 
 const gf_op gf_op_field = {

@@ -284,6 +284,25 @@ static void auto_takes_the_gpu_for_heavy_work_and_survives_its_failure(void **st
     gf_image_free(&input);
 }
 
+static bool forecast_favours_the_gpu(const char *text)
+{
+    gf_error err;
+    gf_chain chain;
+    gf_plan plan = gf_plan_start((gf_shape){0});
+    assert_ok(gf_chain_parse(&chain, text, &err) && gf_chain_plan(&chain, &plan, &err));
+    const gf_forecast forecast = gf_forecast_plan(&plan, NULL, 16);
+    gf_plan_free(&plan);
+    gf_chain_free(&chain);
+    return forecast.gpu < forecast.cpu;
+}
+
+static void the_forecast_knows_that_orbits_escape(void **state)
+{
+    (void)state;
+    assert_true(forecast_favours_the_gpu("field 'mandelbrot(x, y, 99999)' --x -.4:0 --y 0:.4"));
+    assert_false(forecast_favours_the_gpu("field 'mandelbrot(x, y, 99999)' --x .5:1 --y 0:.4"));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -292,6 +311,7 @@ int main(void)
         TEST(chains_on_the_cpu),
         TEST(chains_on_the_stand_in),
         TEST(chains_on_the_gpu),
+        TEST(the_forecast_knows_that_orbits_escape),
         TEST(a_chain_crosses_the_bus_once),
         TEST(opencv_bgr_is_uploaded_as_it_is),
         TEST(every_gpu_failure_is_an_error_that_leaves_nothing),
