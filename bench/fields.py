@@ -14,7 +14,7 @@ from kernels import SIDE, Timer, heading, row
 
 TARGET = "sin(5*x)*cos(16*y)*exp(x)"  # at 100 GP/s
 FIELDS = [TARGET, "sin(5*x*y)*cos(16*(x+y))*exp(x-y)", "x*y", "x" + "*y+x" * 20, "noise(9*x, 9*y)"]
-FORMULAS = ["1 - v", "v * (1 - (x/width - 0.5)^2 - (y/height - 0.5)^2)", "v^2.2"]
+FORMULAS = ["r > g ? v : 1 - v", "v * (1 - (x/width - 0.5)^2 - (y/height - 0.5)^2)", "(v * g)^2.2"]
 
 # Nearly all of the work lies in the lower half of the rows.
 UNEVEN = ["mandelbrot(x, y, 4000)", "--x", "-2:1", "--y", "0:1.5", "--size", "4096x2048"]

@@ -113,6 +113,7 @@ def pixel_cases() -> list[Case]:
         Case("threshold", share=80, npp="compare:0"),
         Case("levels --gamma 2.2", share=80, npp="gamma:0"),
         Case("sigmoid", share=80),
+        Case("expr --formula 'v^2.2'", share=80),
         Case("equalize", share=80),  # its table only: the histogram is a pass of its own
         Case("invert | levels --gamma 2.2 | sigmoid | swizzle --order bgr"),
     ]

@@ -29,10 +29,19 @@ static bool parse_list(const gf_param *param, const char *text, int count, bool 
     return *text == '\0';
 }
 
+/* Other tools write southeast as SouthEast or south-east, and 4:2:0 as 420. */
+static bool is_spelling_of(const char *text, const char *choice)
+{
+    for (; *text && *choice; text += strspn(text, "-_:"), choice += strspn(choice, "-_:"))
+        if (strncasecmp(text++, choice++, 1) != 0)
+            return false;
+    return *text == *choice;
+}
+
 static bool parse_choice(const gf_param *param, const char *text, int64_t *index)
 {
     for (*index = 0; param->choices[*index]; ++*index)
-        if (strcmp(text, param->choices[*index]) == 0)
+        if (is_spelling_of(text, param->choices[*index]))
             return true;
     return false;
 }

@@ -68,6 +68,33 @@ static gf_variable channel(const char *name, gf_layout layout, int which)
                          .constant = 1};
 }
 
+/* A formula of the sample alone is a tone curve, and integers have few enough levels for a table.
+ */
+static bool suits_a_table(const gf_step *step)
+{
+    const gf_formula *formula = step->table;
+    const double samples = (double)gf_row_samples(step->in) * step->in.height;
+    return formula->inputs == 1 << GF_IN_SAMPLE && step->in.depth != GF_F32 &&
+           samples >= 256.0 * gf_bin_count(step->in.depth);
+}
+
+static bool replace_with_table(gf_plan *plan, gf_error *err)
+{
+    const int index = plan->count - 1;
+    const gf_depth depth = plan->shape.depth;
+    const gf_step *lookup = gf_plan_lookup(plan, 1, err);
+    if (!lookup)
+        return false;
+    float registers[GF_MAX_REGISTERS] = {0};
+    for (int level = 0; level < gf_bin_count(depth); level++) {
+        registers[GF_IN_SAMPLE] = (float)level / gf_full_value(depth);
+        const float value = gf_formula_run(plan->steps[index].table, registers);
+        gf_store(lookup->table, level, depth, gf_sample_of_unit(value, depth));
+    }
+    gf_plan_remove(plan, index);
+    return true;
+}
+
 static bool plan_expr(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     const gf_value *second = &values[WITH];
@@ -90,6 +117,8 @@ static bool plan_expr(gf_plan *plan, const gf_value *values, gf_error *err)
     };
     const gf_axes pixels = {{.step = 1}, {.step = 1}};
     gf_step *step = gf_plan_formula(plan, shape, values[FORMULA].text, variables, pixels, err);
+    if (step && suits_a_table(step))
+        return replace_with_table(plan, err);
     if (step && second->image)
         gf_step_attach(step, second, gf_has_alpha(second->image->shape.layout));
     return step != NULL;

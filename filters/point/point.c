@@ -66,3 +66,12 @@ gf_step *gf_plan_program(gf_plan *plan, const gf_program *program, gf_layout lay
         step->cost = 0.15f + 0.1f * (float)program->length;
     return step;
 }
+
+gf_step *gf_plan_lookup(gf_plan *plan, int tables, gf_error *err)
+{
+    const gf_depth depth = plan->shape.depth;
+    const uint32_t size = gf_table_bytes(depth), apart = tables > 1 ? size : 0;
+    const gf_program program = {1, {{GF_OP_LOOKUP, depth, {0, apart, 2 * apart}}}};
+    gf_step *step = gf_plan_program(plan, &program, plan->shape.layout, depth, err);
+    return step && gf_step_add_table(step, (size_t)tables * size, err) ? step : NULL;
+}

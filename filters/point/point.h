@@ -55,6 +55,9 @@ extern const gf_kernels gf_point_kernels;
 gf_step *gf_plan_program(gf_plan *plan, const gf_program *program, gf_layout layout, gf_depth depth,
                          gf_error *err);
 
+/* Adds a lookup for the caller to fill: one table for all colours, or red's, green's and blue's. */
+gf_step *gf_plan_lookup(gf_plan *plan, int tables, gf_error *err);
+
 /* Changes layout and depth, if they differ. Alpha that must go is flattened. */
 bool gf_plan_convert(gf_plan *plan, gf_layout layout, gf_depth depth, gf_error *err);
 

@@ -20,22 +20,12 @@ static void tabulate(void *table, const gf_instruction *op, gf_depth depth)
     }
 }
 
-/* With one table for all colours, or three: red's, green's and blue's. */
-static gf_step *add_lookup(gf_plan *plan, int tables, gf_error *err)
-{
-    const gf_depth depth = plan->shape.depth;
-    const uint32_t size = gf_table_bytes(depth), apart = tables > 1 ? size : 0;
-    const gf_program program = {1, {{GF_OP_LOOKUP, depth, {0, apart, 2 * apart}}}};
-    gf_step *step = gf_plan_program(plan, &program, plan->shape.layout, depth, err);
-    return step && gf_step_add_table(step, (size_t)tables * size, err) ? step : NULL;
-}
-
 static gf_step *add_curve(gf_plan *plan, gf_instruction op, gf_error *err)
 {
     const gf_shape shape = plan->shape;
     gf_step *step = shape.depth == GF_F32
                         ? gf_plan_program(plan, &(gf_program){1, {op}}, shape.layout, GF_F32, err)
-                        : add_lookup(plan, 1, err);
+                        : gf_plan_lookup(plan, 1, err);
     if (step && step->table)
         tabulate(step->table, &op, shape.depth);
     else if (step && op.arg[0] != GF_THRESHOLD)
@@ -151,7 +141,7 @@ static void adapt_equalize(gf_step *step, const gf_stats *stats)
 static bool plan_equalize(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     (void)values;
-    gf_step *step = add_lookup(plan, gf_colors(plan->shape.layout), err);
+    gf_step *step = gf_plan_lookup(plan, gf_colors(plan->shape.layout), err);
     if (step)
         step->adapt = adapt_equalize;
     return step != NULL;

@@ -75,6 +75,16 @@ def test_options_go_anywhere(gf, photo):
     assert gf.ok("box", "--radius", 3, "--", "--radius", "-") == expected
 
 
+def test_choices_may_be_spelt_as_in_other_tools(gf, photo):
+    def blend(gravity, mode, chroma):
+        options = ["--gravity", gravity, "--mode", mode, "--subsampling", chroma, "--at", "9,9"]
+        return gf.ok("blend", "in.png", "in.png", "-", "--format", "jpg", *options)
+
+    expected = blend("southeast", "color-burn", "4:4:4")
+    assert blend("South-East", "ColorBurn", "444") == expected != blend("south", "over", "420")
+    assert "90, 180 or 270" in gf.fails("rotate", "--angle", "-90", "in.png", "out.png")
+
+
 @pytest.mark.parametrize("name", ["blend", "mix"])
 def test_a_second_input_may_be_an_argument_or_a_pipe(gf, photo, name):
     Image.fromarray(photo[::-1]).save(gf.dir / "b.png")

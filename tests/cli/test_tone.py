@@ -138,3 +138,11 @@ def test_stats_name_colours_rather_than_positions(gf):
     for codec in ("auto", "opencv"):
         lines = gf.ok("stats", "in.png", "--codec", codec).decode().splitlines()[1:]
         assert [line.split()[:2] for line in lines] == [["red", "3"], ["green", "2"], ["blue", "1"]]
+
+
+@pytest.mark.parametrize("dtype, side", [(np.uint8, 256), (np.uint16, 2048)])
+def test_a_formula_applied_as_a_table_gives_the_same_pixels(gf, rng, dtype, side):
+    image = noise(rng, (side, side, 4), dtype)
+    formula = "sqrt(v - 0.1) + sin(9 * v) / 3"
+    table = gf.apply(f"expr --formula '{formula}'", image, device="cpu")
+    assert_exact(table, gf.apply(f"expr --formula '{formula} + 0 * x'", image, device="cpu"))
