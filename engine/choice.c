@@ -69,9 +69,11 @@ gf_forecast gf_forecast_batch(const gf_plan *plan, const gf_file_info *input, do
                               int threads)
 {
     static const double CALL_SECONDS = 50e-6; /* the driver's time for even the smallest file */
+    static const double PINNED_SECONDS_PER_BYTE = 0.05e-9; /* codecs work in the pinned buffers */
     const double filter = filter_seconds(plan);
     const double decode = DECODE_SECONDS_PER_SAMPLE * samples_in(input->shape);
-    const double copies = COPY_SECONDS_PER_BYTE * (bytes_in(input->shape) + bytes_in(plan->shape));
+    const double copies =
+        PINNED_SECONDS_PER_BYTE * (bytes_in(input->shape) + bytes_in(plan->shape));
     const double each = (decode + copies) / threads + filter / GPU_CORES + CALL_SECONDS;
     return (gf_forecast){.cpu = count * (decode + filter) / threads,
                          .gpu = GPU_START_SECONDS + count * each + GPU_STOP_SECONDS};
