@@ -1,4 +1,5 @@
 #include <stdatomic.h>
+#include <unistd.h>
 
 #include "core/pool.h"
 #include "core/turnstile.h"
@@ -93,6 +94,39 @@ static void items_can_start_jobs(void **state)
     assert_int_equal(t->inner, 10 * ITEMS);
 }
 
+/* Returns only once two threads are in it. */
+static bool meet(void *arg, int item, int seat, gf_error *err)
+{
+    (void)item, (void)seat, (void)err;
+    pthread_barrier_wait(arg);
+    return true;
+}
+
+typedef struct pair {
+    gf_pool *pool;
+    pthread_barrier_t barrier;
+} pair;
+
+static bool helper_posts_a_job(void *arg, int item, int seat, gf_error *err)
+{
+    pair *p = arg;
+    meet(&p->barrier, item, seat, err);
+    return seat == 0 || gf_pool_run(p->pool, 2, 2, meet, &p->barrier, err);
+}
+
+static void the_caller_helps_with_the_last_items_jobs(void **state)
+{
+    (void)state;
+    gf_error err;
+    pair p = {.pool = gf_pool_create(2, &err)};
+    pthread_barrier_init(&p.barrier, NULL, 2);
+    alarm(60);
+    assert_ok(gf_pool_run(p.pool, 2, 2, helper_posts_a_job, &p, &err));
+    alarm(0);
+    pthread_barrier_destroy(&p.barrier);
+    gf_pool_destroy(p.pool);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -100,6 +134,7 @@ int main(void)
         cmocka_unit_test_setup_teardown(the_cause_is_reported_rather_than_the_cancellations, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(items_can_start_jobs, set_up, tear_down),
+        cmocka_unit_test(the_caller_helps_with_the_last_items_jobs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
