@@ -67,8 +67,8 @@ static bool find_array_task(gf_shard *task, gf_error *err)
     if (valid(*task) && last == first + (task->count - 1) * step &&
         id == first + task->index * step)
         return true;
-    return gf_fail(err, "this job array's IDs are not evenly spaced, so no task can know its "
-                        "share; submit a plain range, and what is finished will be skipped");
+    return gf_fail(err, "this job array is a list with gaps, in which no task can find its place; "
+                        "submit a range, and what is finished will be skipped");
 }
 
 static bool find_shard(gf_shard *shard, gf_error *err)

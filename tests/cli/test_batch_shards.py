@@ -65,7 +65,7 @@ def test_auto(gf, env, shard):
     [
         ({}, "give I/N"),
         (SCRIPT, "give I/N"),
-        (array(2, 1, 7, 3), "not evenly spaced"),
+        (array(2, 1, 7, 3), "a list with gaps"),
         ({"SLURM_ARRAY_TASK_ID": "1"}, "SLURM_ARRAY_TASK_MIN is not set"),
         ({"PMI_RANK": "2", "PMI_SIZE": "2"}, "must be less"),
         ({"PMI_RANK": "x", "PMI_SIZE": "2"}, "whole number"),
