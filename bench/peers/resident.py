@@ -1,0 +1,74 @@
+"""A directory through libvips or OpenCV, with one resident, single-threaded process on each core.
+
+Usage: resident.py opencv|LIBVIPS[,access=sequential] sobel|thumbnail SRC DST SIZE
+"""
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+Filter = Callable[[str, str], None]
+PEER, OPERATION, SOURCE, TARGET, SIZE = sys.argv[1:]
+
+
+def with_opencv() -> Filter:
+    import cv2
+    import opencv
+
+    cv2.setNumThreads(1)
+    if OPERATION == "sobel":
+        return opencv.sobel
+    return lambda source, target: opencv.thumbnail(source, target, SIZE)
+
+
+def with_libvips() -> Filter:
+    library, _, reading = PEER.partition(",")
+    vips = ctypes.CDLL(library)
+    vips.vips_init(b"resident")
+    vips.vips_concurrency_set(1)
+    vips.vips_cache_set_max(0)
+    vips.vips_image_new_from_file.restype = ctypes.c_void_p
+
+    def run(source: str, target: str) -> None:
+        result = ctypes.c_void_p()
+        if OPERATION == "sobel":
+            name = f"{source}[{reading}]".encode()
+            image = ctypes.c_void_p(vips.vips_image_new_from_file(name, None))
+            failed = not image or vips.vips_sobel(image, ctypes.byref(result), None)
+            vips.g_object_unref(image)
+        else:
+            failed = vips.vips_thumbnail(source.encode(), ctypes.byref(result), int(SIZE), None)
+        settings = "compression=1" if target.endswith(".png") else "Q=90,subsample-mode=on"
+        if failed or vips.vips_image_write_to_file(result, f"{target}[{settings}]".encode(), None):
+            raise RuntimeError(f"libvips failed on {source}")
+        vips.g_object_unref(result)
+
+    return run
+
+
+def work(names: list[str]) -> None:
+    run = with_opencv() if PEER == "opencv" else with_libvips()
+    while True:
+        with taken.get_lock():
+            index = taken.value
+            taken.value += 1
+        if index >= len(names):
+            return
+        run(f"{SOURCE}/{names[index]}", f"{TARGET}/{names[index]}")
+
+
+if __name__ == "__main__":
+    Path(TARGET).mkdir()
+    forking = get_context("fork")
+    taken: Any = forking.Value("i", 0)
+    files = sorted(os.listdir(SOURCE))
+    workers = [forking.Process(target=work, args=(files,)) for _ in os.sched_getaffinity(0)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    sys.exit(any(worker.exitcode for worker in workers))
