@@ -33,7 +33,7 @@ static void print_devices(gf_context *context, bool json)
     if (gpus == 0)
         print_device("cuda", NULL, err.text, json, false);
     for (int i = 0; i < gpus; i++) {
-        char name[16];
+        char name[24];
         snprintf(name, sizeof name, "cuda:%d", i);
         print_choice(context, (gf_choice){.kind = GF_CUDA, .gpu = i}, name, json);
     }
