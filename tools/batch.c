@@ -2,6 +2,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -44,6 +45,14 @@ static void keep_freed_memory(void)
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 128 << 20);
 #endif
+}
+
+/* Each thread holds three files open, and the usual limit is 1024. */
+static void allow_many_open_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
 typedef struct printer {
@@ -144,6 +153,7 @@ static bool run_on(const invocation *call, gf_context *context, gf_chain *chain,
 static int run_batch(invocation *call, gf_error *err)
 {
     keep_freed_memory();
+    allow_many_open_files();
     gf_chain chain;
     gf_context context = {0};
     gf_tally tally;

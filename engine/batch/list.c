@@ -70,32 +70,11 @@ static bool take_all(gf_batch_state *s, gf_input *in, gf_error *err)
     }
 }
 
-static int by_input(const void *a, const void *b)
-{
-    return strcmp(((const gf_entry *)a)->input, ((const gf_entry *)b)->input);
-}
-
-static void drop_repeats(gf_batch_state *s)
-{
-    if (s->count == 0)
-        return;
-    qsort(s->entries, s->count, sizeof *s->entries, by_input);
-    int kept = 1;
-    for (int i = 1; i < s->count; i++) {
-        if (by_input(&s->entries[i], &s->entries[kept - 1]) == 0)
-            gf_entry_free(&s->entries[i]);
-        else
-            s->entries[kept++] = s->entries[i];
-    }
-    s->count = kept;
-}
-
 bool gf_read_list(gf_batch_state *s, gf_error *err)
 {
     const char *list = s->batch->list;
     gf_input in;
     const bool ok = gf_input_open(&in, list, err) && take_all(s, &in, err);
     gf_input_close(&in);
-    drop_repeats(s);
     return ok || gf_fail_in(err, "%s", strcmp(list, "-") == 0 ? "standard input" : list);
 }

@@ -90,12 +90,26 @@ static int by_output(const void *first, const void *second)
     return order ? order : strcmp(a->input, b->input);
 }
 
+/* A list may name a file twice, and so may a directory in which another shard replaces it. */
+static void sort_and_drop_repeats(gf_batch_state *s)
+{
+    qsort(s->entries, s->count, sizeof *s->entries, by_output);
+    int kept = 1;
+    for (int i = 1; i < s->count; i++) {
+        if (strcmp(s->entries[i].input, s->entries[kept - 1].input) == 0)
+            gf_entry_free(&s->entries[i]);
+        else
+            s->entries[kept++] = s->entries[i];
+    }
+    s->count = kept;
+}
+
 bool gf_name_outputs(gf_batch_state *s, gf_error *err)
 {
     gf_pool *pool = s->context->pool;
     if (!gf_pool_run(pool, s->count, gf_pool_threads(pool), name_output, s, err))
         return false;
     if (s->count > 0)
-        qsort(s->entries, s->count, sizeof *s->entries, by_output);
+        sort_and_drop_repeats(s);
     return true;
 }

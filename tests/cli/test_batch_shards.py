@@ -40,6 +40,16 @@ def test_shards_run_together_and_another_count_skips_their_work(gf):
     assert [set(batch(gf, "--shard", f"{i}/3")) for i in range(3)] == [{"skipped"}] * 3
 
 
+def test_shards_run_together_in_place(gf):
+    pictures = plant(gf.dir / "src", numbered(30))
+    for _ in range(2):
+        shards = [
+            start(gf, "invert", "src", "src", "--in-place", f"--shard={i}/3") for i in range(3)
+        ]
+        assert [shard.communicate() for shard in shards] == [(b"", b"")] * 3
+        assert_inverted(gf.dir / "src", pictures)
+
+
 @pytest.mark.parametrize(
     ("env", "shard"),
     [
