@@ -75,7 +75,7 @@ static void print_operation(const gf_op *op)
     }
     printf("\nExample:\n  gpufilter %s %s%s%s%sout.png\n", op->name, op->examples[0],
            *op->examples[0] ? " " : "", op->generates ? "" : "in.png ",
-           second >= 0 && op->params[second].required ? "other.png " : "");
+           op->params && second >= 0 && op->params[second].required ? "other.png " : "");
     puts("\n'gpufilter help' lists the options for devices and files.");
 }
 

@@ -55,9 +55,11 @@ static int otsu_level(const gf_stats *stats)
 {
     const int bins = gf_bin_count(stats->shape.depth), colors = gf_colors(stats->shape.layout);
     double count = 0, sum = 0, dark_count = 0, dark_sum = 0, best = 0;
-    for (int i = 0; i < bins * colors; i++) {
-        count += (double)stats->channels[i / bins].histogram[i % bins];
-        sum += (double)stats->channels[i / bins].histogram[i % bins] * (i % bins);
+    for (int c = 0; c < colors; c++) {
+        for (int level = 0; level < bins; level++) {
+            count += (double)stats->channels[c].histogram[level];
+            sum += (double)stats->channels[c].histogram[level] * level;
+        }
     }
     int chosen = 0;
     for (int level = 0; level < bins; level++) {
