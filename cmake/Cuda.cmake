@@ -34,7 +34,7 @@ else()
   endif()
 endif()
 
-list(APPEND cuda_flags --fmad=false -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
+list(APPEND cuda_flags --fmad=false -Xfatbin=-compress-all -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
 if(GPUFILTER_WERROR)
   list(APPEND cuda_flags -Werror=all-warnings)
 endif()

@@ -47,8 +47,8 @@ static void cheap_fields_have_several_bands_a_thread(void **state)
 static void dear_fields_have_thinner_bands_than_the_writer(void **state)
 {
     (void)state;
-    assert_in_range(tallest_band_of("field 'mandelbrot(x, y, 5000)' --range 0:1"), 1, 4);
-    assert_in_range(tallest_band_of("field 'mandelbrot(x, y, 5000)'"), 1, 4);
+    assert_in_range(tallest_band_of("field 'mandelbrot(x, y, 5000)' --x -1:0 --range 0:1"), 1, 4);
+    assert_in_range(tallest_band_of("field 'mandelbrot(x, y, 5000)' --x -1:0"), 1, 4);
 }
 
 int main(void)
