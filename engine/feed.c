@@ -20,19 +20,36 @@ static void unify_nans(const gf_view *rows)
     }
 }
 
+typedef struct discarding {
+    gf_reader *reader;
+    gf_view rows; /* its data is one band for each seat */
+    int band_rows;
+} discarding;
+
+static bool discard_band(void *arg, int item, int seat, gf_error *err)
+{
+    const discarding *d = arg;
+    gf_view band = d->rows;
+    band.top += item * d->band_rows;
+    band.bottom = GF_MIN(band.top + d->band_rows, band.bottom);
+    band.data += band.stride * d->band_rows * seat;
+    return gf_reader_read(d->reader, &band, err);
+}
+
+/* On all threads, since a decoder that expects them is slower on one. */
 static bool discard(gf_feed *feed, int top, int bottom, gf_error *err)
 {
     if (top == bottom)
         return true;
+    gf_pool *pool = feed->bands->pass->context->pool;
     const gf_file_info *info = gf_reader_info(reader_of(feed));
-    const int rows = GF_ROUND_UP(DISCARD_ROWS, info->band_rows);
-    gf_view band = {.shape = info->shape, .stride = gf_stride(info->shape)};
-    bool ok = (band.data = gf_alloc(GF_MIN(rows, bottom - top) * band.stride, err)) != NULL;
-    for (band.top = top; ok && band.top < bottom; band.top = band.bottom) {
-        band.bottom = GF_MIN(band.top + rows, bottom);
-        ok = gf_reader_read(reader_of(feed), &band, err);
-    }
-    free(band.data);
+    const int rows = GF_MIN(GF_ROUND_UP(DISCARD_ROWS, info->band_rows), bottom - top);
+    const int bands = GF_DIV_UP(bottom - top, rows), seats = GF_MIN(gf_pool_threads(pool), bands);
+    const size_t stride = gf_stride(info->shape);
+    uint8_t *const data = gf_alloc(stride * rows * seats, err);
+    discarding d = {reader_of(feed), {info->shape, top, bottom, data, stride}, rows};
+    const bool ok = data && gf_pool_run(pool, bands, seats, discard_band, &d, err);
+    free(data);
     return ok;
 }
 
