@@ -31,7 +31,7 @@ struct gf_reader {
 
     /* A concurrent decoder takes the bands through its serial stages itself. */
     bool concurrent;
-    gf_turnstile stages[2];
+    gf_turnstile stages[9];
     gf_stash scratch;
 
     const char *beyond_opencv; /* a feature of this file that OpenCV would misread */

@@ -2,7 +2,9 @@
 
 #include "io/bytes.h"
 
-enum { INFLATING, UNFILTERING };
+enum { INFLATING, UNFILTERING }; /* the second is one stage for each column */
+enum { MAX_COLUMNS = 8, MIN_COLUMN_WIDTH = 16 };
+_Static_assert(UNFILTERING + MAX_COLUMNS <= GF_COUNT((gf_reader){0}.stages), "too few stages");
 
 /* Alone, a thread stays in its cache. Among others, it leaves the first stage as soon as it can. */
 enum { STEP_ALONE = 256 << 10, STEP_AMONG_OTHERS = 4 << 20 };
@@ -16,17 +18,28 @@ bool gf_png_fast_open(gf_png_fast_rows *rows, gf_reader *reader, const uint8_t *
     static gf_png_unfilter_fn *const unfilters[] = GF_ISA_TABLE(gf_png_unfilter_row);
     rows->unfilter = unfilters[gf_cpu_isa()];
     const gf_shape shape = reader->info.shape;
-    rows->above = gf_alloc_zero(gf_row_bytes(shape), err);
+    rows->columns = 1;
+    rows->above = gf_alloc_zero(gf_row_bytes(shape) + MAX_COLUMNS * gf_pixel_bytes(shape), err);
     rows->stream = rows->above ? gf_png_stream_open(&reader->input, header, err) : NULL;
+    if (!rows->stream)
+        return false;
     reader->concurrent = true;
+    const size_t piece_bytes = gf_png_piece_bytes(reader, gf_load_be(header, 4));
+    if (piece_bytes) {
+        rows->columns = GF_CLAMP(shape.width / MIN_COLUMN_WIDTH, 1, MAX_COLUMNS);
+        rows->pieces = gf_png_pieces_open(rows->stream, piece_bytes, reader->options.threads,
+                                          &reader->stages[INFLATING], err);
+        return rows->pieces != NULL;
+    }
     if (reader->options.threads >= THREADS_THAT_QUEUE)
         reader->info.band_rows = GF_CLAMP(shape.height / MIN_BANDS, 1,
                                           (int)(QUEUED_BAND_BYTES / gf_row_bytes(shape)) + 1);
-    return rows->stream != NULL;
+    return true;
 }
 
 void gf_png_fast_close(gf_png_fast_rows *rows)
 {
+    gf_png_pieces_close(rows->pieces);
     free(rows->stream);
     free(rows->above);
 }
@@ -35,6 +48,9 @@ static bool inflate_rows(gf_png_fast_rows *rows, gf_turnstile *stage, const gf_v
                          gf_error *err)
 {
     const size_t size = filtered->stride * (filtered->bottom - filtered->top);
+    if (rows->pieces)
+        return gf_png_pieces_read(rows->pieces, filtered->stride * filtered->top, filtered->data,
+                                  size, err);
     if (!gf_turnstile_wait(stage, filtered->top) ||
         !gf_png_stream_read(rows->stream, filtered->data, size, err))
         return false;
@@ -42,25 +58,38 @@ static bool inflate_rows(gf_png_fast_rows *rows, gf_turnstile *stage, const gf_v
     return filtered->bottom < filtered->shape.height || gf_png_stream_finish(rows->stream, err);
 }
 
-static bool unfilter_rows(gf_png_fast_rows *rows, gf_turnstile *stage, const gf_view *filtered,
+static void unfilter_column(gf_png_fast_rows *rows, int column, const gf_view *filtered,
+                            const gf_view *band)
+{
+    const size_t pixel = gf_pixel_bytes(band->shape), width = band->shape.width;
+    const size_t begin = width * column / rows->columns * pixel;
+    const size_t end = width * (column + 1) / rows->columns * pixel;
+    uint8_t *const kept = rows->above + column * pixel;
+    const uint8_t *above = kept;
+    for (int y = filtered->top; y < filtered->bottom; above = gf_row(band, y++)) {
+        const uint8_t *in = gf_row(filtered, y);
+        rows->unfilter(in[0], gf_row(band, y), in + 1, above, begin, end, pixel);
+    }
+    const size_t corner = column ? begin - pixel : 0;
+    memcpy(kept + corner, above + corner, end - corner);
+}
+
+static bool unfilter_rows(gf_png_fast_rows *rows, gf_turnstile *stages, const gf_view *filtered,
                           const gf_view *band, gf_error *err)
 {
     /* Filters pair each byte with the same byte of other samples, so the swap can come first. */
     const size_t size = gf_row_bytes(band->shape);
-    for (int y = filtered->top; y < filtered->bottom; y++)
-        gf_reorder_samples(gf_row(filtered, y) + 1, size, gf_sample_bytes(band->shape.depth), true);
-
-    if (!gf_turnstile_wait(stage, filtered->top))
-        return false;
-    const uint8_t *above = rows->above;
-    for (int y = filtered->top; y < filtered->bottom; above = gf_row(band, y++)) {
-        const uint8_t *in = gf_row(filtered, y);
-        if (in[0] >= GF_PNG_FILTER_COUNT)
+    for (int y = filtered->top; y < filtered->bottom; y++) {
+        if (*gf_row(filtered, y) >= GF_PNG_FILTER_COUNT)
             return gf_fail(err, "damaged PNG: bad adaptive filter value");
-        rows->unfilter(in[0], gf_row(band, y), in + 1, above, size, gf_pixel_bytes(band->shape));
+        gf_reorder_samples(gf_row(filtered, y) + 1, size, gf_sample_bytes(band->shape.depth), true);
     }
-    memcpy(rows->above, gf_row(band, filtered->bottom - 1), size);
-    gf_turnstile_advance(stage, filtered->bottom);
+    for (int column = 0; column < rows->columns; column++) {
+        if (!gf_turnstile_wait(&stages[column], filtered->top))
+            return false;
+        unfilter_column(rows, column, filtered, band);
+        gf_turnstile_advance(&stages[column], filtered->bottom);
+    }
     return true;
 }
 
@@ -79,5 +108,7 @@ bool gf_png_fast_read(gf_png_fast_rows *rows, gf_reader *reader, const gf_view *
              unfilter_rows(rows, &reader->stages[UNFILTERING], &filtered, band, err);
     }
     gf_stash_give(&reader->scratch, buffer);
+    if (ok && rows->pieces && band->bottom == band->shape.height)
+        return gf_png_pieces_finish(rows->pieces, err);
     return ok;
 }

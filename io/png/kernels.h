@@ -16,9 +16,9 @@
 typedef void gf_png_filter_fn(uint8_t *out, const uint8_t *row, const uint8_t *above, size_t size,
                               int pixel_bytes, bool for_runs);
 
-/* Restores a row from its differences, which it must not overlap. */
+/* Restores a row's bytes from `begin` up to `end`. It must not overlap its differences. */
 typedef void gf_png_unfilter_fn(gf_png_filter filter, uint8_t *row, const uint8_t *differences,
-                                const uint8_t *above, size_t size, int pixel_bytes);
+                                const uint8_t *above, size_t begin, size_t end, int pixel_bytes);
 
 enum { GF_RLE_PADDING = 128, GF_RLE_WORKSPACE = 132 << 10 };
 

@@ -58,15 +58,22 @@ static bool next_chunk(gf_png_stream *s, gf_error *err)
            enter_chunk(s, header, err);
 }
 
+bool gf_png_stream_gather(gf_png_stream *s, uint8_t *to, size_t wanted, size_t *size, gf_error *err)
+{
+    for (*size = 0; *size < wanted && is_chunk(s, "IDAT");) {
+        const size_t part = GF_MIN(s->unread, wanted - *size);
+        if (part ? !read_body(s, to + *size, part, err) : !next_chunk(s, err))
+            return false;
+        *size += part;
+    }
+    return true;
+}
+
 static bool gather(gf_png_stream *s, gf_error *err)
 {
-    size_t size = 0;
-    while (size < sizeof s->gathered && is_chunk(s, "IDAT")) {
-        const size_t part = GF_MIN(s->unread, sizeof s->gathered - size);
-        if (part ? !read_body(s, s->gathered + size, part, err) : !next_chunk(s, err))
-            return false;
-        size += part;
-    }
+    size_t size;
+    if (!gf_png_stream_gather(s, s->gathered, sizeof s->gathered, &size, err))
+        return false;
     s->inflater.next_in = s->gathered;
     s->inflater.avail_in = size;
     return true;
@@ -125,6 +132,11 @@ bool gf_png_stream_finish(gf_png_stream *s, gf_error *err)
     for (uint8_t surplus[4096]; !ended(s);)
         if (!inflate_into(s, surplus, sizeof surplus, err))
             return false;
+    return gf_png_stream_skip_to_end(s, err);
+}
+
+bool gf_png_stream_skip_to_end(gf_png_stream *s, gf_error *err)
+{
     while (!is_chunk(s, "IEND"))
         if (!next_chunk(s, err))
             return false;

@@ -33,13 +33,17 @@ GF_INLINE __m128i paeth_lanes(__m128i left, __m128i up, __m128i corner)
                   high);
 }
 
-/* Returns how many bytes it restored. Spare lanes store rubbish, which later pixels overwrite. */
+/* Returns where it stopped. Spare lanes store rubbish, which later pixels overwrite. */
 GF_INLINE size_t restore_in_lanes(gf_png_filter filter, uint8_t *row, const uint8_t *differences,
-                                  const uint8_t *above, size_t size, size_t step)
+                                  const uint8_t *above, size_t begin, size_t end, size_t step)
 {
     __m128i left = _mm_setzero_si128(), corner = left;
-    size_t i = 0;
-    for (; i + LANES <= size; i += step) {
+    size_t i = begin;
+    if (i > 0 && i + LANES <= end) {
+        left = load_lanes(row + i - step);
+        corner = load_lanes(above + i - step);
+    }
+    for (; i + LANES <= end; i += step) {
         const __m128i up = load_lanes(above + i);
         const __m128i prediction = filter == GF_PNG_SUB ? left
                                    : filter == GF_PNG_PAETH
@@ -52,38 +56,38 @@ GF_INLINE size_t restore_in_lanes(gf_png_filter filter, uint8_t *row, const uint
     return i;
 }
 #else
-#define restore_in_lanes(...) 0
+#define restore_in_lanes(...) begin
 #endif
 
 GF_INLINE void restore(gf_png_filter filter, uint8_t *restrict row, const uint8_t *differences,
-                       const uint8_t *above, size_t size, size_t step)
+                       const uint8_t *above, size_t begin, size_t end, size_t step)
 {
-    size_t i = restore_in_lanes(filter, row, differences, above, size, step);
+    size_t i = restore_in_lanes(filter, row, differences, above, begin, end, step);
     for (; i < step; i++)
         row[i] = differences[i] + gf_png_predict(filter, 0, above[i], 0);
-    for (; i < size; i++)
+    for (; i < end; i++)
         row[i] = differences[i] + gf_png_predict(filter, row[i - step], above[i], above[i - step]);
 }
 
 void GF_ISA_NAME(gf_png_unfilter_row)(gf_png_filter filter, uint8_t *restrict row,
-                                      const uint8_t *differences, const uint8_t *above, size_t size,
-                                      int pixel_bytes)
+                                      const uint8_t *differences, const uint8_t *above,
+                                      size_t begin, size_t end, int pixel_bytes)
 {
     switch (filter) {
     case GF_PNG_SUB:
-        restore(GF_PNG_SUB, row, differences, above, size, pixel_bytes);
+        restore(GF_PNG_SUB, row, differences, above, begin, end, pixel_bytes);
         break;
     case GF_PNG_UP:
-        for (size_t i = 0; i < size; i++)
+        for (size_t i = begin; i < end; i++)
             row[i] = differences[i] + above[i];
         break;
     case GF_PNG_AVERAGE:
-        restore(GF_PNG_AVERAGE, row, differences, above, size, pixel_bytes);
+        restore(GF_PNG_AVERAGE, row, differences, above, begin, end, pixel_bytes);
         break;
     case GF_PNG_PAETH:
-        restore(GF_PNG_PAETH, row, differences, above, size, pixel_bytes);
+        restore(GF_PNG_PAETH, row, differences, above, begin, end, pixel_bytes);
         break;
     default:
-        memcpy(row, differences, size);
+        memcpy(row + begin, differences + begin, end - begin);
     }
 }

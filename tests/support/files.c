@@ -120,6 +120,7 @@ bool read_image(const char *path, reading how, gf_view *image, gf_error *err)
         .opencv = how.opencv,
         .max_pixels = how.max_pixels ? how.max_pixels : 1 << 25,
         .threads = GF_MAX(how.threads, 1),
+        .png_piece_bytes = how.png_piece_bytes,
     };
     *image = (gf_view){0};
     gf_reader *reader = gf_reader_open(path, &options, err);
