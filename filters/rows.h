@@ -11,6 +11,13 @@ static inline const uint8_t *gf_row_or_zeros(const gf_call *call, int y, void *s
     return row ? row : memset(spare, 0, gf_row_bytes(call->in.shape));
 }
 
+/* Server CPUs fetch too little ahead for one thread to keep memory busy. Any address will do. */
+GF_INLINE void gf_prefetch(const uint8_t *from, int bytes)
+{
+    for (int i = 0; i < bytes; i += 64)
+        __builtin_prefetch(from + i);
+}
+
 /* Fills `radius` items before and after the `width` that start at `row`, through the border. */
 GF_INLINE void gf_pad_row(void *row, int width, int radius, size_t item_bytes, gf_border border)
 {

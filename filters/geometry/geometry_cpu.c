@@ -118,6 +118,9 @@ GF_INLINE void transpose_band(planes p, int width, int height, int bytes)
         for (int ahead = y + BLOCK; ahead < GF_MIN(y + 2 * BLOCK, height); ahead++)
             for (int i = 0; i < width * bytes; i += 64)
                 __builtin_prefetch(p.from + ahead * p.from_stride + i);
+        /* Nor writes to so many rows at once. */
+        for (int x = 0; y + 4 * BLOCK < height && x < width; x++)
+            __builtin_prefetch(p.to + x * p.to_stride + (y + 4 * BLOCK) * bytes, 1);
 
         for (int x = 0; x < width; x += BLOCK) {
             const planes block = starting_at(p, x, y, bytes);

@@ -109,12 +109,6 @@ static void along(const workspace *w, uint8_t *out, int x, int pixels)
     }
 }
 
-static void prefetch(const uint8_t *from, int bytes)
-{
-    for (int i = 0; i < bytes; i += 64)
-        __builtin_prefetch(from + i);
-}
-
 /* Memory sets the pace, so the two directions take turns and reading overlaps writing. */
 static void make_row(const workspace *w, int y)
 {
@@ -128,10 +122,10 @@ static void make_row(const workspace *w, int y)
         down(w, width - step->halo - 1, width);
     gf_pad_row(w->columns, width, step->halo, bytes, step->border);
     for (int x = 0; x < width; x += stretch) {
-        prefetch(out + (x + stretch) * bytes, stretch * bytes);
+        gf_prefetch(out + (x + stretch) * bytes, stretch * bytes);
         if (x + stretch < width)
             down(w, x + stretch, GF_MIN(x + 2 * stretch, width));
-        prefetch(newest + (x + 2 * stretch) * bytes, stretch * bytes);
+        gf_prefetch(newest + (x + 2 * stretch) * bytes, stretch * bytes);
         along(w, out, x, GF_MIN(stretch, width - x));
     }
 }

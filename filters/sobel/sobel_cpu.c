@@ -12,10 +12,43 @@ typedef struct source {
     int next;
 } source;
 
-#ifdef __AVX2__
-static __m256i widen(const uint8_t *bytes)
+/* Compilers find neither the paired squares nor the saturating packs, so x86 gets them by hand. */
+#if defined(__AVX512BW__)
+typedef int16_t lanes __attribute__((vector_size(64)));
+
+static lanes widen(const uint8_t *bytes)
 {
-    return _mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)bytes));
+    return (lanes)_mm512_cvtepu8_epi16(_mm256_loadu_si256((const __m256i *)bytes));
+}
+
+/* The rounded root or one less, since an exact root of this width is slow. */
+static __m512i low_root(__m512i squares)
+{
+    const __m512 n = _mm512_cvtepi32_ps(squares);
+    return _mm512_cvttps_epi32(
+        _mm512_mul_ps(n, _mm512_rsqrt14_ps(_mm512_max_ps(n, _mm512_set1_ps(1)))));
+}
+
+static void store_lengths(uint8_t *out, lanes gx, lanes gy)
+{
+    const __m512i low = _mm512_unpacklo_epi16((__m512i)gx, (__m512i)gy),
+                  high = _mm512_unpackhi_epi16((__m512i)gx, (__m512i)gy);
+    const __m512i first = _mm512_madd_epi16(low, low), second = _mm512_madd_epi16(high, high);
+    const __m512i root = _mm512_min_epi16(_mm512_packs_epi32(low_root(first), low_root(second)),
+                                          _mm512_set1_epi16(254));
+    /* A root rounds up if its square is above k * (k + 1). */
+    const __m512i next = _mm512_add_epi16(root, _mm512_set1_epi16(1));
+    const __mmask32 up =
+        _mm512_cmpgt_epu16_mask(_mm512_packus_epi32(first, second), _mm512_mullo_epi16(root, next));
+    _mm256_storeu_si256((__m256i *)out,
+                        _mm512_cvtepi16_epi8(_mm512_mask_mov_epi16(root, up, next)));
+}
+#elif defined(__AVX2__)
+typedef int16_t lanes __attribute__((vector_size(32)));
+
+static lanes widen(const uint8_t *bytes)
+{
+    return (lanes)_mm256_cvtepu8_epi16(_mm_loadu_si128((const __m128i *)bytes));
 }
 
 /* The rounded lengths of eight (gx, gy) pairs. No root is exactly a half. */
@@ -24,23 +57,40 @@ static __m256i lengths(__m256i pairs)
     return _mm256_cvtps_epi32(_mm256_sqrt_ps(_mm256_cvtepi32_ps(_mm256_madd_epi16(pairs, pairs))));
 }
 
-/* plain_bytes() on 16 samples. Compilers find neither the paired squares nor the saturating packs.
- */
-GF_INLINE void plain_vector(uint8_t *out, source s, ptrdiff_t i)
+static void store_lengths(uint8_t *out, lanes gx, lanes gy)
 {
-    const ptrdiff_t left = i - s.next, right = i + s.next;
-    const __m256i falling = _mm256_sub_epi16(widen(s.below + right), widen(s.above + left));
-    const __m256i rising = _mm256_sub_epi16(widen(s.above + right), widen(s.below + left));
-    const __m256i across = _mm256_sub_epi16(widen(s.middle + right), widen(s.middle + left));
-    const __m256i down = _mm256_sub_epi16(widen(s.below + i), widen(s.above + i));
-    const __m256i gx =
-        _mm256_add_epi16(_mm256_add_epi16(falling, rising), _mm256_add_epi16(across, across));
-    const __m256i gy =
-        _mm256_add_epi16(_mm256_sub_epi16(falling, rising), _mm256_add_epi16(down, down));
-    const __m256i levels = _mm256_packs_epi32(lengths(_mm256_unpacklo_epi16(gx, gy)),
-                                              lengths(_mm256_unpackhi_epi16(gx, gy)));
-    _mm_storeu_si128((__m128i *)(out + i), _mm_packus_epi16(_mm256_castsi256_si128(levels),
-                                                            _mm256_extracti128_si256(levels, 1)));
+    const __m256i levels =
+        _mm256_packs_epi32(lengths(_mm256_unpacklo_epi16((__m256i)gx, (__m256i)gy)),
+                           lengths(_mm256_unpackhi_epi16((__m256i)gx, (__m256i)gy)));
+    _mm_storeu_si128((__m128i *)out, _mm_packus_epi16(_mm256_castsi256_si128(levels),
+                                                      _mm256_extracti128_si256(levels, 1)));
+}
+#endif
+
+#ifdef __AVX2__
+/*
+ * Does whole vectors, and returns where they end. A run is stored only when it is complete: Intel
+ * holds a load behind any store with the same low 12 address bits, as the output often has.
+ */
+static int plain_vectors(uint8_t *out, source s, int first, int end)
+{
+    enum { LANES = sizeof(lanes) / 2, RUN = 512, AHEAD = 1536 };
+    _Alignas(64) uint8_t run[RUN];
+    for (int count; (count = GF_MIN(RUN, (end - first) / LANES * LANES)) > 0; first += count) {
+        for (int k = 0; k < count; k += LANES) {
+            const ptrdiff_t i = first + k, left = i - s.next, right = i + s.next;
+            gf_prefetch(s.below + i + AHEAD, 1);
+            gf_prefetch(out + i + AHEAD, 1);
+            const lanes falling = widen(s.below + right) - widen(s.above + left);
+            const lanes rising = widen(s.above + right) - widen(s.below + left);
+            const lanes across = widen(s.middle + right) - widen(s.middle + left);
+            const lanes down = widen(s.below + i) - widen(s.above + i);
+            store_lengths(run + k, falling + rising + across + across,
+                          falling - rising + down + down);
+        }
+        count == RUN ? memcpy(out + first, run, RUN) : memcpy(out + first, run, count);
+    }
+    return first;
 }
 #endif
 
@@ -48,8 +98,7 @@ GF_INLINE void plain_vector(uint8_t *out, source s, ptrdiff_t i)
 static void plain_bytes(uint8_t *restrict out, source s, int first, int end)
 {
 #ifdef __AVX2__
-    for (; first + 16 <= end; first += 16)
-        plain_vector(out, s, first);
+    first = plain_vectors(out, s, first, end);
 #endif
     for (ptrdiff_t i = first; i < end; i++) {
         const ptrdiff_t left = i - s.next, right = i + s.next;
