@@ -125,9 +125,12 @@ void gf_png_pieces_close(gf_png_pieces *s)
 static piece *create_piece(gf_error *err)
 {
     piece *p = gf_alloc(PIECE_ALLOCATION, err);
-    for (int i = 0; p && i < 256; i++)
+    if (!p)
+        return NULL;
+    for (int i = 0; i < 256; i++)
         p->bytes[i] = i;
-    for (int i = 0; p && i < GF_WINDOW; i++)
+#pragma GCC unroll 64 /* or a fuzzer, which traces every comparison, spends its time here */
+    for (int i = 0; i < GF_WINDOW; i++)
         p->symbols[i] = 256 + i;
     return p;
 }
@@ -197,7 +200,8 @@ static bool accept(gf_png_pieces *s, piece *p, gf_error *err)
     if (last)
         s->trailer = gf_load_be(p->input + end, ZLIB_TRAILER);
     memcpy(p->bytes + 256, s->window, GF_WINDOW);
-    s->resolve(s->window, p->symbols + p->count, GF_WINDOW, p->bytes);
+    const size_t missing = GF_WINDOW - GF_MIN(s->inflated + p->count, GF_WINDOW);
+    s->resolve(s->window + missing, p->symbols + p->count + missing, GF_WINDOW - missing, p->bytes);
     return true;
 }
 
