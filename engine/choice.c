@@ -40,7 +40,7 @@ gf_device *gf_open_choice(gf_context *context, gf_choice choice, gf_error *err)
     return gf_host_open(choice.kind == GF_REF ? GF_TIER_REF : GF_TIER_CPU, gf_cpu_isa(), err);
 }
 
-/* docs/performance.md says how these were measured. */
+/* docs/performance.md says where these come from. */
 static const double GPU_START_SECONDS = 0.24; /* the driver, while the input is decoded */
 static const double GPU_STOP_SECONDS = 0.10;  /* pinned buffers, and leaving the driver */
 static const double GPU_CORES = 300;          /* CPU cores that a modest GPU is worth */

@@ -92,7 +92,7 @@ static bool png_open(gf_reader *reader, gf_error *err)
         return false;
     if (!read_header(reader, s, err))
         return false;
-    reader->info.codec = needs_expanding(s) ? "libpng" : "ISA-L";
+    reader->info.codec = needs_expanding(s) ? "libpng" : "the fast path";
     return needs_expanding(s) || gf_png_fast_open(&s->fast, reader, s->chunk_header, err);
 }
 
