@@ -68,7 +68,7 @@ static void pngsuite_equals_libpng(void **state)
         assert_ok(libpng_decode(file, INT32_MAX, &expected, &err));
         assert_reads_as(files.gl_pathv[i], (reading){.info = &info}, &expected);
         assert_reads_as(files.gl_pathv[i], (reading){.threads = 3, .band_rows = 3}, &expected);
-        fast += strcmp(info.codec, "ISA-L") == 0;
+        fast += strcmp(info.codec, "the fast path") == 0;
         gf_image_free(&expected);
         gf_buffer_free(&file);
     }
