@@ -4,14 +4,12 @@
 It needs a GPU, and the photos of files.py with desk-22mp.jpg.
 """
 
-import argparse
-import os
 import re
 import subprocess
 import tempfile
 from pathlib import Path
 
-from files import BENCH, Entry, describe_machine, make_jobs, measure
+from files import Entry, common_parser, describe_machine, make_jobs, measure
 
 DEVICES = ["cpu", "cuda", "auto"]
 VIEWS = {
@@ -42,10 +40,7 @@ def choice_of(auto: Entry) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    corpus = Path(os.environ.get("GPUFILTER_CORPUS", "."))
-    parser.add_argument("--gpufilter", type=Path, default=BENCH.parent / "build" / "gpufilter")
-    parser.add_argument("--photos", type=Path, default=corpus / "photos")
+    parser = common_parser(__doc__)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--only", default="", metavar="REGEX", help="of the jobs' names")
     args = parser.parse_args()

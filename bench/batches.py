@@ -6,13 +6,22 @@ Outputs go to a RAM disk, and take up to 6 MB a file.
 """
 
 import argparse
-import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
-from files import BENCH, OPENCV, OURS, THUMBNAIL_SIZE, Entry, describe_machine, measure, output_of
+from files import (
+    BENCH,
+    OPENCV,
+    OURS,
+    THUMBNAIL_SIZE,
+    Entry,
+    common_parser,
+    describe_machine,
+    measure,
+    output_of,
+)
 
 RESIDENT = [sys.executable, str(BENCH / "peers" / "resident.py")]
 JOBS = [
@@ -118,11 +127,8 @@ def time_tiny_files(count: int, args: argparse.Namespace, work: Path) -> None:
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
-    corpus = Path(os.environ.get("GPUFILTER_CORPUS", "."))
+    parser = common_parser(__doc__)
     add = parser.add_argument
-    add("--gpufilter", type=Path, default=BENCH.parent / "build" / "gpufilter")
-    add("--photos", type=Path, default=corpus / "photos", help="default: in GPUFILTER_CORPUS")
     add("--libvips", default="libvips.so.42", help="the library (see peers/portable-vips)")
     add("--count", type=int, default=3000, help="files in each batch of photographs")
     add("--peer-count", type=int, help="fewer for the peers; rates are compared")

@@ -155,12 +155,18 @@ def describe_machine() -> str:
     return f"{len(os.sched_getaffinity(0))} cores of {models[0] if models else os.uname().machine}"
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+def common_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
     corpus = Path(os.environ.get("GPUFILTER_CORPUS", "."))
     add = parser.add_argument
     add("--gpufilter", type=Path, default=BENCH.parent / "build" / "gpufilter")
     add("--photos", type=Path, default=corpus / "photos", help="default: in GPUFILTER_CORPUS")
+    return parser
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = common_parser(__doc__)
+    add = parser.add_argument
     add("--vips", action="append", help="a vips program (see peers/portable-vips); may repeat")
     add("--runs", type=int, default=7)
     add("--only", default="", metavar="TEXT", help="the jobs with this in their name")

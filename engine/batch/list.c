@@ -65,7 +65,8 @@ static bool take_all(gf_batch_state *s, gf_input *in, gf_error *err)
         gf_input_skip(in, length + (end != NULL));
         length -= separator == '\n' && length > 0 && path.text[length - 1] == '\r';
         path.text[length] = '\0';
-        if (!take(s, path.text, err))
+        const bool blank = separator == '\n' && strspn(path.text, " \t") == length;
+        if (!blank && !take(s, path.text, err))
             return false;
     }
 }

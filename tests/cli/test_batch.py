@@ -143,7 +143,7 @@ def test_no_input_is_overwritten_by_accident(gf):
 
 def test_lists(gf):
     plant(gf.dir / "src", ["a.png", "d/b.png", "c.png", "e\nf.png", "unlisted.png"])
-    lines = f"a.png\r\n./a.png\n\nsrc/d//b.png\n{gf.dir}/src/c.png\nd\ngone.png\ngone".encode()
+    lines = f"a.png\r\n./a.png\n\n \t\nsrc/d//b.png\n{gf.dir}/src/c.png\nd\ngone.png\ngone".encode()
     assert batch(gf, "--files", "-", input=lines, status=2) == {
         "done": {"a.png", "d/b.png", "c.png"},
         "ignored": {"d"},

@@ -153,3 +153,11 @@ gf_device *stand_in_open(int index, gf_error *err)
     stand_in.opened += gpu != NULL;
     return (gf_device *)gpu;
 }
+
+bool plan_heavy(gf_plan *plan, const gf_value *values, gf_error *err)
+{
+    if (!gf_find_op("transpose")->plan(plan, values, err))
+        return false;
+    plan->steps[plan->count - 1].cost = 1e9f;
+    return true;
+}

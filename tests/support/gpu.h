@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "core/device.h"
+#include "filters/op.h"
 
 /* The first GPU. Without one, says so and ends the program as skipped. */
 gf_device *gpu_or_skip(void);
@@ -26,5 +27,8 @@ extern stand_in_state stand_in;
 
 void stand_in_reset(int fail_after);
 gf_device *stand_in_open(int index, gf_error *err);
+
+/* Plans a transposition that claims to be heavy, so that auto takes the GPU for small images. */
+bool plan_heavy(gf_plan *plan, const gf_value *values, gf_error *err);
 
 #endif

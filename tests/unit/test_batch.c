@@ -162,14 +162,6 @@ static void a_rerun_finishes_what_a_gpu_error_left(void **state)
     }
 }
 
-/* A light step that claims to be heavy, so that auto takes the GPU for small images. */
-static bool plan_heavy(gf_plan *plan, const gf_value *values, gf_error *err)
-{
-    const bool ok = gf_find_op("transpose")->plan(plan, values, err);
-    plan->steps[plan->count - 1].cost = 1e9f;
-    return ok;
-}
-
 static void auto_takes_the_gpu_for_heavy_work_and_survives_its_failure(void **state)
 {
     gf_error err;

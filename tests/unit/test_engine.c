@@ -249,14 +249,6 @@ static void every_gpu_failure_is_an_error_that_leaves_nothing(void **state)
     gf_image_free(&input);
 }
 
-/* A light step that claims to be heavy, so that auto takes the GPU for a small image. */
-static bool plan_heavy(gf_plan *plan, const gf_value *values, gf_error *err)
-{
-    const bool ok = gf_find_op("transpose")->plan(plan, values, err);
-    plan->steps[plan->count - 1].cost = 1e9f;
-    return ok;
-}
-
 static void auto_takes_the_gpu_for_heavy_work_and_survives_its_failure(void **state)
 {
     gf_error err;
