@@ -62,7 +62,7 @@ static bool plan_blend(gf_plan *plan, const gf_value *values, gf_error *err)
     if (!step)
         return false;
     gf_step_attach(step, &values[WITH], gf_has_alpha(top.layout));
-    step->cost = args.mode == GF_OVER ? 0.4f : 1.0f;
+    step->cost = args.mode == GF_OVER ? 0.9f : 3.0f;
     return true;
 }
 

@@ -80,9 +80,9 @@ static float cost(gf_shape shape, int radius)
 {
     if (shape.depth == GF_F32)
         return 0.4f + 0.25f * (float)radius;
-    if (shape.depth == GF_U16 || gf_has_alpha(shape.layout))
-        return 1.2f;
-    return radius <= 2 ? 0.1f : 0.4f;
+    if (shape.depth == GF_U16)
+        return 1.4f;
+    return radius <= 2 ? 0.25f : 0.6f;
 }
 
 static bool plan_box(gf_plan *plan, const gf_value *values, gf_error *err)

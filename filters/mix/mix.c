@@ -32,7 +32,7 @@ static bool plan_mix(gf_plan *plan, const gf_value *values, gf_error *err)
     if (!step)
         return false;
     gf_step_attach(step, &values[WITH], gf_has_alpha(step->in.layout));
-    step->cost = 0.15f;
+    step->cost = 0.6f;
     return true;
 }
 

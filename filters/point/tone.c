@@ -29,7 +29,7 @@ static gf_step *add_curve(gf_plan *plan, gf_instruction op, gf_error *err)
     if (step && step->table)
         tabulate(step->table, &op, shape.depth);
     else if (step && op.arg[0] != GF_THRESHOLD)
-        step->cost = 3;
+        step->cost = op.arg[0] == GF_LEVELS ? 24 : 3;
     return step;
 }
 

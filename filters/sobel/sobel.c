@@ -38,7 +38,7 @@ static bool plan_sobel(gf_plan *plan, const gf_value *values, gf_error *err)
     if (!step)
         return false;
     gf_step_set_window(step, 1, (gf_border)values[BORDER].integer);
-    step->cost = step->in.depth == GF_U8 ? 0.2f : 0.6f;
+    step->cost = step->in.depth == GF_U8 ? 0.35f : 1.4f;
     return true;
 }
 
