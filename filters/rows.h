@@ -7,8 +7,8 @@
 /* Input row `y` seen through the border. Outside a constant border it is `spare`, zeroed. */
 static inline const uint8_t *gf_row_or_zeros(const gf_call *call, int y, void *spare)
 {
-    const uint8_t *row = gf_border_row(&call->in, y, call->step->border);
-    return row ? row : memset(spare, 0, gf_row_bytes(call->in.shape));
+    y = gf_border_index(y, call->in.shape.height, call->step->border);
+    return y >= 0 ? gf_row(&call->in, y) : memset(spare, 0, gf_row_bytes(call->in.shape));
 }
 
 /* Server CPUs fetch too little ahead for one thread to keep memory busy. Any address will do. */
