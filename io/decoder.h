@@ -11,7 +11,10 @@
 struct gf_decoder {
     size_t state_size;
 
-    /* Reads the header, and fills in the info's codec and shape, and whatever else it knows. */
+    /*
+     * Reads the header, and fills in the info's codec and shape, and whatever else it knows. If it
+     * counts the frames, it goes to the options' `frame`; the reader refuses one beyond the count.
+     */
     bool (*open)(gf_reader *reader, gf_error *err);
 
     /* Called for one band at a time, from the top down, unless `open` has set `concurrent`. */

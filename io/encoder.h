@@ -10,6 +10,7 @@
 /* Each function appends the next part of the file to `out`. */
 struct gf_encoder {
     size_t state_size;
+    bool carries_metadata; /* it stores the options' profile; otherwise rows come in sRGB */
 
     /* The header. It may change the writer's `strip_rows` and `lookback.rows`. Optional. */
     bool (*begin)(gf_writer *writer, gf_buffer *out, gf_error *err);

@@ -11,11 +11,18 @@ static gf_reader *create(const gf_read_options *options, gf_error *err)
         return NULL;
     reader->input = gf_input_borrow(NULL, 0);
     reader->options = *options;
-    reader->info = (gf_file_info){.orientation = 1, .granule = 1, .band_rows = 1};
+    reader->info = (gf_file_info){.orientation = 1, .granule = 1, .band_rows = 1, .frames = 1};
     for (int i = 0; i < GF_COUNT(reader->stages); i++)
         gf_turnstile_init(&reader->stages[i]);
     gf_stash_init(&reader->scratch);
     return reader;
+}
+
+static bool check_frame(const gf_reader *reader, gf_error *err)
+{
+    const int frame = reader->options.frame, frames = reader->info.frames;
+    return frame < frames ||
+           gf_fail(err, "there is no frame %d: the file has %d, counted from 0", frame, frames);
 }
 
 static bool read_header(gf_reader *reader, gf_error *err)
@@ -34,7 +41,7 @@ static bool read_header(gf_reader *reader, gf_error *err)
 
     reader->info.format = reader->format->name;
     reader->state = gf_alloc_zero(reader->decoder->state_size, err);
-    return reader->state && reader->decoder->open(reader, err);
+    return reader->state && reader->decoder->open(reader, err) && check_frame(reader, err);
 }
 
 gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_error *err)
@@ -76,6 +83,7 @@ void gf_reader_close(gf_reader *reader)
     for (int i = 0; i < GF_COUNT(reader->stages); i++)
         gf_turnstile_destroy(&reader->stages[i]);
     gf_input_close(&reader->input);
+    gf_metadata_free(&reader->info.metadata);
     free((char *)reader->info.name);
     free(reader);
 }
@@ -109,14 +117,29 @@ static bool read_in_turn(gf_reader *reader, const gf_view *band, gf_error *err)
     return true;
 }
 
+static void warn_of_frames(const gf_reader *reader)
+{
+    if (reader->info.frames == 1 || reader->options.frame_given || !reader->options.warn ||
+        !reader->info.name)
+        return;
+    gf_error warning;
+    gf_error_set(&warning, "only the first of %d frames was read; --frame N picks one",
+                 reader->info.frames);
+    gf_error_prefix(&warning, "%s", reader->info.name);
+    reader->options.warn(&warning);
+}
+
 bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     if (band->top == band->bottom)
         return true;
     err->text[0] = '\0';
     if (reader->concurrent ? reader->decoder->read(reader, band, err)
-                           : read_in_turn(reader, band, err))
+                           : read_in_turn(reader, band, err)) {
+        if (band->bottom == band->shape.height)
+            warn_of_frames(reader);
         return true;
+    }
     gf_reader_cancel(reader);
     if (err->text[0] && reader->info.name)
         gf_error_prefix(err, "%s", reader->info.name);

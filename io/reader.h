@@ -3,6 +3,7 @@
 #define GF_IO_READER_H
 
 #include "core/image.h"
+#include "io/metadata.h"
 
 typedef struct gf_reader gf_reader;
 
@@ -11,6 +12,10 @@ typedef struct gf_read_options {
     int64_t max_pixels;     /* larger headers are refused */
     int threads;            /* how many may call gf_reader_read at once */
     size_t png_piece_bytes; /* for tests: inflate any PNG in pieces of this size */
+
+    int frame;        /* which of a file's frames, from 0 */
+    bool frame_given; /* otherwise a file of several earns a warning, once its rows are read */
+    void (*warn)(const gf_error *warning); /* optional; called on any thread */
 } gf_read_options;
 
 typedef struct gf_file_info {
@@ -22,6 +27,10 @@ typedef struct gf_file_info {
     bool lossless_webp;
     int granule;   /* bands read fastest when they start at a multiple of this many rows */
     int band_rows; /* and when they have at least this many */
+
+    int frames;           /* in the file, as far as the decoder knows */
+    gf_metadata metadata; /* its profile is that of the rows as they are delivered */
+    bool converted; /* the rows' colours are not the stored ones: only gf_reader_read has them */
 } gf_file_info;
 
 /* Opens `path` ("-" is standard input), finds the format from the content and reads the header. */

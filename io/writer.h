@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "core/image.h"
+#include "io/metadata.h"
 
 GF_BEGIN_C
 
@@ -21,6 +22,9 @@ typedef struct gf_write_options {
     bool lossless; /* WebP */
     bool sync;     /* the file replaces an input: reach the disk before the old one goes */
     int threads;   /* how many may call gf_writer_write at once */
+
+    /* Borrowed until the writer closes. It already fits the shape, so encoders store it as is. */
+    gf_metadata metadata;
 } gf_write_options;
 
 /* The format called `name` or, if that is NULL, the one of `path`'s extension (PNG for "-"). */

@@ -4,6 +4,7 @@
 
 #include "core/hash.h"
 #include "engine/batch/recipe.h"
+#include "tools/text.h"
 
 static const gf_param general[] = {
     [OPT_HELP] = {"help", GF_PARAM_FLAG, .help = "Show help (-h)."},
@@ -48,7 +49,7 @@ static const gf_param threading[] = {
     {0},
 };
 
-enum { CODEC, NO_ORIENT, MAX_PIXELS };
+enum { CODEC, NO_ORIENT, FRAME, MAX_PIXELS };
 
 static const gf_param reading[] = {
     [CODEC] = {"codec", GF_PARAM_CHOICE,
@@ -56,6 +57,8 @@ static const gf_param reading[] = {
                .fallback = "auto", .choices = (const char *const[]){"auto", "opencv", NULL}},
     [NO_ORIENT] = {"no-orient", GF_PARAM_FLAG,
                    .help = "Leave images as stored, whatever their tags."},
+    [FRAME] = {"frame", GF_PARAM_INTEGER, "N", "Which frame or page of a file to read, from 0.",
+               "0", .min = 0, .max = 1e9},
     [MAX_PIXELS] = {"max-pixels", GF_PARAM_INTEGER, "N", "Larger images are refused.", "1073741824",
                     .min = 1, .max = 1e14},
     {0},
@@ -99,13 +102,21 @@ bool chosen_device(const gf_options *groups, gf_choice *choice, gf_error *err)
     return gf_fail(err, "%s %s", option->given ? "--device" : "GPUFILTER_DEVICE", cause.text);
 }
 
+static void say_warning(const gf_error *warning)
+{
+    say("warning: %s", warning->text);
+}
+
 gf_input_options input_options(const gf_options *groups, int threads)
 {
     const gf_value *values = groups[READING].values;
     return (gf_input_options){
         .read = {.opencv = values[CODEC].integer == 1,
                  .max_pixels = values[MAX_PIXELS].integer,
-                 .threads = threads},
+                 .threads = threads,
+                 .frame = (int)values[FRAME].integer,
+                 .frame_given = values[FRAME].given,
+                 .warn = say_warning},
         .orient = !values[NO_ORIENT].given,
     };
 }

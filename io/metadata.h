@@ -1,0 +1,43 @@
+/* What a file says about its pixels, in a form that any format can give or take. */
+#ifndef GF_IO_METADATA_H
+#define GF_IO_METADATA_H
+
+#include "core/memory.h"
+
+GF_BEGIN_C
+
+/* The most of one kind that a file may hold. Printers' profiles come to a few megabytes. */
+enum { GF_METADATA_LIMIT = 64 << 20 };
+
+typedef enum gf_unit { GF_NO_UNIT, GF_INCH, GF_CENTIMETRE } gf_unit;
+
+/* Pixels in a unit, or without one only their proportions. Zero if the file does not say. */
+typedef struct gf_resolution {
+    double x, y;
+    gf_unit unit;
+} gf_resolution;
+
+/* All zero is none. It owns its buffers. */
+typedef struct gf_metadata {
+    gf_buffer icc;        /* without a profile, pixels count as sRGB */
+    gf_buffer exif;       /* a TIFF structure: it starts with "II" or "MM" */
+    gf_buffer xmp;        /* a packet of XML */
+    gf_buffer xmp_more;   /* JPEG's extended XMP segments, whole, which only JPEG can hold */
+    gf_buffer png_colour; /* gAMA, cHRM, sRGB and cICP chunks, whole, which only PNG can hold */
+    gf_resolution resolution;
+
+    /* For writing: EXIF's 2 to 8 if the pixels are not upright. `exif` and `xmp` agree with it. */
+    int orientation;
+} gf_metadata;
+
+/*
+ * For decoders: adds bytes to one of the buffers, within the limit. The reader tidies up after
+ * them, so a decoder need not check a profile, nor remove "Exif\0\0" from the front of a block.
+ */
+bool gf_metadata_append(gf_buffer *block, const void *data, size_t size, gf_error *err);
+
+void gf_metadata_free(gf_metadata *metadata);
+
+GF_END_C
+
+#endif
