@@ -1,0 +1,78 @@
+/* Compares two image files, and draws the difference. The result is the same on every device. */
+#ifndef GF_ENGINE_COMPARE_COMPARE_H
+#define GF_ENGINE_COMPARE_COMPARE_H
+
+#include "engine/choice.h"
+#include "engine/compare/options.h"
+#include "engine/input.h"
+
+typedef struct gf_compare_job {
+    const char *a, *b;
+    const gf_compare_options *options;
+    gf_input_options reading;
+
+    /* NULL for no picture. It is written if the pair fails, and is as large as the larger sides of
+     * the two. If the pair passes, a picture that an earlier comparison left there is removed. */
+    const char *picture;
+    const char *format; /* NULL for that of the picture's extension */
+    gf_write_options writing;
+
+    gf_choice device;
+    gf_device *open_device; /* if set, it is used instead of `device`, and stays open */
+} gf_compare_job;
+
+enum { GF_MAX_CHANGES = 100, GF_MAX_MOVES = 8 };
+
+/* The box around differing pixels that lie close together. */
+typedef struct gf_change {
+    gf_area area;
+    int64_t pixels;
+} gf_change;
+
+/* A's `count` rows, or columns, from `from` on lie `by` further down, or right, in B. */
+typedef struct gf_move {
+    bool columns;
+    int from, count, by;
+} gf_move;
+
+/* A plain value, with nothing to free. */
+typedef struct gf_comparison {
+    bool same;          /* the verdict; never true if the sizes differ */
+    const char *metric; /* its lasting name, such as "screen1" */
+    gf_shape a, b;      /* upright */
+
+    /* Pixels that only one image has are compared and differ. Ignored ones are in no count. */
+    int64_t compared_pixels, diff_pixels, excused_pixels;
+
+    /* Of the pixels that both have. */
+    double max_delta; /* in 8-bit levels */
+    double psnr;      /* infinite if they are equal */
+    double ssim;      /* NaN unless it was asked for */
+
+    /* From the top down. Boxes join over wider gaps where there would be too many. */
+    gf_change regions[GF_MAX_CHANGES];
+    gf_move moves[GF_MAX_MOVES];
+    int region_count, move_count;
+
+    char device[128], reason[160];
+    gf_times times;
+    gf_error warning; /* empty, or why auto gave up on the GPU */
+} gf_comparison;
+
+/*
+ * False is an error, such as an unreadable file, and never a verdict. Any number of threads may
+ * call this on one context, even from its pool. Both files are always decoded, so a caller that
+ * trusts equal bytes should look for those first.
+ */
+bool gf_compare_files(gf_context *context, const gf_compare_job *job, gf_comparison *result,
+                      gf_error *err);
+
+GF_INLINE bool gf_sizes_differ(const gf_comparison *result)
+{
+    return result->a.width != result->b.width || result->a.height != result->b.height;
+}
+
+/* Writes such as "rows from 212 moved down by 10". */
+void gf_describe_move(const gf_move *move, char *text, size_t size);
+
+#endif
