@@ -1,8 +1,8 @@
 /* Takes a batch's files from a list. */
 #include <unistd.h>
 
-#include "engine/batch/globs.h"
 #include "engine/batch/state.h"
+#include "engine/globs.h"
 #include "io/input.h"
 
 /*

@@ -1,38 +1,9 @@
 /* Which of a batch's files are images, and what their outputs are called. */
-#include <fcntl.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "core/memory.h"
 #include "engine/batch/state.h"
-#include "io/format.h"
-
-static bool is_called(const gf_format *format, const char *name)
-{
-    return format && strcmp(format->name, name) == 0;
-}
-
-static const gf_format *format_of_file(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
-        return NULL;
-    uint8_t head[GF_SIGNATURE_BYTES];
-    const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    const ssize_t size = read(fd, head, sizeof head);
-    close(fd);
-    return size > 0 ? gf_format_of_content(head, size) : NULL;
-}
-
-/* For a file without an image's extension. Cameras' raw files begin as TIFF files do. */
-static const gf_format *unannounced_format(const char *path)
-{
-    const gf_format *format = format_of_file(path);
-    const bool maybe_raw = is_called(format, "tiff") && strchr(gf_base_name(path), '.');
-    return format && format->decoder && !maybe_raw ? format : NULL;
-}
+#include "engine/tree.h"
 
 /* Only a list can name a file that is not there. */
 static void pass_over(const gf_batch_state *s, gf_entry *entry, const char *path)
@@ -56,8 +27,8 @@ static bool name_output(void *arg, int item, int seat, gf_error *err)
     gf_path path;
     gf_join(&path, s->roots.source, entry->input);
     const gf_format *announced = gf_format_of_extension(entry->input);
-    const gf_format *format = announced ? announced : unannounced_format(path.text);
-    if (!format || is_called(format, "pdf") || is_called(format, "svg")) {
+    const gf_format *format = gf_image_format(path.text);
+    if (!format) {
         pass_over(s, entry, path.text);
         return true;
     }

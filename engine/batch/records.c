@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "core/hash.h"
-#include "engine/batch/paths.h"
+#include "engine/paths.h"
 #include "io/input.h"
 
 #define SUFFIX ".records"

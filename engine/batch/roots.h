@@ -3,7 +3,7 @@
 #define GF_ENGINE_BATCH_ROOTS_H
 
 #include "core/error.h"
-#include "engine/batch/paths.h"
+#include "engine/paths.h"
 
 /* The directory in the destination that holds the records. */
 #define GF_RECORDS_DIRECTORY ".gpufilter"

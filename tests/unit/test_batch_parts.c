@@ -1,8 +1,8 @@
 /* Globs, and what a batch stores or agrees on with other processes, which can never change. */
 #include "core/hash.h"
-#include "engine/batch/globs.h"
 #include "engine/batch/records.h"
 #include "engine/batch/shard.h"
+#include "engine/globs.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
 

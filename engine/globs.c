@@ -1,10 +1,10 @@
-#include "engine/batch/globs.h"
+#include "engine/globs.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "engine/batch/paths.h"
+#include "engine/paths.h"
 
 static const char *after_component(const char *path)
 {

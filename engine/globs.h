@@ -2,8 +2,8 @@
  * Globs over relative paths, much as in a .gitignore. One without a slash matches a name at any
  * depth, ** stands for any number of directories, and what matches a directory matches all in it.
  */
-#ifndef GF_ENGINE_BATCH_GLOBS_H
-#define GF_ENGINE_BATCH_GLOBS_H
+#ifndef GF_ENGINE_GLOBS_H
+#define GF_ENGINE_GLOBS_H
 
 #include <stdbool.h>
 

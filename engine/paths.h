@@ -1,6 +1,6 @@
 /* Paths as text. */
-#ifndef GF_ENGINE_BATCH_PATHS_H
-#define GF_ENGINE_BATCH_PATHS_H
+#ifndef GF_ENGINE_PATHS_H
+#define GF_ENGINE_PATHS_H
 
 #include <limits.h>
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-#include "engine/batch/paths.h"
+#include "engine/paths.h"
 
 #include <stdio.h>
 #include <string.h>
