@@ -29,18 +29,43 @@ static bool is_control(uint32_t code)
     return code < 0x20 || (code >= 0x7F && code < 0xA0) || reorders;
 }
 
-void print_plain(FILE *file, const char *text)
+/* `escapes` are for the ASCII characters that the file's own syntax would misread. */
+static void write_text(FILE *file, const char *text, const char *const escapes[128])
 {
     while (*text) {
         uint32_t code;
         const int length = decode(text, &code);
-        const bool safe = length > 0 && !is_control(code);
-        if (safe)
-            fwrite(text, 1, length, file);
+        /* XML has no way to hold the last two characters of the basic plane. */
+        const bool safe = length > 0 && !is_control(code) && (code | 1) != 0xFFFF;
+        if (!safe)
+            fprintf(file, "%sx%02x", escapes['\\'] ? escapes['\\'] : "\\", (uint8_t)*text);
+        else if (code < 128 && escapes[code])
+            fputs(escapes[code], file);
         else
-            fprintf(file, "\\x%02x", (uint8_t)*text);
+            fwrite(text, 1, length, file);
         text += safe ? length : 1;
     }
+}
+
+void print_plain(FILE *file, const char *text)
+{
+    static const char *const none[128];
+    write_text(file, text, none);
+}
+
+void print_xml(FILE *file, const char *text)
+{
+    static const char *const entities[128] = {
+        ['&'] = "&amp;", ['<'] = "&lt;", ['>'] = "&gt;", ['"'] = "&quot;"};
+    write_text(file, text, entities);
+}
+
+void print_script_string(FILE *file, const char *text)
+{
+    static const char *const escapes[128] = {['"'] = "\\\"", ['\\'] = "\\\\", ['<'] = "\\u003c"};
+    fputc('"', file);
+    write_text(file, text, escapes);
+    fputc('"', file);
 }
 
 void print_json(const char *text)

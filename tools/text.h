@@ -9,6 +9,12 @@
 /* Control characters and broken UTF-8 become \xNN, so that a terminal obeys none of it. */
 void print_plain(FILE *file, const char *text);
 
+/* What print_plain shows, as the text of an XML element or of an attribute in double quotes. */
+void print_xml(FILE *file, const char *text);
+
+/* What print_plain shows, as a JSON string that can stand inside an HTML script element. */
+void print_script_string(FILE *file, const char *text);
+
 /* A JSON string on standard output. Broken UTF-8 becomes U+FFFD. */
 void print_json(const char *text);
 
