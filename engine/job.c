@@ -19,7 +19,7 @@ typedef struct state {
     gf_view decoded; /* the whole input, while auto tries the GPU */
 } state;
 
-static bool same_file(const char *input, const char *output)
+bool gf_same_file(const char *input, const char *output)
 {
     struct stat a, b;
     return input && (strcmp(input, "-") == 0 ? fstat(STDIN_FILENO, &a) : stat(input, &a)) == 0 &&
@@ -29,9 +29,9 @@ static bool same_file(const char *input, const char *output)
 static bool replaces_an_input(const gf_job *job)
 {
     for (int i = 0; i < job->chain->count; i++)
-        if (same_file(gf_second_input_path(&job->chain->stages[i]), job->output))
+        if (gf_same_file(gf_second_input_path(&job->chain->stages[i]), job->output))
             return true;
-    return same_file(job->input, job->output);
+    return gf_same_file(job->input, job->output);
 }
 
 static bool check_standard_input(const gf_job *job, gf_error *err)

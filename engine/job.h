@@ -37,4 +37,7 @@ typedef struct gf_report {
 
 bool gf_run_job(gf_context *context, const gf_job *job, gf_report *report, gf_error *err);
 
+/* Whether writing `output` would replace `input`, which may be "-", or NULL for none. */
+bool gf_same_file(const char *input, const char *output);
+
 #endif
