@@ -99,3 +99,8 @@ bool gf_compare_check_unused(const gf_options *given, gf_error *err)
                            gf_compare_params[i].name, users[i]->name, gf_metric_names[chosen]);
     return true;
 }
+
+bool gf_compare_asks_for_ssim(const gf_options *given)
+{
+    return given->values[SSIM].given;
+}

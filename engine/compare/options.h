@@ -3,11 +3,8 @@
 #define GF_ENGINE_COMPARE_OPTIONS_H
 
 #include "core/param.h"
+#include "filters/compare/area.h"
 #include "filters/compare/metric.h"
-
-typedef struct gf_area {
-    int x, y, width, height;
-} gf_area;
 
 typedef struct gf_compare_options {
     const gf_metric *metric;
@@ -30,5 +27,8 @@ bool gf_compare_configure(const gf_options *given, gf_compare_options *options, 
 
 /* Fails if an option was given that the chosen metric has no use for. */
 bool gf_compare_check_unused(const gf_options *given, gf_error *err);
+
+/* Whether --ssim itself was given, rather than only a limit that needs the measure. */
+bool gf_compare_asks_for_ssim(const gf_options *given);
 
 #endif

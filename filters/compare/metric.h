@@ -26,8 +26,8 @@ typedef struct gf_metric {
     const char *name; /* in reports; the verdicts under a released name never change */
 
     /*
-     * B has the plan's shape. The steps run in one pass, so they may have halos, tables and
-     * scratch, but not adapt(). Equal images must get no marks, and are not even shown to it.
+     * B has the plan's shape, which is never BGR. The steps run in one pass, so they may have
+     * halos, tables and scratch, but not adapt(). Equal images are not shown to them.
      */
     bool (*plan)(gf_plan *plan, const gf_view *b, const gf_metric_options *options, gf_error *err);
 
@@ -42,7 +42,11 @@ extern const gf_metric *const gf_metrics[];
 
 extern const gf_metric gf_metric_exact, gf_metric_yiq;
 
-/* Appends a step that reads B beside the plan's image, and makes marks. As gf_plan_add(). */
+/* As gf_plan_add(), for a step that reads B beside the plan's image. */
+gf_step *gf_plan_pair(gf_plan *plan, const gf_view *b, const gf_kernels *kernels, gf_shape out,
+                      const void *args, size_t args_size, gf_error *err);
+
+/* The same for one that makes marks. */
 gf_step *gf_plan_marks(gf_plan *plan, const gf_view *b, const gf_kernels *kernels, const void *args,
                        size_t args_size, gf_error *err);
 

@@ -1,0 +1,11 @@
+/* Finds content that has moved, as a text diff finds lines: by their fingerprints. */
+#ifndef GF_ENGINE_COMPARE_MOVES_H
+#define GF_ENGINE_COMPARE_MOVES_H
+
+#include "engine/compare/pair.h"
+
+/* Sets the result's moves: of rows or, failing that, of columns. `marks` cover the overlap. */
+bool gf_find_moves(gf_context *context, const gf_pair *pair, const gf_view *marks,
+                   gf_comparison *result, gf_error *err);
+
+#endif

@@ -1,0 +1,78 @@
+#include "engine/compare/pair.h"
+
+#include "filters/point/point.h"
+
+typedef struct side {
+    gf_reader *reader;
+    gf_plan plan;
+    gf_view *image;
+    gf_times times;
+} side;
+
+typedef struct loading {
+    gf_context *context;
+    side sides[2];
+} loading;
+
+static bool open_side(side *s, const char *path, const gf_input_options *options, gf_error *err)
+{
+    gf_read_options read = options->read;
+    read.warn = NULL; /* several frames are an error here */
+    return (s->reader = gf_reader_open(path, &read, err)) &&
+           gf_plan_file(&s->plan, s->reader, &(gf_chain){0}, options, err);
+}
+
+static bool plan_promotion(side *sides, gf_error *err)
+{
+    const gf_shape a = sides[0].plan.shape, b = sides[1].plan.shape;
+    const gf_layout layout = gf_layout_of(GF_MAX(gf_colors(a.layout), gf_colors(b.layout)),
+                                          gf_has_alpha(a.layout) || gf_has_alpha(b.layout), false);
+    const gf_depth depth = GF_MAX(a.depth, b.depth);
+    return gf_plan_convert(&sides[0].plan, layout, depth, err) &&
+           gf_plan_convert(&sides[1].plan, layout, depth, err);
+}
+
+static bool decode(void *arg, int item, int seat, gf_error *err)
+{
+    (void)seat;
+    loading *l = arg;
+    side *s = &l->sides[item];
+    if (!gf_image_alloc(s->image, s->plan.shape, err))
+        return gf_fail_in(err, "%s", gf_reader_info(s->reader)->name);
+    return gf_render(l->context, l->context->cpu, &s->plan, (gf_source){.reader = s->reader},
+                     (gf_sink){.image = *s->image}, &s->times, err);
+}
+
+/* Comparing only the first frames could pass two different animations. */
+static bool check_frames(const side *s, const gf_read_options *options, gf_error *err)
+{
+    const gf_file_info *info = gf_reader_info(s->reader);
+    return info->frames <= 1 || options->frame_given ||
+           gf_fail(err, "%s: it has several frames; choose one with --frame", info->name);
+}
+
+bool gf_pair_load(gf_context *context, const gf_compare_job *job, gf_pair *pair,
+                  gf_comparison *result, gf_error *err)
+{
+    *pair = (gf_pair){0};
+    const gf_plan empty = gf_plan_start((gf_shape){0});
+    loading l = {context, {{.plan = empty, .image = &pair->a}, {.plan = empty, .image = &pair->b}}};
+    bool ok = open_side(&l.sides[0], job->a, &job->reading, err) &&
+              open_side(&l.sides[1], job->b, &job->reading, err);
+    result->a = l.sides[0].plan.shape;
+    result->b = l.sides[1].plan.shape;
+    ok = ok && plan_promotion(l.sides, err) && gf_pool_run(context->pool, 2, 2, decode, &l, err);
+    for (side *s = l.sides; s < l.sides + 2; s++) {
+        ok = ok && check_frames(s, &job->reading.read, err);
+        gf_times_add(&result->times, &s->times);
+        gf_plan_free(&s->plan);
+        gf_reader_close(s->reader);
+    }
+    return ok;
+}
+
+void gf_pair_free(gf_pair *pair)
+{
+    gf_image_free(&pair->a);
+    gf_image_free(&pair->b);
+}

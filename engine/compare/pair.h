@@ -1,0 +1,30 @@
+/* The two images of a comparison, whole, upright, and in one layout and depth. */
+#ifndef GF_ENGINE_COMPARE_PAIR_H
+#define GF_ENGINE_COMPARE_PAIR_H
+
+#include "engine/compare/compare.h"
+
+typedef struct gf_pair {
+    gf_view a, b;
+} gf_pair;
+
+/* Decodes both files at once, and sets the result's shapes. Free the pair even after an error. */
+bool gf_pair_load(gf_context *context, const gf_compare_job *job, gf_pair *pair,
+                  gf_comparison *result, gf_error *err);
+void gf_pair_free(gf_pair *pair);
+
+/* Images of different sizes are laid on each other at their top left corners. */
+GF_INLINE gf_area gf_pair_overlap(const gf_pair *pair)
+{
+    return gf_area_common(gf_area_of(pair->a.shape), gf_area_of(pair->b.shape));
+}
+
+/* The part of a whole image that lies in `corner`, which starts at its top left. */
+GF_INLINE gf_view gf_corner_of(gf_view image, gf_area corner)
+{
+    image.shape.width = corner.width;
+    image.shape.height = image.bottom = corner.height;
+    return image;
+}
+
+#endif

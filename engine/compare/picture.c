@@ -1,0 +1,97 @@
+#include "engine/compare/picture.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "engine/job.h"
+#include "filters/compare/picture.h"
+#include "filters/point/point.h"
+
+typedef struct signature {
+    char xmp[400];
+} signature;
+
+/* Later releases must know it too. An editor rewrites the packet, and a crop changes the size. */
+static signature signature_for(gf_shape shape)
+{
+    signature s;
+    snprintf(s.xmp, sizeof s.xmp,
+             "<x:xmpmeta xmlns:x=\"adobe:ns:meta/\">"
+             "<rdf:RDF xmlns:rdf=\"http://www.w3.org/1999/02/22-rdf-syntax-ns#\">"
+             "<rdf:Description rdf:about=\"\" xmlns:xmp=\"http://ns.adobe.com/xap/1.0/\""
+             " xmp:CreatorTool=\"gpufilter diff\" xmp:Label=\"%dx%d\"/></rdf:RDF></x:xmpmeta>",
+             shape.width, shape.height);
+    return s;
+}
+
+bool gf_check_picture(const gf_compare_job *job, gf_error *err)
+{
+    const char *inputs[] = {job->a, job->b, job->options->mask};
+    for (int i = 0; i < GF_COUNT(inputs); i++)
+        if (gf_same_file(inputs[i], job->picture))
+            return gf_fail(err, "%s: the diff image would replace an input", job->picture);
+    return gf_output_format(job->picture, job->format, err) != NULL;
+}
+
+static bool encode(gf_context *context, const gf_compare_job *job, gf_plan *plan, gf_times *times,
+                   gf_error *err)
+{
+    const gf_format *format = gf_output_format(job->picture, job->format, err);
+    if (!format)
+        return false;
+    signature s = signature_for(plan->shape);
+    gf_write_options options = job->writing;
+    options.metadata = (gf_metadata){.xmp = {.data = (uint8_t *)s.xmp, .size = strlen(s.xmp)}};
+    const gf_shape shape = gf_storable_shape(format, &options, plan->shape);
+    gf_writer *writer = NULL;
+    const bool ok = gf_plan_convert(plan, shape.layout, shape.depth, err) &&
+                    (writer = gf_writer_open(job->picture, format, &options, shape, err)) &&
+                    gf_render(context, context->cpu, plan, (gf_source){0},
+                              (gf_sink){.writer = writer}, times, err) &&
+                    gf_writer_commit(writer, err);
+    gf_writer_close(writer);
+    return ok;
+}
+
+bool gf_write_picture(gf_context *context, const gf_compare_job *job, const gf_pair *pair,
+                      const gf_view *marks, gf_comparison *result, gf_error *err)
+{
+    gf_area regions[GF_MAX_CHANGES];
+    for (int i = 0; i < result->region_count; i++)
+        regions[i] = result->regions[i].area;
+    const gf_picture_args args = {pair->a, pair->b, *marks, regions, result->region_count};
+    gf_plan plan = gf_plan_start((gf_shape){0});
+    const bool ok =
+        gf_plan_picture(&plan, &args, err) && encode(context, job, &plan, &result->times, err);
+    gf_plan_free(&plan);
+    return ok;
+}
+
+static bool is_ours(const char *path)
+{
+    struct stat file;
+    if (strcmp(path, "-") == 0 || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return false;
+    const gf_read_options options = {.max_pixels = INT64_MAX, .threads = 1};
+    gf_reader *reader = gf_reader_open(path, &options, &(gf_error){""});
+    if (!reader)
+        return false;
+    const gf_buffer *xmp = &gf_reader_info(reader)->metadata.xmp;
+    const signature s = signature_for(gf_reader_info(reader)->shape);
+    const bool ours = xmp->size == strlen(s.xmp) && memcmp(xmp->data, s.xmp, xmp->size) == 0;
+    gf_reader_close(reader);
+    return ours;
+}
+
+/* A link was followed in writing, so it is what the link leads to that is ours. */
+bool gf_remove_picture(const char *path, gf_error *err)
+{
+    if (!is_ours(path))
+        return true;
+    char *target = realpath(path, NULL);
+    const bool ok = (target && unlink(target) == 0) || errno == ENOENT ||
+                    gf_fail(err, "%s: the old diff image cannot be removed: %m", path);
+    free(target);
+    return ok;
+}

@@ -1,0 +1,12 @@
+/* From marks to numbers and boxes. */
+#ifndef GF_ENGINE_COMPARE_REGIONS_H
+#define GF_ENGINE_COMPARE_REGIONS_H
+
+#include "engine/compare/compare.h"
+
+int64_t gf_count_marks(const gf_view *marks, gf_mark mark);
+
+/* Sets the result's regions, which never touch each other, and its count of differing pixels. */
+void gf_find_regions(const gf_view *marks, gf_comparison *result);
+
+#endif

@@ -1,0 +1,175 @@
+#include "engine/compare/survey.h"
+
+#include <stdio.h>
+
+#include "core/memory.h"
+#include "engine/bind.h"
+#include "filters/compare/ssim.h"
+
+enum { DELTAS, MARKS, SSIM, PLAN_COUNT };
+enum { A, B, JUDGED, IMAGE_COUNT };
+
+typedef struct state {
+    gf_context *context;
+    gf_survey *survey;
+    gf_comparison *result;
+    gf_plan plans[PLAN_COUNT];
+    gf_view spans; /* what the deltas' plan makes */
+
+    gf_device *device;
+    gf_view images[IMAGE_COUNT]; /* within its reach */
+} state;
+
+static bool make_plans(state *s, const gf_compare_options *options, gf_error *err)
+{
+    const gf_survey *survey = s->survey;
+    for (int i = 0; i < PLAN_COUNT; i++)
+        s->plans[i] = gf_plan_start(survey->a.shape);
+    return gf_plan_deltas(&s->plans[DELTAS], &survey->b, err) &&
+           gf_image_alloc(&s->spans, s->plans[DELTAS].shape, err) &&
+           options->metric->plan(&s->plans[MARKS], &survey->judged, &options->tuning, err) &&
+           (!survey->ssim.data || gf_plan_ssim(&s->plans[SSIM], &survey->b, err));
+}
+
+static bool upload(state *s, gf_view *copy, gf_view image, gf_error *err)
+{
+    if (!gf_device_image_alloc(s->device, copy, image.shape, err))
+        return false;
+    const gf_pass pass = {.context = s->context,
+                          .device = s->device,
+                          .source = {.image = image},
+                          .sink = {.image = *copy, .on_device = true}};
+    return gf_pass_run(&pass, &s->result->times, err);
+}
+
+/* One pass. B is not left to gf_bind(), which would upload it again for each step. */
+static bool run_plan(state *s, int which, const gf_view *b, gf_view out, gf_error *err)
+{
+    const gf_plan *plan = &s->plans[which];
+    gf_call *calls = gf_alloc_zero(plan->count * sizeof *calls, err);
+    if (!calls)
+        return false;
+    bool ok = true;
+    for (int i = 0; ok && i < plan->count; i++) {
+        plan->steps[i].with = NULL;
+        ok = gf_bind(s->context, s->device, &plan->steps[i], &calls[i], &s->result->times, err);
+        calls[i].with = *b;
+    }
+    const gf_pass pass = {.context = s->context,
+                          .device = s->device,
+                          .source = {.image = s->images[A], .on_device = true},
+                          .sink = {.image = out},
+                          .calls = calls,
+                          .count = plan->count};
+    ok = ok && gf_pass_run(&pass, &s->result->times, err);
+    for (int i = 0; i < plan->count; i++)
+        gf_unbind(s->device, &calls[i]);
+    free(calls);
+    return ok;
+}
+
+static bool run_plans(state *s, gf_error *err)
+{
+    gf_survey *survey = s->survey;
+    if (!run_plan(s, DELTAS, &s->images[B], s->spans, err) ||
+        (survey->ssim.data && !run_plan(s, SSIM, &s->images[B], survey->ssim, err)))
+        return false;
+    survey->deltas = gf_deltas_total(&s->spans);
+    if (survey->deltas.largest > 0)
+        return run_plan(s, MARKS, &s->images[s->images[JUDGED].data ? JUDGED : B], survey->marks,
+                        err);
+    for (int y = 0; y < survey->marks.bottom; y++)
+        memset(gf_row(&survey->marks, y), GF_MARK_SAME, survey->marks.shape.width);
+    return true;
+}
+
+static bool run_on(state *s, gf_device *device, gf_error *err)
+{
+    const gf_survey *survey = s->survey;
+    const gf_view images[] = {survey->a, survey->b, survey->judged};
+    const int count = survey->judged.data == survey->b.data ? 2 : 3;
+    snprintf(s->result->device, sizeof s->result->device, "%s (%s)", device->name, device->model);
+    s->device = device;
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++) {
+        if (device->remote)
+            ok = upload(s, &s->images[i], images[i], err);
+        else
+            s->images[i] = images[i];
+    }
+    ok = ok && run_plans(s, err);
+    for (int i = 0; device->remote && i < count; i++)
+        gf_device_image_free(device, &s->images[i]);
+    return ok;
+}
+
+static bool run_on_choice(state *s, gf_choice choice, gf_error *err)
+{
+    gf_device *device = gf_open_choice(s->context, choice, err);
+    const bool ok = device && run_on(s, device, err);
+    gf_device_close(device);
+    return ok;
+}
+
+/* Of every few rows, since it is only for a forecast. */
+static double share_of_unequal_rows(const gf_survey *survey)
+{
+    enum { STEP = 7 };
+    const gf_shape shape = survey->a.shape;
+    int unequal = 0;
+    for (int y = 0; y < shape.height; y += STEP)
+        unequal += memcmp(gf_row(&survey->a, y), gf_row(&survey->b, y), gf_row_bytes(shape)) != 0;
+    return (double)unequal * STEP / GF_ROUND_UP(shape.height, STEP);
+}
+
+/* As one step over the pixels that the CPU cannot skip, with both images to copy. */
+static gf_forecast forecast(const state *s)
+{
+    const gf_shape shape = s->survey->a.shape;
+    double nanoseconds = 0; /* for each pixel */
+    for (const gf_plan *plan = s->plans; plan < s->plans + PLAN_COUNT; plan++)
+        for (const gf_step *step = plan->steps; step && step < plan->steps + plan->count; step++)
+            nanoseconds += step->cost * gf_row_samples(step->out) / shape.width;
+    gf_step all = {.out = {shape.width, shape.height, GF_GRAY, GF_U8},
+                   .cost = (float)(nanoseconds * share_of_unequal_rows(s->survey))};
+    gf_plan plan = {.shape = shape, .steps = &all, .count = 1};
+    plan.shape.height *= 2;
+    return gf_forecast_plan(&plan, NULL, gf_pool_threads(s->context->pool));
+}
+
+static bool auto_prefers_gpu(const state *s)
+{
+    char *reason = s->result->reason;
+    if (!s->context->gpu_present()) {
+        snprintf(reason, sizeof s->result->reason, "there is no GPU");
+        return false;
+    }
+    const gf_forecast times = forecast(s);
+    snprintf(reason, sizeof s->result->reason,
+             "comparing should take %.0f ms on the CPU, and %.0f ms on a GPU that must first start",
+             times.cpu * 1000, times.gpu * 1000);
+    return times.gpu < times.cpu;
+}
+
+static bool choose_and_run(state *s, const gf_compare_job *job, gf_error *err)
+{
+    snprintf(s->result->reason, sizeof s->result->reason, "it was asked for");
+    if (job->open_device)
+        return run_on(s, job->open_device, err);
+    if (job->device.kind != GF_AUTO)
+        return run_on_choice(s, job->device, err);
+    return (auto_prefers_gpu(s) &&
+            run_on_choice(s, (gf_choice){.kind = GF_CUDA}, &s->result->warning)) ||
+           run_on(s, s->context->cpu, err);
+}
+
+bool gf_survey_run(gf_context *context, const gf_compare_job *job, gf_survey *survey,
+                   gf_comparison *result, gf_error *err)
+{
+    state s = {.context = context, .survey = survey, .result = result};
+    const bool ok = make_plans(&s, job->options, err) && choose_and_run(&s, job, err);
+    gf_image_free(&s.spans);
+    for (int i = 0; i < PLAN_COUNT; i++)
+        gf_plan_free(&s.plans[i]);
+    return ok;
+}
