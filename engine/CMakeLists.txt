@@ -1,2 +1,2 @@
-gf_library(gf_engine *.c batch/*.c)
+gf_library(gf_engine *.c batch/*.c compare/*.c)
 target_link_libraries(gf_engine PUBLIC gf_filters gf_io)

@@ -4,6 +4,7 @@
 
 #include "core/hash.h"
 #include "engine/batch/recipe.h"
+#include "engine/compare/options.h"
 #include "tools/text.h"
 
 static const gf_param general[] = {
@@ -83,8 +84,9 @@ static const gf_param writing[] = {
 };
 
 const gf_param *const group_params[GROUP_COUNT] = {
-    [GENERAL] = general,     [BATCHING] = batching, [REPORTING] = reporting, [DEVICE] = device,
-    [THREADING] = threading, [READING] = reading,   [WRITING] = writing,
+    [GENERAL] = general, [BATCHING] = batching,           [REPORTING] = reporting,
+    [DEVICE] = device,   [THREADING] = threading,         [READING] = reading,
+    [WRITING] = writing, [COMPARING] = gf_compare_params,
 };
 
 bool open_context(const gf_options *groups, gf_context *context, gf_error *err)

@@ -7,6 +7,7 @@
 typedef enum group {
     GENERAL,
     BATCHING,
+    COMPARING,
     REPORTING,
     DEVICE,
     THREADING,

@@ -1,0 +1,164 @@
+#include <inttypes.h>
+
+#include "core/clock.h"
+#include "engine/compare/compare.h"
+#include "tools/command.h"
+#include "tools/text.h"
+
+static void print_number(const char *key, double value)
+{
+    printf(", \"%s\": ", key);
+    isfinite(value) ? printf("%.9g", value) : printf("null");
+}
+
+static void print_object(const gf_comparison *r, const gf_compare_options *options)
+{
+    printf("{\"same\": %s, \"metric\": \"%s\"", r->same ? "true" : "false", r->metric);
+    printf(", \"a\": {\"width\": %d, \"height\": %d}, \"b\": {\"width\": %d, \"height\": %d}",
+           r->a.width, r->a.height, r->b.width, r->b.height);
+    printf(", \"compared_pixels\": %" PRId64 ", \"diff_pixels\": %" PRId64
+           ", \"excused_pixels\": %" PRId64,
+           r->compared_pixels, r->diff_pixels, r->excused_pixels);
+    print_number("max_delta", r->max_delta);
+    print_number("psnr", r->psnr);
+    if (options->ssim)
+        print_number("ssim", r->ssim);
+    printf(", \"regions\": [");
+    for (int i = 0; i < r->region_count; i++) {
+        const gf_area *area = &r->regions[i].area;
+        printf("%s{\"x\": %d, \"y\": %d, \"width\": %d, \"height\": %d}", i ? ", " : "", area->x,
+               area->y, area->width, area->height);
+    }
+    printf("], \"moves\": [");
+    for (int i = 0; i < r->move_count; i++) {
+        const gf_move *move = &r->moves[i];
+        printf("%s{\"lines\": \"%s\", \"from\": %d, \"count\": %d, \"by\": %d}", i ? ", " : "",
+               move->columns ? "columns" : "rows", move->from, move->count, move->by);
+    }
+    puts("]}");
+}
+
+static void print_measures(FILE *out, const gf_comparison *r, const gf_compare_options *options)
+{
+    fprintf(out, "largest difference %.4g of 255", r->max_delta);
+    if (isfinite(r->psnr))
+        fprintf(out, ", PSNR %.2f dB", r->psnr);
+    if (r->psnr < options->min_psnr)
+        fprintf(out, " (under %g)", options->min_psnr);
+    if (options->ssim)
+        fprintf(out, ", SSIM %.6f", r->ssim);
+    if (r->ssim < options->min_ssim)
+        fprintf(out, " (under %g)", options->min_ssim);
+    fputs(gf_sizes_differ(r) ? ", where they overlap\n" : "\n", out);
+}
+
+/* In the form that --ignore takes. */
+static void print_regions(FILE *out, const gf_comparison *r)
+{
+    enum { SHOWN = 6 };
+    fprintf(out, "%d region%s:", r->region_count, r->region_count == 1 ? "" : "s");
+    for (int i = 0; i < GF_MIN(r->region_count, SHOWN); i++) {
+        const gf_area *area = &r->regions[i].area;
+        fprintf(out, " %dx%d+%d+%d", area->width, area->height, area->x, area->y);
+    }
+    fputs(r->region_count > SHOWN ? " ...\n" : "\n", out);
+}
+
+static void print_failure(FILE *out, const gf_compare_job *job, const gf_comparison *r)
+{
+    print_plain(out, job->a);
+    fputs(" and ", out);
+    print_plain(out, job->b);
+    fprintf(out, " differ in %" PRId64 " of %" PRId64 " pixels (%.3g%%, %s)\n", r->diff_pixels,
+            r->compared_pixels, 100.0 * r->diff_pixels / GF_MAX(r->compared_pixels, 1), r->metric);
+    if (gf_sizes_differ(r))
+        fprintf(out, "the sizes differ: %dx%d and %dx%d\n", r->a.width, r->a.height, r->b.width,
+                r->b.height);
+    for (int i = 0; i < r->move_count; i++) {
+        char text[80];
+        gf_describe_move(&r->moves[i], text, sizeof text);
+        fprintf(out, "%s\n", text);
+    }
+    if (r->region_count > 0)
+        print_regions(out, r);
+    print_measures(out, r, job->options);
+}
+
+static bool draws_to_standard_output(const invocation *call)
+{
+    return call->count == 3 && strcmp(call->arguments[2], "-") == 0;
+}
+
+static void print_result(const invocation *call, const gf_compare_job *job, const gf_comparison *r)
+{
+    FILE *out = draws_to_standard_output(call) ? stderr : stdout;
+    if (call->groups[REPORTING].values[OPT_JSON].given)
+        print_object(r, job->options);
+    else if (!r->same)
+        print_failure(out, job, r);
+    else if (gf_compare_asks_for_ssim(&call->groups[COMPARING]))
+        print_measures(out, r, job->options);
+}
+
+static void say_how(const gf_comparison *r, int threads, double seconds)
+{
+    say("device %s, %d thread%s: %s", r->device, threads, threads == 1 ? "" : "s", r->reason);
+    say("compared %s with %s by %s in %.1f ms", describe_shape(r->a).text,
+        describe_shape(r->b).text, r->metric, seconds * 1000);
+    say_times(&r->times);
+}
+
+static bool configure(const invocation *call, int threads, gf_compare_options *options,
+                      gf_compare_job *job, gf_error *err)
+{
+    gf_job files = {0};
+    if (!configure_job(call->groups, threads, &files, err))
+        return false;
+    *job = (gf_compare_job){.a = call->arguments[0],
+                            .b = call->arguments[1],
+                            .options = options,
+                            .reading = files.reading,
+                            .picture = call->count == 3 ? call->arguments[2] : NULL,
+                            .format = files.format,
+                            .writing = files.writing,
+                            .device = files.device};
+    if (draws_to_standard_output(call) && call->groups[REPORTING].values[OPT_JSON].given)
+        return gf_fail(err, "standard output: it cannot take both the diff image and --json");
+    return gf_compare_check_unused(&call->groups[COMPARING], err) &&
+           gf_compare_configure(&call->groups[COMPARING], options, err);
+}
+
+static int diff(invocation *call, gf_error *err)
+{
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0); /* as for filtering one image */
+    const double start = gf_now();
+    gf_context context;
+    gf_compare_options options;
+    gf_compare_job job;
+    gf_comparison result;
+    const bool ok = open_context(call->groups, &context, err) &&
+                    configure(call, gf_pool_threads(context.pool), &options, &job, err) &&
+                    gf_compare_files(&context, &job, &result, err);
+    if (ok && result.warning.text[0])
+        say("warning: the CPU did the work, because the GPU failed: %s", result.warning.text);
+    if (ok && call->groups[GENERAL].values[OPT_VERBOSE].given)
+        say_how(&result, gf_pool_threads(context.pool), gf_now() - start);
+    if (ok)
+        print_result(call, &job, &result);
+    gf_context_close(&context);
+    return !ok ? EXIT_ERROR : result.same ? EXIT_DONE : EXIT_DIFFERENT;
+}
+
+const command diff_command = {
+    .name = "diff",
+    .arguments = "A B [DIFF_IMAGE]",
+    .summary = "Compare two images",
+    .details = "Layout, depth and colour under zero alpha do not count; alpha and size do. If they "
+               "differ, the status is 1, and DIFF_IMAGE shows where, in red. If they pass, a diff "
+               "image left there by an earlier run is removed.",
+    .groups = 1 << COMPARING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING |
+              1 << WRITING,
+    .fewest = 2,
+    .most = 3,
+    .run = diff,
+};
