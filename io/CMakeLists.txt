@@ -2,6 +2,7 @@ find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
+find_library(LCMS_LIBRARY lcms2 REQUIRED)
 
 find_file(JPEG_INTERNAL_HEADER jpegint.h HINTS ${JPEG_INCLUDE_DIRS})
 if(NOT JPEG_INTERNAL_HEADER)
@@ -10,7 +11,7 @@ endif()
 
 gf_library(gf_io *.c */*.c)
 target_link_libraries(gf_io PUBLIC gf_core PNG::PNG JPEG::JPEG ZLIB::ZLIB ${ISAL_LIBRARY}
-                      ${CMAKE_DL_LIBS})
+                      ${LCMS_LIBRARY} ${CMAKE_DL_LIBS})
 
 if(NOT GPUFILTER_OPENCV)
   return()
