@@ -3,6 +3,7 @@
 #define GF_IO_DECODER_H
 
 #include "core/turnstile.h"
+#include "io/colour/converter.h"
 #include "io/format.h"
 #include "io/input.h"
 #include "io/reader.h"
@@ -37,12 +38,28 @@ struct gf_reader {
     gf_turnstile stages[9];
     gf_stash scratch;
 
+    gf_converter *inks; /* see gf_reader_expect_inks */
+    bool
+        delivers_inks; /* `read` is given RGBA bands, to fill with CMYK for the reader to convert */
+    gf_converter *converter; /* from the decoder's colours to those that were asked for */
+
     const char *beyond_opencv; /* a feature of this file that OpenCV would misread */
 };
 
 /* Checks the size against the limits, and sets the info's shape. */
 bool gf_reader_set_shape(gf_reader *reader, int64_t width, int64_t height, gf_layout layout,
                          gf_depth depth, gf_error *err);
+
+/*
+ * For a CMYK file, once the info has its profile and an RGB or RGBA shape of 8 or 16 bits. The
+ * decoder then either passes each row through gf_convert_row with `inks`, or sets `delivers_inks`.
+ */
+bool gf_reader_expect_inks(gf_reader *reader, bool inverted, gf_error *err);
+
+/* For reader.c: what follows a decoder's `open`, and what surrounds its `read`. */
+typedef bool gf_decode_fn(gf_reader *reader, const gf_view *band, gf_error *err);
+bool gf_reader_settle_colour(gf_reader *reader, gf_error *err);
+bool gf_reader_deliver(gf_reader *reader, gf_decode_fn *decode, const gf_view *band, gf_error *err);
 
 /* Like gf_reader_open, for bytes that outlive the reader. Its errors name no file. */
 gf_reader *gf_reader_open_memory(const void *data, size_t size, const gf_read_options *options,

@@ -1,5 +1,8 @@
 #include "io/metadata.h"
 
+#include "io/bytes.h"
+#include "io/colour/profile.h"
+
 bool gf_metadata_append(gf_buffer *block, const void *data, size_t size, gf_error *err)
 {
     if (size > GF_METADATA_LIMIT - block->size)
@@ -8,12 +11,45 @@ bool gf_metadata_append(gf_buffer *block, const void *data, size_t size, gf_erro
     return gf_buffer_append(block, data, size, err);
 }
 
+static bool starts_with(const gf_buffer *block, const void *prefix, size_t size)
+{
+    return block->size >= size && memcmp(block->data, prefix, size) == 0;
+}
+
+static void tidy_exif(gf_buffer *exif)
+{
+    enum { PREFIX_BYTES = 6, HEADER_BYTES = 8 };
+    if (exif->size >= PREFIX_BYTES && starts_with(exif, "Exif", 5)) {
+        exif->size -= PREFIX_BYTES;
+        memmove(exif->data, exif->data + PREFIX_BYTES, exif->size);
+    }
+    if (exif->size < HEADER_BYTES ||
+        !(starts_with(exif, "II*\0", 4) || starts_with(exif, "MM\0*", 4)))
+        exif->size = 0;
+}
+
+static bool is_plausible(double density)
+{
+    return density >= 1e-6 && density <= INT32_MAX;
+}
+
+void gf_metadata_tidy(gf_metadata *metadata, int colors)
+{
+    gf_buffer *icc = &metadata->icc, *xmp = &metadata->xmp;
+    const bool fits = gf_profile_colors(icc) == colors;
+    icc->size = fits ? gf_load_be(icc->data, 4) : 0; /* without what some cameras pad it with */
+    tidy_exif(&metadata->exif);
+    while (xmp->size > 0 && xmp->data[xmp->size - 1] == '\0')
+        xmp->size--;
+    if (!is_plausible(metadata->resolution.x) || !is_plausible(metadata->resolution.y))
+        metadata->resolution = (gf_resolution){0};
+}
+
 void gf_metadata_free(gf_metadata *metadata)
 {
     gf_buffer_free(&metadata->icc);
     gf_buffer_free(&metadata->exif);
     gf_buffer_free(&metadata->xmp);
-    gf_buffer_free(&metadata->xmp_more);
     gf_buffer_free(&metadata->png_colour);
     *metadata = (gf_metadata){0};
 }

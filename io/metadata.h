@@ -22,7 +22,6 @@ typedef struct gf_metadata {
     gf_buffer icc;        /* without a profile, pixels count as sRGB */
     gf_buffer exif;       /* a TIFF structure: it starts with "II" or "MM" */
     gf_buffer xmp;        /* a packet of XML */
-    gf_buffer xmp_more;   /* JPEG's extended XMP segments, whole, which only JPEG can hold */
     gf_buffer png_colour; /* gAMA, cHRM, sRGB and cICP chunks, whole, which only PNG can hold */
     gf_resolution resolution;
 
@@ -35,6 +34,9 @@ typedef struct gf_metadata {
  * them, so a decoder need not check a profile, nor remove "Exif\0\0" from the front of a block.
  */
 bool gf_metadata_append(gf_buffer *block, const void *data, size_t size, gf_error *err);
+
+/* Drops what is malformed, and a profile that is not for so many colours, as viewers do. */
+void gf_metadata_tidy(gf_metadata *metadata, int colors);
 
 void gf_metadata_free(gf_metadata *metadata);
 

@@ -41,7 +41,8 @@ static bool read_header(gf_reader *reader, gf_error *err)
 
     reader->info.format = reader->format->name;
     reader->state = gf_alloc_zero(reader->decoder->state_size, err);
-    return reader->state && reader->decoder->open(reader, err) && check_frame(reader, err);
+    return reader->state && reader->decoder->open(reader, err) && check_frame(reader, err) &&
+           gf_reader_settle_colour(reader, err);
 }
 
 gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_error *err)
@@ -83,6 +84,9 @@ void gf_reader_close(gf_reader *reader)
     for (int i = 0; i < GF_COUNT(reader->stages); i++)
         gf_turnstile_destroy(&reader->stages[i]);
     gf_input_close(&reader->input);
+    gf_converter_close(reader->converter);
+    gf_converter_close(reader->inks);
+    gf_buffer_free(&reader->info.ink_profile);
     gf_metadata_free(&reader->info.metadata);
     free((char *)reader->info.name);
     free(reader);
@@ -134,8 +138,8 @@ bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err)
     if (band->top == band->bottom)
         return true;
     err->text[0] = '\0';
-    if (reader->concurrent ? reader->decoder->read(reader, band, err)
-                           : read_in_turn(reader, band, err)) {
+    if (gf_reader_deliver(reader, reader->concurrent ? reader->decoder->read : read_in_turn, band,
+                          err)) {
         if (band->bottom == band->shape.height)
             warn_of_frames(reader);
         return true;

@@ -12,6 +12,8 @@ typedef struct gf_read_options {
     int64_t max_pixels;     /* larger headers are refused */
     int threads;            /* how many may call gf_reader_read at once */
     size_t png_piece_bytes; /* for tests: inflate any PNG in pieces of this size */
+    bool header_only;       /* no rows will be read, so the file need not be long enough for them */
+    bool srgb;              /* convert the rows to sRGB */
 
     int frame;        /* which of a file's frames, from 0 */
     bool frame_given; /* otherwise a file of several earns a warning, once its rows are read */
@@ -31,6 +33,8 @@ typedef struct gf_file_info {
     int frames;           /* in the file, as far as the decoder knows */
     gf_metadata metadata; /* its profile is that of the rows as they are delivered */
     bool converted; /* the rows' colours are not the stored ones: only gf_reader_read has them */
+    bool cmyk;      /* the file stores inks, which are delivered as sRGB... */
+    gf_buffer ink_profile; /* ...through this, if there is one */
 } gf_file_info;
 
 /* Opens `path` ("-" is standard input), finds the format from the content and reads the header. */
@@ -44,6 +48,12 @@ const gf_file_info *gf_reader_info(const gf_reader *reader);
  * if the format can do that, and then the info is updated.
  */
 bool gf_reader_shrink(gf_reader *reader, int divisor);
+
+/*
+ * Once, before the first read, asks for the rows in another profile's colours; an empty one is
+ * sRGB. The shape stays, and the info is updated. It costs nothing if the two look the same.
+ */
+bool gf_reader_convert(gf_reader *reader, const gf_buffer *icc, gf_error *err);
 
 /*
  * Decodes the band's rows into it. Every row is read exactly once. Threads may read different bands

@@ -1,0 +1,174 @@
+#include "io/colour/converter.h"
+
+#include <errno.h>
+
+#include "core/pixel.h"
+#include "io/colour/cms.h"
+#include "io/colour/profile.h"
+
+enum { INKS = 4 };
+
+/* The pixels on one side of a conversion. */
+typedef struct side {
+    int colors, channels;
+    gf_depth depth;
+    bool bgr, inverted;
+} side;
+
+struct gf_converter {
+    side in, out;
+    cmsHTRANSFORM transform; /* NULL for inks without a profile */
+    void *greys;             /* if set, the result for each level of grey */
+};
+
+static side side_of(gf_layout layout, gf_depth depth)
+{
+    return (side){gf_colors(layout), gf_channels(layout), depth, .bgr = gf_is_bgr(layout)};
+}
+
+static cmsUInt32Number format_of(side s)
+{
+    const bool alpha = s.channels > s.colors;
+    return gf_cms_format(s.colors, gf_sample_bytes(s.depth)) | EXTRA_SH(alpha) | DOSWAP_SH(s.bgr) |
+           SWAPFIRST_SH(s.bgr && alpha) | FLAVOR_SH(s.inverted);
+}
+
+static gf_converter *create(side in, side out, gf_error *err)
+{
+    gf_converter *c = gf_alloc_zero(sizeof *c, err);
+    if (c)
+        *c = (gf_converter){.in = in, .out = out};
+    return c;
+}
+
+static bool link_profiles(gf_converter *c, cmsHPROFILE from, cmsHPROFILE to, gf_error *err)
+{
+    /* Little CMS's short cuts are only good for 8 bits, and in grey not even for those. */
+    const bool coarse = c->in.depth == GF_U8 && c->out.depth == GF_U8 && c->in.colors > 1;
+    errno = 0;
+    c->transform = cmsCreateTransform(from, format_of(c->in), to, format_of(c->out), GF_INTENT,
+                                      coarse ? 0 : cmsFLAGS_NOOPTIMIZE);
+    if (!c->transform && errno == ENOMEM)
+        return gf_fail_cms(err);
+    return c->transform || gf_fail(err, "its colours cannot be converted to the other image's "
+                                        "profile; --srgb converts both to sRGB");
+}
+
+static bool tabulate_greys(gf_converter *c, gf_error *err)
+{
+    if (c->in.colors > 1 || c->in.depth == GF_F32)
+        return true;
+    const int levels = (int)gf_full_sample(c->in.depth) + 1;
+    if (!(c->greys = gf_alloc_zero(levels * gf_sample_bytes(c->out.depth), err)))
+        return false;
+    for (int level = 0; level < levels; level++) {
+        uint16_t pixel[2] = {0};
+        gf_store(pixel, 0, c->in.depth, level);
+        cmsDoTransform(c->transform, pixel,
+                       (uint8_t *)c->greys + level * gf_sample_bytes(c->out.depth), 1);
+    }
+    return true;
+}
+
+static gf_converter *keep_if(bool ok, gf_converter *c)
+{
+    if (!ok)
+        gf_converter_close(c);
+    return ok ? c : NULL;
+}
+
+bool gf_converter_open(gf_converter **result, const gf_buffer *from, const gf_buffer *to,
+                       gf_shape in, gf_depth depth, gf_error *err)
+{
+    const int colors = gf_colors(in.layout);
+    bool same;
+    *result = NULL;
+    if (!gf_same_profile(from, to, colors, &same, err))
+        return false;
+    if (same)
+        return true;
+    gf_converter *c = create(side_of(in.layout, in.depth), side_of(in.layout, depth), err);
+    cmsHPROFILE source = c ? gf_cms_open(from, colors, err) : NULL;
+    cmsHPROFILE target = source ? gf_cms_open(to, colors, err) : NULL;
+    *result = keep_if(target && link_profiles(c, source, target, err) && tabulate_greys(c, err), c);
+    cmsCloseProfile(target);
+    cmsCloseProfile(source);
+    return *result != NULL;
+}
+
+gf_converter *gf_converter_for_inks(const gf_buffer *icc, bool inverted, gf_shape out,
+                                    gf_error *err)
+{
+    const side inks = {INKS, INKS + gf_has_alpha(out.layout), out.depth, .inverted = inverted};
+    gf_converter *c = create(inks, side_of(out.layout, out.depth), err);
+    cmsHPROFILE press = NULL, srgb = NULL;
+    bool ok = c && (gf_profile_colors(icc) != INKS || gf_cms_parse(&press, icc, err));
+    if (press)
+        ok = (srgb = gf_cms_open(NULL, 3, err)) && link_profiles(c, press, srgb, err);
+    cmsCloseProfile(srgb);
+    cmsCloseProfile(press);
+    return keep_if(ok, c);
+}
+
+void gf_converter_close(gf_converter *c)
+{
+    if (!c)
+        return;
+    if (c->transform)
+        cmsDeleteTransform(c->transform);
+    free(c->greys);
+    free(c);
+}
+
+GF_INLINE void absorb_light(const gf_converter *c, void *to, const void *from, int width,
+                            gf_depth depth)
+{
+    const uint32_t full = gf_full_sample(depth), flip = c->in.inverted ? 0 : full;
+    const int in_step = c->in.channels, out_step = c->out.channels, red = c->out.bgr ? 2 : 0;
+    for (int x = 0; x < width; x++) {
+        const uint32_t unblackened = gf_load(from, x * in_step + 3, depth) ^ flip;
+        for (int i = 0; i < 3; i++) {
+            const uint32_t passed = gf_load(from, x * in_step + abs(i - red), depth) ^ flip;
+            gf_store(to, x * out_step + i, depth, (passed * unblackened + full / 2) / full);
+        }
+    }
+}
+
+static void look_up_greys(const gf_converter *c, void *to, const void *from, int width)
+{
+    const side in = c->in, out = c->out;
+    for (int i = 0; i < width * in.channels; i += in.channels)
+        gf_store(to, i, out.depth, gf_load(c->greys, gf_load(from, i, in.depth), out.depth));
+}
+
+static void copy_alpha(const gf_converter *c, void *to, const void *from, int width)
+{
+    const side in = c->in, out = c->out;
+    const double scale = (double)gf_full_value(out.depth) / gf_full_value(in.depth);
+    for (int x = 1; x <= width; x++)
+        gf_store_value(to, x * out.channels - 1, out.depth,
+                       (float)(scale * gf_load_value(from, x * in.channels - 1, in.depth)));
+}
+
+void gf_convert_row(const gf_converter *c, void *to, const void *from, int width)
+{
+    if (c->greys)
+        look_up_greys(c, to, from, width);
+    else if (c->transform)
+        cmsDoTransform(c->transform, from, to, width);
+    else if (c->in.depth == GF_U8)
+        absorb_light(c, to, from, width, GF_U8);
+    else
+        absorb_light(c, to, from, width, GF_U16);
+
+    if (c->out.channels > c->out.colors && to != from)
+        copy_alpha(c, to, from, width);
+    for (int i = 0; c->out.depth == GF_F32 && i < width * c->out.channels; i++)
+        gf_store_value(to, i, GF_F32, gf_load_value(to, i, GF_F32)); /* one NaN, as everywhere */
+}
+
+void gf_convert_rows(const gf_converter *c, const gf_view *to, const gf_view *from)
+{
+    for (int y = from->top; y < from->bottom; y++)
+        gf_convert_row(c, gf_row(to, y), gf_row(from, y), from->shape.width);
+}

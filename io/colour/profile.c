@@ -1,0 +1,202 @@
+#include "io/colour/profile.h"
+
+#include <errno.h>
+
+#include "io/bytes.h"
+#include "io/colour/cms.h"
+
+enum { HEADER_BYTES = 128, SPACE_AT = 16, DATE_AT = 24, SIGNATURE_AT = 36 };
+
+int gf_profile_colors(const gf_buffer *icc)
+{
+    const size_t declared = icc && icc->size > HEADER_BYTES ? gf_load_be(icc->data, 4) : 0;
+    if (declared <= HEADER_BYTES || declared > icc->size ||
+        memcmp(icc->data + SIGNATURE_AT, "acsp", 4) != 0)
+        return 0;
+    const uint32_t space = gf_load_be(icc->data + SPACE_AT, 4);
+    return space == cmsSigGrayData ? 1 : space == cmsSigRgbData ? 3 : 4 * (space == cmsSigCmykData);
+}
+
+/* The bytes that a character takes, which are only written if there is room. */
+static size_t put_utf8(char *to, size_t room, uint32_t code)
+{
+    const size_t size = code < 0x80 ? 1 : code < 0x800 ? 2 : 3;
+    if (size > room)
+        return 0;
+    for (size_t i = size - 1; i > 0; i--, code >>= 6)
+        to[i] = (char)(0x80 | (code & 0x3F));
+    to[0] = (char)(size == 1 ? code : 0xFF00 >> size | code);
+    return size;
+}
+
+void gf_profile_name(const gf_buffer *icc, char *name, size_t size)
+{
+    wchar_t wide[128] = {0};
+    cmsHPROFILE profile = icc->size ? cmsOpenProfileFromMem(icc->data, icc->size) : NULL;
+    if (profile) {
+        cmsGetProfileInfo(profile, cmsInfoDescription, "en", "US", wide,
+                          sizeof wide - sizeof *wide);
+        cmsCloseProfile(profile);
+    }
+    size_t length = 0;
+    for (const wchar_t *c = wide; *c; c++) {
+        const bool plain = (*c > 0 && *c < 0xD800) || (*c >= 0xE000 && *c <= 0xFFFF);
+        length += put_utf8(name + length, size - 1 - length, plain ? *c : 0xFFFD);
+    }
+    name[length] = '\0';
+}
+
+static int colors_of(cmsHPROFILE profile)
+{
+    return (int)cmsChannelsOf(cmsGetColorSpace(profile));
+}
+
+/* What `count` pixels of 16-bit samples look like. False if the profile cannot tell. */
+static bool measure(cmsHPROFILE profile, const uint16_t *pixels, cmsCIELab *looks, int count)
+{
+    cmsHPROFILE lab = cmsCreateLab4Profile(NULL);
+    cmsHTRANSFORM transform =
+        lab ? cmsCreateTransform(profile, gf_cms_format(colors_of(profile), 2), lab, TYPE_Lab_DBL,
+                                 GF_INTENT, cmsFLAGS_NOOPTIMIZE)
+            : NULL;
+    cmsCloseProfile(lab);
+    if (!transform)
+        return false;
+    cmsDoTransform(transform, pixels, looks, count);
+    cmsDeleteTransform(transform);
+    return true;
+}
+
+bool gf_cms_parse(cmsHPROFILE *profile, const gf_buffer *icc, gf_error *err)
+{
+    errno = 0; /* all that tells a sloppy profile from a lack of memory */
+    *profile = gf_profile_colors(icc) ? cmsOpenProfileFromMem(icc->data, icc->size) : NULL;
+    if (*profile && measure(*profile, (const uint16_t[4]){0}, &(cmsCIELab){0}, 1))
+        return true;
+    const bool starved = errno == ENOMEM;
+    cmsCloseProfile(*profile);
+    *profile = NULL;
+    return !starved || gf_fail_cms(err);
+}
+
+static cmsToneCurve *srgb_curve(void)
+{
+    enum { IEC_61966 = 4 };
+    static const double parameters[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
+    return cmsBuildParametricToneCurve(NULL, IEC_61966, parameters);
+}
+
+/* The luminance of a profile's greys. */
+static cmsToneCurve *neutral_curve(cmsHPROFILE profile)
+{
+    enum { POINTS = 1024 };
+    const int colors = colors_of(profile);
+    uint16_t greys[POINTS * 4], table[POINTS];
+    cmsCIELab looks[POINTS];
+    for (int i = 0; i < POINTS * colors; i++)
+        greys[i] = (i / colors * UINT16_MAX + POINTS / 2) / (POINTS - 1);
+    if (!measure(profile, greys, looks, POINTS))
+        return NULL;
+    for (int i = 0; i < POINTS; i++) {
+        cmsCIEXYZ light;
+        cmsLab2XYZ(NULL, &light, &looks[i]);
+        table[i] = (uint16_t)(GF_CLAMP(light.Y, 0, 1) * UINT16_MAX + 0.5);
+    }
+    return cmsBuildTabulatedToneCurve16(NULL, POINTS, table);
+}
+
+/* Grey, or RGB with sRGB's primaries. It takes over the curve, which may be NULL. */
+static cmsHPROFILE profile_with_curve(cmsToneCurve *curve, int colors)
+{
+    static const cmsCIExyY white = {0.3127, 0.3290, 1};
+    static const cmsCIExyYTRIPLE primaries = {{0.64, 0.33, 1}, {0.30, 0.60, 1}, {0.15, 0.06, 1}};
+    if (!curve)
+        return NULL;
+    cmsHPROFILE profile =
+        colors == 1
+            ? cmsCreateGrayProfile(cmsD50_xyY(), curve)
+            : cmsCreateRGBProfile(&white, &primaries, (cmsToneCurve *[]){curve, curve, curve});
+    cmsFreeToneCurve(curve);
+    return profile;
+}
+
+cmsHPROFILE gf_cms_open(const gf_buffer *icc, int colors, gf_error *err)
+{
+    cmsHPROFILE given;
+    if (!gf_cms_parse(&given, icc, err))
+        return NULL;
+    if (given && colors_of(given) == colors)
+        return given;
+    cmsHPROFILE made = profile_with_curve(given ? neutral_curve(given) : srgb_curve(), colors);
+    cmsCloseProfile(given);
+    if (!made)
+        (void)gf_fail_cms(err);
+    return made;
+}
+
+/* The many profiles that mean sRGB differ by their rounding, so they are compared by their effect.
+ */
+bool gf_cms_compare(cmsHPROFILE a, cmsHPROFILE b, bool *same, gf_error *err)
+{
+    enum { SIDE = 4, CUBE = SIDE * SIDE * SIDE, GREYS = 52, PROBES = CUBE + GREYS };
+    const double unseen = 0.5; /* CIE 1976 delta E: about one 8-bit level */
+    const int colors = colors_of(a);
+    uint16_t probes[PROBES * 3], *sample = probes;
+    for (int i = 0; i < PROBES; i++)
+        for (int c = 0, digits = i; c < colors; c++, digits /= SIDE)
+            *sample++ = i < CUBE ? digits % SIDE * UINT16_MAX / (SIDE - 1)
+                                 : (i - CUBE) * UINT16_MAX / (GREYS - 1);
+
+    cmsCIELab under_a[PROBES], under_b[PROBES];
+    if (!measure(a, probes, under_a, PROBES) || !measure(b, probes, under_b, PROBES))
+        return gf_fail_cms(err);
+    *same = true;
+    for (int i = 0; i < PROBES; i++)
+        *same &= cmsDeltaE(&under_a[i], &under_b[i]) < unseen;
+    return true;
+}
+
+bool gf_same_profile(const gf_buffer *a, const gf_buffer *b, int colors, bool *same, gf_error *err)
+{
+    const size_t size = a ? a->size : 0;
+    *same = size == (b ? b->size : 0) && (size == 0 || memcmp(a->data, b->data, size) == 0);
+    if (*same)
+        return true;
+    cmsHPROFILE first = gf_cms_open(a, colors, err);
+    cmsHPROFILE second = first ? gf_cms_open(b, colors, err) : NULL;
+    const bool ok = second && gf_cms_compare(first, second, same, err);
+    cmsCloseProfile(second);
+    cmsCloseProfile(first);
+    return ok;
+}
+
+static bool save(cmsHPROFILE profile, gf_buffer *icc, gf_error *err)
+{
+    /* A repeated run must give the same bytes, so the date is not today's. */
+    static const uint8_t date[12] = {2000 >> 8, 2000 & 0xFF, 0, 1, 0, 1};
+    cmsUInt32Number size = 0;
+    if (!cmsSaveProfileToMem(profile, NULL, &size))
+        return gf_fail_cms(err);
+    if (!gf_buffer_reserve(icc, size, err))
+        return false;
+    if (!cmsSaveProfileToMem(profile, icc->data, &size))
+        return gf_fail_cms(err);
+    icc->size = size;
+    memcpy(icc->data + DATE_AT, date, sizeof date);
+    return true;
+}
+
+bool gf_profile_fit(gf_buffer *icc, int colors, gf_error *err)
+{
+    if (icc->size == 0 || gf_profile_colors(icc) == colors)
+        return true;
+    cmsHPROFILE fitted = gf_cms_open(icc, colors, err);
+    cmsHPROFILE srgb = fitted ? gf_cms_open(NULL, colors, err) : NULL;
+    icc->size = 0;
+    bool plain;
+    const bool ok =
+        srgb && gf_cms_compare(fitted, srgb, &plain, err) && (plain || save(fitted, icc, err));
+    cmsCloseProfile(srgb);
+    cmsCloseProfile(fitted);
+    return ok;
+}
