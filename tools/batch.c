@@ -1,51 +1,12 @@
 /* `gpufilter batch`: from directory to directory. */
-#include <malloc.h>
-#include <signal.h>
-#include <stdatomic.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "core/clock.h"
 #include "tools/command.h"
+#include "tools/process.h"
 #include "tools/progress.h"
 #include "tools/text.h"
-
-static const int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
-static atomic_int caught;
-
-static void die_of(int number)
-{
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-/* A second Ctrl-C does not wait. */
-static void on_signal(int number)
-{
-    if (atomic_exchange(&caught, number) == SIGINT)
-        die_of(number);
-}
-
-static bool interrupted(void)
-{
-    return caught != 0;
-}
-
-static void catch_signals(void)
-{
-    for (int i = 0; i < GF_COUNT(stopping_signals); i++)
-        if (signal(stopping_signals[i], on_signal) == SIG_IGN) /* as under nohup */
-            signal(stopping_signals[i], SIG_IGN);
-}
-
-/* Otherwise each file's buffers go back to the system, and the next pays to fault them in. */
-static void keep_freed_memory(void)
-{
-#ifdef M_TRIM_THRESHOLD
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 128 << 20);
-#endif
-}
 
 /* Each thread holds three files open, and the usual limit is 1024. */
 static void allow_many_open_files(void)
@@ -163,11 +124,10 @@ static int run_batch(invocation *call, gf_error *err)
     ok = ok && run_on(call, &context, &chain, &tally, err);
     gf_context_close(&context);
     gf_chain_free(&chain);
-    if (caught) /* so that a shell stops the loop or the script that we are in */
-        die_of(caught);
+    die_if_interrupted();
     if (ok)
         err->text[0] = '\0';
-    return ok && !caught && tally.files[GF_FAILED] == 0 ? EXIT_DONE : EXIT_ERROR;
+    return ok && !interrupted() && tally.files[GF_FAILED] == 0 ? EXIT_DONE : EXIT_ERROR;
 }
 
 const command batch_command = {

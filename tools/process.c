@@ -1,0 +1,49 @@
+#include "tools/process.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+#include "core/compiler.h"
+
+static const int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
+static atomic_int caught;
+
+static void die_of(int number)
+{
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+/* A second Ctrl-C does not wait. */
+static void on_signal(int number)
+{
+    if (atomic_exchange(&caught, number) == SIGINT)
+        die_of(number);
+}
+
+bool interrupted(void)
+{
+    return caught != 0;
+}
+
+void catch_signals(void)
+{
+    for (int i = 0; i < GF_COUNT(stopping_signals); i++)
+        if (signal(stopping_signals[i], on_signal) == SIG_IGN) /* as under nohup */
+            signal(stopping_signals[i], SIG_IGN);
+}
+
+void die_if_interrupted(void)
+{
+    if (caught)
+        die_of(caught);
+}
+
+void keep_freed_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+#endif
+}

@@ -1,0 +1,17 @@
+/* Settings of the whole process, for commands that work through many files. */
+#ifndef GF_TOOLS_PROCESS_H
+#define GF_TOOLS_PROCESS_H
+
+#include <stdbool.h>
+
+/* From now on, a signal that would stop the process is only noted. */
+void catch_signals(void);
+bool interrupted(void);
+
+/* Dies of the noted signal, so that a shell stops the loop or the script that we are in. */
+void die_if_interrupted(void);
+
+/* Otherwise each file's buffers go back to the system, and the next pays to fault them in. */
+void keep_freed_memory(void);
+
+#endif
