@@ -22,6 +22,13 @@ static bool open_side(side *s, const char *path, const gf_input_options *options
            gf_plan_file(&s->plan, s->reader, &(gf_chain){0}, options, err);
 }
 
+static bool match_profiles(side *sides, gf_error *err)
+{
+    const gf_buffer *a = &gf_reader_info(sides[0].reader)->metadata.icc;
+    const gf_buffer *b = &gf_reader_info(sides[1].reader)->metadata.icc;
+    return a->size == 0 || b->size == 0 || gf_reader_convert(sides[1].reader, a, err);
+}
+
 static bool plan_promotion(side *sides, gf_error *err)
 {
     const gf_shape a = sides[0].plan.shape, b = sides[1].plan.shape;
@@ -58,7 +65,8 @@ bool gf_pair_load(gf_context *context, const gf_compare_job *job, gf_pair *pair,
     const gf_plan empty = gf_plan_start((gf_shape){0});
     loading l = {context, {{.plan = empty, .image = &pair->a}, {.plan = empty, .image = &pair->b}}};
     bool ok = open_side(&l.sides[0], job->a, &job->reading, err) &&
-              open_side(&l.sides[1], job->b, &job->reading, err);
+              open_side(&l.sides[1], job->b, &job->reading, err) &&
+              (job->options->metric->as_stored || match_profiles(l.sides, err));
     result->a = l.sides[0].plan.shape;
     result->b = l.sides[1].plan.shape;
     ok = ok && plan_promotion(l.sides, err) && gf_pool_run(context->pool, 2, 2, decode, &l, err);
