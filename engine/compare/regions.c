@@ -81,7 +81,7 @@ static int in_reading_order(const void *p, const void *q)
 
 void gf_find_regions(const gf_view *marks, gf_comparison *result)
 {
-    finder f = {.reach = 8}; /* more than a space between words */
+    finder f = {.reach = 12}; /* more than a space between words */
     for (int y = marks->top; y < marks->bottom; y++)
         add_row(&f, gf_row(marks, y), marks->shape.width, y);
     qsort(f.boxes, f.count, sizeof *f.boxes, in_reading_order);

@@ -46,10 +46,11 @@ static void paint(uint8_t *out, int from, int to, int width)
         memcpy(out + 3 * x, MAGENTA, 3);
 }
 
-/* Frames grow with the image, so that one changed pixel shows when all of it is on a screen. */
+/* Frames grow with the image, so that one changed pixel shows when all of it is on a screen. They
+ * stay within the gap that keeps regions apart, and so hide no difference. */
 static void draw_frames(uint8_t *out, const gf_picture_args *args, int y)
 {
-    const int width = args->marks.shape.width, pen = GF_CLAMP(width / 800, 1, 8);
+    const int width = args->marks.shape.width, pen = GF_CLAMP(width / 800, 1, 3);
     for (int i = 0; i < args->region_count; i++) {
         const gf_area inner = gf_area_grown(args->regions[i], 2 * pen + 1);
         const gf_area outer = gf_area_grown(inner, pen);
@@ -61,10 +62,26 @@ static void draw_frames(uint8_t *out, const gf_picture_args *args, int y)
     }
 }
 
-static void tint(uint8_t *pixel, const uint8_t *color)
+GF_INLINE uint8_t choose(bool which, uint8_t yes, uint8_t no)
 {
-    for (int c = 0; c < 3; c++)
-        pixel[c] = pixel[c] * color[c] / 255;
+    return no ^ ((yes ^ no) & (uint8_t)-which);
+}
+
+/* Without branches, since marks come in no order that could be predicted. */
+GF_INLINE void color(uint8_t *restrict out, const uint8_t *marks, int from, int to, bool shared)
+{
+    for (ptrdiff_t x = from; x < to; x++) {
+        const uint8_t gray = out[3 * x], mark = marks[x];
+        const bool ignored = mark == GF_MARK_IGNORED;
+#pragma GCC unroll 3
+        for (int c = 0; c < 3; c++) {
+            const uint8_t tinted =
+                (uint16_t)(gray * choose(ignored, PALE_BLUE[c], PALE_RED[c]) + 255) >> 8;
+            const uint8_t solid = choose(mark == GF_MARK_DIFFERS, RED[c], AMBER[c]);
+            out[3 * x + c] =
+                choose(mark == GF_MARK_SAME, gray, choose(shared & !ignored, solid, tinted));
+        }
+    }
 }
 
 static bool any_marked(const uint8_t *marks, int count)
@@ -81,19 +98,10 @@ static void draw_marks(uint8_t *out, const gf_picture_args *args, int y)
     const uint8_t *marks = gf_row(&args->marks, y);
     const int width = GF_MAX(width_at(&args->a, y), width_at(&args->b, y));
     const int shared = GF_MIN(width_at(&args->a, y), width_at(&args->b, y));
-    for (int from = 0; from < width; from += SPAN) {
-        const int to = GF_MIN(from + SPAN, width);
-        if (!any_marked(marks + from, to - from))
-            continue;
-        for (int x = from; x < to; x++) {
-            if (marks[x] == GF_MARK_SAME)
-                continue;
-            if (marks[x] == GF_MARK_IGNORED || x >= shared)
-                tint(out + 3 * x, marks[x] == GF_MARK_IGNORED ? PALE_BLUE : PALE_RED);
-            else
-                memcpy(out + 3 * x, marks[x] == GF_MARK_DIFFERS ? RED : AMBER, 3);
-        }
-    }
+    for (int x = 0; x < shared; x += SPAN)
+        if (any_marked(marks + x, GF_MIN(SPAN, shared - x)))
+            color(out, marks, x, GF_MIN(x + SPAN, shared), true);
+    color(out, marks, shared, width, false);
 }
 
 void GF_ISA_NAME(gf_picture_cpu)(const gf_call *call)
@@ -101,7 +109,7 @@ void GF_ISA_NAME(gf_picture_cpu)(const gf_call *call)
     for (int y = call->out.top; y < call->out.bottom; y++) {
         uint8_t *out = gf_row(&call->out, y);
         draw_ground(out, call->step->args, y);
-        draw_frames(out, call->step->args, y);
         draw_marks(out, call->step->args, y);
+        draw_frames(out, call->step->args, y);
     }
 }

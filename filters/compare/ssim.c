@@ -54,6 +54,6 @@ bool gf_plan_ssim(gf_plan *plan, const gf_view *b, gf_error *err)
     if (!step)
         return false;
     gf_step_set_window(step, GF_SSIM_RADIUS, GF_REPLICATE);
-    step->cost = 6.0f;
+    step->cost = 8.0f;
     return true;
 }

@@ -19,8 +19,8 @@ static bool plan_yiq(gf_plan *plan, const gf_view *b, const gf_metric_options *o
     gf_step *step = gf_plan_marks(plan, b, &kernels, &args, sizeof args, err);
     if (!step)
         return false;
-    gf_step_set_window(step, args.excuses ? 2 : 0, GF_REPLICATE); /* neighbours' neighbours */
-    step->cost = args.excuses ? 10.0f : 3.0f;
+    gf_step_set_window(step, 2, GF_REPLICATE); /* neighbours' neighbours */
+    step->cost = b->shape.depth == GF_U8 ? 6.0f : 40.0f;
     return true;
 }
 

@@ -23,7 +23,7 @@ typedef struct gf_yiq {
 
 GF_INLINE double gf_on_white(uint32_t color, uint32_t alpha, gf_depth depth)
 {
-    const double level = gf_level_of(color, depth);
+    const double level = depth == GF_U8 ? (double)(int)color : gf_level_of(color, depth);
     return alpha == gf_full_sample(depth)
                ? level
                : 255 + (level - 255) * ((double)gf_level_of(alpha, depth) / 255);
