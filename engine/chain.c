@@ -74,8 +74,10 @@ bool gf_chain_parse(gf_chain *chain, const char *text, gf_error *err)
 
 void gf_chain_free(gf_chain *chain)
 {
-    for (int i = 0; i < chain->count; i++)
+    for (int i = 0; i < chain->count; i++) {
         gf_image_free(&chain->stages[i].second);
+        gf_second_colours_destroy(chain->stages[i].second_colours);
+    }
     free(chain->stages);
     gf_words_free(&chain->words);
     *chain = (gf_chain){0};

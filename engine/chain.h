@@ -2,6 +2,7 @@
 #ifndef GF_ENGINE_CHAIN_H
 #define GF_ENGINE_CHAIN_H
 
+#include "engine/second.h"
 #include "engine/words.h"
 #include "filters/op.h"
 
@@ -10,7 +11,8 @@ GF_BEGIN_C
 typedef struct gf_stage {
     const gf_op *op;
     gf_options options;
-    gf_view second; /* the image that an option names, once loaded; owned */
+    gf_view second;                    /* the image that an option names, once loaded; owned */
+    gf_second_colours *second_colours; /* loaded with it */
 } gf_stage;
 
 /* All zero is an empty chain. */

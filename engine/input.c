@@ -63,18 +63,27 @@ bool gf_decode_whole(gf_context *context, gf_reader *reader, gf_view *image, gf_
     return gf_pass_run(&pass, times, err);
 }
 
-bool gf_load_image(gf_context *context, const char *path, const gf_input_options *options,
-                   gf_view *image, gf_times *times, gf_error *err)
+/* `profile` is optional. */
+static bool load(gf_context *context, const char *path, const gf_input_options *options,
+                 gf_view *image, gf_buffer *profile, gf_times *times, gf_error *err)
 {
     *image = (gf_view){0};
     gf_reader *reader = gf_reader_open(path, &options->read, err);
+    const gf_buffer *icc = reader ? &gf_reader_info(reader)->metadata.icc : NULL;
     gf_plan plan = gf_plan_start((gf_shape){0});
     const bool ok = reader && gf_plan_file(&plan, reader, &(gf_chain){0}, options, err) &&
                     gf_render_image(context, context->cpu, &plan, (gf_source){.reader = reader},
-                                    image, times, err);
+                                    image, times, err) &&
+                    (!profile || gf_buffer_append(profile, icc->data, icc->size, err));
     gf_plan_free(&plan);
     gf_reader_close(reader);
     return ok;
+}
+
+bool gf_load_image(gf_context *context, const char *path, const gf_input_options *options,
+                   gf_view *image, gf_times *times, gf_error *err)
+{
+    return load(context, path, options, image, NULL, times, err);
 }
 
 bool gf_load_second_inputs(gf_context *context, gf_chain *chain, const gf_input_options *options,
@@ -86,8 +95,12 @@ bool gf_load_second_inputs(gf_context *context, gf_chain *chain, const gf_input_
     for (int i = 0; i < chain->count; i++) {
         gf_stage *stage = &chain->stages[i];
         const char *path = gf_second_input_path(stage);
-        if (path && !stage->second.data &&
-            !gf_load_image(context, path, &first_frame, &stage->second, times, err)) {
+        if (!path || stage->second.data)
+            continue;
+        gf_second_colours_destroy(stage->second_colours);
+        if (!(stage->second_colours = gf_second_colours_create(err)) ||
+            !load(context, path, &first_frame, &stage->second, &stage->second_colours->profile,
+                  times, err)) {
             gf_image_free(&stage->second);
             return false;
         }

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/clock.h"
+#include "engine/carry.h"
 #include "filters/point/point.h"
 #include "io/format.h"
 
@@ -15,6 +16,7 @@ typedef struct state {
     gf_reader *reader;
     gf_writer *writer;
     gf_plan plan;
+    gf_cargo cargo;
     gf_device *device;
     gf_view decoded; /* the whole input, while auto tries the GPU */
 } state;
@@ -71,7 +73,15 @@ static bool plan_and_open_output(state *s, const gf_format *format, gf_error *er
     options.lossless |=
         !job->quality_given && s->reader && gf_reader_info(s->reader)->lossless_webp;
     const gf_shape shape = s->report->written = gf_storable_shape(format, &options, s->plan.shape);
-    return gf_plan_convert(&s->plan, shape.layout, shape.depth, err) &&
+    const gf_carrying how = {
+        .context = s->context,
+        .chain = job->chain,
+        .input = s->reader ? gf_reader_info(s->reader) : NULL,
+        .orient = job->reading.orient,
+        .keep = gf_keeps_metadata(format, &options),
+        .stored = shape,
+    };
+    return gf_carry(&how, &s->plan, &s->cargo, &options, err) &&
            (job->device.kind == GF_REF || gf_plan_fuse(&s->plan, err)) &&
            (s->writer = gf_writer_open(job->output, format, &options, shape, err));
 }
@@ -180,6 +190,7 @@ bool gf_run_job(gf_context *context, const gf_job *job, gf_report *report, gf_er
     gf_device_close(s.device);
     gf_plan_free(&s.plan);
     gf_writer_close(s.writer);
+    gf_cargo_free(&s.cargo);
     gf_reader_close(s.reader);
     return ok;
 }

@@ -50,6 +50,10 @@ struct gf_reader {
 bool gf_reader_set_shape(gf_reader *reader, int64_t width, int64_t height, gf_layout layout,
                          gf_depth depth, gf_error *err);
 
+/* Refuses a file with fewer bytes left than any image of its shape takes, before memory is spent.
+ */
+bool gf_reader_need_at_least(gf_reader *reader, size_t bytes, gf_error *err);
+
 /*
  * For a CMYK file, once the info has its profile and an RGB or RGBA shape of 8 or 16 bits. The
  * decoder then either passes each row through gf_convert_row with `inks`, or sets `delivers_inks`.

@@ -6,8 +6,7 @@
 bool gf_metadata_append(gf_buffer *block, const void *data, size_t size, gf_error *err)
 {
     if (size > GF_METADATA_LIMIT - block->size)
-        return gf_fail(err, "a block of metadata is over the limit of %d MiB",
-                       GF_METADATA_LIMIT >> 20);
+        return gf_fail_metadata_limit(err);
     return gf_buffer_append(block, data, size, err);
 }
 

@@ -9,6 +9,9 @@ GF_BEGIN_C
 /* The most of one kind that a file may hold. Printers' profiles come to a few megabytes. */
 enum { GF_METADATA_LIMIT = 64 << 20 };
 
+#define gf_fail_metadata_limit(err)                                                                \
+    gf_fail(err, "its metadata is over the limit of %d MiB", GF_METADATA_LIMIT >> 20)
+
 typedef enum gf_unit { GF_NO_UNIT, GF_INCH, GF_CENTIMETRE } gf_unit;
 
 /* Pixels in a unit, or without one only their proportions. Zero if the file does not say. */

@@ -106,6 +106,16 @@ bool gf_reader_set_shape(gf_reader *reader, int64_t width, int64_t height, gf_la
     return true;
 }
 
+bool gf_reader_need_at_least(gf_reader *reader, size_t bytes, gf_error *err)
+{
+    const gf_shape shape = reader->info.shape;
+    return reader->options.header_only ||
+           (gf_input_fill(&reader->input, bytes, err) &&
+            (reader->input.available >= bytes ||
+             gf_fail(err, "the file is cut off: it is too short for %dx%d pixels", shape.width,
+                     shape.height)));
+}
+
 bool gf_reader_shrink(gf_reader *reader, int divisor)
 {
     const bool offered = divisor == 2 || divisor == 4 || divisor == 8;

@@ -5,6 +5,11 @@
 #include "io/bytes.h"
 #include "io/encoder.h"
 
+bool gf_keeps_metadata(const gf_format *format, const gf_write_options *options)
+{
+    return !options->strip && gf_format_encoder(format, options->opencv)->carries_metadata;
+}
+
 static bool check_shape(const gf_writer *writer, gf_error *err)
 {
     const gf_format *format = writer->format;
@@ -117,13 +122,30 @@ static bool encode_band(gf_writer *writer, const gf_view *band, gf_buffer *out, 
     return ok;
 }
 
+static bool convert_and_encode(gf_writer *writer, const gf_view *band, gf_buffer *out,
+                               gf_error *err)
+{
+    if (!writer->options.converter)
+        return encode_band(writer, band, out, err);
+    gf_view rows = {writer->shape, band->top, band->bottom, .stride = gf_stride(writer->shape)};
+    gf_buffer storage = gf_stash_take(&writer->scratch);
+    bool ok = gf_buffer_reserve(&storage, rows.stride * (rows.bottom - rows.top), err);
+    if (ok) {
+        rows.data = storage.data;
+        gf_convert_rows(writer->options.converter, &rows, band);
+        ok = encode_band(writer, &rows, out, err);
+    }
+    gf_stash_give(&writer->scratch, storage);
+    return ok;
+}
+
 bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err)
 {
     if (band->top == band->bottom)
         return true;
     err->text[0] = '\0';
     gf_parcel parcel = {{band->top, band->bottom}, gf_stash_take(&writer->sequencer.spare)};
-    if (!encode_band(writer, band, &parcel.bytes, err))
+    if (!convert_and_encode(writer, band, &parcel.bytes, err))
         gf_buffer_free(&parcel.bytes);
     else if (gf_sequencer_submit(&writer->sequencer, parcel, err))
         return true;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "core/image.h"
+#include "io/colour/converter.h"
 #include "io/metadata.h"
 
 GF_BEGIN_C
@@ -20,11 +21,15 @@ typedef struct gf_write_options {
     int compression; /* PNG: 0 to 9 */
     gf_subsampling subsampling;
     bool lossless; /* WebP */
+    bool strip;    /* store no metadata */
     bool sync;     /* the file replaces an input: reach the disk before the old one goes */
     int threads;   /* how many may call gf_writer_write at once */
 
     /* Borrowed until the writer closes. It already fits the shape, so encoders store it as is. */
     gf_metadata metadata;
+
+    /* If set, bands go through it on the host before they are encoded, and come at its depth. */
+    const gf_converter *converter;
 } gf_write_options;
 
 /* The format called `name` or, if that is NULL, the one of `path`'s extension (PNG for "-"). */
@@ -33,6 +38,9 @@ const gf_format *gf_output_format(const char *path, const char *name, gf_error *
 /* The layout and depth nearest to `shape`'s that gf_writer_open takes for this format. */
 gf_shape gf_storable_shape(const gf_format *format, const gf_write_options *options,
                            gf_shape shape);
+
+/* Whether the file will hold a profile and the rest. If not, its pixels should be sRGB. */
+bool gf_keeps_metadata(const gf_format *format, const gf_write_options *options);
 
 /* Starts a file at `path`. "-" is standard output, which is refused if it is a terminal. */
 gf_writer *gf_writer_open(const char *path, const gf_format *format,

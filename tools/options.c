@@ -50,7 +50,7 @@ static const gf_param threading[] = {
     {0},
 };
 
-enum { CODEC, NO_ORIENT, FRAME, MAX_PIXELS };
+enum { CODEC, NO_ORIENT, SRGB, FRAME, MAX_PIXELS };
 
 static const gf_param reading[] = {
     [CODEC] = {"codec", GF_PARAM_CHOICE,
@@ -58,6 +58,7 @@ static const gf_param reading[] = {
                .fallback = "auto", .choices = (const char *const[]){"auto", "opencv", NULL}},
     [NO_ORIENT] = {"no-orient", GF_PARAM_FLAG,
                    .help = "Leave images as stored, whatever their tags."},
+    [SRGB] = {"srgb", GF_PARAM_FLAG, .help = "Convert colours to sRGB on reading."},
     [FRAME] = {"frame", GF_PARAM_INTEGER, "N", "Which frame or page of a file to read, from 0.",
                "0", .min = 0, .max = 1e9},
     [MAX_PIXELS] = {"max-pixels", GF_PARAM_INTEGER, "N", "Larger images are refused.", "1073741824",
@@ -65,7 +66,7 @@ static const gf_param reading[] = {
     {0},
 };
 
-enum { FORMAT, QUALITY, SUBSAMPLING, COMPRESSION, LOSSLESS, BACKGROUND };
+enum { FORMAT, QUALITY, SUBSAMPLING, COMPRESSION, LOSSLESS, STRIP, BACKGROUND };
 
 static const gf_param writing[] = {
     [FORMAT] = {"format", GF_PARAM_TEXT, "NAME",
@@ -78,6 +79,8 @@ static const gf_param writing[] = {
     [COMPRESSION] = {"compression", GF_PARAM_INTEGER, "N", "For PNG; 1 is the fast encoder.", "1",
                      .min = 0, .max = 9},
     [LOSSLESS] = {"lossless", GF_PARAM_FLAG, .help = "Write WebP without loss."},
+    [STRIP] = {"strip", GF_PARAM_FLAG,
+               .help = "Write no metadata. Colours become sRGB, since the profile goes too."},
     [BACKGROUND] = {"background", GF_PARAM_COLOR, "COLOUR",
                     .help = "What alpha is flattened onto when it must go.", .fallback = "white"},
     {0},
@@ -116,6 +119,7 @@ gf_input_options input_options(const gf_options *groups, int threads)
         .read = {.opencv = values[CODEC].integer == 1,
                  .max_pixels = values[MAX_PIXELS].integer,
                  .threads = threads,
+                 .srgb = values[SRGB].given,
                  .frame = (int)values[FRAME].integer,
                  .frame_given = values[FRAME].given,
                  .warn = say_warning},
@@ -143,6 +147,7 @@ bool configure_job(const gf_options *groups, int threads, gf_job *job, gf_error 
         .compression = (int)values[COMPRESSION].integer,
         .subsampling = (gf_subsampling)values[SUBSAMPLING].integer,
         .lossless = values[LOSSLESS].given,
+        .strip = values[STRIP].given,
         .threads = threads,
     };
     job->format = values[FORMAT].text;

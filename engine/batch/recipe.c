@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "core/hash.h"
+#include "io/colour/profile.h"
 #include "io/input.h"
 
 static uint64_t add_text(uint64_t hash, const char *text)
@@ -55,6 +56,17 @@ static uint64_t add_image(uint64_t hash, const gf_view *image)
     return hash;
 }
 
+/* A profile that means sRGB changes no result, and so no recipe. */
+static bool add_second(uint64_t *hash, const gf_stage *stage, gf_error *err)
+{
+    const gf_buffer *icc = &stage->second_colours->profile;
+    bool srgb;
+    if (!gf_same_profile(icc, NULL, gf_colors(stage->second.shape.layout), &srgb, err))
+        return false;
+    *hash = gf_hash_add(add_image(*hash, &stage->second), icc->data, srgb ? 0 : icc->size);
+    return true;
+}
+
 static bool add_file(uint64_t *hash, const char *path, gf_error *err)
 {
     struct stat status;
@@ -79,8 +91,8 @@ bool gf_hash_chain(uint64_t *hash, const gf_chain *chain, gf_error *err)
         const gf_stage *stage = &chain->stages[k];
         const gf_options *options = &stage->options;
         *hash = gf_hash_options(add_text(add_text(*hash, "|"), stage->op->name), options);
-        if (stage->second.data)
-            *hash = add_image(*hash, &stage->second);
+        if (stage->second.data && !add_second(hash, stage, err))
+            return false;
         for (int i = 0; options->params && options->params[i].name; i++)
             if (is_at_file(&options->params[i], &options->values[i]) &&
                 !add_file(hash, options->values[i].text + 1, err))

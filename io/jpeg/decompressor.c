@@ -1,5 +1,10 @@
 #include "io/jpeg/decompressor.h"
 
+#include "io/bytes.h"
+#include "io/jpeg/markers.h"
+
+enum { MAX_SCANS = 500 }; /* encoders write a dozen, and optimisers up to 64 */
+
 static void do_nothing(j_decompress_ptr jpeg)
 {
     (void)jpeg;
@@ -20,16 +25,53 @@ static boolean fill_source(j_decompress_ptr jpeg)
     return TRUE;
 }
 
+/* Consumes bytes, and appends them to `kept` unless that is NULL. */
+static void take(j_decompress_ptr jpeg, size_t count, gf_buffer *kept)
+{
+    gf_jpeg_decompressor *d = (gf_jpeg_decompressor *)jpeg;
+    struct jpeg_source_mgr *source = jpeg->src;
+    while (count > 0) {
+        if (source->bytes_in_buffer == 0)
+            fill_source(jpeg);
+        const size_t part = GF_MIN(count, source->bytes_in_buffer);
+        if (kept && !gf_metadata_append(kept, source->next_input_byte, part, d->errors.err))
+            longjmp(d->errors.escape, 1);
+        source->next_input_byte += part;
+        source->bytes_in_buffer -= part;
+        count -= part;
+    }
+}
+
 static void skip_source(j_decompress_ptr jpeg, long count)
 {
-    struct jpeg_source_mgr *source = jpeg->src;
-    size_t left = GF_MAX(count, 0);
-    while (left > source->bytes_in_buffer) {
-        left -= source->bytes_in_buffer;
-        fill_source(jpeg);
-    }
-    source->next_input_byte += left;
-    source->bytes_in_buffer -= left;
+    take(jpeg, GF_MAX(count, 0), NULL);
+}
+
+/* libjpeg's own list of segments has no limit, and takes quadratic time to build. */
+static boolean keep_segment(j_decompress_ptr jpeg)
+{
+    gf_jpeg_decompressor *d = (gf_jpeg_decompressor *)jpeg;
+    gf_buffer *kept = &d->segments;
+    const size_t start = kept->size;
+    if (!gf_metadata_append(kept, (uint8_t[]){0xFF, jpeg->unread_marker}, 2, d->errors.err))
+        longjmp(d->errors.escape, 1);
+    take(jpeg, 2, kept);
+    const size_t length = gf_load_be(kept->data + start + 2, 2);
+    if (length > 2)
+        take(jpeg, length - 2, kept);
+    else
+        kept->size = start;
+    return TRUE;
+}
+
+/* A scan of a few bytes can cost a pass over the whole image. */
+static void count_scans(j_common_ptr jpeg)
+{
+    gf_jpeg_decompressor *d = (gf_jpeg_decompressor *)jpeg;
+    if (d->jpeg.input_scan_number <= MAX_SCANS)
+        return;
+    gf_error_set(d->errors.err, "it is over the limit of %d JPEG scans", MAX_SCANS);
+    longjmp(d->errors.escape, 1);
 }
 
 /* Whatever libjpeg made of the invented end marker, the cause is that the file ended. */
@@ -48,7 +90,10 @@ bool gf_jpeg_read_header(gf_jpeg_decompressor *d, gf_input *input, gf_error *err
         return failed(d);
     jpeg_create_decompress(&d->jpeg);
     d->jpeg.src = &d->source;
-    jpeg_save_markers(&d->jpeg, JPEG_APP0 + 1, UINT16_MAX);
+    d->progress.progress_monitor = count_scans;
+    d->jpeg.progress = &d->progress;
+    jpeg_set_marker_processor(&d->jpeg, GF_JPEG_APP1, keep_segment);
+    jpeg_set_marker_processor(&d->jpeg, GF_JPEG_APP2, keep_segment);
     jpeg_read_header(&d->jpeg, TRUE);
     if (d->ran_out)
         return failed(d);
@@ -68,26 +113,14 @@ bool gf_jpeg_start(gf_jpeg_decompressor *d, gf_error *err)
                              err);
 }
 
-/* JPEG stores inks inverted, as the share of light that they let through. */
-static void inks_to_rgb(uint8_t *rgb, const uint8_t *inks, int width)
-{
-    for (int x = 0; x < width; x++, rgb += 3, inks += 4)
-        for (int c = 0; c < 3; c++)
-            rgb[c] = (inks[c] * inks[3] + 127) / 255;
-}
-
 bool gf_jpeg_read_rows(gf_jpeg_decompressor *d, int skip, const gf_view *band, gf_error *err)
 {
     d->errors.err = err;
     if (setjmp(d->errors.escape))
         return failed(d);
-    const bool cmyk = d->jpeg.out_color_space == JCS_CMYK;
-    for (int y = band->top - skip; y < band->bottom; y++) {
-        JSAMPROW row = cmyk || y < band->top ? d->row.data : gf_row(band, y);
-        jpeg_read_scanlines(&d->jpeg, &row, 1);
-        if (cmyk && y >= band->top)
-            inks_to_rgb(gf_row(band, y), row, band->shape.width);
-    }
+    for (int y = band->top - skip; y < band->bottom; y++)
+        jpeg_read_scanlines(&d->jpeg, &(JSAMPROW){y < band->top ? d->row.data : gf_row(band, y)},
+                            1);
     return true;
 }
 
@@ -117,5 +150,6 @@ bool gf_jpeg_finish(gf_jpeg_decompressor *d, gf_error *err)
 void gf_jpeg_close(gf_jpeg_decompressor *d)
 {
     jpeg_destroy_decompress(&d->jpeg);
+    gf_buffer_free(&d->segments);
     gf_buffer_free(&d->row);
 }

@@ -1,4 +1,4 @@
-/* A libjpeg decoder that reads from a gf_input and delivers grey or RGB rows. */
+/* A libjpeg decoder that reads from a gf_input and delivers grey, RGB or inverted CMYK rows. */
 #ifndef GF_IO_JPEG_DECOMPRESSOR_H
 #define GF_IO_JPEG_DECOMPRESSOR_H
 
@@ -9,9 +9,11 @@
 typedef struct gf_jpeg_decompressor {
     struct jpeg_decompress_struct jpeg;
     struct jpeg_source_mgr source;
+    struct jpeg_progress_mgr progress;
     gf_jpeg_errors errors;
     gf_input *input;
-    bool ran_out; /* the input ended, and libjpeg was handed an end marker */
+    bool ran_out;       /* the input ended, and libjpeg was handed an end marker */
+    gf_buffer segments; /* those of APP1 and APP2, whole */
     gf_buffer row;
 } gf_jpeg_decompressor;
 

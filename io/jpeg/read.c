@@ -1,8 +1,7 @@
 /* libjpeg reads every JPEG's header, and all of a progressive, arithmetic or multi-scan file. */
-#include <string.h>
-
 #include "io/decoder.h"
 #include "io/jpeg/decompressor.h"
+#include "io/jpeg/markers.h"
 #include "io/jpeg/sequential.h"
 #include "io/tiff_tags.h"
 
@@ -11,12 +10,29 @@ typedef struct jpeg_state {
     gf_jpeg_sequential *sequential; /* NULL for those other files */
 } jpeg_state;
 
-static int find_orientation(jpeg_saved_marker_ptr marker)
+static bool read_metadata(gf_file_info *info, const gf_jpeg_decompressor *d, gf_error *err)
 {
-    for (; marker; marker = marker->next)
-        if (marker->data_length > 6 && memcmp(marker->data, "Exif", 5) == 0)
-            return gf_exif_orientation(marker->data, marker->data_length);
-    return 1;
+    const struct jpeg_decompress_struct *jpeg = &d->jpeg;
+    const gf_unit unit = jpeg->density_unit <= GF_CENTIMETRE ? jpeg->density_unit : GF_NO_UNIT;
+    const gf_resolution jfif = {jpeg->X_density, jpeg->Y_density, unit};
+    if (!gf_jpeg_parse_metadata(&d->segments, jfif, &info->metadata, err))
+        return false;
+    if (info->metadata.exif.size)
+        info->orientation = gf_exif_orientation(info->metadata.exif.data, info->metadata.exif.size);
+    return true;
+}
+
+/*
+ * Huffman coding spends at least a bit on a block. Arithmetic coding can spend nothing, so a huge
+ * flat picture cannot be told from a false header; it gets an allowance that takes little memory.
+ */
+static size_t fewest_bytes(const struct jpeg_decompress_struct *jpeg)
+{
+    const size_t allowance = jpeg->arith_code ? 1 << 21 : 0;
+    size_t blocks = 0;
+    for (int c = 0; c < jpeg->num_components; c++)
+        blocks += (size_t)jpeg->comp_info[c].width_in_blocks * jpeg->comp_info[c].height_in_blocks;
+    return (blocks - GF_MIN(blocks, allowance)) / 8;
 }
 
 static bool jpeg_open(gf_reader *reader, gf_error *err)
@@ -32,9 +48,12 @@ static bool jpeg_open(gf_reader *reader, gf_error *err)
 
     jpeg_calc_output_dimensions(jpeg);
     reader->info.codec = "libjpeg-turbo";
-    reader->info.orientation = find_orientation(jpeg->marker_list);
+    reader->delivers_inks = jpeg->out_color_space == JCS_CMYK;
     return gf_reader_set_shape(reader, jpeg->output_width, jpeg->output_height,
                                jpeg->num_components == 1 ? GF_GRAY : GF_RGB, GF_U8, err) &&
+           gf_reader_need_at_least(reader, fewest_bytes(jpeg), err) &&
+           read_metadata(&reader->info, &s->d, err) &&
+           (!reader->delivers_inks || gf_reader_expect_inks(reader, true, err)) &&
            gf_jpeg_sequential_open(&s->sequential, reader, jpeg, err);
 }
 

@@ -5,8 +5,10 @@
 #include "io/bytes.h"
 #include "io/encoder.h"
 #include "io/jpeg/errors.h"
+#include "io/jpeg/markers.h"
 
-enum { STRIP_BYTES = 192 << 10, MIN_ROOM = 64 << 10, SOF0 = 0xC0, SOF1 = 0xC1, SOS = 0xDA };
+enum { STRIP_BYTES = 192 << 10, MIN_ROOM = 64 << 10 };
+enum { SOI_BYTES = 2, SOF0 = 0xC0, SOF1 = 0xC1, SOS = 0xDA };
 
 typedef struct compressor {
     struct jpeg_compress_struct jpeg;
@@ -50,80 +52,103 @@ static int unit_height(const gf_writer *writer)
     return writer->options.subsampling == GF_CHROMA_420 ? unit_width(writer) : DCTSIZE;
 }
 
-static void configure(j_compress_ptr jpeg, const gf_writer *writer, int rows)
+static void configure(j_compress_ptr jpeg, const gf_writer *writer, const gf_view *rows)
 {
     const gf_shape shape = writer->shape;
-    jpeg->image_width = shape.width;
-    jpeg->image_height = rows;
+    jpeg->image_width = rows->shape.width;
+    jpeg->image_height = rows->bottom - rows->top;
     jpeg->input_components = gf_channels(shape.layout);
     jpeg->in_color_space = shape.layout == GF_GRAY ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(jpeg);
     jpeg_set_quality(jpeg, writer->options.quality, TRUE);
+    jpeg->write_JFIF_header = FALSE;
     jpeg->comp_info[0].h_samp_factor = unit_width(writer) / DCTSIZE;
     jpeg->comp_info[0].v_samp_factor = unit_height(writer) / DCTSIZE;
-    /* Only the first strip's header is kept, so only it has to announce the interval. */
     if (writer->strip_rows < shape.height)
-        jpeg->restart_in_rows = writer->strip_rows / unit_height(writer);
+        jpeg->restart_interval =
+            writer->strip_rows / unit_height(writer) * GF_DIV_UP(shape.width, unit_width(writer));
 }
 
-static bool compress(compressor *c, const gf_writer *writer, const gf_view *strip)
+static bool compress(compressor *c, const gf_writer *writer, const gf_view *rows)
 {
     j_compress_ptr jpeg = &c->jpeg;
     if (setjmp(c->errors.escape))
         return false;
     jpeg_create_compress(jpeg);
     jpeg->dest = &c->destination;
-    configure(jpeg, writer, strip->bottom - strip->top);
+    configure(jpeg, writer, rows);
     jpeg_start_compress(jpeg, TRUE);
-    for (int y = strip->top; y < strip->bottom; y++)
-        jpeg_write_scanlines(jpeg, &(JSAMPROW){gf_row(strip, y)}, 1);
+    for (int y = rows->top; y < rows->bottom; y++)
+        jpeg_write_scanlines(jpeg, &(JSAMPROW){gf_row(rows, y)}, 1);
     jpeg_finish_compress(jpeg);
     return true;
 }
 
-/* Puts the whole image's height in a header that libjpeg wrote, and returns the header's size. */
-static size_t amend_header(uint8_t *file, int height)
+/* Appends the rows as a file of their own. */
+static bool append_file(gf_buffer *out, const gf_writer *writer, const gf_view *rows, gf_error *err)
 {
-    for (size_t at = 2;;) {
+    compressor c = {.destination = {NULL, 0, offer_room, on_full, on_finish}, .out = out};
+    c.jpeg.err = gf_jpeg_errors_init(&c.errors, err);
+    const bool ok = compress(&c, writer, rows);
+    jpeg_destroy_compress(&c.jpeg);
+    return ok;
+}
+
+/* Puts the whole image's size in a header that libjpeg wrote, and returns the header's size. */
+static size_t amend_header(uint8_t *file, gf_shape shape)
+{
+    for (size_t at = SOI_BYTES;;) {
         const int marker = file[at + 1];
-        if (marker == SOF0 || marker == SOF1)
-            gf_store_be(file + at + 5, 2, height);
+        if (marker == SOF0 || marker == SOF1) {
+            gf_store_be(file + at + 5, 2, shape.height);
+            gf_store_be(file + at + 7, 2, shape.width);
+        }
         at += 2 + gf_load_be(file + at + 2, 2);
         if (marker == SOS)
             return at;
     }
 }
 
+/* Of what `out` holds from `start` on, keeps the part from `first` up to `end`. */
+static void keep_only(gf_buffer *out, size_t start, size_t first, size_t end)
+{
+    memmove(out->data + start, out->data + start + first, end - first);
+    out->size = start + end - first;
+}
+
+/* All that comes before the first block. The tables are those that libjpeg gives a lone pixel. */
 static bool jpeg_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
-    (void)out;
-    (void)err;
     /* Padding counts, or a narrow strip would hold more units than an interval can. */
     gf_shape padded = writer->shape;
     padded.width = GF_ROUND_UP(padded.width, unit_width(writer));
     writer->strip_rows = gf_rows_in(padded, STRIP_BYTES, unit_height(writer));
+
+    if (!gf_buffer_append(out, "\xFF\xD8", SOI_BYTES, err) ||
+        !gf_jpeg_append_metadata(out, &writer->options.metadata, err))
+        return false;
+    uint8_t black[GF_CACHE_LINE] = {0};
+    const gf_view pixel = {{1, 1, padded.layout, GF_U8}, 0, 1, black, sizeof black};
+    const size_t start = out->size;
+    if (!append_file(out, writer, &pixel, err))
+        return false;
+    keep_only(out, start, SOI_BYTES, amend_header(out->data + start, writer->shape));
     return true;
 }
 
 static bool jpeg_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err)
 {
     const size_t start = out->size;
-    compressor c = {.destination = {NULL, 0, offer_room, on_full, on_finish}, .out = out};
-    c.jpeg.err = gf_jpeg_errors_init(&c.errors, err);
-    const bool ok = compress(&c, writer, strip);
-    jpeg_destroy_compress(&c.jpeg);
-    if (!ok)
+    if (!append_file(out, writer, strip, err))
         return false;
-
-    uint8_t *file = out->data + start;
-    const size_t header_size = amend_header(file, writer->shape.height);
-    if (strip->top > 0) {
-        out->size -= header_size;
-        memmove(file, file + header_size, out->size - start);
-    }
+    keep_only(out, start, amend_header(out->data + start, writer->shape), out->size - start);
     if (strip->bottom < writer->shape.height) /* the end marker becomes a restart marker */
         out->data[out->size - 1] = JPEG_RST0 + strip->top / writer->strip_rows % 8;
     return true;
 }
 
-const gf_encoder gf_jpeg_encoder = {.begin = jpeg_begin, .strip = jpeg_strip};
+const gf_encoder gf_jpeg_encoder = {
+    .carries_metadata = true,
+    .begin = jpeg_begin,
+    .strip = jpeg_strip,
+};

@@ -3,8 +3,7 @@
 #define GF_IO_PNG_PIXEL_STREAM_H
 
 #include "io/input.h"
-
-enum { GF_PNG_CHUNK_HEADER = 8 };
+#include "io/png/chunks.h"
 
 typedef struct gf_png_stream gf_png_stream;
 

@@ -6,7 +6,9 @@
 
 #include "io/bytes.h"
 #include "io/decoder.h"
+#include "io/png/animation.h"
 #include "io/png/fast_rows.h"
+#include "io/png/survey.h"
 #include "io/tiff_tags.h"
 
 typedef struct png_state {
@@ -18,6 +20,7 @@ typedef struct png_state {
     gf_png_fast_rows fast;
     int passes;
     gf_view interlaced; /* all of such an image, since no row is whole before the last pass */
+    gf_view canvas;     /* a later frame of an animation */
 } png_state;
 
 static void on_error(png_structp png, const char *message)
@@ -50,15 +53,9 @@ static bool read_header(gf_reader *reader, png_state *s, gf_error *err)
     png_set_read_fn(png, s, on_read);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON); /* headers understate it */
-    /* Skip, without inflating them, the ancillary chunks other than tRNS and eXIf. */
+    /* The survey has the metadata, so skip every ancillary chunk but tRNS. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_AS_DEFAULT, (png_const_bytep) "eXIf", 1);
     png_read_info(png, s->info);
-
-    png_bytep exif;
-    png_uint_32 exif_size;
-    if (png_get_eXIf_1(png, s->info, &exif_size, &exif))
-        reader->info.orientation = gf_exif_orientation(exif, exif_size);
 
     const int type = png_get_color_type(png, s->info);
     const bool keyed = png_get_valid(png, s->info, PNG_INFO_tRNS);
@@ -79,9 +76,25 @@ static bool needs_expanding(const png_state *s)
            png_get_interlace_type(s->png, s->info) != PNG_INTERLACE_NONE;
 }
 
-static bool png_open(gf_reader *reader, gf_error *err)
+static bool check_length(gf_reader *reader, const png_state *s, gf_error *err)
 {
-    png_state *s = reader->state;
+    enum { BEST_DEFLATE_RATIO = 1032 };
+    const size_t bytes = png_get_rowbytes(s->png, s->info) * reader->info.shape.height;
+    return gf_reader_need_at_least(reader, bytes / BEST_DEFLATE_RATIO, err);
+}
+
+static bool survey(gf_reader *reader, gf_error *err)
+{
+    gf_file_info *info = &reader->info;
+    if (!gf_png_survey(&reader->input, &info->metadata, &info->frames, err))
+        return false;
+    if (info->metadata.exif.size)
+        info->orientation = gf_exif_orientation(info->metadata.exif.data, info->metadata.exif.size);
+    return true;
+}
+
+static bool open_still(gf_reader *reader, png_state *s, gf_error *err)
+{
     s->input = &reader->input;
     s->err = err;
     s->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, s, on_error, on_warning);
@@ -90,10 +103,22 @@ static bool png_open(gf_reader *reader, gf_error *err)
         return gf_fail(err, "out of memory");
     if (setjmp(png_jmpbuf(s->png)))
         return false;
-    if (!read_header(reader, s, err))
+    if (!read_header(reader, s, err) || !check_length(reader, s, err))
         return false;
     reader->info.codec = needs_expanding(s) ? "libpng" : "the fast path";
     return needs_expanding(s) || gf_png_fast_open(&s->fast, reader, s->chunk_header, err);
+}
+
+static bool png_open(gf_reader *reader, gf_error *err)
+{
+    png_state *s = reader->state;
+    if (!survey(reader, err))
+        return false;
+    if (reader->options.frame == 0 || reader->options.frame >= reader->info.frames)
+        return open_still(reader, s, err);
+    reader->info.codec = "the APNG player";
+    reader->beyond_opencv = "animation";
+    return gf_png_draw_frame(reader, &s->canvas, err);
 }
 
 static void start_rows(png_state *s)
@@ -137,6 +162,10 @@ static bool read_expanded(png_state *s, const gf_view *band, gf_error *err)
 static bool png_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     png_state *s = reader->state;
+    if (s->canvas.data) {
+        gf_copy_rows(band, &s->canvas);
+        return true;
+    }
     return s->fast.stream ? gf_png_fast_read(&s->fast, reader, band, err)
                           : read_expanded(s, band, err);
 }
@@ -147,6 +176,7 @@ static void png_close(gf_reader *reader)
     png_destroy_read_struct(&s->png, &s->info, NULL);
     gf_png_fast_close(&s->fast);
     gf_image_free(&s->interlaced);
+    gf_image_free(&s->canvas);
 }
 
 const gf_decoder gf_png_decoder = {

@@ -3,7 +3,6 @@
  * level a strip needs nothing from the others. At zlib's levels, it filters the rows above it
  * again, to have them as its dictionary.
  */
-#include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <stdatomic.h>
 #define ZLIB_CONST
@@ -11,6 +10,7 @@
 
 #include "io/bytes.h"
 #include "io/encoder.h"
+#include "io/png/chunks.h"
 #include "io/png/kernels.h"
 
 enum { ADLER_MODULUS = 65521, WINDOW_BYTES = 1 << MAX_WBITS };
@@ -20,29 +20,6 @@ typedef struct png_state {
     gf_rle_deflate_fn *deflate_runs;
     _Atomic uint64_t adler_low, adler_high; /* the strips' shares of the two sums, in any order */
 } png_state;
-
-/* Leaves room for the length, which end_chunk fills in. */
-static bool begin_chunk(gf_buffer *out, const char *type, gf_error *err)
-{
-    return gf_buffer_append(out, "\0\0\0", 4, err) && gf_buffer_append(out, type, 4, err);
-}
-
-static bool end_chunk(gf_buffer *out, size_t start, gf_error *err)
-{
-    uint8_t *chunk = out->data + start, crc[4];
-    const size_t size = out->size - start - 8;
-    gf_store_be(chunk, 4, size);
-    gf_store_be(crc, 4, crc32_gzip_refl(0, chunk + 4, size + 4));
-    return gf_buffer_append(out, crc, sizeof crc, err);
-}
-
-static bool append_chunk(gf_buffer *out, const char *type, const void *data, size_t size,
-                         gf_error *err)
-{
-    const size_t start = out->size;
-    return begin_chunk(out, type, err) && gf_buffer_append(out, data, size, err) &&
-           end_chunk(out, start, err);
-}
 
 /* Long strips repay their Huffman tables. Short ones let threads share a small image. */
 static size_t strip_bytes(gf_shape shape, int level)
@@ -68,8 +45,9 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     uint8_t header[13] = {[8] = 8 * gf_sample_bytes(shape.depth), color_types[shape.layout]};
     gf_store_be(header, 4, shape.width);
     gf_store_be(header + 4, 4, shape.height);
-    return gf_buffer_append(out, "\x89PNG\r\n\x1A\n", 8, err) &&
-           append_chunk(out, "IHDR", header, sizeof header, err);
+    return gf_buffer_append(out, GF_PNG_SIGNATURE, GF_PNG_SIGNATURE_BYTES, err) &&
+           gf_png_append_chunk(out, "IHDR", header, sizeof header, err) &&
+           gf_png_append_metadata(out, &writer->options.metadata, err);
 }
 
 /* A strip's filtered rows, which follow `history` bytes of those above it. */
@@ -161,11 +139,11 @@ static bool append_data(gf_writer *writer, const filtered_rows *filtered, bool f
     static const uint8_t zlib_header[] = {0x78, 0x01};
     const size_t start = out->size;
     const int level = writer->options.compression;
-    return begin_chunk(out, "IDAT", err) &&
+    return gf_png_begin_chunk(out, "IDAT", err) &&
            (!first || gf_buffer_append(out, zlib_header, sizeof zlib_header, err)) &&
            (level == 1 ? deflate_fast(writer, filtered, out, err)
                        : deflate_zlib(level, filtered, out, err)) &&
-           end_chunk(out, start, err);
+           gf_png_end_chunk(out, start, err);
 }
 
 static bool png_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err)
@@ -186,12 +164,13 @@ static bool png_end(gf_writer *writer, gf_buffer *out, gf_error *err)
     uint8_t trailer[6] = {0x03, 0x00}; /* an empty final block, then the checksum */
     gf_store_be(trailer + 2, 2, (s->adler_high + bytes_from(writer->shape, 0)) % ADLER_MODULUS);
     gf_store_be(trailer + 4, 2, (s->adler_low + 1) % ADLER_MODULUS);
-    return append_chunk(out, "IDAT", trailer, sizeof trailer, err) &&
-           append_chunk(out, "IEND", NULL, 0, err);
+    return gf_png_append_chunk(out, "IDAT", trailer, sizeof trailer, err) &&
+           gf_png_append_chunk(out, "IEND", NULL, 0, err);
 }
 
 const gf_encoder gf_png_encoder = {
     .state_size = sizeof(png_state),
+    .carries_metadata = true,
     .begin = png_begin,
     .strip = png_strip,
     .end = png_end,

@@ -1,0 +1,37 @@
+/*
+ * Takes an input's colour space and metadata through a plan to the output.
+ *
+ * No step converts colours. The profile follows the image from colour to grey and back, second
+ * inputs are converted to it, and if the output cannot hold it the writer converts the result. That
+ * is just what happens along a pipeline, so a chain gives the same pixels.
+ */
+#ifndef GF_ENGINE_CARRY_H
+#define GF_ENGINE_CARRY_H
+
+#include "engine/input.h"
+
+/* What the writer borrows. It starts out zeroed, and is freed even after an error. */
+typedef struct gf_cargo {
+    gf_metadata metadata;
+    gf_converter *converter;
+} gf_cargo;
+
+typedef struct gf_carrying {
+    gf_context *context;
+    const gf_chain *chain;
+    const gf_file_info *input; /* NULL if the chain generates its image */
+    bool orient;               /* the plan turns the input upright */
+    bool keep;                 /* the output takes metadata */
+    gf_shape stored;           /* the output's shape */
+} gf_carrying;
+
+/*
+ * Ends a plan from gf_plan_file with the steps that give the writer its rows, and sets the options'
+ * metadata and converter.
+ */
+bool gf_carry(const gf_carrying *how, gf_plan *plan, gf_cargo *cargo, gf_write_options *options,
+              gf_error *err);
+
+void gf_cargo_free(gf_cargo *cargo);
+
+#endif

@@ -1,0 +1,107 @@
+#include "engine/second.h"
+
+#include <string.h>
+
+#include "io/colour/converter.h"
+
+enum { BAND_ROWS = 16 };
+
+typedef struct gf_rendition {
+    struct gf_rendition *next;
+    gf_buffer profile;
+    gf_depth depth;
+    gf_view copy; /* without data if the original serves */
+} rendition;
+
+gf_second_colours *gf_second_colours_create(gf_error *err)
+{
+    gf_second_colours *colours = gf_alloc_zero(sizeof *colours, err);
+    if (colours)
+        pthread_mutex_init(&colours->lock, NULL);
+    return colours;
+}
+
+static void discard(rendition *r)
+{
+    gf_buffer_free(&r->profile);
+    gf_image_free(&r->copy);
+    free(r);
+}
+
+void gf_second_colours_destroy(gf_second_colours *colours)
+{
+    if (!colours)
+        return;
+    for (rendition *r = colours->renditions, *next; r; r = next) {
+        next = r->next;
+        discard(r);
+    }
+    pthread_mutex_destroy(&colours->lock);
+    gf_buffer_free(&colours->profile);
+    free(colours);
+}
+
+typedef struct conversion {
+    gf_converter *converter;
+    const gf_view *to, *from;
+} conversion;
+
+static bool convert_band(void *arg, int item, int seat, gf_error *err)
+{
+    (void)seat;
+    (void)err;
+    const conversion *c = arg;
+    const int top = item * BAND_ROWS;
+    const gf_view band = gf_band(c->from, top, GF_MIN(top + BAND_ROWS, c->from->bottom));
+    gf_convert_rows(c->converter, c->to, &band);
+    return true;
+}
+
+static bool convert(rendition *r, const gf_buffer *profile, const gf_view *image, gf_pool *pool,
+                    gf_error *err)
+{
+    gf_shape shape = image->shape;
+    shape.depth = r->depth;
+    conversion c = {.to = &r->copy, .from = image};
+    const bool ok =
+        gf_converter_open(&c.converter, profile, &r->profile, image->shape, r->depth, err) &&
+        (!c.converter || (gf_image_alloc(&r->copy, shape, err) &&
+                          gf_pool_run(pool, GF_DIV_UP(shape.height, BAND_ROWS),
+                                      gf_pool_threads(pool), convert_band, &c, err)));
+    gf_converter_close(c.converter);
+    return ok;
+}
+
+static rendition *add(gf_second_colours *colours, const gf_view *image, const gf_buffer *icc,
+                      gf_depth depth, gf_pool *pool, gf_error *err)
+{
+    rendition *r = gf_alloc_zero(sizeof *r, err);
+    if (!r)
+        return NULL;
+    *r = (rendition){.next = colours->renditions, .depth = depth};
+    if (gf_buffer_append(&r->profile, icc->data, icc->size, err) &&
+        convert(r, &colours->profile, image, pool, err))
+        return colours->renditions = r;
+    discard(r);
+    return NULL;
+}
+
+static bool serves(const rendition *r, const gf_buffer *icc, gf_depth depth)
+{
+    return r->depth == depth && r->profile.size == icc->size &&
+           (icc->size == 0 || memcmp(r->profile.data, icc->data, icc->size) == 0);
+}
+
+const gf_view *gf_second_in_profile(gf_second_colours *colours, const gf_view *image,
+                                    const gf_buffer *icc, gf_depth depth, gf_pool *pool,
+                                    gf_error *err)
+{
+    pthread_mutex_lock(&colours->lock);
+    const rendition *r = colours->renditions;
+    while (r && !serves(r, icc, depth))
+        r = r->next;
+    if (!r)
+        r = add(colours, image, icc, depth, pool, err);
+    pthread_mutex_unlock(&colours->lock);
+    return !r ? NULL : r->copy.data ? &r->copy : image;
+}

@@ -1,0 +1,24 @@
+/*
+ * Reads and amends an EXIF block. Nothing in it ever moves, because makers' notes hold offsets that
+ * only their makers understand. Damaged parts are passed over.
+ */
+#ifndef GF_IO_METADATA_EXIF_H
+#define GF_IO_METADATA_EXIF_H
+
+#include "io/metadata.h"
+
+bool gf_exif_has_orientation(const gf_buffer *exif);
+gf_resolution gf_exif_resolution(const gf_buffer *exif);
+
+/* Adds the tag, and if need be the block, unless the orientation is 1. */
+bool gf_exif_set_orientation(gf_buffer *exif, int orientation, gf_error *err);
+
+/* These only change tags that are there. */
+void gf_exif_set_size(gf_buffer *exif, int width, int height);
+void gf_exif_set_srgb(gf_buffer *exif);
+void gf_exif_swap_resolution(gf_buffer *exif);
+
+/* Its bytes are wiped too, since they may show what was cropped away. */
+void gf_exif_drop_thumbnail(gf_buffer *exif);
+
+#endif
