@@ -18,15 +18,15 @@ typedef enum gf_input {
 enum { GF_PER_COLOR_INPUTS = 1 << GF_IN_SAMPLE | 1 << GF_IN_OTHER };
 
 /* Pixel `middle` lies at `centre`. Measuring from there keeps a symmetric interval symmetric. */
-typedef struct gf_axis {
+typedef struct gf_plot_axis {
     double middle, centre, step;
-} gf_axis;
+} gf_plot_axis;
 
 typedef struct gf_axes {
-    gf_axis x, y;
+    gf_plot_axis x, y;
 } gf_axes;
 
-GF_INLINE float gf_coordinate(gf_axis axis, int pixel)
+GF_INLINE float gf_coordinate(gf_plot_axis axis, int pixel)
 {
     return (float)(axis.centre + (pixel - axis.middle) * axis.step);
 }

@@ -45,9 +45,9 @@ static bool parse_interval(const gf_value *values, int param, double *ends, gf_e
 }
 
 /* From the outer edge of the first pixel to that of the last. */
-static gf_axis axis_between(double first, double last, int pixels)
+static gf_plot_axis axis_between(double first, double last, int pixels)
 {
-    return (gf_axis){(pixels - 1) / 2.0, (first + last) / 2, (last - first) / pixels};
+    return (gf_plot_axis){(pixels - 1) / 2.0, (first + last) / 2, (last - first) / pixels};
 }
 
 /* A Mandelbrot view may cost its iteration limit or a hundredth of that, so a dear one is sampled.
