@@ -22,7 +22,7 @@ static bool parse_list(const gf_param *param, const char *text, int count, bool 
     for (int i = 0; i < count; i++) {
         if (i > 0 && !gf_scan_char(&text, ','))
             return false;
-        text += i > 0 ? strspn(text, " ") : 0;
+        text += i > 0 ? strspn(text, " \t") : 0;
         if (!scan_in_range(param, &text, whole, &list[i]))
             return false;
     }
@@ -146,6 +146,11 @@ int gf_options_find(const gf_options *options, const char *name)
     return -1;
 }
 
+static bool takes_decimals(gf_param_type type)
+{
+    return type == GF_PARAM_NUMBER || type == GF_PARAM_PAIR || type == GF_PARAM_COLOR;
+}
+
 bool gf_options_set(gf_options *options, int index, const char *text, gf_error *err)
 {
     const gf_param *param = &options->params[index];
@@ -161,7 +166,8 @@ bool gf_options_set(gf_options *options, int index, const char *text, gf_error *
         return true;
     char allowed[256];
     gf_param_describe(param, allowed, sizeof allowed);
-    return gf_fail(err, "--%s must be %s, not '%.100s'", param->name, allowed, text);
+    gf_error_set(err, "--%s must be %s, not '%.100s'", param->name, allowed, text);
+    return takes_decimals(param->type) && gf_suspect_commas(err, text);
 }
 
 void gf_options_list(const gf_options *options, int index, const char *texts[GF_MAX_REPEATS + 1])

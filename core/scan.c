@@ -6,6 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static const char *after_blanks(const char *text)
+{
+    return text + strspn(text, " \t");
+}
+
 static const char *after_sign(const char *text)
 {
     return text + (*text == '-' || *text == '+');
@@ -13,7 +23,7 @@ static const char *after_sign(const char *text)
 
 bool gf_scan_integer(const char **text, int64_t *value)
 {
-    if (strspn(after_sign(*text), "0123456789") == 0)
+    if (!is_digit(*after_sign(*text)))
         return false;
     char *end;
     errno = 0;
@@ -43,10 +53,40 @@ bool gf_scan_number(const char **text, double *value)
     return true;
 }
 
+bool gf_scan_fraction(const char **text, double *value)
+{
+    const char *at = *text;
+    if (!gf_scan_number(&at, value))
+        return false;
+    if (*after_blanks(at) == '/') {
+        double divisor;
+        at = after_blanks(after_blanks(at) + 1);
+        if (!gf_scan_number(&at, &divisor))
+            return false;
+        *value /= divisor;
+    }
+    *text = at;
+    return true;
+}
+
 bool gf_scan_char(const char **text, char wanted)
 {
     if (**text != wanted)
         return false;
     ++*text;
     return true;
+}
+
+bool gf_is_digit_comma(const char *text, const char *at)
+{
+    return *at == ',' && at > text && is_digit(at[-1]) && is_digit(at[1]);
+}
+
+bool gf_suspect_commas(gf_error *err, const char *text)
+{
+    const char *at = text;
+    while (*at && !gf_is_digit_comma(text, at))
+        at++;
+    const gf_error cause = *err;
+    return *at && gf_fail(err, "%s; if there are decimal commas, write points instead", cause.text);
 }

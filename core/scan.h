@@ -2,8 +2,9 @@
 #ifndef GF_CORE_SCAN_H
 #define GF_CORE_SCAN_H
 
-#include <stdbool.h>
 #include <stdint.h>
+
+#include "core/error.h"
 
 /* Decimal digits with an optional sign. */
 bool gf_scan_integer(const char **text, int64_t *value);
@@ -11,7 +12,17 @@ bool gf_scan_integer(const char **text, int64_t *value);
 /* A finite decimal number, such as -1, .5 or 2e-3. */
 bool gf_scan_number(const char **text, double *value);
 
+/* A number, or two with a slash between. The caller must refuse a quotient that is not finite. */
+bool gf_scan_fraction(const char **text, double *value);
+
 /* Exactly this character. */
 bool gf_scan_char(const char **text, char wanted);
+
+/* Whether the character at `at` in `text` is a comma between digits, as a decimal comma would be.
+ */
+bool gf_is_digit_comma(const char *text, const char *at);
+
+/* Adds advice to an error about `text`, if a decimal comma may have caused it. Returns false. */
+bool gf_suspect_commas(gf_error *err, const char *text);
 
 #endif

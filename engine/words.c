@@ -2,16 +2,21 @@
 
 #include <string.h>
 
-#include "core/memory.h"
+#include "core/text.h"
 
 enum { MAX_TEXT = 1 << 20 };
 
-/* Includes a backslash that continues a line. */
+/* The length of a backslash and the line end that it hides, or 0. */
+static int continuation(const char *text)
+{
+    return strncmp(text, "\\\n", 2) == 0 ? 2 : strncmp(text, "\\\r\n", 3) == 0 ? 3 : 0;
+}
+
 static const char *skip_blanks(const char *text)
 {
-    for (;; text += 2) {
+    for (;; text += continuation(text)) {
         text += strspn(text, " \t\r\n");
-        if (strncmp(text, "\\\n", 2) != 0)
+        if (!continuation(text))
             return text;
     }
 }
@@ -21,10 +26,14 @@ static const char *copy_word(const char *text, char **out, bool *closed)
 {
     const char *quote = NULL;
     for (; *text && (quote || !strchr(" \t\r\n|", *text)); text++) {
-        const bool escapes =
-            *text == '\\' && text[1] && (!quote || (*quote == '"' && strchr("\"\\$`\n", text[1])));
-        if (escapes && *++text == '\n')
+        const bool literal = quote && *quote == '\'';
+        if (!literal && continuation(text)) {
+            text += continuation(text) - 1;
             continue;
+        }
+        const bool escapes =
+            *text == '\\' && text[1] && !literal && (!quote || strchr("\"\\$`", text[1]));
+        text += escapes;
         if (!escapes && quote && *text == *quote)
             quote = NULL;
         else if (!escapes && !quote && (*text == '\'' || *text == '"'))
@@ -48,7 +57,7 @@ bool gf_split_words(gf_words *words, const char *text, gf_error *err)
         return false;
 
     char *out = words->letters;
-    for (const char *at = skip_blanks(text); *at; at = skip_blanks(at)) {
+    for (const char *at = skip_blanks(gf_after_bom(text)); *at; at = skip_blanks(at)) {
         bool closed = true;
         words->list[words->count++] = *at == '|' ? NULL : out;
         at = *at == '|' ? at + 1 : copy_word(at, &out, &closed);

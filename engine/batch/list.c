@@ -1,9 +1,12 @@
 /* Takes a batch's files from a list. */
 #include <unistd.h>
 
+#include "core/text.h"
 #include "engine/batch/state.h"
 #include "engine/globs.h"
 #include "io/input.h"
+
+#define BLANKS " \t"
 
 /*
  * A path is relative to the source. So that `find SRC` can make the list, it may start with the
@@ -46,6 +49,34 @@ static bool take(gf_batch_state *s, char *path, gf_error *err)
            gf_entry_add(s, input, err);
 }
 
+static bool names_something(const gf_roots *roots, const char *line)
+{
+    gf_path path, joined;
+    gf_join(&path, "", line);
+    gf_tidy_path(path.text);
+    const char *input = relative_to_source(roots, path.text);
+    struct stat status;
+    return input && lstat(gf_join(&joined, roots->source, input), &status) == 0;
+}
+
+/* A byte order mark and blanks around a name are dropped, unless a file's name really has them. */
+static bool take_line(gf_batch_state *s, char *line, gf_error *err)
+{
+    char *end = line + strlen(line);
+    if (end > line && end[-1] == '\r')
+        *--end = '\0';
+    char *start = line + (gf_after_bom(line) - line);
+    start += strspn(start, BLANKS);
+    while (end > start && strchr(BLANKS, end[-1]))
+        end--;
+    if (start == end)
+        return true;
+    if ((start > line || *end) && names_something(&s->roots, line))
+        return take(s, line, err);
+    *end = '\0';
+    return take(s, start, err);
+}
+
 static bool take_all(gf_batch_state *s, gf_input *in, gf_error *err)
 {
     const char separator = s->batch->separator;
@@ -63,19 +94,32 @@ static bool take_all(gf_batch_state *s, gf_input *in, gf_error *err)
             return gf_fail(err, "a path in the list is longer than %d bytes", PATH_MAX - 1);
         memcpy(path.text, in->next, length);
         gf_input_skip(in, length + (end != NULL));
-        length -= separator == '\n' && length > 0 && path.text[length - 1] == '\r';
         path.text[length] = '\0';
-        const bool blank = separator == '\n' && strspn(path.text, " \t") == length;
-        if (!blank && !take(s, path.text, err))
+        if (!(separator == '\n' ? take_line : take)(s, path.text, err))
             return false;
     }
+}
+
+static bool take_decoded(gf_batch_state *s, gf_input *in, gf_error *err)
+{
+    if (!gf_input_fill(in, 2, err))
+        return false;
+    if (s->batch->separator != '\n' || !gf_is_utf16(in->next, in->available))
+        return take_all(s, in, err);
+    gf_buffer text = {0};
+    bool ok =
+        gf_input_fill(in, SIZE_MAX, err) && gf_decode_text(&text, in->next, in->available, err);
+    gf_input decoded = gf_input_borrow(text.data, text.size);
+    ok = ok && take_all(s, &decoded, err);
+    gf_buffer_free(&text);
+    return ok;
 }
 
 bool gf_read_list(gf_batch_state *s, gf_error *err)
 {
     const char *list = s->batch->list;
     gf_input in;
-    const bool ok = gf_input_open(&in, list, err) && take_all(s, &in, err);
+    const bool ok = gf_input_open(&in, list, err) && take_decoded(s, &in, err);
     gf_input_close(&in);
     return ok || gf_fail_in(err, "%s", strcmp(list, "-") == 0 ? "standard input" : list);
 }

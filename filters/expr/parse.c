@@ -3,9 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "core/memory.h"
 #include "core/scan.h"
 #include "core/suggest.h"
+#include "core/text.h"
 #include "filters/expr/tree.h"
 
 #define DIGITS "0123456789"
@@ -300,6 +300,7 @@ static bool expression(parser *p)
 
 gf_formula *gf_formula_parse(const char *text, const gf_variable *variables, gf_error *err)
 {
+    text = gf_after_bom(text);
     const size_t length = strlen(text);
     if (length > GF_MAX_FORMULA_TEXT) {
         gf_error_set(err, "the expression is longer than 64 KiB");
@@ -308,6 +309,8 @@ gf_formula *gf_formula_parse(const char *text, const gf_variable *variables, gf_
     parser p = {text, text, variables, gf_alloc((length + 1) * sizeof(gf_node), err), .err = err};
     advance(&p, 0);
     const bool ok = p.nodes && expression(&p) && (!*p.at || fail_expecting(&p, "an operator"));
+    if (!ok && *p.at == ',')
+        gf_suspect_commas(err, text);
     gf_formula *formula = ok ? gf_schedule(p.nodes, p.count, err) : NULL;
     free(p.nodes);
     return formula;

@@ -36,12 +36,14 @@ static bool parse_size(const char *text, int64_t max_pixels, gf_shape *shape, gf
 static bool parse_interval(const gf_value *values, int param, double *ends, gf_error *err)
 {
     const char *at = values[param].text;
-    return (gf_scan_number(&at, &ends[0]) && gf_scan_char(&at, ':') &&
-            gf_scan_number(&at, &ends[1]) && !*at && fabs(ends[0]) <= FLT_MAX &&
-            fabs(ends[1]) <= FLT_MAX && (param != RANGE || (float)ends[0] != (float)ends[1])) ||
-           gf_fail(err, "--%s must be %s numbers below 3.4e38, such as -1:1, not '%.100s'",
-                   params[param].name, param == RANGE ? "auto or two different" : "two",
-                   values[param].text);
+    if (gf_scan_number(&at, &ends[0]) && gf_scan_char(&at, ':') && gf_scan_number(&at, &ends[1]) &&
+        !*at && fabs(ends[0]) <= FLT_MAX && fabs(ends[1]) <= FLT_MAX &&
+        (param != RANGE || (float)ends[0] != (float)ends[1]))
+        return true;
+    gf_error_set(err, "--%s must be %s numbers below 3.4e38, such as -1:1, not '%.100s'",
+                 params[param].name, param == RANGE ? "auto or two different" : "two",
+                 values[param].text);
+    return gf_suspect_commas(err, values[param].text);
 }
 
 /* From the outer edge of the first pixel to that of the last. */

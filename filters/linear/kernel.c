@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/memory.h"
 #include "core/scan.h"
+#include "core/text.h"
 
 enum { MAX_FILE_BYTES = 1 << 20, MAX_CELLS = GF_KERNEL_MAX_SIDE * GF_KERNEL_MAX_SIDE };
 
@@ -59,18 +59,15 @@ static uint32_t next_utf8(const uint8_t **at, const uint8_t *end)
 }
 
 /* Writes one printable byte for each character, so that columns count right and errors are safe. */
-static void to_ascii(char *text, const uint8_t *at, size_t size)
+static void to_ascii(gf_buffer *text)
 {
-    const uint8_t *end = at + size;
-    const bool little = size >= 2 && at[0] == 0xFF && at[1] == 0xFE;
-    const bool wide = little || (size >= 2 && at[0] == 0xFE && at[1] == 0xFF);
-    while (end - at > wide) {
-        const uint32_t code = wide ? (uint32_t)at[little] << 8 | at[!little] : next_utf8(&at, end);
-        at += wide ? 2 : 0;
+    char *out = (char *)text->data;
+    for (const uint8_t *at = text->data, *end = at + text->size; at < end;) {
+        const uint32_t code = next_utf8(&at, end);
         if (code != 0xFEFF)
-            *text++ = plain_character(code);
+            *out++ = plain_character(code);
     }
-    *text = '\0';
+    *out = '\0';
 }
 
 /* Puts the place before the error's text. */
@@ -91,11 +88,6 @@ static bool fail_at(const parser *p, const char *at, gf_error *err)
 
 #define fail(p, at, err, ...) (gf_error_set(err, __VA_ARGS__), fail_at(p, at, err))
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static int word_length(const char *word)
 {
     const size_t length = 1 + strcspn(word + 1, WORD_ENDS);
@@ -106,20 +98,13 @@ static bool read_number(parser *p, const char **text, double *value, gf_error *e
 {
     const char *word = *text, *at = word;
     const bool quoted = gf_scan_char(&at, '"');
-    double divisor = 1;
-    bool ok = gf_scan_number(&at, value);
-    if (ok && at[strspn(at, BLANKS)] == '/') {
-        at += strspn(at, BLANKS) + 1;
-        at += strspn(at, BLANKS);
-        ok = gf_scan_number(&at, &divisor);
-    }
-    if (ok && quoted && *at == ',' && is_digit(at[1]))
+    const bool ok = gf_scan_fraction(&at, value);
+    if (ok && quoted && gf_is_digit_comma(word, at))
         return fail(p, at, err, "this looks like a decimal comma; write a point instead");
     if (!ok || (quoted && !gf_scan_char(&at, '"')) || strcspn(at, WORD_ENDS) > 0)
         return fail(p, word, err, "'%.*s' is not a number or a fraction", word_length(word), word);
-    if (divisor == 0 || !isfinite(*value / divisor))
-        return fail(p, word, err, "this fraction %s", divisor ? "is too large" : "divides by zero");
-    *value /= divisor;
+    if (!isfinite(*value))
+        return fail(p, word, err, "this fraction divides by zero, or is too large");
     p->commas_part |= memchr(word, '.', at - word) != NULL;
     *text = at;
     return true;
@@ -152,7 +137,7 @@ static bool skip_gap(const parser *p, const char **text, gap *found, gf_error *e
     }
     if (hole && *at)
         return fail(p, hole, err, "a number is missing before this '%c'", *hole);
-    if (*found == GAP_COMMA && at == *text + 1 && is_digit(at[-2]) && is_digit(*at))
+    if (*found == GAP_COMMA && at == *text + 1 && gf_is_digit_comma(p->text, *text))
         *found = GAP_DIGIT_COMMA;
     *text = at;
     return true;
@@ -232,25 +217,21 @@ static bool parse(parser *p, gf_error *err)
 {
     if (!read_cells(p, err) || !check_gaps(p, err))
         return false;
-    if (find_shape(p, err))
-        return true;
-    if (doubtful_comma(p)) {
-        const gf_error cause = *err;
-        gf_error_set(err, "%s; if there are decimal commas, write points instead", cause.text);
-    }
-    return false;
+    return find_shape(p, err) || (doubtful_comma(p) && gf_suspect_commas(err, p->text));
 }
 
 bool gf_kernel_parse(gf_weights *kernel, const void *bytes, size_t size, gf_error *err)
 {
-    parser *p = gf_alloc_zero(sizeof *p + size + 1, err);
-    if (!p)
-        return false;
-    char *text = (char *)(p + 1);
-    to_ascii(text, bytes, size);
-    p->text = text;
-    p->kernel = kernel;
-    const bool ok = parse(p, err);
+    gf_buffer text = {0};
+    parser *p = gf_alloc_zero(sizeof *p, err);
+    bool ok = p && gf_decode_text(&text, bytes, size, err);
+    if (ok) {
+        to_ascii(&text);
+        p->text = (const char *)text.data;
+        p->kernel = kernel;
+        ok = parse(p, err);
+    }
+    gf_buffer_free(&text);
     free(p);
     return ok;
 }

@@ -15,19 +15,30 @@ static bool scan_separator(const char **text, char separator)
 static bool scan_weight(const char **text, double *weight)
 {
     const char *at = *text += strspn(*text, " \t\r\n");
-    double divisor = 1;
-    if (!gf_scan_number(&at, weight) ||
-        (gf_scan_char(&at, '/') && !gf_scan_number(&at, &divisor)) ||
-        !(fabs(*weight /= divisor) <= MAX_WEIGHT))
+    if (!gf_scan_fraction(&at, weight) || !(fabs(*weight) <= MAX_WEIGHT))
         return false;
     *text = at;
     return true;
 }
 
+/* "0,5, 1, 0" could be three weights, or those and an offset. Returns that comma, or NULL. */
+static const char *doubtful_comma(const char *row, const char *end)
+{
+    const char *doubtful = NULL;
+    int spaced = 0;
+    for (const char *at = row; at < end; at++) {
+        spaced += *at == ',' && (at[1] == ' ' || at[1] == '\t');
+        doubtful = gf_is_digit_comma(row, at) ? at : doubtful;
+    }
+    return spaced == 2 ? doubtful : NULL;
+}
+
 /* Returns what was expected at `text`, or NULL if all is well. */
 static const char *scan_rows(const char **text, double rows[3][4])
 {
+    const bool has_points = strchr(*text, '.');
     for (int r = 0; r < 3; r++) {
+        const char *row = *text, *comma;
         int count = 0;
         do {
             if (!scan_weight(text, &rows[r][count++]))
@@ -35,8 +46,12 @@ static const char *scan_rows(const char **text, double rows[3][4])
         } while (count < 4 && scan_separator(text, ','));
         if (count < 3)
             return "',' and another weight";
+        if (!has_points && (comma = doubtful_comma(row, *text))) {
+            *text = comma;
+            return "a blank after this comma, as after the row's others";
+        }
         if (!scan_separator(text, ';') && r < 2)
-            return "';' and another row (decimals take a point, not a comma)";
+            return "';' and another row";
     }
     return scan_separator(text, '\0') ? NULL : "the end, after three rows";
 }
@@ -61,8 +76,10 @@ static bool plan_matrix(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     double rows[3][4] = {{0}};
     const char *text = values[0].text, *expected = scan_rows(&text, rows);
-    if (expected)
-        return gf_fail(err, "--rows, column %td: expected %s", text - values[0].text + 1, expected);
+    if (expected) {
+        gf_error_set(err, "--rows, column %td: expected %s", text - values[0].text + 1, expected);
+        return !strchr(values[0].text, '.') && gf_suspect_commas(err, values[0].text);
+    }
 
     const gf_shape shape = plan->shape;
     const gf_program program = {

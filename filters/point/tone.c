@@ -92,9 +92,11 @@ static bool plan_threshold(gf_plan *plan, const gf_value *values, gf_error *err)
     const char *text = values[0].text;
     const bool otsu = strcmp(text, "otsu") == 0;
     double level = 0.5;
-    if (!otsu && (!gf_scan_number(&text, &level) || *text || level < 0 || level > 1))
-        return gf_fail(err, "--level must be a number from 0 to 1, or otsu, not '%.100s'",
-                       values[0].text);
+    if (!otsu && (!gf_scan_number(&text, &level) || *text || level < 0 || level > 1)) {
+        gf_error_set(err, "--level must be a number from 0 to 1, or otsu, not '%.100s'",
+                     values[0].text);
+        return gf_suspect_commas(err, values[0].text);
+    }
     gf_step *step = add_curve(plan, curve_op(GF_THRESHOLD, level, 0, 0), err);
     if (step && otsu)
         step->adapt = adapt_otsu;

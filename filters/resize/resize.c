@@ -82,6 +82,13 @@ static const gf_param resize_params[] = {
     {0},
 };
 
+static bool refuse_size(const char *text, gf_error *err)
+{
+    gf_error_set(err, "--size must be WxH, Wx, xH or N%%, with sides of 1 to %d, not '%.100s'",
+                 GF_MAX_SIDE, text);
+    return strchr(text, '%') && gf_suspect_commas(err, text);
+}
+
 static bool plan_resize(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     const gf_shape in = plan->shape;
@@ -92,9 +99,7 @@ static bool plan_resize(gf_plan *plan, const gf_value *values, gf_error *err)
         out = (size){(int64_t)fmax(in.width * percent / 100 + 0.5, 1),
                      (int64_t)fmax(in.height * percent / 100 + 0.5, 1)};
     else if (!parse_sides(values[SIZE].text, &out))
-        return gf_fail(err,
-                       "--size must be WxH, Wx, xH or N%%, with sides of 1 to %d, not '%.100s'",
-                       GF_MAX_SIDE, values[SIZE].text);
+        return refuse_size(values[SIZE].text, err);
     else if (values[FIT].integer == INSIDE || !out.width || !out.height)
         out = fit_inside(in, out);
     else if (values[FIT].integer == COVER)

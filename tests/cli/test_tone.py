@@ -95,7 +95,7 @@ def test_joined_steps_equal_separate_ones(gf, rng, has_gpu, dtype, channels):
         (["matrix", "--rows", "1,0,0;0,x,0;0,0,1"], "column 9: expected a number"),
         (["matrix", "--rows", "1,0,0;0,1;0,0,1"], "column 10: expected ','"),
         (["matrix", "--rows", "1,0,0;0,1,0"], "column 12: expected ';'"),
-        (["matrix", "--rows", "0,5,0,5,0;0,1,0;0,0,1"], "not a comma"),
+        (["matrix", "--rows", "0,5,0,5,0;0,1,0;0,0,1"], "decimal commas"),
         (["matrix", "--rows", "1/0,0,0;0,1,0;0,0,1"], "column 1: expected a number"),
         (["matrix", "--rows", "1,0,0;0,1,0;0,0,1;1"], "column 19: expected the end"),
         (["threshold", "--level", "128"], "from 0 to 1, or otsu"),
