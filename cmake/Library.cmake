@@ -11,6 +11,13 @@ set(GF_FLAGS_avx512 ${GF_FLAGS_avx2} -mavx512f -mavx512bw -mavx512vl -mavx512dq 
 # A second, narrower vector loop for the end of each row doubles the build time and gains nothing.
 # Vectors wider than the level's registers stay inside inline functions, so their ABI is no matter.
 set(GF_FLAGS_tuned $<$<C_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0> -Wno-psabi)
+if(GPUFILTER_SANITIZE)
+  list(APPEND GF_FLAGS_tuned -DGF_SANITIZED $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+  # These checks treble the build time. The baseline has them, for the same addresses.
+  foreach(isa avx2 avx512)
+    list(APPEND GF_FLAGS_${isa} -fno-sanitize=null,object-size,pointer-overflow)
+  endforeach()
+endif()
 
 function(gf_library name)
   file(GLOB sources CONFIGURE_DEPENDS ${ARGN})

@@ -1,4 +1,5 @@
 /* The running box on bytes. With alpha, the sums are kept in a plane for each channel. */
+#include "core/unroll.h"
 #include "filters/box/running.h"
 
 #ifdef __AVX512F__
@@ -11,7 +12,7 @@ typedef uint32_t quad __attribute__((vector_size(16), aligned(4), may_alias));
 static void prefix_sums_of_three(uint32_t *restrict to, const uint32_t *from, int count)
 {
     quad sum = {0};
-#pragma GCC unroll 4
+    GF_UNROLL(4)
     for (int i = 0; i < count; i += 3)
         *(quad *)(to + i) = sum += *(const quad *)(from + i);
 }
@@ -35,7 +36,7 @@ static void prefix_sums(uint32_t *restrict to, const uint32_t *from, int count)
     }
     carry = (quad)_mm512_castsi512_si128(total);
 #endif
-#pragma GCC unroll 2
+    GF_UNROLL(2)
     for (; i < count; i += 4) {
         quad sum = *(const quad *)(from + i);
         sum += (quad)((halves)sum << 32);
@@ -156,7 +157,7 @@ GF_INLINE void write_weighted(uint8_t *restrict out, const uint32_t *sums, size_
         const uint32_t alpha = rounded_mean(weight, args.area, inverse_area),
                        divisor = GF_MAX((int)weight, 1);
         uint32_t colors = 0;
-#pragma GCC unroll 3
+        GF_UNROLL(3)
         for (int c = 0; c < channels - 1; c++)
             colors |=
                 rounded_mean(window(sums + c * plane + x, span, taps), divisor, inverse_of(divisor))

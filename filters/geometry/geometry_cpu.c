@@ -1,3 +1,4 @@
+#include "core/unroll.h"
 #include "filters/geometry/geometry.h"
 
 #ifdef __SSE2__
@@ -70,19 +71,19 @@ GF_INLINE void transpose_square(planes p, int bytes)
 {
     const int side = 16 / bytes;
     __m128i rows[16], mixed[16];
-#pragma GCC unroll 16
+    GF_UNROLL(16)
     for (int i = 0; i < side; i++)
         rows[i] = _mm_loadu_si128((const __m128i *)(p.from + i * p.from_stride));
-#pragma GCC unroll 4
+    GF_UNROLL(4)
     for (int round = side; round > 1; round /= 2) {
-#pragma GCC unroll 8
+        GF_UNROLL(8)
         for (int i = 0; i < side / 2; i++)
             interleave(mixed + 2 * i, rows[i], rows[i + side / 2], bytes);
-#pragma GCC unroll 16
+        GF_UNROLL(16)
         for (int i = 0; i < side; i++)
             rows[i] = mixed[i];
     }
-#pragma GCC unroll 16
+    GF_UNROLL(16)
     for (int i = 0; i < side; i++)
         _mm_storeu_si128((__m128i *)(p.to + i * p.to_stride), rows[i]);
 }

@@ -2,6 +2,7 @@
 #ifndef GF_FILTERS_LINEAR_LANES_H
 #define GF_FILTERS_LINEAR_LANES_H
 
+#include "core/unroll.h"
 #include "filters/linear/formula.h"
 
 #ifdef __SSE2__
@@ -17,7 +18,7 @@
 #define VECTOR_BYTES (4 * sizeof(gf_real))
 #endif
 
-#define UNROLLED _Pragma("GCC unroll 16")
+#define UNROLLED GF_UNROLL(16)
 
 enum { LANES = VECTOR_BYTES / sizeof(gf_real) };
 

@@ -1,5 +1,6 @@
 /* Runs a program over a few hundred pixels at a time, one plane a channel, so that all vectorises.
  */
+#include "core/unroll.h"
 #include "filters/point/point.h"
 #include "filters/rows.h"
 
@@ -143,7 +144,7 @@ static void look_up_bytes(const gf_call *call, const uint8_t *table)
     for (int y = call->out.top; y < call->out.bottom; y++) {
         const uint8_t *from = gf_row(&call->in, y);
         uint8_t *restrict to = gf_row(&call->out, y);
-#pragma GCC unroll 8
+        GF_UNROLL(8)
         for (int i = 0; i < samples; i++)
             to[i] = table[from[i]];
         gf_copy_alpha(to, from, call->in.shape);

@@ -2,6 +2,7 @@
  * Medians by comparison, a vector of samples at once: sorting networks for radius 1 and 2, and the
  * reference's search beyond.
  */
+#include "core/unroll.h"
 #include "filters/rank/rank.h"
 #include "filters/rows.h"
 
@@ -144,7 +145,7 @@ GF_INLINE void by_network(const gf_call *call, int y, int size, gf_depth depth)
         }
         for (ptrdiff_t i = 0; i < length; i += VECTOR) {
             keys v[5][5];
-#pragma GCC unroll 25
+            GF_UNROLL(25)
             for (int k = 0; k < size * size; k++)
                 v[k / size][k % size] =
                     *(const keys *)(sorted[k / size] + SIDE + i + (k % size - size / 2) * next);
