@@ -2,6 +2,7 @@ find_package(PNG REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
+find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED) # static, it costs no start-up
 find_library(LCMS_LIBRARY lcms2 REQUIRED)
 
 find_file(JPEG_INTERNAL_HEADER jpegint.h HINTS ${JPEG_INCLUDE_DIRS})
@@ -11,7 +12,7 @@ endif()
 
 gf_library(gf_io *.c */*.c)
 target_link_libraries(gf_io PUBLIC gf_core PNG::PNG JPEG::JPEG ZLIB::ZLIB ${ISAL_LIBRARY}
-                      ${LCMS_LIBRARY} ${CMAKE_DL_LIBS})
+                      ${DEFLATE_LIBRARY} ${LCMS_LIBRARY} ${CMAKE_DL_LIBS})
 
 if(NOT GPUFILTER_OPENCV)
   return()
