@@ -16,6 +16,7 @@ typedef struct gf_compare_job {
     const char *picture;
     const char *format; /* NULL for that of the picture's extension */
     gf_write_options writing;
+    const char *thumbnail; /* NULL, or a small PNG to write along with the picture */
 
     gf_choice device;
     gf_device *open_device; /* if set, it is used instead of `device`, and stays open */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "engine/compare/thumbnail.h"
 #include "engine/job.h"
 #include "filters/compare/picture.h"
 #include "filters/point/point.h"
@@ -54,6 +55,18 @@ static bool encode(gf_context *context, const gf_compare_job *job, gf_plan *plan
     return ok;
 }
 
+/* Drawing a part again is quicker than decoding the picture. */
+static bool add_thumbnail(gf_context *context, const gf_picture_args *args,
+                          const gf_comparison *result, const char *path, gf_error *err)
+{
+    gf_plan plan = gf_plan_start((gf_shape){0});
+    const bool ok = gf_plan_picture(&plan, args, err) &&
+                    gf_write_thumbnail(context, &plan, (gf_source){0}, result->regions,
+                                       result->region_count, path, err);
+    gf_plan_free(&plan);
+    return ok;
+}
+
 bool gf_write_picture(gf_context *context, const gf_compare_job *job, const gf_pair *pair,
                       const gf_view *marks, gf_comparison *result, gf_error *err)
 {
@@ -65,7 +78,7 @@ bool gf_write_picture(gf_context *context, const gf_compare_job *job, const gf_p
     const bool ok =
         gf_plan_picture(&plan, &args, err) && encode(context, job, &plan, &result->times, err);
     gf_plan_free(&plan);
-    return ok;
+    return ok && (!job->thumbnail || add_thumbnail(context, &args, result, job->thumbnail, err));
 }
 
 static bool is_ours(const char *path)
