@@ -5,8 +5,8 @@
 #include "core/suggest.h"
 
 const command *const commands[] = {
-    &run_command,     &batch_command, &diff_command, &verify_command, &info_command, &stats_command,
-    &devices_command, &help_command,  NULL,
+    &run_command,  &batch_command, &diff_command,    &regress_command, &verify_command,
+    &info_command, &stats_command, &devices_command, &help_command,    NULL,
 };
 
 bool find_command(invocation *call, const char *name, gf_error *err)

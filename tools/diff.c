@@ -1,7 +1,8 @@
+#include "tools/diff.h"
+
 #include <inttypes.h>
 
 #include "core/clock.h"
-#include "engine/compare/compare.h"
 #include "tools/command.h"
 #include "tools/text.h"
 
@@ -11,9 +12,9 @@ static void print_number(const char *key, double value)
     isfinite(value) ? printf("%.9g", value) : printf("null");
 }
 
-static void print_object(const gf_comparison *r, const gf_compare_options *options)
+void print_comparison(const gf_comparison *r, bool with_ssim)
 {
-    printf("{\"same\": %s, \"metric\": \"%s\"", r->same ? "true" : "false", r->metric);
+    printf("\"same\": %s, \"metric\": \"%s\"", r->same ? "true" : "false", r->metric);
     printf(", \"a\": {\"width\": %d, \"height\": %d}, \"b\": {\"width\": %d, \"height\": %d}",
            r->a.width, r->a.height, r->b.width, r->b.height);
     printf(", \"compared_pixels\": %" PRId64 ", \"diff_pixels\": %" PRId64
@@ -21,7 +22,7 @@ static void print_object(const gf_comparison *r, const gf_compare_options *optio
            r->compared_pixels, r->diff_pixels, r->excused_pixels);
     print_number("max_delta", r->max_delta);
     print_number("psnr", r->psnr);
-    if (options->ssim)
+    if (with_ssim)
         print_number("ssim", r->ssim);
     printf(", \"regions\": [");
     for (int i = 0; i < r->region_count; i++) {
@@ -35,7 +36,14 @@ static void print_object(const gf_comparison *r, const gf_compare_options *optio
         printf("%s{\"lines\": \"%s\", \"from\": %d, \"count\": %d, \"by\": %d}", i ? ", " : "",
                move->columns ? "columns" : "rows", move->from, move->count, move->by);
     }
-    puts("]}");
+    putchar(']');
+}
+
+static void print_object(const gf_comparison *r, const gf_compare_options *options)
+{
+    putchar('{');
+    print_comparison(r, options->ssim);
+    puts("}");
 }
 
 static void print_measures(FILE *out, const gf_comparison *r, const gf_compare_options *options)

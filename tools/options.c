@@ -32,6 +32,22 @@ static const gf_param batching[] = {
     {0},
 };
 
+static const gf_param regressing[] = {
+    [OPT_REPORT] = {"report", GF_PARAM_TEXT, "DIR",
+                    .help = "Write DIR/index.html, with pictures of what fails."},
+    [OPT_JUNIT] = {"junit", GF_PARAM_TEXT, "FILE", .help = "Write the results as JUnit XML."},
+    [OPT_CONFIG] = {"config", GF_PARAM_TEXT, "FILE",
+                    .help = "Read options for each glob from JSON."},
+    [OPT_UPDATE] = {"update", GF_PARAM_FLAG,
+                    .help = "Accept ACTUAL: copy what is changed or added into BASELINE, and "
+                            "remove what is missing."},
+    [OPT_SUITE_INCLUDE] = {"include", GF_PARAM_TEXT, "GLOB", "Take only what matches. May repeat.",
+                           .repeats = true},
+    [OPT_SUITE_EXCLUDE] = {"exclude", GF_PARAM_TEXT, "GLOB", "Leave out what matches. May repeat.",
+                           .repeats = true},
+    {0},
+};
+
 static const gf_param reporting[] = {
     [OPT_JSON] = {"json", GF_PARAM_FLAG, .help = "Report in JSON."},
     {0},
@@ -87,9 +103,9 @@ static const gf_param writing[] = {
 };
 
 const gf_param *const group_params[GROUP_COUNT] = {
-    [GENERAL] = general, [BATCHING] = batching,           [REPORTING] = reporting,
-    [DEVICE] = device,   [THREADING] = threading,         [READING] = reading,
-    [WRITING] = writing, [COMPARING] = gf_compare_params,
+    [GENERAL] = general,     [BATCHING] = batching, [REGRESSING] = regressing,
+    [REPORTING] = reporting, [DEVICE] = device,     [THREADING] = threading,
+    [READING] = reading,     [WRITING] = writing,   [COMPARING] = gf_compare_params,
 };
 
 bool open_context(const gf_options *groups, gf_context *context, gf_error *err)

@@ -7,6 +7,7 @@
 typedef enum group {
     GENERAL,
     BATCHING,
+    REGRESSING,
     COMPARING,
     REPORTING,
     DEVICE,
@@ -28,6 +29,7 @@ enum {
     OPT_DRY_RUN,
     OPT_SHARD
 };
+enum { OPT_REPORT, OPT_JUNIT, OPT_CONFIG, OPT_UPDATE, OPT_SUITE_INCLUDE, OPT_SUITE_EXCLUDE };
 enum { OPT_JSON };
 
 extern const gf_param *const group_params[GROUP_COUNT];

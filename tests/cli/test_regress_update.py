@@ -1,0 +1,113 @@
+"""`regress --update` accepts the actual images, and loses nothing by accident."""
+
+import resource
+import shutil
+import subprocess
+
+import pytest
+from suites import AWKWARD_NAMES, TREES, canvas, contents, mixed, pair, put, statuses
+from support import PROGRAM, noise
+
+
+def refused(gf, *args, **options):
+    before = contents(gf.dir / "base")
+    done = gf.run("regress", *TREES, "--update", *args, **options)
+    assert done.returncode == 2 and contents(gf.dir / "base") == before
+    assert b"nothing was updated" in done.stderr
+    return done.stderr.decode()
+
+
+def test_the_baseline_then_passes(gf):
+    mixed(gf)
+    (gf.dir / "base/deep/er/changed.png").chmod(0o640)
+    actual = contents(gf.dir / "new")
+    lines = gf.ok("regress", *TREES, "--update", "--junit", "out.xml").decode().splitlines()
+    assert [line.split()[0] for line in lines[:3]] == ["updated", "added", "removed"]
+    assert contents(gf.dir / "base") == contents(gf.dir / "new") == actual
+    assert (gf.dir / "base/deep/er/changed.png").stat().st_mode & 0o777 == 0o640
+    assert not (gf.dir / "base/old").exists()
+    assert "<failure" not in (gf.dir / "out.xml").read_text()
+    assert gf.ok("regress", *TREES) == gf.ok("regress", *TREES, "--update") == b""
+
+
+def test_a_first_baseline_with_few_descriptors(gf):
+    for name in [*AWKWARD_NAMES, *(f"{i}.png" for i in range(40))]:
+        pair(gf, name, None, canvas())
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))
+
+    gf.ok("regress", "a/new/place", "new", "--update", "--threads", 2, preexec_fn=limit)
+    assert contents(gf.dir / "a/new/place") == contents(gf.dir / "new")
+
+
+def test_only_what_failed_is_touched(gf):
+    pair(gf, "tolerated.png", canvas(), canvas((1, 1), level=201))
+    pair(gf, "excluded.png", canvas(), None)
+    pair(gf, "README", b"keep me", b"not me")
+    pair(gf, "mask.png", canvas() * 0, None)
+    before = contents(gf.dir / "base")
+    gf.ok("regress", *TREES, "--update", "--tolerance=1", "--exclude=ex*", "--mask=base/mask.png")
+    assert contents(gf.dir / "base") == before
+
+
+def test_one_image_can_be_accepted(gf):
+    mixed(gf)
+    gf.ok("regress", *TREES, "--update", "--include", "/old/missing.png")
+    assert sorted(statuses(gf, status=1).values()) == ["added", "changed", "same"]
+
+
+def test_a_damaged_baseline_is_replaced_but_never_removed(gf):
+    mixed(gf)
+    pair(gf, "design.psd", b"8BPS and so on", None)
+    pair(gf, "damaged.png", b"", canvas())
+    assert "design.psd" in refused(gf)
+    gf.ok("regress", *TREES, "--update", "--exclude", "*.psd")
+    assert (gf.dir / "base/damaged.png").read_bytes() == (gf.dir / "new/damaged.png").read_bytes()
+
+
+def test_a_damaged_actual_image_stops_it_all(gf):
+    mixed(gf)
+    pair(gf, "z.png", canvas(), b"\x89PNG")
+    assert "new/z.png" in refused(gf)
+
+
+def test_an_empty_or_unrelated_tree_does_not_wipe_the_baseline(gf):
+    pair(gf, "a.png", canvas(), None)
+    (gf.dir / "new").mkdir()
+    assert "none of the images" in refused(gf, "--include", "*.png")
+    pair(gf, "b.png", None, canvas())
+    assert "none of the images" in refused(gf)
+
+
+def test_a_late_failure_leaves_everything_as_it_was(gf, rng):
+    mixed(gf)
+    pair(gf, "z.png", canvas(), noise(rng, (99, 99, 3)))
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))
+
+    assert "base/z.png: File too large" in refused(gf, preexec_fn=limit)
+    (gf.dir / "base/z.png").chmod(0o444)
+    assert "base/z.png: Permission denied" in refused(gf)
+    (gf.dir / "base/z.png").unlink()
+    (gf.dir / "base/z.png").symlink_to("same.png")
+    assert "symbolic link" in refused(gf)
+
+
+@pytest.mark.skipif(not shutil.which("strace"), reason="there is no strace")
+def test_signals_leave_no_half_update(gf):
+    mixed(gf)
+    before = contents(gf.dir / "base")
+
+    def interrupt(signal):
+        strace = ["strace", "-fqq", "-o/dev/null", f"--inject=fdatasync:signal={signal}:when=2"]
+        done = subprocess.run([*strace, PROGRAM, "regress", *TREES, "--update"], cwd=gf.dir)
+        assert done.returncode < 0
+
+    interrupt("KILL")
+    assert before.items() < contents(gf.dir / "base").items()
+    assert len(statuses(gf, status=1)) == 4
+    put(gf.dir / "new/same.png", canvas((7, 7)))
+    interrupt("TERM")
+    assert contents(gf.dir / "base") == contents(gf.dir / "new")

@@ -1,0 +1,134 @@
+/* `gpufilter regress`: compares two directories of images. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "core/clock.h"
+#include "engine/regress/gallery.h"
+#include "engine/tree.h"
+#include "io/output.h"
+#include "tools/command.h"
+#include "tools/process.h"
+#include "tools/suite/reports.h"
+#include "tools/text.h"
+
+static bool store(const char *name, const char *text, size_t size, gf_error *err)
+{
+    gf_path path;
+    gf_join(&path, "", name);
+    if (!gf_make_directories(path.text, path.text + 1, true, err))
+        return false;
+    gf_output out;
+    const bool ok = gf_output_open(&out, name, GF_DRAFT_UNNAMED, err) &&
+                    gf_output_write(&out, text, size, err) && gf_output_commit(&out, false, err);
+    gf_output_close(&out);
+    return ok || gf_fail_in(err, "%s", name);
+}
+
+static bool save(const char *path, void (*write)(FILE *, const results *), const results *r,
+                 gf_error *err)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *file = open_memstream(&text, &size);
+    if (!file)
+        return gf_fail_errno(err, path);
+    write(file, r);
+    const bool whole = !ferror(file);
+    const bool ok = ((fclose(file) == 0 && whole) || gf_fail(err, "%s: out of memory", path)) &&
+                    store(path, text, size, err);
+    free(text);
+    return ok;
+}
+
+static bool tell(const invocation *call, const results *r, gf_error *err)
+{
+    const gf_suite *suite = r->suite;
+    const char *junit = call->groups[REGRESSING].values[OPT_JUNIT].text;
+    for (int i = 0; i < suite->count && !r->updated; i++)
+        if (suite->cases[i].error)
+            say("%s", suite->cases[i].error);
+    call->groups[REPORTING].values[OPT_JSON].given ? print_results_json(r) : print_listing(r);
+    gf_path page;
+    return (!suite->report ||
+            save(gf_join(&page, suite->report, GF_REPORT_PAGE), write_page, r, err)) &&
+           (!junit || save(junit, write_junit, r, err));
+}
+
+/* An interruption waits for the update, which would otherwise stop half way. */
+static bool update(const gf_suite *suite, gf_error *err)
+{
+    catch_signals();
+    return gf_suite_update(suite, err);
+}
+
+static bool judge(const invocation *call, gf_suite *suite, gf_error *err)
+{
+    const double start = gf_now();
+    gf_context context = {0};
+    bool ok = chosen_device(call->groups, &suite->device, err) &&
+              open_context(call->groups, &context, err) &&
+              (!suite->report || gf_gallery_open(suite->report, err)) && gf_suite_pair(suite, err);
+    const int threads = ok ? gf_pool_threads(context.pool) : 0;
+    suite->reading = input_options(call->groups, threads);
+    ok = ok && gf_suite_judge(&context, suite, err);
+    gf_context_close(&context);
+    if (ok && call->groups[GENERAL].values[OPT_VERBOSE].given)
+        say("device %s, %d thread%s: %d image%s in %.0f ms", suite->device_name, threads,
+            threads == 1 ? "" : "s", suite->count, suite->count == 1 ? "" : "s",
+            (gf_now() - start) * 1000);
+    return ok;
+}
+
+static int conclude(const invocation *call, const gf_suite *suite, gf_error *err)
+{
+    gf_error refusal = {""};
+    const results r = {suite, suite->updating && update(suite, &refusal)};
+    if (!tell(call, &r, err))
+        return EXIT_ERROR;
+    *err = refusal;
+    if (suite->updating)
+        return r.updated ? EXIT_DONE : EXIT_ERROR;
+    return suite->verdicts[GF_UNJUDGED] > 0          ? EXIT_ERROR
+           : suite->verdicts[GF_SAME] < suite->count ? EXIT_DIFFERENT
+                                                     : EXIT_DONE;
+}
+
+static int run_regress(invocation *call, gf_error *err)
+{
+    keep_freed_memory();
+    const gf_options *options = &call->groups[REGRESSING];
+    const gf_value *values = options->values;
+    const char *include[GF_MAX_REPEATS + 1], *exclude[GF_MAX_REPEATS + 1];
+    gf_options_list(options, OPT_SUITE_INCLUDE, include);
+    gf_options_list(options, OPT_SUITE_EXCLUDE, exclude);
+    gf_settings *settings =
+        gf_settings_open(values[OPT_CONFIG].text, &call->groups[COMPARING], err);
+    gf_suite suite = {
+        .trees = {call->arguments[0], call->arguments[1]},
+        .include = include,
+        .exclude = exclude,
+        .settings = settings,
+        .report = values[OPT_REPORT].text,
+        .updating = values[OPT_UPDATE].given,
+    };
+    const int status =
+        settings && judge(call, &suite, err) ? conclude(call, &suite, err) : EXIT_ERROR;
+    gf_suite_free(&suite);
+    gf_settings_close(settings);
+    die_if_interrupted();
+    return status;
+}
+
+const command regress_command = {
+    .name = "regress",
+    .arguments = "BASELINE ACTUAL",
+    .summary = "Compare two directories of images",
+    .details = "Compares images that have the same path in both trees, as diff does. The status is "
+               "1 if any is changed, added or missing, and 2 if any cannot be read or there are "
+               "none.",
+    .groups = 1 << REGRESSING | 1 << COMPARING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING |
+              1 << READING,
+    .fewest = 2,
+    .most = 2,
+    .run = run_regress,
+};

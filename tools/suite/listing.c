@@ -1,0 +1,128 @@
+/* Results in words and in JSON. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include "tools/diff.h"
+#include "tools/suite/reports.h"
+#include "tools/text.h"
+
+const char *const verdict_names[GF_VERDICTS] = {"same", "changed", "added", "missing", "error"};
+
+static void add(sentence *s, const char *format, ...) GF_PRINTF(2);
+
+static void add(sentence *s, const char *format, ...)
+{
+    const size_t used = strlen(s->text);
+    va_list args;
+    va_start(args, format);
+    vsnprintf(s->text + used, sizeof s->text - used, format, args);
+    va_end(args);
+}
+
+static void add_comparison(sentence *s, const gf_comparison *r)
+{
+    if (r->diff_pixels == 0)
+        add(s, "no pixel differs (%s)", r->metric);
+    else
+        add(s, "%" PRId64 " %s (%.3g%%, %s)", r->diff_pixels,
+            r->diff_pixels == 1 ? "pixel differs" : "pixels differ",
+            100.0 * (double)r->diff_pixels / (double)r->compared_pixels, r->metric);
+    if (gf_sizes_differ(r))
+        add(s, "; the size was %dx%d and is %dx%d", r->a.width, r->a.height, r->b.width,
+            r->b.height);
+    for (int i = 0; i < r->move_count; i++) {
+        char move[80];
+        gf_describe_move(&r->moves[i], move, sizeof move);
+        add(s, "; %s", move);
+    }
+    if (isfinite(r->psnr))
+        add(s, "; PSNR %.2f dB", r->psnr);
+    if (!isnan(r->ssim))
+        add(s, "; SSIM %.6f", r->ssim);
+}
+
+sentence describe_case(const gf_case *c)
+{
+    sentence s = {""};
+    const gf_shape *shape = &c->shapes[c->present[GF_ACTUAL]];
+    if (c->error)
+        add(&s, "%s", c->error);
+    else if (c->comparison)
+        add_comparison(&s, c->comparison);
+    else
+        add(&s, "%dx%d, with no %s", shape->width, shape->height,
+            c->verdict == GF_ADDED ? "baseline" : "actual image");
+    return s;
+}
+
+sentence describe_results(const results *r)
+{
+    const gf_suite *suite = r->suite;
+    const int failures = suite->count - suite->verdicts[GF_SAME];
+    sentence s = {""};
+    if (failures > 0)
+        add(&s, "%d of ", failures);
+    add(&s, "%d image%s %s", suite->count, suite->count == 1 ? "" : "s",
+        failures == 0 ? "passed"
+        : r->updated  ? "accepted"
+                      : "failed");
+    const char *separator = ":";
+    for (gf_verdict v = GF_CHANGED; v < GF_VERDICTS; v++) {
+        if (suite->verdicts[v] > 0) {
+            add(&s, "%s %d %s%s", separator, suite->verdicts[v], verdict_names[v],
+                v == GF_UNJUDGED && suite->verdicts[v] > 1 ? "s" : "");
+            separator = ",";
+        }
+    }
+    return s;
+}
+
+void print_listing(const results *r)
+{
+    static const char *const deeds[GF_VERDICTS] = {NULL, "updated", "added", "removed", "updated"};
+    const gf_suite *suite = r->suite;
+    for (const gf_case *c = suite->cases; c < suite->cases + suite->count; c++) {
+        if (c->verdict == GF_SAME || (c->error && !r->updated))
+            continue;
+        printf("%-8s ", (r->updated ? deeds : verdict_names)[c->verdict]);
+        print_plain(stdout, c->path);
+        if (c->present[GF_BASELINE] && c->present[GF_ACTUAL]) {
+            fputs(": ", stdout);
+            print_plain(stdout, describe_case(c).text);
+        }
+        putchar('\n');
+    }
+    if (suite->verdicts[GF_SAME] < suite->count)
+        puts(describe_results(r).text);
+}
+
+static void print_case_json(const gf_case *c)
+{
+    fputs("{\"path\": ", stdout);
+    print_json(c->path);
+    printf(", \"status\": \"%s\", \"error\": ", verdict_names[c->verdict]);
+    c->error ? print_json(c->error) : (void)fputs("null", stdout);
+    if (c->comparison) {
+        fputs(", ", stdout);
+        print_comparison(c->comparison, !isnan(c->comparison->ssim));
+    }
+    putchar('}');
+}
+
+void print_results_json(const results *r)
+{
+    const gf_suite *suite = r->suite;
+    printf("{\"same\": %s, \"updated\": %s, \"counts\": {",
+           suite->verdicts[GF_SAME] == suite->count ? "true" : "false",
+           r->updated ? "true" : "false");
+    for (gf_verdict v = 0; v < GF_VERDICTS; v++)
+        printf("%s\"%s\": %d", v ? ", " : "", verdict_names[v], suite->verdicts[v]);
+    fputs("}, \"images\": [", stdout);
+    for (int i = 0; i < suite->count; i++) {
+        fputs(i ? ",\n" : "\n", stdout);
+        print_case_json(&suite->cases[i]);
+    }
+    puts("\n]}");
+}

@@ -1,0 +1,33 @@
+/* The forms in which `gpufilter regress` tells its results. */
+#ifndef GF_TOOLS_SUITE_REPORTS_H
+#define GF_TOOLS_SUITE_REPORTS_H
+
+#include <stdio.h>
+
+#include "engine/regress/suite.h"
+
+typedef struct results {
+    const gf_suite *suite;
+    bool updated; /* what failed has since been accepted */
+} results;
+
+extern const char *const verdict_names[GF_VERDICTS];
+
+typedef struct sentence {
+    char text[sizeof(gf_error)];
+} sentence;
+
+/* Such as "120 pixels differ (0.08%, yiq)". It names no file, unless it is an error. */
+sentence describe_case(const gf_case *c);
+
+/* Such as "3 of 500 images failed: 2 changed, 1 added". */
+sentence describe_results(const results *r);
+
+/* On standard output: a line for each case that differs, or else all of them as JSON. */
+void print_listing(const results *r);
+void print_results_json(const results *r);
+
+void write_junit(FILE *file, const results *r);
+void write_page(FILE *file, const results *r);
+
+#endif
