@@ -5,12 +5,18 @@ find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED) # static, it costs no start-up
 find_library(LCMS_LIBRARY lcms2 REQUIRED)
 
+# These are loaded when a file needs them (see library.h), so only their headers are wanted here.
+find_path(TIFF_HEADERS tiffio.h REQUIRED)
+find_path(GIF_HEADERS gif_lib.h REQUIRED)
+find_path(WEBP_HEADERS webp/mux.h REQUIRED)
+
 find_file(JPEG_INTERNAL_HEADER jpegint.h HINTS ${JPEG_INCLUDE_DIRS})
 if(NOT JPEG_INTERNAL_HEADER)
   message(NOTICE "gpufilter: libjpeg came without jpegint.h, so one thread decodes each JPEG")
 endif()
 
 gf_library(gf_io *.c */*.c)
+target_include_directories(gf_io SYSTEM PRIVATE ${TIFF_HEADERS} ${GIF_HEADERS} ${WEBP_HEADERS})
 target_link_libraries(gf_io PUBLIC gf_core PNG::PNG JPEG::JPEG ZLIB::ZLIB ${ISAL_LIBRARY}
                       ${DEFLATE_LIBRARY} ${LCMS_LIBRARY} ${CMAKE_DL_LIBS})
 
@@ -23,7 +29,7 @@ find_path(OPENCV_INCLUDE_DIR opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4)
 find_library(OPENCV_CORE_LIBRARY opencv_core)
 find_library(OPENCV_IMGCODECS_LIBRARY opencv_imgcodecs)
 if(NOT OPENCV_INCLUDE_DIR OR NOT OPENCV_CORE_LIBRARY OR NOT OPENCV_IMGCODECS_LIBRARY)
-  message(NOTICE "gpufilter: OpenCV was not found, so this build lacks TIFF, WebP, BMP and others")
+  message(NOTICE "gpufilter: OpenCV was not found, so this build lacks JPEG 2000, OpenEXR and others")
   return()
 endif()
 

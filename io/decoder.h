@@ -65,11 +65,17 @@ typedef bool gf_decode_fn(gf_reader *reader, const gf_view *band, gf_error *err)
 bool gf_reader_settle_colour(gf_reader *reader, gf_error *err);
 bool gf_reader_deliver(gf_reader *reader, gf_decode_fn *decode, const gf_view *band, gf_error *err);
 
+/*
+ * For pixels that are held whole, and that a file need not supply: refuses a vast number of them
+ * from a file that is too small to be more than a claim.
+ */
+bool gf_check_canvas(int64_t width, int64_t height, uint64_t file_size, gf_error *err);
+
 /* Like gf_reader_open, for bytes that outlive the reader. Its errors name no file. */
 gf_reader *gf_reader_open_memory(const void *data, size_t size, const gf_read_options *options,
                                  gf_error *err);
 
 extern const gf_decoder gf_png_decoder, gf_jpeg_decoder, gf_pnm_decoder, gf_npy_decoder,
-    gf_opencv_decoder;
+    gf_tiff_decoder, gf_webp_decoder, gf_gif_decoder, gf_bmp_decoder, gf_opencv_decoder;
 
 #endif

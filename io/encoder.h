@@ -23,6 +23,8 @@ struct gf_encoder {
 
     /* Whatever follows the last strip. Optional. */
     bool (*end)(gf_writer *writer, gf_buffer *out, gf_error *err);
+
+    void (*close)(gf_writer *writer); /* optional; also after a failed `begin` */
 };
 
 struct gf_writer {
@@ -53,6 +55,7 @@ GF_INLINE int gf_rows_in(gf_shape shape, size_t bytes, int unit)
 bool gf_append_rows(gf_buffer *out, const gf_view *view, bool big_endian, gf_error *err);
 
 extern const gf_encoder gf_png_encoder, gf_jpeg_encoder, gf_pbm_encoder, gf_pnm_encoder,
-    gf_pam_encoder, gf_pfm_encoder, gf_npy_encoder, gf_opencv_encoder;
+    gf_pam_encoder, gf_pfm_encoder, gf_npy_encoder, gf_tiff_encoder, gf_webp_encoder,
+    gf_bmp_encoder, gf_opencv_encoder;
 
 #endif

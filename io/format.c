@@ -24,10 +24,11 @@ static const gf_format formats[] = {
     {"png",  "PNG",  CODEC(png, png),   .stores = GRAY | COLOR | ALPHA | U8 | U16},
     {"jpeg", "JPEG", CODEC(jpeg, jpeg), .stores = GRAY | COLOR | U8,
                                         .extensions = {"jpg", "jpe", "jfif"}, .max_side = 65500},
-    {"tiff", "TIFF", OPENCV,            .stores = GRAY | COLOR | ALPHA | U8 | U16 | F32,
+    {"tiff", "TIFF", CODEC(tiff, tiff), .stores = GRAY | COLOR | ALPHA | U8 | U16 | F32,
                                         .extensions = {"tif"}},
-    {"webp", "WebP", OPENCV,            .stores = COLOR | ALPHA | U8, .max_side = 16383},
-    {"bmp",  "BMP",  OPENCV,            .stores = GRAY | COLOR | U8, .extensions = {"dib"}},
+    {"webp", "WebP", CODEC(webp, webp), .stores = COLOR | ALPHA | U8, .max_side = 16383},
+    {"bmp",  "BMP",  CODEC(bmp, bmp),   .stores = GRAY | COLOR | U8, .extensions = {"dib"}},
+    {"gif",  "GIF",  .decoder = &gf_gif_decoder, .direct_only = true},
     {"pbm",  "PBM",  CODEC(pnm, pbm),   .stores = GRAY | U8, .direct_only = true},
     {"pgm",  "PGM",  CODEC(pnm, pnm),   .stores = GRAY | U8 | U16},
     {"ppm",  "PPM",  CODEC(pnm, pnm),   .stores = COLOR | U8 | U16},
@@ -42,7 +43,6 @@ static const gf_format formats[] = {
     {"hdr",  "Radiance HDR", OPENCV,    .stores = COLOR | F32, .extensions = {"pic"}},
     {"ras",  "Sun raster",   OPENCV,    .stores = COLOR | U8, .extensions = {"sr"}},
 
-    {"gif",  .title = "GIF"},
     {"heic", .title = "HEIC", .extensions = {"heif"}},
     {"avif", .title = "AVIF"},
     {"jxl",  .title = "JPEG XL"},
@@ -50,6 +50,13 @@ static const gf_format formats[] = {
     {"qoi",  .title = "QOI"},
     {"pdf",  .title = "PDF"},
     {"svg",  .title = "SVG"},
+    {"jxr",  .title = "JPEG XR"},
+    {"ico",  .title = "Windows icon"},
+    {"dds",  .title = "DirectDraw"},
+    {"xcf",  .title = "GIMP"},
+    {"fits", .title = "FITS"},
+    {"eps",  .title = "PostScript"},
+    {"dng",  .title = "Camera raw"},
 };
 
 #define SIGNATURE(format, pattern) {format, pattern, sizeof(pattern) - 1}
@@ -83,6 +90,14 @@ static const struct signature {
     SIGNATURE("qoi", "qoif"),
     SIGNATURE("pdf", "%PDF"),
     SIGNATURE("svg", "<svg"),
+    SIGNATURE("jxr", "II\xBC"),
+    SIGNATURE("ico", "\0\0\1\0?\0???\0"),
+    SIGNATURE("dds", "DDS |"),
+    SIGNATURE("xcf", "gimp xcf"),
+    SIGNATURE("fits", "SIMPLE  ="),
+    SIGNATURE("eps", "%!PS"),
+    SIGNATURE("dng", "IIRO"), SIGNATURE("dng", "IIU\0"), SIGNATURE("dng", "FUJIFILMCCD-RAW"),
+    SIGNATURE("dng", "????ftypcrx"),
 };
 /* clang-format on */
 
@@ -190,7 +205,7 @@ gf_shape gf_storable_shape(const gf_format *format, const gf_write_options *opti
     const bool alpha = gf_has_alpha(shape.layout) && stores & ALPHA;
     const bool may_be_gray = stores & GRAY && !(opencv && alpha); /* OpenCV has no grey + alpha */
     const bool gray = !(stores & COLOR) || (gf_colors(shape.layout) == 1 && may_be_gray);
-    shape.layout = gf_layout_of(gray ? 1 : 3, alpha, opencv);
+    shape.layout = gf_layout_of(gray ? 1 : 3, alpha, opencv || format->encoder == &gf_bmp_encoder);
     shape.depth = storable_depth(stores, shape.depth);
     return shape;
 }

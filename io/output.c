@@ -211,6 +211,19 @@ bool gf_output_write(gf_output *out, const void *data, size_t size, gf_error *er
     return ok;
 }
 
+bool gf_output_can_rewrite(const gf_output *out)
+{
+    return out->directory >= 0;
+}
+
+bool gf_output_rewrite(gf_output *out, const void *data, size_t size, gf_error *err)
+{
+    if (lseek(out->fd, 0, SEEK_SET) != 0)
+        return gf_fail(err, "%m");
+    return gf_output_write(out, data, size, err) &&
+           (lseek(out->fd, 0, SEEK_END) >= 0 || gf_fail(err, "%m"));
+}
+
 static bool put_in_place(gf_output *out)
 {
     if (!out->draft_name[0]) {

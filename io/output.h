@@ -27,6 +27,10 @@ bool gf_output_open(gf_output *out, const char *path, gf_draft draft, gf_error *
 
 bool gf_output_write(gf_output *out, const void *data, size_t size, gf_error *err);
 
+/* Replaces the first bytes that were written. What is written in place cannot go back. */
+bool gf_output_can_rewrite(const gf_output *out);
+bool gf_output_rewrite(gf_output *out, const void *data, size_t size, gf_error *err);
+
 /* Puts the file in place. With `sync`, its bytes reach the disk first. */
 bool gf_output_commit(gf_output *out, bool sync, gf_error *err);
 

@@ -1,5 +1,6 @@
 #include "io/reader.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "io/decoder.h"
@@ -95,6 +96,14 @@ void gf_reader_close(gf_reader *reader)
 const gf_file_info *gf_reader_info(const gf_reader *reader)
 {
     return &reader->info;
+}
+
+bool gf_check_canvas(int64_t width, int64_t height, uint64_t file_size, gf_error *err)
+{
+    enum { ALWAYS_ALLOWED = 1 << 27, PIXELS_PER_BYTE = 4096 }; /* more than LZW or deflate reach */
+    const double pixels = (double)width * (double)height;
+    return pixels <= ALWAYS_ALLOWED || pixels <= (double)file_size * PIXELS_PER_BYTE ||
+           gf_fail(err, "the file is too short for %" PRId64 "x%" PRId64 " pixels", width, height);
 }
 
 bool gf_reader_set_shape(gf_reader *reader, int64_t width, int64_t height, gf_layout layout,

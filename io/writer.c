@@ -70,6 +70,8 @@ void gf_writer_close(gf_writer *writer)
     gf_image_free(&writer->image);
     gf_turnstile_destroy(&writer->lookback.turn);
     gf_image_free(&writer->lookback.kept);
+    if (writer->state && writer->encoder->close)
+        writer->encoder->close(writer);
     free(writer->state);
     free(writer->name);
     free(writer);

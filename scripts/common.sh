@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034 # for the scripts that read this one
 build_packages=(build-essential cmake ninja-build libpng-dev libjpeg-dev zlib1g-dev libisal-dev
     libcjson-dev libdeflate-dev
-    liblcms2-dev libopencv-imgcodecs-dev)
+    liblcms2-dev libtiff-dev libgif-dev libwebp-dev libopencv-imgcodecs-dev)
 
 # Installs those of the named Debian or Ubuntu packages that are missing, and says which.
 install_packages() {

@@ -3,6 +3,7 @@
 
 #include "io/bytes.h"
 #include "io/decoder.h"
+#include "io/samples.h"
 
 enum { PREAMBLE_SIZE = 8, MAX_HEADER_SIZE = 4096 };
 
@@ -11,7 +12,8 @@ static const struct element_type {
     int size;
     gf_depth depth;
 } element_types[] = {
-    {"b1", 1, GF_U8}, {"u1", 1, GF_U8}, {"u2", 2, GF_U16}, {"f4", 4, GF_F32}, {"f8", 8, GF_F32},
+    {"b1", 1, GF_U8},  {"u1", 1, GF_U8},  {"u2", 2, GF_U16},
+    {"f2", 2, GF_F32}, {"f4", 4, GF_F32}, {"f8", 8, GF_F32},
 };
 
 typedef struct npy_state {
@@ -50,7 +52,8 @@ static bool parse_type(npy_state *npy, const char *value, gf_error *err)
                 npy->type = &element_types[i];
     }
     return npy->type ||
-           gf_fail(err, "NumPy type '%s' is not bool, uint8, uint16, float32 or float64", code);
+           gf_fail(err, "NumPy type '%s' is not bool, uint8, uint16 or a float of 16 to 64 bits",
+                   code);
 }
 
 static bool parse_sides(int64_t sides[static 3], const char *value, gf_error *err)
@@ -105,6 +108,9 @@ static void convert_row(const npy_state *npy, uint8_t *row, int samples)
     } else if (npy->type->size == sizeof(double)) {
         for (int i = 0; i < samples; i++)
             ((float *)row)[i] = (float)((const double *)elements)[i];
+    } else if (npy->type->depth == GF_F32 && npy->type->size == sizeof(uint16_t)) {
+        for (int i = 0; i < samples; i++)
+            ((float *)row)[i] = gf_half_to_float(((const uint16_t *)elements)[i]);
     } else {
         memcpy(row, elements, (size_t)samples * npy->type->size);
     }

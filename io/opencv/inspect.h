@@ -6,9 +6,9 @@
 
 /*
  * Looks at the whole `file` before OpenCV does, and may amend it so that OpenCV reads it right.
- * Sets the reader's orientation, `beyond_opencv` and, where the header tells, a shape whose sides
- * and alpha OpenCV's result must have.
+ * Sets the reader's info and `beyond_opencv`; OpenCV's result must have that shape's sides and
+ * alpha. Sets `bits` if OpenCV will leave samples of so many unscaled.
  */
-bool gf_opencv_inspect(gf_reader *reader, gf_buffer *file, gf_error *err);
+bool gf_opencv_inspect(gf_reader *reader, gf_buffer *file, int *bits, gf_error *err);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "io/opencv/module.h"
 
-/* Loads the module from beside the program, or from ../lib/gpufilter. It stays loaded. */
+/* The module stays loaded. */
 const gf_opencv_module *gf_opencv_load(gf_error *err);
 
 #endif

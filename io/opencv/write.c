@@ -1,4 +1,6 @@
 /* OpenCV encodes to memory, because its own writes to a full disk report success. */
+#include <string.h>
+
 #include "io/encoder.h"
 #include "io/opencv/load.h"
 
@@ -14,13 +16,30 @@ static bool opencv_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     return s->module != NULL;
 }
 
+/* Some formats still pass through a temporary file, of which a full disk loses the end unnoticed.
+ */
+static bool check_whole(const gf_writer *writer, const gf_opencv_result *file, gf_error *err)
+{
+    const opencv_state *s = writer->state;
+    const char *format = writer->format->name;
+    bool whole = true;
+    if (strcmp(format, "jp2") == 0) {
+        whole = file->size > 2 && memcmp(file->bytes + file->size - 2, "\xFF\xD9", 2) == 0;
+    } else if (writer->format->encoder == &gf_opencv_encoder || strcmp(format, "pfm") == 0) {
+        gf_opencv_result image = {0};
+        whole = s->module->decode(file->bytes, file->size, &image, err);
+        s->module->release(&image);
+    }
+    return whole || gf_fail(err, "OpenCV's result does not read back; is /tmp or memory full?");
+}
+
 static bool opencv_end(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     const opencv_state *s = writer->state;
     gf_opencv_result file = {0};
     const bool ok =
         s->module->encode(&writer->image, writer->format->name, &writer->options, &file, err) &&
-        gf_buffer_append(out, file.bytes, file.size, err);
+        check_whole(writer, &file, err) && gf_buffer_append(out, file.bytes, file.size, err);
     s->module->release(&file);
     return ok;
 }

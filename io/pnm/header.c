@@ -113,6 +113,7 @@ bool gf_pnm_read_header(gf_input *in, gf_pnm_header *header, gf_error *err)
     if (!gf_input_read(in, magic, sizeof magic, err))
         return false;
     const char kind = magic[1];
+    const bool crlf = in->available >= 2 && memcmp(in->next, "\r\n", 2) == 0;
     *header = (gf_pnm_header){.big_endian = true};
     header->coding = kind == '1'   ? GF_PNM_TEXT_BITS
                      : kind <= '3' ? GF_PNM_TEXT
@@ -127,6 +128,9 @@ bool gf_pnm_read_header(gf_input *in, gf_pnm_header *header, gf_error *err)
         return gf_fail(err, "PAM files of %" PRId64 " channels cannot be read", header->channels);
 
     /* Exactly one blank ends the header, since the first sample may look like another. */
-    return gf_input_need(in, 1, err) && (*in->next != '#' || skip_line(in, err)) &&
-           gf_input_read(in, NULL, 1, err);
+    if (!gf_input_need(in, 1, err) || (*in->next == '#' && !skip_line(in, err)))
+        return false;
+    header->crlf = crlf && *in->next == '\r';
+    gf_input_skip(in, 1);
+    return true;
 }

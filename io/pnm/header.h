@@ -16,6 +16,7 @@ typedef struct gf_pnm_header {
     gf_pnm_coding coding;
     int64_t width, height, channels, maxval;
     bool big_endian;
+    bool crlf; /* its lines end as on Windows, so a line feed may still precede the samples */
 } gf_pnm_header;
 
 /* Leaves the input at the first sample. */

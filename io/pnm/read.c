@@ -1,21 +1,99 @@
 #include "io/bytes.h"
 #include "io/decoder.h"
 #include "io/pnm/header.h"
+#include "io/samples.h"
+#include "io/span.h"
 
-static uint32_t full_scale(gf_depth depth)
+typedef struct pnm_state {
+    gf_pnm_header header;
+    gf_span floats; /* PFM runs from the bottom up */
+} pnm_state;
+
+static gf_depth depth_of(const gf_pnm_header *header)
 {
-    return depth == GF_U8 ? UINT8_MAX : UINT16_MAX;
+    return header->coding == GF_PNM_FLOAT ? GF_F32 : header->maxval > UINT8_MAX ? GF_U16 : GF_U8;
+}
+
+static bool is_text(const gf_pnm_header *header)
+{
+    return header->coding == GF_PNM_TEXT || header->coding == GF_PNM_TEXT_BITS;
+}
+
+/* The bytes of a binary image whose sides have been checked. */
+static uint64_t raster_size(const gf_pnm_header *header)
+{
+    const int64_t samples = header->width * header->channels;
+    return header->height * (header->coding == GF_PNM_BITS
+                                 ? GF_DIV_UP(samples, 8)
+                                 : samples * gf_sample_bytes(depth_of(header)));
+}
+
+/* Only the size tells a header with CR LF from a file whose every line feed has gained a CR. */
+static bool skip_line_feed(gf_input *in, const gf_pnm_header *header, gf_error *err)
+{
+    gf_span rest;
+    if (!gf_span_of_input(in, &rest, err) || !gf_input_need(in, 1, err))
+        return false;
+    if (*in->next != '\n')
+        return true;
+    gf_input_skip(in, 1);
+    return rest.size - 1 <= raster_size(header) ||
+           gf_fail(err, "damaged PNM: it was written or copied as text");
+}
+
+/* Reads the header of a further binary image at `*offset`, and moves that to its samples. */
+static bool next_header(const gf_span *file, uint64_t *offset, gf_pnm_header *header)
+{
+    uint8_t text[1024];
+    gf_error ignored;
+    const size_t size = GF_MIN(sizeof text, file->size - *offset);
+    if (!gf_span_read(file, *offset, text, size, &ignored))
+        return false;
+    const gf_format *format = gf_format_of_content(text, size);
+    gf_input in = gf_input_borrow(text, size);
+    if (!format || format->decoder != &gf_pnm_decoder || !gf_pnm_read_header(&in, header, &ignored))
+        return false;
+    *offset += size - in.available;
+    return !is_text(header) && gf_check_size(header->width, header->height, INT64_MAX, &ignored);
+}
+
+/* Binary images may follow one another. Those of a pipe cannot be counted beforehand. */
+static bool find_frame(gf_reader *reader, gf_pnm_header *chosen, gf_error *err)
+{
+    gf_span file;
+    if (!gf_span_of_file(&reader->input, &file))
+        return true;
+    gf_pnm_header header = *chosen;
+    uint64_t offset = 0, start = 0;
+    for (;; reader->info.frames++) {
+        if (!gf_span_holds(&file, offset, raster_size(&header)))
+            return (reader->options.header_only && offset == 0) || gf_fail_cut_off(err);
+        offset += raster_size(&header);
+        if (!next_header(&file, &offset, &header))
+            return gf_input_read(&reader->input, NULL, start, err);
+        if (reader->info.frames == reader->options.frame) {
+            *chosen = header;
+            start = offset;
+        }
+    }
 }
 
 static bool pnm_open(gf_reader *reader, gf_error *err)
 {
-    gf_pnm_header *header = reader->state;
-    if (!gf_pnm_read_header(&reader->input, header, err))
+    pnm_state *s = reader->state;
+    gf_pnm_header *header = &s->header;
+    if (!gf_pnm_read_header(&reader->input, header, err) ||
+        !gf_check_size(header->width, header->height, reader->options.max_pixels, err))
         return false;
-    const gf_depth depth = header->coding == GF_PNM_FLOAT ? GF_F32
-                           : header->maxval > UINT8_MAX   ? GF_U16
-                                                          : GF_U8;
-    if (depth != GF_F32 && header->maxval != full_scale(depth))
+    if (!is_text(header) && !(header->crlf ? skip_line_feed(&reader->input, header, err)
+                                           : find_frame(reader, header, err)))
+        return false;
+    if (header->coding == GF_PNM_FLOAT && !gf_span_of_input(&reader->input, &s->floats, err))
+        return false;
+    const gf_depth depth = depth_of(header);
+    if (header->crlf && !is_text(header))
+        reader->beyond_opencv = "CR LF in the header";
+    if (depth != GF_F32 && header->maxval != gf_full_sample(depth))
         reader->beyond_opencv = "a maxval other than 255 or 65535";
     reader->info.codec = "gpufilter";
     const gf_layout layout = (gf_layout)(GF_GRAY + header->channels - 1);
@@ -27,11 +105,7 @@ static bool store(uint8_t *row, int i, gf_depth depth, int64_t value, int64_t ma
 {
     if (value > maxval)
         return gf_fail(err, "damaged PNM: a sample is over the maxval");
-    const uint32_t scaled = (uint32_t)(value * full_scale(depth) + maxval / 2) / (uint32_t)maxval;
-    if (depth == GF_U8)
-        row[i] = scaled;
-    else
-        ((uint16_t *)row)[i] = scaled;
+    gf_store(row, i, depth, gf_rescale(value, maxval, depth));
     return true;
 }
 
@@ -73,7 +147,7 @@ static bool read_binary(gf_input *in, uint8_t *row, gf_shape shape, int64_t maxv
     if (!gf_input_read(in, row, gf_row_bytes(shape), err))
         return false;
     gf_reorder_samples(row, gf_row_bytes(shape), gf_sample_bytes(shape.depth), true);
-    if (maxval == full_scale(shape.depth))
+    if (maxval == gf_full_sample(shape.depth))
         return true;
     for (int i = 0; i < gf_row_samples(shape); i++) {
         const int value = shape.depth == GF_U8 ? row[i] : ((const uint16_t *)row)[i];
@@ -83,23 +157,18 @@ static bool read_binary(gf_input *in, uint8_t *row, gf_shape shape, int64_t maxv
     return true;
 }
 
-/* PFM runs from the bottom up, so all of it has to be in memory. */
-static bool read_floats(gf_input *in, const gf_view *band, int y, bool big_endian, gf_error *err)
+static bool read_floats(const pnm_state *s, const gf_view *band, int y, gf_error *err)
 {
     const size_t size = gf_row_bytes(band->shape);
-    const int height = band->shape.height;
-    if (!gf_input_need(in, size * height, err))
+    if (!gf_span_read(&s->floats, size * (band->shape.height - 1 - y), gf_row(band, y), size, err))
         return false;
-    memcpy(gf_row(band, y), in->next + size * (height - 1 - y), size);
-    gf_reorder_samples(gf_row(band, y), size, sizeof(float), big_endian);
-    if (y == height - 1)
-        gf_input_skip(in, size * height);
+    gf_reorder_samples(gf_row(band, y), size, sizeof(float), s->header.big_endian);
     return true;
 }
 
-static bool read_row(gf_input *in, const gf_pnm_header *header, const gf_view *band, int y,
-                     gf_error *err)
+static bool read_row(gf_input *in, const pnm_state *s, const gf_view *band, int y, gf_error *err)
 {
+    const gf_pnm_header *header = &s->header;
     switch (header->coding) {
     case GF_PNM_TEXT_BITS:
         return read_text_bits(in, gf_row(band, y), band->shape.width, err);
@@ -110,7 +179,7 @@ static bool read_row(gf_input *in, const gf_pnm_header *header, const gf_view *b
     case GF_PNM_BINARY:
         return read_binary(in, gf_row(band, y), band->shape, header->maxval, err);
     default:
-        return read_floats(in, band, y, header->big_endian, err);
+        return read_floats(s, band, y, err);
     }
 }
 
@@ -123,7 +192,7 @@ static bool pnm_read(gf_reader *reader, const gf_view *band, gf_error *err)
 }
 
 const gf_decoder gf_pnm_decoder = {
-    .state_size = sizeof(gf_pnm_header),
+    .state_size = sizeof(pnm_state),
     .open = pnm_open,
     .read = pnm_read,
 };

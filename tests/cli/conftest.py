@@ -25,6 +25,12 @@ def corpus():
     return Path(path).resolve()
 
 
+@pytest.fixture
+def opencv():
+    if not (PROGRAM.parent / "gpufilter-opencv.so").exists():
+        pytest.skip("the OpenCV module was not built")
+
+
 @pytest.fixture(scope="session")
 def has_gpu():
     listing = subprocess.run([PROGRAM, "devices"], capture_output=True, text=True, check=True)

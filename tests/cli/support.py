@@ -83,6 +83,17 @@ class Program:
     def load(self, name):
         return np.load(self.dir / name)
 
+    def decode(self, file, *args):
+        """The pixels of a file's bytes."""
+        (self.dir / "in.image").write_bytes(file)
+        self.ok("convert", "in.image", "out.npy", *args)
+        return self.load("out.npy")
+
+    def refuses(self, file, *args):
+        """Why a file's bytes cannot be read."""
+        (self.dir / "in.image").write_bytes(file)
+        return self.fails("convert", "in.image", "out.npy", *args)
+
     def apply(self, chain, image, *args, device="ref"):
         """Runs a chain on an array of grey, grey and alpha, RGB or RGBA."""
         self.ok("run", chain, self.save("in.npy", image), "out.npy", "--device", device, *args)

@@ -2,7 +2,6 @@
 
 import io
 import os
-import struct
 import subprocess
 
 import cv2
@@ -15,12 +14,6 @@ from support import DTYPES, PROGRAM, noise
 def decoded(gf, path, *args):
     gf.ok("convert", path, "out.npy", *args)
     return gf.load("out.npy")
-
-
-@pytest.fixture
-def opencv():
-    if not (PROGRAM.parent / "gpufilter-opencv.so").exists():
-        pytest.skip("the OpenCV module was not built")
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -37,11 +30,11 @@ def test_numpy_files_are_numpys_bytes(gf, rng, dtype, channels):
 @pytest.mark.parametrize(
     ("name", "mode"),
     [("a.png", mode) for mode in ["L", "LA", "RGB", "RGBA"]]
-    + [("a.tif", mode) for mode in ["L", "RGB", "RGBA"]]
+    + [("a.tif", mode) for mode in ["L", "LA", "RGB", "RGBA"]]
     + [("a.pgm", "L"), ("a.ppm", "RGB"), ("a.bmp", "RGB"), ("a.webp", "RGBA"), ("a.jp2", "RGB")],
 )
 def test_pillow_agrees_in_both_directions(gf, rng, request, name, mode):
-    if not name.startswith("a.p"):
+    if name == "a.jp2":
         request.getfixturevalue("opencv")
     image = np.maximum(noise(rng, (33, 41, len(mode))).squeeze(), 1)  # WebP drops hidden colour
     Image.fromarray(image, mode).save(gf.dir / name, lossless=True)
@@ -77,27 +70,6 @@ def test_orientation_is_applied_once(gf, rng, opencv, name, orientation):
 def test_cmyk_looks_as_it_does_in_pillow(gf, corpus, name):
     expected = np.array(Image.open(corpus / "jpeg" / name).convert("RGB")).astype(int)
     assert np.abs(decoded(gf, corpus / "jpeg" / name) - expected).max() <= 1
-
-
-def test_other_formats_are_read_as_pillow_reads_them_or_refused(gf, corpus, opencv):
-    compared = 0
-    for path in sorted((corpus / "other").iterdir()):
-        if path.suffix not in [".tiff", ".bmp", ".webp", ".pbm"] or "float" in path.name:
-            continue
-        done = gf.run("convert", path, "out.npy", "--layout", "rgba")
-        if done.returncode:
-            assert b"OpenCV cannot read" in done.stderr
-        elif (actual := gf.load("out.npy")).dtype == np.uint8:
-            expected = np.array(Image.open(path).convert("RGBA")).astype(int)
-            assert np.abs(actual - expected).max() <= 1, path.name
-            compared += 1
-    assert compared >= 15
-
-
-def test_a_bmp_with_16_bits_a_pixel_is_refused_rather_than_darkened(gf):
-    header = struct.pack("<IiiHHI20x", 40, 1, 1, 1, 16, 0)
-    (gf.dir / "a.bmp").write_bytes(b"BM" + struct.pack("<I4xI", 58, 54) + header + b"\xff\x7f\0\0")
-    assert "16 bits a pixel" in gf.fails("convert", "a.bmp", "out.png")
 
 
 @pytest.mark.parametrize("operation", ["convert", "sobel"])
@@ -141,9 +113,9 @@ def test_without_the_module_only_its_formats_fail(gf, rng):
     alone.chmod(0o755)
     source = gf.dir / gf.save("in.npy", noise(rng, (4, 4)))
     assert subprocess.run([alone, "convert", source, gf.dir / "a.png"]).returncode == 0
-    done = subprocess.run([alone, "convert", source, gf.dir / "a.tif"], capture_output=True)
+    done = subprocess.run([alone, "convert", source, gf.dir / "a.exr"], capture_output=True)
     assert done.returncode == 2 and b"needs the OpenCV module" in done.stderr
-    assert not (gf.dir / "a.tif").exists()
+    assert not (gf.dir / "a.exr").exists()
 
 
 def test_an_image_is_not_written_to_a_terminal(gf, rng):

@@ -9,8 +9,8 @@
 #include "tests/support/files.h"
 #include "tests/support/test.h"
 
-static const char *const lossless_files[] = {"a.png", "a.pgm", "a.ppm", "a.pnm",
-                                             "a.pam", "a.pfm", "a.npy"};
+static const char *const lossless_files[] = {"a.png", "a.pgm", "a.ppm", "a.pnm", "a.pam",
+                                             "a.pfm", "a.npy", "a.tif", "a.bmp"};
 
 static gf_shape storable(const char *path, bool opencv, gf_shape shape)
 {
@@ -49,8 +49,9 @@ static void shapes_lose_as_little_as_they_can(void **state)
         {"a.ppm", false, {1, 1, GF_GRAY, GF_U8}, {1, 1, GF_RGB, GF_U8}},
         {"a.pfm", false, {1, 1, GF_RGBA, GF_U8}, {1, 1, GF_RGB, GF_F32}},
         {"a.npy", true, {1, 1, GF_BGR, GF_F32}, {1, 1, GF_RGB, GF_F32}},
-        {"a.webp", false, {1, 1, GF_GRAY, GF_U16}, {1, 1, GF_BGR, GF_U8}},
-        {"a.tif", false, {1, 1, GF_RGB, GF_U16}, {1, 1, GF_BGR, GF_U16}},
+        {"a.webp", false, {1, 1, GF_GRAY, GF_U16}, {1, 1, GF_RGB, GF_U8}},
+        {"a.tif", false, {1, 1, GF_GRAYA, GF_U16}, {1, 1, GF_GRAYA, GF_U16}},
+        {"a.tif", true, {1, 1, GF_RGB, GF_U16}, {1, 1, GF_BGR, GF_U16}},
     };
     for (int i = 0; i < GF_COUNT(cases); i++)
         if (!gf_same_shape(storable(cases[i].path, cases[i].opencv, cases[i].given),
@@ -158,8 +159,8 @@ static void bad_inputs_say_what_is_wrong(void **state)
     assert_refused("x.png", plainly, "empty");
     save_literal("x.png", "BMW and other words in a text file\n");
     assert_refused("x.png", plainly, "not an image");
-    save_literal("x.png", "GIF89a\1\0\1\0");
-    assert_refused("x.png", plainly, "GIF files cannot be read");
+    save_literal("x.png", "8BPS\0\1\0\0");
+    assert_refused("x.png", plainly, "Photoshop files cannot be read");
     save_literal("x.png", "\0\0\0\x18"
                           "ftypheic\0\0\0\0");
     assert_refused("x.png", plainly, "HEIC files cannot be read");

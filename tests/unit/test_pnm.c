@@ -61,6 +61,15 @@ static void floats_run_upward_in_either_byte_order(void **state)
     assert_file_is(expected);
 }
 
+static void a_header_may_have_windows_line_ends(void **state)
+{
+    (void)state;
+    save_literal("file", "P5\r\n2 1\r\n255\r\n\n\7");
+    assert_file_is(image_of(2, 1, GF_GRAY, GF_U8, U8('\n', 7)));
+    save_literal("file", "P5\r\n2 1\r\n255\r\n\r\n\7");
+    assert_file_refused("as text");
+}
+
 static void nonsense_is_refused(void **state)
 {
     (void)state;
@@ -151,6 +160,7 @@ int main(void)
         cmocka_unit_test(bitmaps_are_black_where_set),
         cmocka_unit_test(any_maxval_is_scaled),
         cmocka_unit_test(floats_run_upward_in_either_byte_order),
+        cmocka_unit_test(a_header_may_have_windows_line_ends),
         cmocka_unit_test(nonsense_is_refused),
         cmocka_unit_test(files_are_written_as_specified),
         cmocka_unit_test(arrays_of_any_order_are_read),

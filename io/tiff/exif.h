@@ -1,0 +1,19 @@
+/*
+ * Moves EXIF between a block of its own and a TIFF file's directories. libtiff knows only some of
+ * its tags, and rounds their fractions. Entries that make no sense are left out.
+ */
+#ifndef GF_IO_TIFF_EXIF_H
+#define GF_IO_TIFF_EXIF_H
+
+#include "io/tiff/handle.h"
+
+/* Makes a block of the descriptive tags of the file's `directory`, unless it has none. */
+bool gf_tiff_extract_exif(const gf_span *file, uint64_t directory, gf_buffer *exif, gf_error *err);
+
+/* Adds the block's tags to a file being written. Their directories go among the kept bytes. */
+bool gf_tiff_insert_exif(gf_tiff *tiff, bool bigtiff, const gf_buffer *exif, gf_error *err);
+
+/* Whether the file itself has a tag, which libtiff does not tell of those that it supplies. */
+bool gf_tiff_has_tag(const gf_span *file, uint64_t directory, int id);
+
+#endif

@@ -1,0 +1,201 @@
+#include "io/tiff/handle.h"
+
+#include <stdio.h>
+#include <string.h>
+
+bool gf_libtiff_load(gf_libtiff *lib, gf_error *err)
+{
+    static const char *const symbols[] = {GF_TIFF_FUNCTIONS(GF_SYMBOL_NAME) NULL};
+    static const gf_library library = {
+        "libtiff", GF_TIFF_HAS_OPTIONS ? "libtiff.so.6" : "libtiff.so.5", symbols};
+    return gf_library_load(&library, lib, err);
+}
+
+static tmsize_t read_bytes(thandle_t handle, void *to, tmsize_t size)
+{
+    gf_tiff *tiff = handle;
+    if (!tiff->source || tiff->lost)
+        return 0;
+    tiff->lost = !gf_span_read(tiff->source, tiff->position, to, size, &tiff->complaint);
+    tiff->position += size;
+    return tiff->lost ? 0 : size;
+}
+
+static bool keep(gf_tiff_sink *sink, uint64_t offset, const void *data, size_t size, gf_error *err)
+{
+    gf_buffer *kept = sink->kept;
+    const size_t at = sink->kept_at + (offset - sink->kept_from);
+    if (at + size > kept->size) {
+        const size_t growth = at + size - kept->size;
+        if (!gf_buffer_reserve(kept, growth, err))
+            return false;
+        memset(kept->data + kept->size, 0, at - GF_MIN(at, kept->size));
+        kept->size += growth;
+    }
+    memcpy(kept->data + at, data, size);
+    return true;
+}
+
+static tmsize_t write_bytes(thandle_t handle, void *data, tmsize_t size)
+{
+    gf_tiff *tiff = handle;
+    gf_tiff_sink *sink = &tiff->sink;
+    if (tiff->position + size <= sizeof sink->header)
+        memcpy(sink->header + tiff->position, data, size);
+    else if (tiff->position >= sink->kept_from && sink->kept)
+        tiff->lost |= !keep(sink, tiff->position, data, size, &tiff->complaint);
+    tiff->position += size;
+    sink->size = GF_MAX(sink->size, GF_MAX(tiff->position, sizeof sink->header));
+    return tiff->lost ? 0 : size;
+}
+
+static toff_t file_size(thandle_t handle)
+{
+    const gf_tiff *tiff = handle;
+    return tiff->source ? tiff->source->size : tiff->sink.size;
+}
+
+static toff_t seek(thandle_t handle, toff_t offset, int whence)
+{
+    gf_tiff *tiff = handle;
+    offset += whence == SEEK_END ? file_size(handle) : whence == SEEK_CUR ? tiff->position : 0;
+    return tiff->position = offset;
+}
+
+static int leave_open(thandle_t handle)
+{
+    (void)handle;
+    return 0;
+}
+
+static void note_error(thandle_t handle, const char *module, const char *format, va_list args)
+{
+    (void)module;
+    gf_tiff *tiff = handle;
+    if (tiff->complaint.text[0])
+        return;
+    char text[256];
+    vsnprintf(text, sizeof text, format, args);
+    const char *cause = text + strspn(text, ": "); /* after the name, which is empty */
+    gf_error_set(&tiff->complaint, "%s: %.*s", tiff->source ? "damaged TIFF" : "libtiff",
+                 (int)strcspn(cause, "\n"), cause);
+}
+
+static void note_warning(thandle_t handle, const char *module, const char *format, va_list args)
+{
+    static const char *const harmless[] = {
+        "Old-style LZW",    "old-style JPEG", "exceeds expected dimensions", "progressive mode",
+        "sampling factors", "Subsampling",    "terminated with EOI",
+    };
+    const gf_tiff *tiff = handle;
+    for (int i = 0; i < GF_COUNT(harmless); i++)
+        if (strstr(format, harmless[i]))
+            return;
+    if (tiff->decoding)
+        note_error(handle, module, format, args);
+}
+
+#if GF_TIFF_HAS_OPTIONS
+static int on_error(TIFF *file, void *handle, const char *module, const char *format, va_list args)
+{
+    (void)file;
+    note_error(handle, module, format, args);
+    return 1;
+}
+
+static int on_warning(TIFF *file, void *handle, const char *module, const char *format,
+                      va_list args)
+{
+    (void)file;
+    note_warning(handle, module, format, args);
+    return 1;
+}
+
+static TIFF *open_file(gf_tiff *tiff, const char *mode)
+{
+    const gf_libtiff *lib = tiff->lib;
+    TIFFOpenOptions *options = lib->TIFFOpenOptionsAlloc();
+    if (!options) {
+        gf_error_set(&tiff->complaint, "out of memory");
+        return NULL;
+    }
+    lib->TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, tiff);
+    lib->TIFFOpenOptionsSetWarningHandlerExtR(options, on_warning, tiff);
+    TIFF *file = lib->TIFFClientOpenExt("", mode, tiff, read_bytes, write_bytes, seek, leave_open,
+                                        file_size, NULL, NULL, options);
+    lib->TIFFOpenOptionsFree(options);
+    return file;
+}
+#else
+/* The handlers also hear of OpenCV's handles, but OpenCV runs on threads of its own. */
+static _Thread_local bool thread_is_ours;
+
+static void on_error(thandle_t handle, const char *module, const char *format, va_list args)
+{
+    if (thread_is_ours && handle)
+        note_error(handle, module, format, args);
+}
+
+static void on_warning(thandle_t handle, const char *module, const char *format, va_list args)
+{
+    if (thread_is_ours && handle)
+        note_warning(handle, module, format, args);
+}
+
+static TIFF *open_file(gf_tiff *tiff, const char *mode)
+{
+    const gf_libtiff *lib = tiff->lib;
+    thread_is_ours = true;
+    lib->TIFFSetErrorHandler(NULL);
+    lib->TIFFSetWarningHandler(NULL);
+    lib->TIFFSetErrorHandlerExt(on_error);
+    lib->TIFFSetWarningHandlerExt(on_warning);
+    return lib->TIFFClientOpen("", mode, tiff, read_bytes, write_bytes, seek, leave_open, file_size,
+                               NULL, NULL);
+}
+#endif
+
+bool gf_tiff_open(gf_tiff *tiff, const char *mode, gf_error *err)
+{
+    tiff->file = open_file(tiff, mode);
+    return gf_tiff_check(tiff, tiff->file != NULL, err);
+}
+
+void gf_tiff_close(gf_tiff *tiff)
+{
+    tiff->sink.kept = NULL; /* libtiff adds a directory to a file that lacks one */
+    if (tiff->file)
+        tiff->lib->TIFFCleanup(tiff->file);
+    tiff->file = NULL;
+}
+
+void gf_tiff_expect_pixels(gf_tiff *tiff)
+{
+    tiff->decoding = true;
+#if !GF_TIFF_HAS_OPTIONS
+    thread_is_ours = true;
+#endif
+}
+
+bool gf_tiff_check(gf_tiff *tiff, bool succeeded, gf_error *err)
+{
+    const bool complained = tiff->complaint.text[0];
+    const bool ok = succeeded && !tiff->lost && !(tiff->decoding && complained);
+    if (!ok)
+        gf_error_set(err, "%s", complained ? tiff->complaint.text : "damaged TIFF");
+    if (!tiff->lost)
+        tiff->complaint.text[0] = '\0';
+    return ok;
+}
+
+int gf_tiff_short(const gf_tiff *tiff, uint32_t tag, int otherwise)
+{
+    uint16_t value;
+    return tiff->lib->TIFFGetFieldDefaulted(tiff->file, tag, &value) ? value : otherwise;
+}
+
+uint32_t gf_tiff_long(const gf_tiff *tiff, uint32_t tag)
+{
+    uint32_t value;
+    return tiff->lib->TIFFGetFieldDefaulted(tiff->file, tag, &value) ? value : 0;
+}

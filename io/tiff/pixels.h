@@ -1,0 +1,43 @@
+/* What a TIFF page's samples mean, and how they become an image's. */
+#ifndef GF_IO_TIFF_PIXELS_H
+#define GF_IO_TIFF_PIXELS_H
+
+#include "io/colour/converter.h"
+#include "io/tiff/handle.h"
+
+enum { GF_TIFF_MAX_CHANNELS = 5 }; /* CMYK and alpha */
+
+typedef struct gf_tiff_pixels {
+    /* As libtiff delivers them, which for JPEG, YCbCr and LogLuv is not as they are stored. */
+    int photometric, bits, samples;
+    bool floating, planar;
+    bool rendered; /* only libtiff's RGBA interface reads them */
+
+    int colors, channels; /* the samples that are used: colours, then any alpha */
+    int alpha_sample;
+    bool premultiplied;
+    bool d65; /* Lab's white, which is otherwise D50 */
+
+    gf_layout layout;
+    gf_depth depth;
+    uint8_t (*palette)[3];
+    const gf_converter *inks; /* the caller sets it for CMYK */
+} gf_tiff_pixels;
+
+/* Tells a handle, which has just come to a page, in what form to deliver samples. */
+void gf_tiff_choose_delivery(const gf_tiff *tiff);
+
+/* Refuses what cannot be read by name. The caller frees the palette, even after a failure. */
+bool gf_tiff_describe_pixels(gf_tiff_pixels *pixels, const gf_tiff *tiff, gf_error *err);
+
+/* Which of a pixel's samples is this channel. */
+GF_INLINE int gf_tiff_sample_of(const gf_tiff_pixels *pixels, int channel)
+{
+    return channel < pixels->colors ? channel : pixels->alpha_sample;
+}
+
+/* `planes` has a row for each channel if they are planar, and otherwise one. */
+void gf_tiff_convert_row(const gf_tiff_pixels *pixels, const uint8_t *const *planes, uint8_t *to,
+                         int width);
+
+#endif

@@ -1,0 +1,178 @@
+/*
+ * Each strip is compressed as if it were a file of its own, so that threads can work side by side.
+ * The directory follows the last, and the header, which points to it, is filled in then. A pipe
+ * cannot go back for that, so its strips wait in memory.
+ */
+#include "io/bytes.h"
+#include "io/encoder.h"
+#include "io/tiff/exif.h"
+
+enum { STRIP_BYTES = 256 << 10 };
+
+typedef struct strip {
+    size_t size;
+    gf_buffer waiting;
+} strip;
+
+typedef struct tiff_state {
+    gf_libtiff lib;
+    strip *strips;
+    int count;
+} tiff_state;
+
+static bool tiff_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    (void)out;
+    tiff_state *s = writer->state;
+    writer->strip_rows = GF_MIN(gf_rows_in(writer->shape, STRIP_BYTES, 1), writer->shape.height);
+    s->count = GF_DIV_UP(writer->shape.height, writer->strip_rows);
+    s->strips = gf_alloc_zero(s->count * sizeof *s->strips, err);
+    return s->strips && gf_libtiff_load(&s->lib, err);
+}
+
+#define SET(tiff, tag, ...) (tiff)->lib->TIFFSetField((tiff)->file, TIFFTAG_##tag, __VA_ARGS__)
+
+static bool set_samples(gf_tiff *tiff, gf_shape shape)
+{
+    const uint16_t straight = EXTRASAMPLE_UNASSALPHA;
+    const bool gray = gf_colors(shape.layout) == 1;
+    return SET(tiff, SAMPLESPERPIXEL, gf_channels(shape.layout)) &&
+           SET(tiff, BITSPERSAMPLE, 8 * gf_sample_bytes(shape.depth)) &&
+           SET(tiff, SAMPLEFORMAT,
+               shape.depth == GF_F32 ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT) &&
+           SET(tiff, PHOTOMETRIC, gray ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB) &&
+           SET(tiff, PLANARCONFIG, PLANARCONFIG_CONTIG) &&
+           (!gf_has_alpha(shape.layout) || SET(tiff, EXTRASAMPLES, 1, &straight));
+}
+
+/* Floats have a predictor too, but many readers lack it. */
+static bool set_compression(gf_tiff *tiff, gf_depth depth, int level)
+{
+    if (level == 0)
+        return SET(tiff, COMPRESSION, COMPRESSION_NONE);
+    return SET(tiff, COMPRESSION, COMPRESSION_ADOBE_DEFLATE) && SET(tiff, ZIPQUALITY, level) &&
+           (depth == GF_F32 || SET(tiff, PREDICTOR, PREDICTOR_HORIZONTAL));
+}
+
+/* Starts a file of `height` rows, whose bytes from `kept_from` on go to the end of `out`. */
+static bool start_file(gf_tiff *tiff, const gf_writer *writer, const char *mode, int height,
+                       uint64_t kept_from, gf_buffer *out, gf_error *err)
+{
+    const tiff_state *s = writer->state;
+    *tiff = (gf_tiff){.lib = &s->lib};
+    tiff->sink = (gf_tiff_sink){.kept_from = kept_from, .kept = out, .kept_at = out->size};
+    if (!gf_tiff_open(tiff, mode, err))
+        return false;
+    const bool set = SET(tiff, IMAGEWIDTH, writer->shape.width) && SET(tiff, IMAGELENGTH, height) &&
+                     SET(tiff, ROWSPERSTRIP, writer->strip_rows) &&
+                     set_samples(tiff, writer->shape) &&
+                     set_compression(tiff, writer->shape.depth, writer->options.compression);
+    return gf_tiff_check(tiff, set, err);
+}
+
+static bool compress(gf_writer *writer, const gf_view *view, gf_buffer *out, gf_error *err)
+{
+    gf_buffer rows = gf_stash_take(&writer->scratch);
+    gf_tiff tiff = {0};
+    const bool ok =
+        gf_append_rows(&rows, view, GF_HOST_IS_BIG, err) &&
+        start_file(&tiff, writer, "w", view->bottom - view->top, GF_TIFF_HEADER_SIZE, out, err) &&
+        gf_tiff_check(&tiff,
+                      tiff.lib->TIFFWriteEncodedStrip(tiff.file, 0, rows.data, rows.size) > 0, err);
+    gf_tiff_close(&tiff);
+    gf_stash_give(&writer->scratch, rows);
+    return ok;
+}
+
+static bool tiff_strip(gf_writer *writer, const gf_view *view, gf_buffer *out, gf_error *err)
+{
+    const tiff_state *s = writer->state;
+    strip *own = &s->strips[view->top / writer->strip_rows];
+    const uint8_t blank_header[GF_TIFF_HEADER_SIZE] = {0};
+    if (!gf_output_can_rewrite(&writer->output))
+        out = &own->waiting;
+    else if (view->top == 0 && !gf_buffer_append(out, blank_header, sizeof blank_header, err))
+        return false;
+    const size_t before = out->size;
+    const bool ok = compress(writer, view, out, err);
+    own->size = out->size - before;
+    return ok;
+}
+
+/* Lets libtiff learn where the strips are. It passes their bytes on to the sink unread. */
+static bool list_strips(gf_tiff *tiff, const tiff_state *s)
+{
+    for (int i = 0; i < s->count; i++)
+        if (tiff->lib->TIFFWriteRawStrip(tiff->file, i, s->strips, s->strips[i].size) < 0)
+            return false;
+    tiff->sink.size += tiff->sink.kept->size - tiff->sink.kept_at; /* EXIF lies after them */
+    return true;
+}
+
+static bool set_metadata(gf_tiff *tiff, const gf_metadata *metadata)
+{
+    static const int units[] = {[GF_NO_UNIT] = RESUNIT_NONE,
+                                [GF_INCH] = RESUNIT_INCH,
+                                [GF_CENTIMETRE] = RESUNIT_CENTIMETER};
+    const gf_buffer *icc = &metadata->icc, *xmp = &metadata->xmp;
+    const gf_resolution *resolution = &metadata->resolution;
+    return (!icc->size || SET(tiff, ICCPROFILE, (uint32_t)icc->size, icc->data)) &&
+           (!xmp->size || SET(tiff, XMLPACKET, (uint32_t)xmp->size, xmp->data)) &&
+           (metadata->orientation <= 1 || SET(tiff, ORIENTATION, metadata->orientation)) &&
+           (resolution->x <= 0 || resolution->y <= 0 ||
+            (SET(tiff, XRESOLUTION, resolution->x) && SET(tiff, YRESOLUTION, resolution->y) &&
+             SET(tiff, RESOLUTIONUNIT, units[resolution->unit])));
+}
+
+static bool write_directory(gf_tiff *tiff, const gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    const tiff_state *s = writer->state;
+    const gf_metadata *metadata = &writer->options.metadata;
+    uint64_t start = GF_TIFF_HEADER_SIZE;
+    for (int i = 0; i < s->count; i++)
+        start += s->strips[i].size;
+    const uint64_t most_to_follow = 8 * (uint64_t)s->count + 4 * (uint64_t)GF_METADATA_LIMIT;
+    const bool bigtiff = start + most_to_follow > UINT32_MAX;
+    return start_file(tiff, writer, bigtiff ? "w8" : "w", writer->shape.height, start, out, err) &&
+           gf_tiff_check(tiff, set_metadata(tiff, metadata), err) &&
+           (!metadata->exif.size || gf_tiff_insert_exif(tiff, bigtiff, &metadata->exif, err)) &&
+           gf_tiff_check(tiff, list_strips(tiff, s), err) &&
+           gf_tiff_check(tiff, tiff->lib->TIFFWriteDirectory(tiff->file), err);
+}
+
+static bool write_front(gf_writer *writer, const uint8_t *header, gf_error *err)
+{
+    const tiff_state *s = writer->state;
+    gf_output *output = &writer->output;
+    if (gf_output_can_rewrite(output))
+        return gf_output_rewrite(output, header, GF_TIFF_HEADER_SIZE, err);
+    bool ok = gf_output_write(output, header, GF_TIFF_HEADER_SIZE, err);
+    for (int i = 0; ok && i < s->count; i++)
+        ok = gf_output_write(output, s->strips[i].waiting.data, s->strips[i].size, err);
+    return ok;
+}
+
+static bool tiff_end(gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    gf_tiff tiff = {0};
+    const bool ok = write_directory(&tiff, writer, out, err);
+    gf_tiff_close(&tiff);
+    return ok && write_front(writer, tiff.sink.header, err);
+}
+
+static void tiff_close(gf_writer *writer)
+{
+    tiff_state *s = writer->state;
+    for (int i = 0; s->strips && i < s->count; i++)
+        gf_buffer_free(&s->strips[i].waiting);
+    free(s->strips);
+}
+
+const gf_encoder gf_tiff_encoder = {
+    .state_size = sizeof(tiff_state),
+    .carries_metadata = true,
+    .begin = tiff_begin,
+    .strip = tiff_strip,
+    .end = tiff_end,
+    .close = tiff_close,
+};

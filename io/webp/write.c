@@ -1,0 +1,83 @@
+#include "io/encoder.h"
+#include "io/webp/library.h"
+
+enum { LOSSLESS_EFFORT = 70 }; /* as in libwebp's simple interface */
+
+static bool webp_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    (void)out;
+    return gf_libwebp_load(writer->state, true, err);
+}
+
+static int collect(const uint8_t *data, size_t size, const WebPPicture *picture)
+{
+    gf_error ignored;
+    return gf_buffer_append(picture->custom_ptr, data, size, &ignored);
+}
+
+static bool encode(const gf_libwebp *lib, const gf_view *image, const gf_write_options *options,
+                   gf_buffer *out, gf_error *err)
+{
+    WebPConfig config;
+    WebPPicture picture;
+    const float quality = options->lossless ? LOSSLESS_EFFORT : options->quality;
+    if (!lib->codec.WebPConfigInitInternal(&config, WEBP_PRESET_DEFAULT, quality,
+                                           WEBP_ENCODER_ABI_VERSION) ||
+        !lib->codec.WebPPictureInitInternal(&picture, WEBP_ENCODER_ABI_VERSION))
+        return gf_fail(err, "libwebp is of another version");
+    /* `exact` keeps the colour under zero alpha. */
+    config.lossless = config.exact = picture.use_argb = options->lossless;
+    picture.width = image->shape.width;
+    picture.height = image->shape.height;
+    picture.writer = collect;
+    picture.custom_ptr = out;
+    const bool alpha = gf_has_alpha(image->shape.layout);
+    const bool ok = (alpha ? lib->codec.WebPPictureImportRGBA : lib->codec.WebPPictureImportRGB)(
+                        &picture, image->data, (int)image->stride) &&
+                    lib->codec.WebPEncode(&config, &picture);
+    const WebPEncodingError cause = picture.error_code;
+    lib->codec.WebPPictureFree(&picture);
+    if (cause == VP8_ENC_ERROR_PARTITION0_OVERFLOW || cause == VP8_ENC_ERROR_PARTITION_OVERFLOW)
+        return gf_fail(err, "too much detail for lossy WebP; use --lossless or a lower --quality");
+    return ok || gf_fail(err, "out of memory in libwebp");
+}
+
+static bool add_chunk(const gf_libwebp *lib, WebPMux *mux, const char *type, const gf_buffer *block)
+{
+    const WebPData data = {block->data, block->size};
+    return !block->size || lib->mux.WebPMuxSetChunk(mux, type, &data, false) == WEBP_MUX_OK;
+}
+
+/* Replaces the file with one that has the metadata too. */
+static bool add_metadata(const gf_libwebp *lib, const gf_metadata *metadata, gf_buffer *file,
+                         gf_error *err)
+{
+    const WebPData bare = {file->data, file->size};
+    WebPData whole = {0};
+    WebPMux *mux = lib->mux.WebPMuxCreateInternal(&bare, false, WEBP_MUX_ABI_VERSION);
+    const bool assembled = mux && add_chunk(lib, mux, "ICCP", &metadata->icc) &&
+                           add_chunk(lib, mux, "EXIF", &metadata->exif) &&
+                           add_chunk(lib, mux, "XMP ", &metadata->xmp) &&
+                           lib->mux.WebPMuxAssemble(mux, &whole) == WEBP_MUX_OK;
+    lib->mux.WebPMuxDelete(mux);
+    file->size = 0;
+    const bool ok = assembled ? gf_buffer_append(file, whole.bytes, whole.size, err)
+                              : gf_fail(err, "out of memory in libwebp");
+    lib->codec.WebPFree((void *)whole.bytes);
+    return ok;
+}
+
+static bool webp_end(gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    const gf_metadata *metadata = &writer->options.metadata;
+    const bool bare = !metadata->icc.size && !metadata->exif.size && !metadata->xmp.size;
+    return encode(writer->state, &writer->image, &writer->options, out, err) &&
+           (bare || add_metadata(writer->state, metadata, out, err));
+}
+
+const gf_encoder gf_webp_encoder = {
+    .state_size = sizeof(gf_libwebp),
+    .carries_metadata = true,
+    .begin = webp_begin,
+    .end = webp_end,
+};
