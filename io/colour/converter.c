@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "core/pixel.h"
-#include "io/colour/cms.h"
 #include "io/colour/profile.h"
+#include "io/colour/shaper.h"
 
 enum { INKS = 4 };
 
@@ -17,8 +17,11 @@ typedef struct side {
 
 struct gf_converter {
     side in, out;
-    cmsHTRANSFORM transform; /* NULL for inks without a profile */
-    void *greys;             /* if set, the result for each level of grey */
+
+    /* The first of these that is set does the work. Inks without a profile need none. */
+    void *greys; /* the result for each level */
+    gf_shaper *shaper;
+    cmsHTRANSFORM transform;
 };
 
 static side side_of(gf_layout layout, gf_depth depth)
@@ -45,6 +48,11 @@ static bool link_profiles(gf_converter *c, cmsHPROFILE from, cmsHPROFILE to, gf_
 {
     /* Little CMS's short cuts are only good for 8 bits, and in grey not even for those. */
     const bool coarse = c->in.depth == GF_U8 && c->out.depth == GF_U8 && c->in.colors > 1;
+    const bool integers = c->in.depth != GF_F32 && c->out.depth != GF_F32;
+    if (!coarse && integers && c->in.colors == 3 && !gf_shaper_open(&c->shaper, from, to, err))
+        return false;
+    if (c->shaper)
+        return true;
     errno = 0;
     c->transform = cmsCreateTransform(from, format_of(c->in), to, format_of(c->out), GF_INTENT,
                                       coarse ? 0 : cmsFLAGS_NOOPTIMIZE);
@@ -116,6 +124,7 @@ void gf_converter_close(gf_converter *c)
         return;
     if (c->transform)
         cmsDeleteTransform(c->transform);
+    free(c->shaper);
     free(c->greys);
     free(c);
 }
@@ -154,6 +163,10 @@ void gf_convert_row(const gf_converter *c, void *to, const void *from, int width
 {
     if (c->greys)
         look_up_greys(c, to, from, width);
+    else if (c->shaper)
+        gf_shaper_run(
+            c->shaper, to, c->out.depth, from,
+            (gf_shape){width, 1, gf_layout_of(3, c->in.channels > 3, c->in.bgr), c->in.depth});
     else if (c->transform)
         cmsDoTransform(c->transform, from, to, width);
     else if (c->in.depth == GF_U8)

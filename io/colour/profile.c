@@ -9,7 +9,7 @@ enum { HEADER_BYTES = 128, SPACE_AT = 16, DATE_AT = 24, SIGNATURE_AT = 36 };
 
 int gf_profile_colors(const gf_buffer *icc)
 {
-    const size_t declared = icc && icc->size > HEADER_BYTES ? gf_load_be(icc->data, 4) : 0;
+    const size_t declared = icc->size > HEADER_BYTES ? gf_load_be(icc->data, 4) : 0;
     if (declared <= HEADER_BYTES || declared > icc->size ||
         memcmp(icc->data + SIGNATURE_AT, "acsp", 4) != 0)
         return 0;
@@ -70,7 +70,7 @@ static bool measure(cmsHPROFILE profile, const uint16_t *pixels, cmsCIELab *look
 bool gf_cms_parse(cmsHPROFILE *profile, const gf_buffer *icc, gf_error *err)
 {
     errno = 0; /* all that tells a sloppy profile from a lack of memory */
-    *profile = gf_profile_colors(icc) ? cmsOpenProfileFromMem(icc->data, icc->size) : NULL;
+    *profile = icc && gf_profile_colors(icc) ? cmsOpenProfileFromMem(icc->data, icc->size) : NULL;
     if (*profile && measure(*profile, (const uint16_t[4]){0}, &(cmsCIELab){0}, 1))
         return true;
     const bool starved = errno == ENOMEM;

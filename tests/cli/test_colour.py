@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageCms
 from pngs import chunk, chunks_of, iccp, png
 from profiles import GREY, GREY_SRGB, LINEAR, P3, SRGB, WIDE, press
-from support import full, noise
+from support import PROGRAM, full, noise
 
 
 def tagged(gf, name, image, space):
@@ -71,6 +71,29 @@ def test_conversion_follows_the_formula(gf, rng, flag, dtype, space, channels):
     real = space.convert(image[..., :colours] / full(dtype), SRGB)
     assert_near(actual[..., :colours], real, 1 if dtype == np.uint8 else 40)
     np.testing.assert_array_equal(actual[..., colours:], image[..., colours:])
+
+
+@pytest.mark.parametrize("depth", ["8", "16", "32"])
+def test_storage_order_and_depth_do_not_change_a_conversion(gf, rng, depth):
+    image = noise(rng, (9, 40, 4))
+    name = tagged(gf, "in.png", image, WIDE)
+    gf.ok("convert", name, "out.npy", "--layout", "bgra", "--depth", depth)
+    actual = gf.load("out.npy") / full(gf.load("out.npy").dtype)
+    expected = np.dstack([WIDE.convert(image[..., :3] / 255, SRGB), image[..., 3] / 255])
+    assert np.abs(np.clip(actual, 0, 1) - expected).max() <= 1 / 255
+    assert (actual.max() > 1) == (depth == "32")
+
+
+@pytest.mark.parametrize("flag", ["--srgb", "--strip"])
+@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
+def test_opencv_gives_the_same_colours_and_writes_no_profile(gf, rng, flag, dtype):
+    if not (PROGRAM.parent / "gpufilter-opencv.so").exists():
+        pytest.skip("the OpenCV module was not built")
+    name = tagged(gf, "in.png", noise(rng, (9, 40, 4), dtype), WIDE)
+    gf.ok("convert", name, "direct.png", flag)
+    gf.ok("convert", name, "out.png", "--codec", "opencv", *[flag] * (flag == "--srgb"))
+    assert not profile_of(gf, "out.png")
+    np.testing.assert_array_equal(stored(gf, "out.png"), stored(gf, "direct.png"))
 
 
 @pytest.mark.parametrize("output", ["out.ppm", "out.pam", "out.npy", "out.pfm"])
