@@ -90,9 +90,11 @@ void say(const char *format, ...)
     va_start(args, format);
     vsnprintf(line, sizeof line, format, args);
     va_end(args);
+    flockfile(stderr); /* a batch's threads may warn at once */
     fputs("gpufilter: ", stderr);
     print_plain(stderr, line);
     fputc('\n', stderr);
+    funlockfile(stderr);
 }
 
 void say_times(const gf_times *t)
