@@ -199,7 +199,7 @@ static uint32_t get_element(const gf_buffer *exif, size_t entry, size_t index)
 /* Zeroes the pieces that two tags locate, and cuts them off if they end the block. */
 static void wipe(gf_buffer *exif, size_t directory, uint32_t offsets_tag, uint32_t sizes_tag)
 {
-    enum { MAX_PIECES = 256 };
+    enum { MAX_PIECES = 256, MAX_PADDING = 3 };
     const size_t offsets = find(exif, directory, offsets_tag);
     const size_t sizes = find(exif, directory, sizes_tag);
     const size_t count = offsets && sizes ? load(exif, offsets + COUNT_AT, 4) : 0;
@@ -209,10 +209,7 @@ static void wipe(gf_buffer *exif, size_t directory, uint32_t offsets_tag, uint32
             continue;
         const size_t size = GF_MIN(get_element(exif, sizes, i), exif->size - at);
         memset(exif->data + at, 0, size);
-        size_t end = at + size;
-        while (end < exif->size && exif->data[end] == 0)
-            end++;
-        if (end == exif->size && exif->size - at - size < size)
+        if (exif->size - at - size <= MAX_PADDING)
             exif->size = at;
     }
 }

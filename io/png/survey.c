@@ -12,6 +12,8 @@ typedef struct survey {
     int64_t origin; /* of the signature in a regular file; otherwise -1 */
     size_t size;    /* beyond which nothing can be seen */
     gf_buffer chunk;
+    gf_error *err;
+    bool failed;
     bool past_pixels, still_is_played;
     uint32_t played;
 } survey;
@@ -32,16 +34,21 @@ static bool within(const survey *s, size_t at, size_t size)
     return at <= s->size && size <= s->size - at;
 }
 
-/* False if the bytes are out of reach. The decoder will meet the cause again. */
+/* False if the bytes are out of reach, which is no error unless it sets `failed`. */
 static bool peek(survey *s, size_t at, void *to, size_t size)
 {
     gf_input *in = s->in;
-    if (!within(s, at, size))
+    if (s->failed || !within(s, at, size))
         return false;
-    if (s->origin >= 0 && at + size > in->available)
-        return pread(in->fd, to, size, s->origin + at) == (ssize_t)size;
-    gf_error ignored;
-    if (!gf_input_need(in, at + size, &ignored))
+    if (s->origin >= 0 && at + size > in->available) {
+        const ssize_t got = pread(in->fd, to, size, s->origin + at);
+        s->failed = got < 0;
+        if (s->failed)
+            gf_error_set(s->err, "%m");
+        return got == (ssize_t)size;
+    }
+    s->failed = !gf_input_fill(in, at + size, s->err);
+    if (s->failed || at + size > in->available)
         return false;
     memcpy(to, in->next + at, size);
     return true;
@@ -89,6 +96,7 @@ static bool visit(survey *s, size_t at, const uint8_t *header, gf_metadata *meta
 bool gf_png_survey(gf_input *in, gf_metadata *metadata, int *frames, gf_error *err)
 {
     survey s = start(in);
+    s.err = err;
     bool ok = true;
     uint8_t header[GF_PNG_CHUNK_HEADER];
     for (size_t at = GF_PNG_SIGNATURE_BYTES, size = 0;
@@ -102,5 +110,5 @@ bool gf_png_survey(gf_input *in, gf_metadata *metadata, int *frames, gf_error *e
     }
     gf_buffer_free(&s.chunk);
     *frames = s.played == 0 || s.played >= INT32_MAX ? 1 : (int)s.played + !s.still_is_played;
-    return ok;
+    return ok && !s.failed;
 }
