@@ -33,6 +33,20 @@ GF_INLINE __m128i paeth_lanes(__m128i left, __m128i up, __m128i corner)
                   high);
 }
 
+/* A whole number of pixels of any size. */
+enum { BLOCK = 48 };
+
+/* Once a pixel repeats the one above it, Paeth predicts that the next will too. So a block with
+ * nothing to add is a copy, as most of a screenshot is. */
+GF_INLINE bool repeats_above(const uint8_t *differences, __m128i left, __m128i corner, size_t step)
+{
+    static const uint8_t zeros[BLOCK];
+    uint64_t first;
+    memcpy(&first, differences, sizeof first);
+    const unsigned unlike = ~_mm_movemask_epi8(_mm_cmpeq_epi16(left, corner));
+    return first == 0 && unlike << (32 - 2 * step) == 0 && memcmp(differences, zeros, BLOCK) == 0;
+}
+
 /* Returns where it stopped. Spare lanes store rubbish, which later pixels overwrite. */
 GF_INLINE size_t restore_in_lanes(gf_png_filter filter, uint8_t *row, const uint8_t *differences,
                                   const uint8_t *above, size_t begin, size_t end, size_t step)
@@ -43,15 +57,24 @@ GF_INLINE size_t restore_in_lanes(gf_png_filter filter, uint8_t *row, const uint
         left = load_lanes(row + i - step);
         corner = load_lanes(above + i - step);
     }
-    for (; i + LANES <= end; i += step) {
-        const __m128i up = load_lanes(above + i);
-        const __m128i prediction = filter == GF_PNG_SUB ? left
-                                   : filter == GF_PNG_PAETH
-                                       ? paeth_lanes(left, up, corner)
-                                       : _mm_srli_epi16(_mm_add_epi16(left, up), 1);
-        left = _mm_add_epi8(prediction, load_lanes(differences + i));
-        corner = up;
-        _mm_storel_epi64((__m128i *)(row + i), _mm_packus_epi16(left, left));
+    while (i + LANES <= end) {
+        if (filter == GF_PNG_PAETH && i + BLOCK + LANES <= end &&
+            repeats_above(differences + i, left, corner, step)) {
+            memcpy(row + i, above + i, BLOCK);
+            i += BLOCK;
+            left = corner = load_lanes(above + i - step);
+            continue;
+        }
+        for (const size_t stop = GF_MIN(i + BLOCK, end - LANES + 1); i < stop; i += step) {
+            const __m128i up = load_lanes(above + i);
+            const __m128i prediction = filter == GF_PNG_SUB ? left
+                                       : filter == GF_PNG_PAETH
+                                           ? paeth_lanes(left, up, corner)
+                                           : _mm_srli_epi16(_mm_add_epi16(left, up), 1);
+            left = _mm_add_epi8(prediction, load_lanes(differences + i));
+            corner = up;
+            _mm_storel_epi64((__m128i *)(row + i), _mm_packus_epi16(left, left));
+        }
     }
     return i;
 }

@@ -105,6 +105,30 @@ static void what_libpng_writes_is_read_at_every_instruction_level(void **state)
     }
 }
 
+/* Paeth's runs of nothing are copied, but only where the pixel before them repeats too. */
+static void rows_that_nearly_repeat_are_read(void **state)
+{
+    (void)state;
+    rng r = {test_seed()};
+    for (int round = 0; round < 40; round++) {
+        gf_view image = random_image(&r, random_shape(&r, 150), round % TEXTURE_COUNT);
+        const int size = (int)gf_row_bytes(image.shape), step = gf_pixel_bytes(image.shape);
+        for (int y = 1; y < image.shape.height; y++) {
+            uint8_t *row = memcpy(gf_row(&image, y), gf_row(&image, y - 1), size);
+            const int from = random_int(&r, 0, size - 1), to = random_int(&r, from, size - 1);
+            const uint8_t level = random_int(&r, 0, 255);
+            for (int i = from; i <= to; i += y % 2 ? step : 1)
+                row[i] = level;
+        }
+        gf_buffer file = libpng_encode(&image, (recipe){.level = 1, .filters = PNG_FILTER_PAETH});
+        save_bytes("a.png", file.data, file.size);
+        assert_reads_as("a.png", (reading){.threads = 4, .png_piece_bytes = round % 2 * 4096},
+                        &image);
+        gf_buffer_free(&file);
+        gf_image_free(&image);
+    }
+}
+
 static gf_buffer encode(const gf_view *image, int level, int threads)
 {
     gf_error err;
@@ -323,6 +347,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(pngsuite_equals_libpng),
         cmocka_unit_test(what_libpng_writes_is_read_at_every_instruction_level),
+        cmocka_unit_test(rows_that_nearly_repeat_are_read),
         cmocka_unit_test(libpng_reads_what_every_level_writes),
         cmocka_unit_test(runs_of_every_length_deflate_within_bounds),
         cmocka_unit_test(long_codes_are_limited_and_stay_complete),
