@@ -24,8 +24,10 @@ void gf_deltas_ref(const gf_call *call)
 
 static bool set_cost(gf_step *step)
 {
-    if (step)
-        step->cost = step->in.depth == GF_U8 ? 0.5f : 5.0f;
+    if (step) {
+        const float pixel = step->in.depth == GF_U8 ? 1.0f : 8.0f;
+        step->cost = pixel * (float)step->in.width / (float)step->out.width;
+    }
     return step != NULL;
 }
 

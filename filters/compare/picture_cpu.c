@@ -71,10 +71,11 @@ GF_INLINE uint8_t choose(bool which, uint8_t yes, uint8_t no)
 GF_INLINE void color(uint8_t *restrict out, const uint8_t *marks, int from, int to, bool shared)
 {
     for (ptrdiff_t x = from; x < to; x++) {
-        const uint8_t gray = out[3 * x], mark = marks[x];
+        const uint8_t mark = marks[x];
         const bool ignored = mark == GF_MARK_IGNORED;
 #pragma GCC unroll 3
         for (int c = 0; c < 3; c++) {
+            const uint8_t gray = out[3 * x + c];
             const uint8_t tinted =
                 (uint16_t)(gray * choose(ignored, PALE_BLUE[c], PALE_RED[c]) + 255) >> 8;
             const uint8_t solid = choose(mark == GF_MARK_DIFFERS, RED[c], AMBER[c]);

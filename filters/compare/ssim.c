@@ -54,6 +54,6 @@ bool gf_plan_ssim(gf_plan *plan, const gf_view *b, gf_error *err)
     if (!step)
         return false;
     gf_step_set_window(step, GF_SSIM_RADIUS, GF_REPLICATE);
-    step->cost = 8.0f;
+    step->cost = b->shape.depth == GF_U8 ? 10.0f : 20.0f;
     return true;
 }

@@ -5,12 +5,21 @@
 #include "filters/compare/metric.h"
 #include "filters/compare/pixels.h"
 
-/* Calls an inline function with a storage as its last argument: a constant one for screenshots. */
+GF_INLINE gf_storage gf_storage_at(gf_shape shape, gf_depth depth)
+{
+    return (gf_storage){gf_channels(shape.layout), depth};
+}
+
+/* Calls an inline function with a storage as its last argument. The depth is a constant there, and
+ * for screenshots the channels are too. */
+/* clang-format off */
 #define GF_WITH_STORAGE(shape, function, ...)                                                      \
-    ((shape).depth != GF_U8 || (shape).layout < GF_RGB                                             \
-         ? function(__VA_ARGS__, gf_storage_of(shape))                                             \
-     : (shape).layout == GF_RGB ? function(__VA_ARGS__, (gf_storage){3, GF_U8})                    \
-                                : function(__VA_ARGS__, (gf_storage){4, GF_U8}))
+    ((shape).depth == GF_F32     ? function(__VA_ARGS__, gf_storage_at(shape, GF_F32))             \
+     : (shape).depth == GF_U16   ? function(__VA_ARGS__, gf_storage_at(shape, GF_U16))             \
+     : (shape).layout == GF_RGB  ? function(__VA_ARGS__, (gf_storage){3, GF_U8})                   \
+     : (shape).layout == GF_RGBA ? function(__VA_ARGS__, (gf_storage){4, GF_U8})                   \
+                                 : function(__VA_ARGS__, gf_storage_at(shape, GF_U8)))
+/* clang-format on */
 
 GF_INLINE bool gf_equal_span(const gf_call *call, int y, int from, int to)
 {

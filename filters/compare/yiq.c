@@ -20,7 +20,7 @@ static bool plan_yiq(gf_plan *plan, const gf_view *b, const gf_metric_options *o
     if (!step)
         return false;
     gf_step_set_window(step, 2, GF_REPLICATE); /* neighbours' neighbours */
-    step->cost = b->shape.depth == GF_U8 ? 6.0f : 40.0f;
+    step->cost = b->shape.depth == GF_U8 ? 6.0f : 60.0f;
     return true;
 }
 

@@ -5,9 +5,12 @@
  */
 #include "filters/compare/yiq.h"
 
-#include <endian.h>
-
 #include "filters/compare/tuned.h"
+#include "filters/rows.h"
+
+#ifdef __SSSE3__
+#include <immintrin.h>
+#endif
 
 enum { WIDTH = 64, ROWS = 16, APRON = 2, PITCH = WIDTH + 8 };
 enum { PLANE = (ROWS + 2 * APRON + 1) * PITCH };
@@ -30,33 +33,39 @@ static int index_of(int column, int row)
     return (row + APRON) * PITCH + column + APRON;
 }
 
-/* Colour pixels are words as they lie; RGB's fourth byte is the next pixel's, and is replaced. */
-GF_INLINE void pack(uint32_t *restrict to, const uint8_t *row, int count, gf_storage s)
+GF_INLINE void pack(uint32_t *restrict to, const uint8_t *row, int count, int channels)
 {
+    gf_prefetch(row + count * channels, WIDTH * channels); /* for the next tile */
     int x = 0;
-    for (uint32_t word; s.channels >= 3 && x < count - 1; x++) {
-        memcpy(&word, row + x * s.channels, sizeof word);
-        to[x] = le32toh(word) | (s.channels == 3 ? 0xFF000000 : 0);
+#ifdef __SSSE3__
+    const __m128i spread = _mm_setr_epi8(0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1);
+    for (; channels >= 3 && (count - x) * channels >= 16; x += 4) {
+        __m128i four = _mm_loadu_si128((const __m128i *)(row + x * channels));
+        if (channels == 3)
+            four = _mm_or_si128(_mm_shuffle_epi8(four, spread), _mm_set1_epi32(~0xFFFFFF));
+        _mm_storeu_si128((__m128i *)(to + x), four);
     }
+#endif
     for (; x < count; x++) {
-        const gf_rgba p = gf_rgba_at(row, x, s);
+        const gf_rgba p = gf_rgba_at(row, x, (gf_storage){channels, GF_U8});
         to[x] = p.red | p.green << 8 | p.blue << 16 | p.alpha << 24;
     }
 }
 
-/* What lies outside the image is zero, and is never believed. */
+/* What lies outside the image is white, and is never believed. */
 static void load(tile *t, const gf_call *call)
 {
     const gf_shape shape = call->in.shape;
     const int from = GF_MAX(t->left - APRON, 0), to = GF_MIN(t->left - APRON + PITCH, shape.width);
     const gf_rows rows = gf_step_reads(call->step, (gf_rows){t->top, t->top + t->rows});
-    memset(t->pixels, 0, sizeof t->pixels);
+    memset(t->pixels, 255, sizeof t->pixels);
     for (int side = 0; side < 2; side++)
         for (int y = rows.top; y < rows.bottom; y++)
-            GF_WITH_STORAGE(shape, pack, t->pixels[side] + index_of(from - t->left, y - t->top),
-                            gf_row(side ? &call->with : &call->in, y) +
-                                from * gf_pixel_bytes(shape),
-                            to - from);
+            GF_WITH_CHANNELS(gf_channels(shape.layout), pack,
+                             t->pixels[side] + index_of(from - t->left, y - t->top),
+                             gf_row(side ? &call->with : &call->in, y) +
+                                 from * gf_pixel_bytes(shape),
+                             to - from);
 }
 
 GF_INLINE gf_yiq unpack(uint32_t p, bool alpha)
@@ -64,14 +73,52 @@ GF_INLINE gf_yiq unpack(uint32_t p, bool alpha)
     return gf_yiq_of((gf_rgba){p & 255, p >> 8 & 255, p >> 16 & 255, alpha ? p >> 24 : 255}, GF_U8);
 }
 
-GF_INLINE void weigh(tile *t, double limit, bool alpha)
+/* Returns whether any pixel is over the threshold. */
+GF_INLINE bool weigh_row(tile *t, int first, double limit, bool alpha)
 {
-    for (int i = PITCH; i < (t->rows + APRON + 1) * PITCH; i++) {
+    int any = 0;
+    for (int i = first; i < first + PITCH; i++) {
         const gf_yiq a = unpack(t->pixels[0][i], alpha), b = unpack(t->pixels[1][i], alpha);
         t->y[0][i] = a.y;
         t->y[1][i] = b.y;
-        t->over[i] = gf_yiq_distance(a, b) > limit;
+        any |= t->over[i] = gf_yiq_distance(a, b) > limit;
     }
+    return any;
+}
+
+/* Most screenshots with an alpha channel are opaque, and need no division. */
+static bool is_translucent(const tile *t)
+{
+    uint32_t all = UINT32_MAX;
+    for (int i = 0; i < PLANE; i++)
+        all &= t->pixels[0][i] & t->pixels[1][i];
+    return all >> 24 != 255;
+}
+
+static bool repeats_row_above(const tile *t, int first)
+{
+    const uint32_t *a = t->pixels[0] + first, *b = t->pixels[1] + first;
+    return memcmp(a, a - PITCH, PITCH * sizeof *a) == 0 &&
+           memcmp(b, b - PITCH, PITCH * sizeof *b) == 0;
+}
+
+/* Returns a bit for each row that has a pixel over the threshold, from the row above the tile. */
+static unsigned weigh(tile *t, double limit, bool alpha)
+{
+    unsigned rows_over = 0;
+    bool over = false;
+    for (int row = -1; row <= t->rows; row++) {
+        const int first = index_of(-APRON, row);
+        if (row >= 0 && repeats_row_above(t, first)) {
+            for (int side = 0; side < 2; side++)
+                memcpy(t->y[side] + first, t->y[side] + first - PITCH, PITCH * sizeof(double));
+            memcpy(t->over + first, t->over + first - PITCH, PITCH * sizeof *t->over);
+        } else {
+            over = alpha ? weigh_row(t, first, limit, true) : weigh_row(t, first, limit, false);
+        }
+        rows_over |= (unsigned)over << (row + 1);
+    }
+    return rows_over;
 }
 
 static void find_flat(tile *t)
@@ -142,12 +189,17 @@ static void excuse_row(const tile *t, int first, int32_t *restrict excused)
                 excuse_slopes(t->y[side] + first + x, t->flat_in_both + first + x, excused + x);
 }
 
-static void mark_plainly(const gf_call *call, int y, int from, int to)
+GF_INLINE void mark_span(const gf_call *call, int y, int from, int to, gf_depth depth)
 {
     const gf_yiq_args args = *(const gf_yiq_args *)call->step->args;
     for (int x = from; x < to; x++)
         gf_row(&call->out, y)[x] =
-            gf_yiq_mark(&call->in, &call->with, x, y, args, gf_storage_of(call->in.shape));
+            gf_yiq_mark(&call->in, &call->with, x, y, args, gf_storage_at(call->in.shape, depth));
+}
+
+static void mark_plainly(const gf_call *call, int y, int from, int to)
+{
+    GF_WITH_DEPTH(call->in.shape.depth, mark_span, call, y, from, to);
 }
 
 /* The border has its own rules, which reach as far in as the apron does. */
@@ -164,10 +216,13 @@ static void mark_tile(tile *t, const gf_call *call)
 {
     const gf_yiq_args args = *(const gf_yiq_args *)call->step->args;
     load(t, call);
-    gf_has_alpha(call->in.shape.layout) ? weigh(t, args.limit, true) : weigh(t, args.limit, false);
-    if (args.excuses)
+    const unsigned rows_over =
+        weigh(t, args.limit, gf_has_alpha(call->in.shape.layout) && is_translucent(t)) >> 1;
+    if (rows_over && args.excuses)
         find_flat(t);
     for (int row = 0; row < t->rows; row++) {
+        if (!(rows_over >> row & 1))
+            continue;
         const int first = index_of(0, row);
         int32_t excused[WIDTH] = {0};
         uint8_t marks[WIDTH];
