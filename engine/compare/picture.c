@@ -43,7 +43,8 @@ static bool encode(gf_context *context, const gf_compare_job *job, gf_plan *plan
         return false;
     signature s = signature_for(plan->shape);
     gf_write_options options = job->writing;
-    options.metadata = (gf_metadata){.xmp = {.data = (uint8_t *)s.xmp, .size = strlen(s.xmp)}};
+    if (gf_keeps_metadata(format, &options))
+        options.metadata.xmp = (gf_buffer){.data = (uint8_t *)s.xmp, .size = strlen(s.xmp)};
     const gf_shape shape = gf_storable_shape(format, &options, plan->shape);
     gf_writer *writer = NULL;
     const bool ok = gf_plan_convert(plan, shape.layout, shape.depth, err) &&
