@@ -8,6 +8,7 @@ typedef struct subject {
     const gf_op *op;
     gf_device *const *devices;
     int count;
+    input_painter *paint; /* optional */
 } subject;
 
 /* A call on the host, and the guarded memory behind it. */
@@ -132,6 +133,8 @@ static void check_band(const subject *s, rng *r, const gf_step *step, gf_rows ro
     gf_error err;
     fixture f = {.name = name};
     set_up(&f, r, step, rows);
+    if (s->paint)
+        s->paint(r, &f.call.in, &f.call.with);
     gf_device *ref = gf_host_open(GF_TIER_REF, GF_ISA_BASELINE, &err);
     assert_ok(ref);
     guarded expected_block, actual_block;
@@ -155,6 +158,12 @@ static gf_rows random_band(rng *r, const gf_step *step)
     const int wanted = random_int(r, 0, 1) ? most : random_int(r, 1, most);
     const int rows = GF_MIN(wanted, height), top = random_int(r, -height, 2 * height - rows);
     return (gf_rows){GF_CLAMP(top, 0, height - rows), GF_CLAMP(top, 0, height - rows) + rows};
+}
+
+void check_step(gf_device *const *devices, int count, rng *r, const gf_step *step,
+                input_painter *paint, const char *name)
+{
+    check_band(&(subject){NULL, devices, count, paint}, r, step, random_band(r, step), name);
 }
 
 /* False if the operation refuses the shape. */
@@ -207,7 +216,7 @@ int check_kernels(gf_device *const *devices, int count)
     for (const gf_op *const *op = gf_ops; *op && used < MAX_OPS; op++) {
         if (!op_selected(*op))
             continue;
-        subjects[used] = (subject){*op, devices, count};
+        subjects[used] = (subject){*op, devices, count, NULL};
         tests[used] =
             (struct CMUnitTest){(*op)->name, check_operation, .initial_state = &subjects[used]};
         used++;

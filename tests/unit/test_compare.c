@@ -1,0 +1,159 @@
+/* Comparisons give one result on every device, survive a GPU's failure, and box every change. */
+#include <unistd.h>
+
+#include "engine/compare/regions.h"
+#include "tests/support/files.h"
+#include "tests/support/gpu.h"
+#include "tests/support/pairs.h"
+#include "tests/support/test.h"
+
+static gf_context context;
+
+static bool always(void)
+{
+    return true;
+}
+
+static void tuned_kernels_equal_the_reference(void **state)
+{
+    (void)state;
+    gf_error err;
+    gf_device *levels[GF_ISA_COUNT];
+    int count = 0;
+    for (; count <= (int)gf_cpu_isa(); count++)
+        assert_ok(levels[count] = gf_host_open(GF_TIER_CPU, count, &err));
+    check_comparison_kernels(levels, count);
+    while (count > 0)
+        gf_device_close(levels[--count]);
+}
+
+static void results_are_the_same_on_every_device(void **state)
+{
+    (void)state;
+    gf_error err;
+    check_comparisons(&context, context.cpu);
+    stand_in_reset(-1);
+    gf_device *gpu = stand_in_open(0, &err);
+    check_comparisons(&context, gpu);
+    gf_device_close(gpu);
+}
+
+static void a_gpu_gets_each_image_once_and_may_fail_anywhere(void **state)
+{
+    (void)state;
+    gf_error err;
+    const gf_shape shape = {30, 20, GF_RGB, GF_U8};
+    save_pair(&(rng){1}, shape, shape);
+    gf_compare_job job = job_with("--ssim", GF_CUDA);
+    job.picture = "diff.png";
+    gf_comparison result;
+    int failures = 0;
+    for (stand_in_reset(0); !gf_compare_files(&context, &job, &result, &err);
+         stand_in_reset(++failures)) {
+        assert_non_null(strstr(err.text, "failed on demand"));
+        assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
+        assert_false(result.same || access(job.picture, F_OK) == 0);
+    }
+    assert_true(failures > 20);
+    assert_int_equal(stand_in.uploaded, 2 * gf_row_bytes(shape) * shape.height);
+    assert_int_equal(unlink(job.picture), 0);
+}
+
+static bool plan_dear(gf_plan *plan, const gf_view *b, const gf_metric_options *options,
+                      gf_error *err)
+{
+    const bool ok = gf_metric_exact.plan(plan, b, options, err);
+    plan->steps->cost = 1e8f;
+    return ok;
+}
+
+static void auto_takes_the_gpu_for_dear_work_and_survives_its_failure(void **state)
+{
+    (void)state;
+    gf_error err;
+    save_pair(&(rng){2}, (gf_shape){30, 20, GF_RGB, GF_U8}, (gf_shape){30, 20, GF_GRAY, GF_U8});
+    gf_compare_job job = job_with("--ssim --ignore 4x4+1+1", GF_AUTO);
+    gf_comparison expected, result;
+    stand_in_reset(-1);
+    assert_ok(gf_compare_files(&context, &job, &expected, &err));
+    assert_int_equal(stand_in.calls, 0);
+
+    gf_compare_options dear = *job.options;
+    dear.metric = &(gf_metric){.name = "dear", .plan = plan_dear};
+    job.options = &dear;
+    int failures = 0;
+    do {
+        stand_in_reset(failures++);
+        assert_ok(gf_compare_files(&context, &job, &result, &err));
+        assert_same_comparison(&result, &expected);
+        assert_int_equal(strncmp(result.device, "cpu", 3) == 0, result.warning.text[0] != '\0');
+    } while (result.warning.text[0]);
+    assert_true(failures > 20);
+
+    job.b = job.a; /* the CPU skips equal rows, however dear the metric */
+    stand_in_reset(-1);
+    assert_ok(gf_compare_files(&context, &job, &result, &err));
+    assert_true(result.same && stand_in.calls == 0);
+}
+
+static void assert_tight(const gf_view *marks, gf_change box)
+{
+    gf_area bounds = {0};
+    int64_t pixels = 0;
+    for (int y = box.area.y; y < box.area.y + box.area.height; y++)
+        for (int x = box.area.x; x < box.area.x + box.area.width; x++)
+            if (gf_row(marks, y)[x] == GF_MARK_DIFFERS)
+                bounds = pixels++ ? gf_area_around(bounds, (gf_area){x, y, 1, 1})
+                                  : (gf_area){x, y, 1, 1};
+    assert_int_equal(box.pixels, pixels);
+    assert_memory_equal(&box.area, &bounds, sizeof bounds);
+}
+
+static void regions_are_tight_and_apart_and_hold_every_difference(void **state)
+{
+    (void)state;
+    gf_error err;
+    rng r = {test_seed()};
+    for (int round = 0; round < 60; round++) {
+        gf_view marks;
+        const gf_shape shape = {random_int(&r, 1, 900), random_int(&r, 1, 900), GF_GRAY, GF_U8};
+        assert_ok(gf_image_alloc(&marks, shape, &err));
+        memset(marks.data, GF_MARK_SAME, marks.stride * shape.height);
+        for (int i = 0; i < round * round / 2; i++)
+            gf_row(&marks,
+                   random_int(&r, 0, shape.height - 1))[random_int(&r, 0, shape.width - 1)] =
+                random_int(&r, GF_MARK_EXCUSED, GF_MARK_IGNORED);
+
+        gf_comparison result;
+        gf_find_regions(&marks, &result);
+        assert_int_equal(result.diff_pixels, gf_count_marks(&marks, GF_MARK_DIFFERS));
+        assert_in_range(result.region_count, 0, GF_MAX_CHANGES);
+        for (int i = 0; i < result.region_count; i++) {
+            const gf_area area = result.regions[i].area;
+            assert_tight(&marks, result.regions[i]);
+            for (int j = 0; j < i; j++)
+                assert_true(result.regions[j].area.y <= area.y &&
+                            !gf_area_common(gf_area_grown(area, 12), result.regions[j].area).width);
+        }
+        gf_image_free(&marks);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(tuned_kernels_equal_the_reference),
+        cmocka_unit_test(results_are_the_same_on_every_device),
+        cmocka_unit_test(a_gpu_gets_each_image_once_and_may_fail_anywhere),
+        cmocka_unit_test(auto_takes_the_gpu_for_dear_work_and_survives_its_failure),
+        cmocka_unit_test(regions_are_tight_and_apart_and_hold_every_difference),
+    };
+    if (!gf_context_open(&context, 4, &(gf_error){""}))
+        return 1;
+    context.gpu_present = always;
+    context.open_gpu = stand_in_open;
+    const int failed =
+        cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);
+    gf_context_close(&context);
+    return failed;
+}
