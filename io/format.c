@@ -50,13 +50,13 @@ static const gf_format formats[] = {
     {"qoi",  .title = "QOI"},
     {"pdf",  .title = "PDF"},
     {"svg",  .title = "SVG"},
-    {"jxr",  .title = "JPEG XR"},
-    {"ico",  .title = "Windows icon"},
-    {"dds",  .title = "DirectDraw"},
-    {"xcf",  .title = "GIMP"},
-    {"fits", .title = "FITS"},
-    {"eps",  .title = "PostScript"},
-    {"dng",  .title = "Camera raw"},
+    {"jxr",  .title = "JPEG XR", .content_only = true},
+    {"ico",  .title = "Windows icon", .content_only = true},
+    {"dds",  .title = "DirectDraw", .content_only = true},
+    {"xcf",  .title = "GIMP", .content_only = true},
+    {"fits", .title = "FITS", .content_only = true},
+    {"eps",  .title = "PostScript", .content_only = true},
+    {"dng",  .title = "Camera raw", .content_only = true},
 };
 
 #define SIGNATURE(format, pattern) {format, pattern, sizeof(pattern) - 1}
@@ -154,7 +154,8 @@ static const char *extension_of(const char *path)
 const gf_format *gf_format_of_extension(const char *path)
 {
     const char *extension = extension_of(path);
-    return extension ? format_called(extension) : NULL;
+    const gf_format *format = extension ? format_called(extension) : NULL;
+    return format && !format->content_only ? format : NULL;
 }
 
 static void explain_refusal(const char *word, const gf_format *format, gf_error *err)

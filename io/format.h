@@ -23,8 +23,9 @@ struct gf_format {
     const gf_decoder *decoder; /* NULL if we only know its name */
     const gf_encoder *encoder;
     unsigned stores;
-    int max_side;     /* 0 for no limit of its own */
-    bool direct_only; /* OpenCV lacks it, or confuses its channels */
+    int max_side;      /* 0 for no limit of its own */
+    bool direct_only;  /* OpenCV lacks it, or confuses its channels */
+    bool content_only; /* its extension does not promise an image, so batches pass over it */
 };
 
 /* A format is known by this many of a file's first bytes, or by all of a shorter file. */

@@ -153,6 +153,37 @@ bool gf_exif_set_orientation(gf_buffer *exif, int orientation, gf_error *err)
     return true;
 }
 
+/* Makes a tag's value a fraction, which goes at the end. */
+static bool put_ratio(gf_buffer *exif, uint32_t tag, double value, gf_error *err)
+{
+    const uint32_t denominator = value < 1e5 ? 10000 : 1;
+    if (!find(exif, first_directory(exif), tag) && !add_entry(exif, tag, err))
+        return false;
+    const size_t entry = find(exif, first_directory(exif), tag), at = GF_ROUND_UP(exif->size, 2);
+    if (!gf_buffer_append(exif, (uint8_t[9]){0}, at + 8 - exif->size, err))
+        return false;
+    store(exif, entry + TYPE_AT, 2, TYPE_RATIONAL);
+    store(exif, entry + COUNT_AT, 4, 1);
+    store(exif, entry + VALUE_AT, 4, at);
+    store(exif, at, 4, (uint32_t)(value * denominator + 0.5));
+    store(exif, at + 4, 4, denominator);
+    return true;
+}
+
+bool gf_exif_set_resolution(gf_buffer *exif, gf_resolution resolution, gf_error *err)
+{
+    const gf_resolution old = gf_exif_resolution(exif);
+    if (resolution.unit == GF_NO_UNIT ||
+        (old.x == resolution.x && old.y == resolution.y && old.unit == resolution.unit))
+        return true;
+    if (!put_ratio(exif, TAG_X_RESOLUTION, resolution.x, err) ||
+        !put_ratio(exif, TAG_Y_RESOLUTION, resolution.y, err) ||
+        (!find(exif, first_directory(exif), TAG_UNIT) && !add_entry(exif, TAG_UNIT, err)))
+        return false;
+    set(exif, first_directory(exif), TAG_UNIT, resolution.unit == GF_INCH ? 2 : 3);
+    return true;
+}
+
 static size_t photo_directory(const gf_buffer *exif)
 {
     return get(exif, first_directory(exif), TAG_PHOTO_DIRECTORY);

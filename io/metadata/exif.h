@@ -13,6 +13,9 @@ gf_resolution gf_exif_resolution(const gf_buffer *exif);
 /* Adds the tag, and if need be the block, unless the orientation is 1. */
 bool gf_exif_set_orientation(gf_buffer *exif, int orientation, gf_error *err);
 
+/* The same for a resolution, which is left out if it has no unit. */
+bool gf_exif_set_resolution(gf_buffer *exif, gf_resolution resolution, gf_error *err);
+
 /* These only change tags that are there. */
 void gf_exif_set_size(gf_buffer *exif, int width, int height);
 void gf_exif_set_srgb(gf_buffer *exif);

@@ -98,7 +98,7 @@ static entry entry_at(const source *from, uint64_t directory, int index)
 
 static bool is_link(int id)
 {
-    return id == TIFFTAG_EXIFIFD || id == TIFFTAG_GPSIFD || id == TIFFTAG_INTEROPERABILITYIFD;
+    return id == TIFFTAG_EXIFIFD || id == TIFFTAG_GPSIFD;
 }
 
 static uint64_t link_of(const source *from, const entry *e)
@@ -116,15 +116,15 @@ static bool describes_stack(const source *from, const entry *e)
            (start[0] == '{' || start[0] == '<' || strcmp(start, "ImageJ=") == 0);
 }
 
-/* Level 0 is an image's directory, level 1 the EXIF and GPS ones, and level 2 the one in EXIF's. */
+/* Level 0 is an image's directory, and level 1 the EXIF and GPS ones that it links to. */
 static bool is_wanted(const source *from, const entry *e, int level)
 {
     if (e->size == 0)
         return false;
     if (is_link(e->id))
-        return level == (e->id == TIFFTAG_INTEROPERABILITYIFD);
+        return level == 0;
     if (level > 0)
-        return e->type < TIFF_IFD;
+        return e->type < TIFF_IFD && e->id != TIFFTAG_INTEROPERABILITYIFD; /* only for JPEG */
     for (int i = 0; i < GF_COUNT(text_tags); i++)
         if (e->id == text_tags[i])
             return e->type == TIFF_ASCII && !describes_stack(from, e);

@@ -1,4 +1,5 @@
 #include "io/encoder.h"
+#include "io/metadata/exif.h"
 #include "io/webp/library.h"
 
 enum { LOSSLESS_EFFORT = 70 }; /* as in libwebp's simple interface */
@@ -52,6 +53,8 @@ static bool add_chunk(const gf_libwebp *lib, WebPMux *mux, const char *type, con
 static bool add_metadata(const gf_libwebp *lib, const gf_metadata *metadata, gf_buffer *file,
                          gf_error *err)
 {
+    if (!metadata->icc.size && !metadata->exif.size && !metadata->xmp.size)
+        return true;
     const WebPData bare = {file->data, file->size};
     WebPData whole = {0};
     WebPMux *mux = lib->mux.WebPMuxCreateInternal(&bare, false, WEBP_MUX_ABI_VERSION);
@@ -69,10 +72,15 @@ static bool add_metadata(const gf_libwebp *lib, const gf_metadata *metadata, gf_
 
 static bool webp_end(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
-    const gf_metadata *metadata = &writer->options.metadata;
-    const bool bare = !metadata->icc.size && !metadata->exif.size && !metadata->xmp.size;
-    return encode(writer->state, &writer->image, &writer->options, out, err) &&
-           (bare || add_metadata(writer->state, metadata, out, err));
+    const gf_buffer *given = &writer->options.metadata.exif;
+    gf_metadata metadata = writer->options.metadata;
+    metadata.exif = (gf_buffer){0}; /* a copy, since it is WebP's only place for the resolution */
+    const bool ok = gf_buffer_append(&metadata.exif, given->data, given->size, err) &&
+                    gf_exif_set_resolution(&metadata.exif, metadata.resolution, err) &&
+                    encode(writer->state, &writer->image, &writer->options, out, err) &&
+                    add_metadata(writer->state, &metadata, out, err);
+    gf_buffer_free(&metadata.exif);
+    return ok;
 }
 
 const gf_encoder gf_webp_encoder = {

@@ -212,6 +212,8 @@ def test_metadata_survives_a_round_trip(gf, rng, middle):
 
 def test_resolution_and_an_unapplied_orientation_are_kept(gf, rng):
     file = by_pillow(smooth(rng), dpi=(300, 150), tiffinfo={m.ORIENTATION: 3})
-    gf.ok("convert", "-", "a.tif", "--no-orient", input=file)
+    gf.ok("convert", "-", "a.webp", "--no-orient", input=file)
+    assert Image.open(gf.dir / "a.webp").getexif() == {274: 3, 282: 300, 283: 150, 296: 2}
+    gf.ok("convert", "a.webp", "a.tif", "--no-orient")
     result = Image.open(gf.dir / "a.tif")
     assert (result.info["dpi"], result.tag_v2[m.ORIENTATION]) == ((300, 150), 3)
