@@ -2,7 +2,6 @@
 #ifndef GF_ENGINE_REGRESS_GALLERY_H
 #define GF_ENGINE_REGRESS_GALLERY_H
 
-#include "engine/paths.h"
 #include "engine/regress/suite.h"
 
 #define GF_REPORT_PAGE "index.html"

@@ -10,8 +10,7 @@
 typedef struct walker {
     gf_suite *suite;
     gf_side side;
-    const char *other_tree; /* relative to this one, if it lies strictly inside it */
-    gf_buffer found;        /* cases, each with one side */
+    gf_buffer found; /* cases, each with one side */
 } walker;
 
 bool gf_case_fail(gf_case *c, const gf_error *cause, gf_error *err)
@@ -32,7 +31,7 @@ static void free_case(gf_case *c)
 static bool hides(void *arg, const char *path)
 {
     const walker *w = arg;
-    return (w->other_tree && gf_below(w->other_tree, path)) ||
+    return gf_below(w->suite->inner[!w->side].text, path) ||
            gf_has_component(path, GF_PICTURES_DIRECTORY) ||
            gf_has_component(path, GF_RECORDS_DIRECTORY);
 }
@@ -75,7 +74,7 @@ static bool found(void *arg, const char *name, const gf_error *cause, gf_error *
 
 static bool walk_trees(walker *w, gf_error *err)
 {
-    const gf_suite *suite = w->suite;
+    gf_suite *suite = w->suite;
     gf_path real[GF_SIDES];
     struct stat status[GF_SIDES] = {0};
     for (gf_side side = 0; side < GF_SIDES; side++)
@@ -88,7 +87,8 @@ static bool walk_trees(walker *w, gf_error *err)
     for (w->side = status[GF_BASELINE].st_mode ? GF_BASELINE : GF_ACTUAL; w->side < GF_SIDES;
          w->side++) {
         const gf_walk walk = {suite->trees[w->side], NULL, suite->exclude, hides, found, w};
-        w->other_tree = gf_below(real[w->side].text, real[!w->side].text);
+        const char *inner = gf_below(real[w->side].text, real[!w->side].text);
+        gf_join(&suite->inner[!w->side], inner ? inner : "", "");
         if (!gf_walk_tree(&walk, err))
             return false;
     }

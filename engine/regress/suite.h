@@ -3,6 +3,7 @@
 #define GF_ENGINE_REGRESS_SUITE_H
 
 #include "engine/compare/compare.h"
+#include "engine/paths.h"
 #include "engine/regress/settings.h"
 
 typedef enum gf_side { GF_BASELINE, GF_ACTUAL, GF_SIDES } gf_side;
@@ -46,7 +47,8 @@ typedef struct gf_suite {
     /* The rest starts as zero, and is filled in. */
     gf_case *cases; /* by path */
     int count, verdicts[GF_VERDICTS];
-    bool related;     /* the trees have an image in common, be it included or not */
+    gf_path inner[GF_SIDES]; /* where a tree lies strictly inside the other; or else empty */
+    bool related;            /* the trees have an image in common, be it included or not */
     gf_buffer drafts; /* that a killed update left in the baseline; each path ends with a NUL */
     char device_name[128];
 } gf_suite;

@@ -3,7 +3,9 @@
  * hidden drafts beside their targets; what is left is to unlink and to rename.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "engine/regress/files.h"
@@ -39,6 +41,8 @@ static bool make_way(const gf_suite *suite, const gf_case *c, gf_path *target, g
 {
     struct stat status;
     target_of(suite, c->path, target);
+    if (gf_below(suite->inner[GF_ACTUAL].text, c->path))
+        return gf_fail(err, "%s would be inside %s", target->text, suite->trees[GF_ACTUAL]);
     if (!gf_make_directories(target->text, target->text + 1, true, err))
         return false;
     return lstat(target->text, &status) != 0 || S_ISREG(status.st_mode) ||
@@ -122,7 +126,7 @@ static void tidy(const gf_suite *suite)
             remove_if_emptied(suite, c);
 }
 
-bool gf_suite_update(const gf_suite *suite, gf_error *err)
+static bool update(const gf_suite *suite, gf_error *err)
 {
     char **drafts = gf_alloc_zero(suite->count * sizeof(char *), err);
     if (!drafts)
@@ -139,5 +143,17 @@ bool gf_suite_update(const gf_suite *suite, gf_error *err)
     free(drafts);
     if (ok)
         tidy(suite);
+    return ok;
+}
+
+/* Updates take turns, where there are locks, or one would tidy away another's drafts. */
+bool gf_suite_update(const gf_suite *suite, gf_error *err)
+{
+    const int lock = open(suite->trees[GF_BASELINE], O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock >= 0)
+        flock(lock, LOCK_EX);
+    const bool ok = update(suite, err);
+    if (lock >= 0)
+        close(lock);
     return ok;
 }

@@ -80,6 +80,13 @@ def test_an_empty_or_unrelated_tree_does_not_wipe_the_baseline(gf):
     assert "none of the images" in refused(gf)
 
 
+def test_nothing_is_written_into_the_actual_tree(gf):
+    put(gf.dir / "base/new/a.png", canvas())
+    put(gf.dir / "base/new/new/a.png", canvas((1, 1)))
+    (gf.dir / "new").symlink_to("base/new")
+    assert "would be inside" in refused(gf)
+
+
 def test_a_late_failure_leaves_everything_as_it_was(gf, rng):
     mixed(gf)
     pair(gf, "z.png", canvas(), noise(rng, (99, 99, 3)))

@@ -53,7 +53,7 @@ function makeRow(image) {
   const thumbnail = image.pictures.thumbnail
     ? picture(image, "thumbnail", "thumbnail")
     : element("span", "thumbnail", image.status === "same" ? "✓" : "!");
-  const amount = image.diff_pixels ? ` · ${plural(image.diff_pixels, "pixel")}` : "";
+  const amount = image.diff_pixels ? ` · ${image.diff_pixels.toLocaleString("en")} px` : "";
   const text = element("div", "",
     element("div", "dim", image.path.slice(0, slash)),
     element("div", "", image.path.slice(slash)),
