@@ -21,8 +21,19 @@ typedef struct lines {
     int count;
 } lines;
 
+typedef struct findings {
+    gf_move moves[GF_MAX_MOVES];
+    int count;
+    double share; /* of the difference, which they explain */
+} findings;
+
 typedef struct search {
+    gf_context *context;
+    const gf_view *marks;
     lines sides[2];
+    findings best;
+
+    /* Of the attempt in hand. */
     bool columns;
     gf_area changed;
     int *rows, row_count; /* those with a difference */
@@ -168,19 +179,21 @@ static int span_of_edges(const search *s, const gf_move *move)
     return last - first;
 }
 
-static void keep_if_notable(const search *s, const gf_move *move, int changed,
-                            gf_comparison *result)
+static void keep_if_notable(const search *s, const gf_move *move, int changed, findings *found)
 {
     const int explained = changed_lines(s, move->from, move->from + move->count);
     if (explained > 0 && (int64_t)explained * LEAST_SHARE >= changed &&
-        result->move_count < GF_MAX_MOVES)
-        result->moves[result->move_count++] = *move;
+        found->count < GF_MAX_MOVES) {
+        found->moves[found->count++] = *move;
+        found->share += (double)explained / GF_MAX(changed, explained);
+    }
 }
 
 /* Stretches that moved alike are one move, whatever changed between them. */
-static void list_moves(const search *s, const int *anchors, gf_comparison *result)
+static findings list_moves(const search *s, const int *anchors)
 {
     const int changed = changed_lines(s, 0, GF_MIN(s->sides[0].count, s->sides[1].count));
+    findings found = {0};
     gf_move open = {0};
     for (int line = 0, floor = 0; line < s->sides[0].count; line++) {
         if (line < floor || anchors[line] == 0)
@@ -190,51 +203,93 @@ static void list_moves(const search *s, const int *anchors, gf_comparison *resul
         if (next.by == open.by) {
             open.count = floor - open.from;
         } else if (span_of_edges(s, &next) >= LEAST_SPAN) {
-            keep_if_notable(s, &open, changed, result);
+            keep_if_notable(s, &open, changed, &found);
             open = next;
         }
     }
-    keep_if_notable(s, &open, changed, result);
+    keep_if_notable(s, &open, changed, &found);
+    return found;
 }
 
-static bool search_lines(gf_context *context, search *s, bool columns, gf_comparison *result,
-                         gf_error *err)
+static void find_changed(search *s, gf_area within)
 {
-    s->columns = columns;
-    if (!gf_pool_run(context->pool, 2, 2, make_keys, s, err))
-        return false;
-    int *anchors = find_anchors(s, err);
-    if (!anchors)
-        return false;
-    list_moves(s, anchors, result);
-    free(anchors);
-    return true;
-}
-
-static void find_changed(search *s, const gf_view *marks)
-{
-    for (int y = 0; y < marks->shape.height; y++) {
-        const uint8_t *row = gf_row(marks, y);
-        const uint8_t *first = memchr(row, GF_MARK_DIFFERS, marks->shape.width);
+    s->row_count = 0;
+    for (int y = within.y; y < within.y + within.height; y++) {
+        const uint8_t *row = gf_row(s->marks, y);
+        const uint8_t *first = memchr(row + within.x, GF_MARK_DIFFERS, within.width);
         if (!first)
             continue;
-        const uint8_t *last = memrchr(row, GF_MARK_DIFFERS, marks->shape.width);
+        const uint8_t *last = memrchr(row + within.x, GF_MARK_DIFFERS, within.width);
         const gf_area span = {(int)(first - row), y, (int)(last - first) + 1, 1};
         s->changed = s->row_count ? gf_area_around(s->changed, span) : span;
         s->rows[s->row_count++] = y;
     }
 }
 
+/* Looks at the differences in an area, which are `weight` of them all. */
+static bool attempt(search *s, gf_area within, double weight, gf_error *err)
+{
+    if (s->best.share >= weight / 2)
+        return true;
+    find_changed(s, gf_area_common(within, gf_area_of(s->marks->shape)));
+    if (s->row_count == 0)
+        return true;
+    if (!gf_pool_run(s->context->pool, 2, 2, make_keys, s, err))
+        return false;
+    int *anchors = find_anchors(s, err);
+    if (!anchors)
+        return false;
+    findings found = list_moves(s, anchors);
+    found.share *= weight;
+    s->best = found.share > s->best.share ? found : s->best;
+    free(anchors);
+    return true;
+}
+
+/* A box drawn out to the whole image, in the direction of the move. */
+static gf_area lane_through(const search *s, gf_area box)
+{
+    return s->columns ? (gf_area){0, box.y, GF_MAX_SIDE, box.height}
+                      : (gf_area){box.x, 0, box.width, GF_MAX_SIDE};
+}
+
+/* The lane of the largest region, widened until it cuts no other. */
+static gf_change busiest_lane(const search *s, const gf_change *regions, int count)
+{
+    gf_change lane = regions[0];
+    for (int i = 1; i < count; i++)
+        lane = regions[i].pixels > lane.pixels ? regions[i] : lane;
+    for (int64_t before = 0; lane.pixels != before;) {
+        before = lane.pixels;
+        lane = (gf_change){lane_through(s, lane.area), 0};
+        for (int i = 0; i < count; i++)
+            if (gf_area_common(lane.area, regions[i].area).width > 0)
+                lane = (gf_change){gf_area_around(lane.area, regions[i].area),
+                                   lane.pixels + regions[i].pixels};
+    }
+    return lane;
+}
+
+/* Other changes on the same lines hide a move, so the second attempt leaves the lesser ones out. */
+static bool search_lines(search *s, bool columns, const gf_comparison *result, gf_error *err)
+{
+    s->columns = columns;
+    const gf_change lane = busiest_lane(s, result->regions, result->region_count);
+    const double weight = (double)lane.pixels / (double)result->diff_pixels;
+    return attempt(s, gf_area_of(s->marks->shape), 1, err) &&
+           (weight == 1 || weight < 0.5 || attempt(s, lane.area, weight, err));
+}
+
 bool gf_find_moves(gf_context *context, const gf_pair *pair, const gf_view *marks,
                    gf_comparison *result, gf_error *err)
 {
-    search s = {.sides = {{.image = &pair->a}, {.image = &pair->b}}};
-    if (!(s.rows = gf_alloc(marks->shape.height * sizeof *s.rows, err)))
-        return false;
-    find_changed(&s, marks);
-    const bool ok = s.row_count == 0 ||
-                    (search_lines(context, &s, false, result, err) &&
-                     (result->move_count > 0 || search_lines(context, &s, true, result, err)));
+    if (result->region_count == 0)
+        return true;
+    search s = {context, marks, .sides = {{.image = &pair->a}, {.image = &pair->b}}};
+    const bool ok = (s.rows = gf_alloc(marks->shape.height * sizeof *s.rows, err)) &&
+                    search_lines(&s, false, result, err) && search_lines(&s, true, result, err);
+    memcpy(result->moves, s.best.moves, sizeof result->moves);
+    result->move_count = s.best.count;
     free(s.rows);
     free(s.sides[0].keys);
     free(s.sides[1].keys);

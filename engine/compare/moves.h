@@ -4,7 +4,7 @@
 
 #include "engine/compare/pair.h"
 
-/* Sets the result's moves: of rows or, failing that, of columns. `marks` cover the overlap. */
+/* Adds moves, of rows or else of columns, to a result with regions. `marks` cover the overlap. */
 bool gf_find_moves(gf_context *context, const gf_pair *pair, const gf_view *marks,
                    gf_comparison *result, gf_error *err);
 

@@ -221,7 +221,12 @@ def test_moved_content_is_named(gf, rng):
     grown = np.insert(a, [100] * 7 + [300] * 3, 90, axis=0)
     edited = grown.copy()
     edited[205, 60] ^= 1
+    nudged = a.copy()
+    nudged[32:43, 30:] = np.roll(a[32:43, 30:], 6, axis=1)
+    nudged[72:83, 100] = 0
     cases = [
+        (a, nudged, [("columns", 50, 6)]),
+        (a.swapaxes(0, 1).copy(), nudged.swapaxes(0, 1).copy(), [("rows", 50, 6)]),
         (a, pushed, [("rows", 212, 10)]),
         (a, edited, [("rows", 100, 7), ("rows", 300, 10)]),
         (grown, a, [("rows", 107, -7), ("rows", 310, -10)]),
@@ -288,12 +293,12 @@ def test_errors_are_never_verdicts(gf, rng):
 
 
 def test_several_frames_need_frame(gf):
-    for name, last in [("a.png", 0), ("b.png", 9)]:
+    for name, last in [("a.tiff", 0), ("b.png", 9)]:
         frames = [Image.new("L", (4, 4), level) for level in (100, last)]
         frames[0].save(gf.dir / name, save_all=True, append_images=frames[1:])
-    assert "--frame" in gf.fails("diff", "a.png", "b.png")
-    assert report(gf, "a.png", "b.png", "--frame", 0)["same"]
-    assert report(gf, "a.png", "b.png", "--frame", 1)["max_delta"] == 9
+    assert "--frame" in gf.fails("diff", "a.tiff", "b.png")
+    assert report(gf, "a.tiff", "b.png", "--frame", 0)["same"]
+    assert report(gf, "a.tiff", "b.png", "--frame", 1)["max_delta"] == 9
 
 
 def test_profiles_count_only_if_both_have_one(gf, rng):
