@@ -38,20 +38,20 @@ button.edited { background: #c2571a }
 WORDS = (
     "parcel depot order returns within working days delivery notebook lamp pencil garden "
     "kitchen the a of and with from stock price quality warranty size colour cotton steel"
-).split()
+)
 
 # Our options, and odiff's for the same work. odiff looks for antialiasing only if asked.
-CONTESTS = {
+CONTESTS: dict[str, tuple[list[str], list[str]]] = {
     "yiq": (["--metric", "yiq"], []),
     "screen": (["--metric", "screen"], ["--aa"]),
 }
 
 
 def product(number: int, photos: Path, edited: bool) -> str:
-    rng = random.Random(number)
-    title, text = (" ".join(rng.choices(WORDS, k=count)) for count in (4, 70))
+    rng, words = random.Random(number), WORDS.split()
+    title, text = (" ".join(rng.choices(words, k=count)) for count in (4, 70))
     prices = [rng.randrange(100, 9000) + (edited and row == 2) for row in range(5)]
-    rows = "".join(f"<tr><td>{rng.choice(WORDS)}<td>In stock<td>{price:,}" for price in prices)
+    rows = "".join(f"<tr><td>{rng.choice(words)}<td>In stock<td>{price:,}" for price in prices)
     photo = (photos / PHOTOS[number % len(PHOTOS)]).resolve().as_uri()
     return (
         f'<section><img src="{photo}"><div><h2>{title}</h2><p>{text}</p>'
@@ -66,9 +66,8 @@ def screenshot(args: argparse.Namespace, work: Path, variant: str, size: tuple[i
         return picture
     products = (product(i, args.photos, variant == "edited" and i % 5 == 1) for i in range(32))
     banner = "<aside></aside>" if variant == "shifted" else ""
-    page.write_text(
-        f"<!doctype html><style>{STYLE}</style><header>Catalogue</header>{banner}{''.join(products)}"
-    )
+    head = f"<!doctype html><style>{STYLE}</style><header>Catalogue</header>"
+    page.write_text(head + banner + "".join(products))
     flags = ["--headless", "--no-sandbox", "--hide-scrollbars", f"--user-data-dir={work / 'user'}"]
     shot = [f"--window-size={size[0]},{size[1]}", f"--screenshot={picture}", page.as_uri()]
     subprocess.run([args.chromium, *flags, *shot], check=True, capture_output=True)
@@ -107,7 +106,8 @@ def contest(args: argparse.Namespace, work: Path, metric: str, pair: list[Path])
     entries = []
     for (tool, program), options in zip(programs.items(), CONTESTS[metric], strict=True):
         output = work / f"{tool}.png"
-        entries.append(Entry(tool, [*program, *map(str, [*pair, output]), *options], output))
+        files = [str(path) for path in [*pair, output]]
+        entries.append(Entry(tool, program + files + options, output))
     race(entries, args.runs)
     ours, odiff = entries
     return [

@@ -116,10 +116,10 @@ static double share_of_unequal_rows(const gf_survey *survey)
 {
     enum { STEP = 7 };
     const gf_shape shape = survey->a.shape;
-    int unequal = 0;
-    for (int y = 0; y < shape.height; y += STEP)
+    int unequal = 0, seen = 0;
+    for (int y = 0; y < shape.height; y += STEP, seen++)
         unequal += memcmp(gf_row(&survey->a, y), gf_row(&survey->b, y), gf_row_bytes(shape)) != 0;
-    return (double)unequal * STEP / GF_ROUND_UP(shape.height, STEP);
+    return (double)unequal / seen;
 }
 
 /* As one step over the pixels that the CPU cannot skip, with both images to copy. */

@@ -108,18 +108,17 @@ void check_comparison_kernels(gf_device *const *devices, int count)
         const gf_view b = {.shape = random_stored_shape(&r, round)};
         const gf_metric_options options = {random_int(&r, 0, 1) * random_int(&r, 0, 200) / 2.0,
                                            random_int(&r, 0, 4) * 0.05, random_int(&r, 0, 4) == 0};
-        gf_plan plans[4];
-        for (int i = 0; i < GF_COUNT(plans); i++)
-            plans[i] = gf_plan_start(b.shape);
-        assert_ok(gf_metric_exact.plan(&plans[0], &b, &options, &err) &&
-                  gf_metric_yiq.plan(&plans[1], &b, &options, &err) &&
-                  gf_plan_deltas(&plans[2], &b, &err) && gf_plan_ssim(&plans[3], &b, &err));
-        for (int i = 0; i < GF_COUNT(plans); i++) {
+        for (int i = 0; i < 4; i++) {
+            gf_plan plan = gf_plan_start(b.shape);
+            assert_ok(i == 0   ? gf_metric_exact.plan(&plan, &b, &options, &err)
+                      : i == 1 ? gf_metric_yiq.plan(&plan, &b, &options, &err)
+                      : i == 2 ? gf_plan_deltas(&plan, &b, &err)
+                               : gf_plan_ssim(&plan, &b, &err));
             char name[96];
             snprintf(name, sizeof name, "GPUFILTER_SEED=%" PRIu64 ", round %d, plan %d",
                      test_seed(), round, i);
-            check_step(devices, count, &r, plans[i].steps, make_alike, name);
-            gf_plan_free(&plans[i]);
+            check_step(devices, count, &r, plan.steps, make_alike, name);
+            gf_plan_free(&plan);
         }
     }
 }
