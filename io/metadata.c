@@ -2,6 +2,7 @@
 
 #include "io/bytes.h"
 #include "io/colour/profile.h"
+#include "io/metadata/exif.h"
 
 bool gf_metadata_append(gf_buffer *block, const void *data, size_t size, gf_error *err)
 {
@@ -27,9 +28,19 @@ static void tidy_exif(gf_buffer *exif)
         exif->size = 0;
 }
 
-static bool is_plausible(double density)
+static bool is_plausible(gf_resolution r)
 {
-    return density >= 1e-6 && density <= INT32_MAX;
+    return r.x >= 1e-3 && r.y >= 1e-3 && r.x <= INT32_MAX && r.y <= INT32_MAX;
+}
+
+/* The format's own field outranks EXIF, which editors update less often. */
+static gf_resolution best_resolution(const gf_metadata *metadata)
+{
+    const gf_resolution own =
+        is_plausible(metadata->resolution) ? metadata->resolution : (gf_resolution){0};
+    const gf_resolution tagged = gf_exif_resolution(&metadata->exif);
+    return own.unit == GF_NO_UNIT && tagged.unit != GF_NO_UNIT && is_plausible(tagged) ? tagged
+                                                                                       : own;
 }
 
 void gf_metadata_tidy(gf_metadata *metadata, int colors)
@@ -40,8 +51,7 @@ void gf_metadata_tidy(gf_metadata *metadata, int colors)
     tidy_exif(&metadata->exif);
     while (xmp->size > 0 && xmp->data[xmp->size - 1] == '\0')
         xmp->size--;
-    if (!is_plausible(metadata->resolution.x) || !is_plausible(metadata->resolution.y))
-        metadata->resolution = (gf_resolution){0};
+    metadata->resolution = best_resolution(metadata);
 }
 
 void gf_metadata_free(gf_metadata *metadata)

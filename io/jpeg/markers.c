@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "io/bytes.h"
-#include "io/metadata/exif.h"
 #include "io/metadata/xmp.h"
 
 enum { APP0 = 0xE0, HEADER_BYTES = 4, MAX_PAYLOAD = UINT16_MAX - 2, MAX_PROFILE_PARTS = 255 };
@@ -120,15 +119,11 @@ static bool parse_xmp(const gf_buffer *segments, gf_buffer *xmp, gf_error *err)
 bool gf_jpeg_parse_metadata(const gf_buffer *segments, gf_resolution jfif, gf_metadata *metadata,
                             gf_error *err)
 {
-    if (!parse_exif(segments, &metadata->exif, err))
-        return false;
     /* Square pixels of no size are what JFIF says when it has nothing to say. */
-    const gf_resolution tagged = gf_exif_resolution(&metadata->exif);
-    if (jfif.unit == GF_NO_UNIT && tagged.unit != GF_NO_UNIT && tagged.x > 0)
-        metadata->resolution = tagged;
-    else if (jfif.unit != GF_NO_UNIT || jfif.x != jfif.y)
+    if (jfif.unit != GF_NO_UNIT || jfif.x != jfif.y)
         metadata->resolution = jfif;
-    return parse_profile(segments, &metadata->icc, err) && parse_xmp(segments, &metadata->xmp, err);
+    return parse_exif(segments, &metadata->exif, err) &&
+           parse_profile(segments, &metadata->icc, err) && parse_xmp(segments, &metadata->xmp, err);
 }
 
 static size_t room_in(const kind *k, size_t fields)

@@ -1,7 +1,6 @@
 /* The file is held whole, and so is the image once its first row is wanted. */
 #include "io/bytes.h"
 #include "io/decoder.h"
-#include "io/metadata/exif.h"
 #include "io/tiff_tags.h"
 #include "io/webp/library.h"
 
@@ -31,10 +30,8 @@ static bool read_metadata(gf_reader *reader, const WebPDemuxer *demuxer, gf_erro
         !read_chunk(s, demuxer, "XMP ", &metadata->xmp, err))
         return false;
     gf_metadata_tidy(metadata, 3);
-    if (metadata->exif.size) {
+    if (metadata->exif.size)
         reader->info.orientation = gf_exif_orientation(metadata->exif.data, metadata->exif.size);
-        metadata->resolution = gf_exif_resolution(&metadata->exif);
-    }
     return true;
 }
 

@@ -186,6 +186,21 @@ def test_resolution_is_carried_and_turns_with_the_image(gf, source, output):
         assert Image.open(gf.dir / output).info["dpi"] == pytest.approx(dpi, abs=0.01)
 
 
+def test_resolution_may_come_from_exif(gf):
+    exif = Image.Exif()
+    exif.update({282: 300.0, 283: 72.0, 296: 2})
+    for name in ["in.png", "in.jpg"]:
+        Image.new("RGB", (8, 8)).save(gf.dir / name, exif=exif)
+        assert json.loads(gf.ok("info", "--json", name))["dpi"] == [300, 72]
+
+
+def test_an_orientation_from_outside_exif_is_kept(gf):
+    Image.new("RGB", (8, 4)).save(gf.dir / "in.tif", tiffinfo={ORIENTATION: 6})
+    gf.ok("invert", "in.tif", "out.jpg", "--no-orient")
+    result = Image.open(gf.dir / "out.jpg")
+    assert (result.size, result.getexif()[ORIENTATION]) == ((8, 4), 6)
+
+
 def test_damaged_metadata_does_not_stop_the_pixels(gf, rng):
     (gf.dir / "src").mkdir()
     blocks = [camera_exif("<", 1), packet(' tiff:Orientation="1"><xmp:Thumbnails/>')]
