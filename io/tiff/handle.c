@@ -68,11 +68,24 @@ static int leave_open(thandle_t handle)
     return 0;
 }
 
+/* libtiff carries on without a tag or a page that it has no memory for. */
+static bool note_lack_of_memory(gf_tiff *tiff, const char *format)
+{
+    static const char *const signs[] = {"Out of memory", "No space", "to allocate",
+                                        "Insufficient memory"};
+    for (int i = 0; i < GF_COUNT(signs) && !tiff->lost; i++) {
+        tiff->lost = strstr(format, signs[i]);
+        if (tiff->lost)
+            gf_error_set(&tiff->complaint, "out of memory in libtiff");
+    }
+    return tiff->lost;
+}
+
 static void note_error(thandle_t handle, const char *module, const char *format, va_list args)
 {
     (void)module;
     gf_tiff *tiff = handle;
-    if (tiff->complaint.text[0])
+    if (note_lack_of_memory(tiff, format) || tiff->complaint.text[0])
         return;
     char text[256];
     vsnprintf(text, sizeof text, format, args);
@@ -87,11 +100,11 @@ static void note_warning(thandle_t handle, const char *module, const char *forma
         "Old-style LZW",    "old-style JPEG", "exceeds expected dimensions", "progressive mode",
         "sampling factors", "Subsampling",    "terminated with EOI",
     };
-    const gf_tiff *tiff = handle;
+    gf_tiff *tiff = handle;
     for (int i = 0; i < GF_COUNT(harmless); i++)
         if (strstr(format, harmless[i]))
             return;
-    if (tiff->decoding)
+    if (!note_lack_of_memory(tiff, format) && tiff->decoding)
         note_error(handle, module, format, args);
 }
 

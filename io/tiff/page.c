@@ -5,8 +5,8 @@
 #include "io/bytes.h"
 #include "io/decoder.h"
 
-/* Every thread holds a few rows of blocks of up to this size. One thread reads larger ones. */
-enum { CONCURRENT_BYTES = 8 << 20 };
+/* Threads take whole rows of blocks, if those are small and many. Otherwise bands would be vast. */
+enum { CONCURRENT_BYTES = 8 << 20, CONCURRENT_BLOCKS = 16 };
 
 static bool is_deflate(int compression)
 {
@@ -42,7 +42,8 @@ bool gf_tiff_lay_out(gf_tiff_page *page, const gf_tiff *tiff, gf_error *err)
     page->strip_rows = (int)height;
     const bool large = gf_row_bytes(shape) * GF_MIN(height, shape.height) > CONCURRENT_BYTES;
     const bool by_row = large && !pixels->rendered && decodes_by_row(page->compression);
-    page->concurrent = !large && page->compression != COMPRESSION_OJPEG;
+    page->concurrent = !large && height * CONCURRENT_BLOCKS <= shape.height &&
+                       page->compression != COMPRESSION_OJPEG;
     page->block = tiled ? GF_TIFF_TILE : by_row ? GF_TIFF_ROW : GF_TIFF_STRIP;
     page->block_width = (int)width;
     page->block_height = page->block == GF_TIFF_ROW ? 1 : (int)height;

@@ -151,8 +151,7 @@ static bool tiff_open(gf_reader *reader, gf_error *err)
     reader->beyond_opencv = misread_by_opencv(&page->pixels);
     reader->concurrent = page->concurrent;
     if (page->concurrent)
-        reader->info.granule = reader->info.band_rows =
-            GF_MIN(page->block_height, page->shape.height);
+        reader->info.granule = reader->info.band_rows = page->block_height;
     return true;
 }
 

@@ -51,6 +51,15 @@ def test_every_depth_and_arrangement_gives_its_samples(gf, rng):
         assert_array_equal(gf.decode(file, "--threads", 3), expected.squeeze(), f"turn {turn}")
 
 
+@pytest.mark.parametrize("tile", [None, (32, 16)])
+def test_many_blocks_are_read_side_by_side(gf, rng, tile):
+    samples = noise(rng, (301, 70, 3))
+    file = tiff(tiff_page(samples, RGB, tile=tile, rows=7), deflate=True)
+    assert_array_equal(gf.decode(file, "--threads", 4), samples)
+    gf.ok("box", "-", "out.npy", "--threads", 4, input=file)
+    assert_array_equal(gf.load("out.npy"), gf.apply("box", samples))
+
+
 @pytest.mark.parametrize("planar", [False, True])
 def test_one_tall_strip_is_read_row_by_row(gf, rng, planar):
     samples = np.tile(noise(rng, (7, 1500, 3), np.uint16), (140, 1, 1))
