@@ -68,51 +68,54 @@ static int leave_open(thandle_t handle)
     return 0;
 }
 
-/* libtiff carries on without a tag or a page that it has no memory for. */
-static bool note_lack_of_memory(gf_tiff *tiff, const char *format)
+static bool mentions(const char *text, const char *const *phrases)
 {
-    static const char *const signs[] = {"Out of memory", "No space", "to allocate",
-                                        "Insufficient memory"};
-    for (int i = 0; i < GF_COUNT(signs) && !tiff->lost; i++) {
-        tiff->lost = strstr(format, signs[i]);
-        if (tiff->lost)
-            gf_error_set(&tiff->complaint, "out of memory in libtiff");
-    }
-    return tiff->lost;
+    while (*phrases && !strstr(text, *phrases))
+        phrases++;
+    return *phrases != NULL;
 }
 
-static void note_error(thandle_t handle, const char *module, const char *format, va_list args)
+static bool is_harmless(const char *warning)
 {
-    (void)module;
-    gf_tiff *tiff = handle;
-    if (note_lack_of_memory(tiff, format) || tiff->complaint.text[0])
-        return;
+    static const char *const quirks[] = {
+        "Old-style LZW",    "old-style JPEG", "exceeds expected dimensions", "progressive mode",
+        "sampling factors", "Subsampling",    "terminated with EOI",         NULL,
+    };
+    return mentions(warning, quirks);
+}
+
+/* libtiff carries on without a malformed tag, even one that tells what the samples mean. */
+static bool loses_meaning(const char *warning)
+{
+    static const char *const tags[] = {"\"Predictor", "\"Photometric", "\"FillOrder", "\"ColorMap",
+                                       NULL};
+    return strstr(warning, "tag ignored") && mentions(warning, tags);
+}
+
+static void note(gf_tiff *tiff, bool is_error, const char *format, va_list args)
+{
+    static const char *const no_memory[] = {"Out of memory", "No space", "to allocate",
+                                            "Insufficient memory", NULL};
     char text[256];
     vsnprintf(text, sizeof text, format, args);
     const char *cause = text + strspn(text, ": "); /* after the name, which is empty */
-    gf_error_set(&tiff->complaint, "%s: %.*s", tiff->source ? "damaged TIFF" : "libtiff",
-                 (int)strcspn(cause, "\n"), cause);
-}
-
-static void note_warning(thandle_t handle, const char *module, const char *format, va_list args)
-{
-    static const char *const harmless[] = {
-        "Old-style LZW",    "old-style JPEG", "exceeds expected dimensions", "progressive mode",
-        "sampling factors", "Subsampling",    "terminated with EOI",
-    };
-    gf_tiff *tiff = handle;
-    for (int i = 0; i < GF_COUNT(harmless); i++)
-        if (strstr(format, harmless[i]))
-            return;
-    if (!note_lack_of_memory(tiff, format) && tiff->decoding)
-        note_error(handle, module, format, args);
+    const bool starved = mentions(cause, no_memory), grave = starved || loses_meaning(cause);
+    const bool counts = is_error || (tiff->decoding && !is_harmless(cause));
+    if (tiff->lost || !(grave || (counts && !tiff->complaint.text[0])))
+        return;
+    tiff->lost = grave;
+    const char *kind = starved        ? "out of memory in libtiff"
+                       : tiff->source ? "damaged TIFF"
+                                      : "libtiff";
+    gf_error_set(&tiff->complaint, "%s: %.*s", kind, (int)strcspn(cause, ";\n"), cause);
 }
 
 #if GF_TIFF_HAS_OPTIONS
 static int on_error(TIFF *file, void *handle, const char *module, const char *format, va_list args)
 {
     (void)file;
-    note_error(handle, module, format, args);
+    (void)module;
+    note(handle, true, format, args);
     return 1;
 }
 
@@ -120,7 +123,8 @@ static int on_warning(TIFF *file, void *handle, const char *module, const char *
                       va_list args)
 {
     (void)file;
-    note_warning(handle, module, format, args);
+    (void)module;
+    note(handle, false, format, args);
     return 1;
 }
 
@@ -145,14 +149,16 @@ static _Thread_local bool thread_is_ours;
 
 static void on_error(thandle_t handle, const char *module, const char *format, va_list args)
 {
+    (void)module;
     if (thread_is_ours && handle)
-        note_error(handle, module, format, args);
+        note(handle, true, format, args);
 }
 
 static void on_warning(thandle_t handle, const char *module, const char *format, va_list args)
 {
+    (void)module;
     if (thread_is_ours && handle)
-        note_warning(handle, module, format, args);
+        note(handle, false, format, args);
 }
 
 static TIFF *open_file(gf_tiff *tiff, const char *mode)

@@ -57,7 +57,7 @@ typedef struct gf_tiff {
     uint64_t position;
 
     bool decoding; /* then libtiff's warnings mostly mean that it made pixels up */
-    bool lost;     /* bytes or memory could not be had, which libtiff may pass over */
+    bool lost;     /* for good, though libtiff may carry on without the bytes, tag or memory */
     gf_error complaint;
 } gf_tiff;
 

@@ -158,6 +158,7 @@ def test_pages_are_frames_but_previews_are_not(gf, rng):
         (np.uint32, 1, GREY, {}, "32-bit integer"),
         (np.uint8, 6, GREY, {m.EXTRA_SAMPLES: [0] * 5}, "6 bands"),
         (np.uint8, 1, GREY, {m.COMPRESSION: [34712]}, "compression 34712"),
+        (np.uint8, 1, GREY, {m.COMPRESSION: [8], 317: [2, 2]}, "Predictor"),
         (np.uint8, 1, 32803, {}, "interpretation 32803"),
         (np.uint8, 3, RGB, {m.SUBFILE_TYPE: [1], m.SUB_IFDS: [8]}, "Camera raw"),
     ],
@@ -226,3 +227,9 @@ def test_resolution_and_an_unapplied_orientation_are_kept(gf, rng):
     gf.ok("convert", "a.webp", "a.tif", "--no-orient")
     result = Image.open(gf.dir / "a.tif")
     assert (result.info["dpi"], result.tag_v2[m.ORIENTATION]) == ((300, 150), 3)
+
+
+@pytest.mark.parametrize("name", ["a.tif", "a.webp", "a.bmp"])
+def test_a_full_disk_is_an_error(gf, rng, name):
+    (gf.dir / name).symlink_to("/dev/full")
+    assert "No space left" in gf.fails("convert", gf.save("in.npy", noise(rng, (9, 9))), name)
