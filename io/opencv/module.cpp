@@ -43,6 +43,8 @@ bool catching(gf_error *err, Work work) noexcept
     try {
         return work();
     } catch (const cv::Exception &e) {
+        if (e.err == "code") /* imencode's assertion, once it has written to a temporary file */
+            return report("OpenCV: ", "could not encode the image; is /tmp full?");
         return report("OpenCV: ", e.code == cv::Error::StsNoMem ? "out of memory" : e.err.c_str());
     } catch (const std::bad_alloc &) {
         return report("OpenCV: ", "out of memory");
