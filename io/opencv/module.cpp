@@ -1,11 +1,13 @@
 #include "io/opencv/module.h"
 
+#include <cerrno>
 #include <climits>
 #include <cstdio>
 #include <fcntl.h>
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <thread>
 #include <unistd.h>
 #include <vector>
@@ -55,6 +57,13 @@ bool catching(gf_error *err, Work work) noexcept
     }
 }
 
+/* Some formats go through a temporary file, and OpenCV does not notice if that is cut short. */
+void check_for_full_disk()
+{
+    if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
+        throw std::system_error(errno, std::generic_category(), "OpenCV's temporary file");
+}
+
 /* Runs `work` on a silent thread, to fill an owner that `result` then holds. */
 template <typename Work>
 bool produce(gf_opencv_result *result, gf_error *err, Work work) noexcept
@@ -65,7 +74,9 @@ bool produce(gf_opencv_result *result, gf_error *err, Work work) noexcept
         std::thread([&] {
             ok = catching(err, [&] {
                 silence_this_thread();
+                errno = 0;
                 work(*made);
+                check_for_full_disk();
                 return true;
             });
         }).join();

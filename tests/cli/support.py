@@ -1,10 +1,13 @@
 """Runs the built program in a scratch directory, on NumPy arrays or on files."""
 
+import functools
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("GPUFILTER_PROGRAM", ROOT / "build/gpufilter")).resolve()
@@ -50,6 +53,28 @@ def assert_within_1(actual, real):
     else:
         assert actual.shape == real.shape
         assert np.abs(actual - np.clip(real, 0, full(actual.dtype))).max() <= 1
+
+
+@functools.cache
+def writable_formats():
+    """As the program lists them, so that a new one is tested unasked. Some need a module."""
+
+    def write(name):
+        command = [PROGRAM, "field", "x", "-", "--size=64x64", "--format", name]
+        return subprocess.run(command, capture_output=True).stderr.decode()
+
+    names = write("?").split("choose from")[1].split()
+    assert "png" in names
+    complete = PROGRAM.with_name("gpufilter-opencv.so").exists()
+    return [name for name in names if complete or "module" not in write(name)]
+
+
+def strace(*options):
+    """The start of a command that tampers with a program's system calls."""
+    quiet = ["strace", "-f", "-o", os.devnull]
+    if not shutil.which("strace") or subprocess.run([*quiet, "true"]).returncode:
+        pytest.skip("strace is missing, or not allowed")
+    return [*quiet, *options]
 
 
 class Program:

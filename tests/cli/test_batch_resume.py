@@ -20,7 +20,7 @@ from batches import (
     tree,
     wait_until,
 )
-from support import PROGRAM
+from support import PROGRAM, strace
 
 IN_PLACE = {"roots": ("src", "src")}
 
@@ -145,11 +145,8 @@ def test_in_place_knows_its_outputs_in_another_format(gf):
 
 @pytest.mark.parametrize("call", ["pwrite64", "linkat", "renameat"])
 def test_in_place_survives_a_kill_at_each_step(gf, call):
-    quiet = ["strace", "-f", "-o", os.devnull]
-    if not shutil.which("strace") or subprocess.run([*quiet, "true"]).returncode:
-        pytest.skip("strace is missing, or not allowed")
     pictures = plant(gf.dir / "src", numbered(4))
-    killer = [*quiet, f"--inject={call}:signal=KILL:when=3", PROGRAM, "batch", "--threads=1"]
+    killer = [*strace(f"--inject={call}:signal=KILL:when=3"), PROGRAM, "batch", "--threads=1"]
     killed = subprocess.run([*killer, "invert", "src", "src", "--in-place"], cwd=gf.dir)
     assert killed.returncode == -signal.SIGKILL
     assert set(batch(gf, "--in-place", **IN_PLACE)) == {"skipped", "done"}
