@@ -1,7 +1,9 @@
 #include "engine/regress/json.h"
 
+#include <errno.h>
 #include <string.h>
 
+#include "core/scan.h"
 #include "core/text.h"
 #include "io/input.h"
 
@@ -17,6 +19,10 @@ static const char *skip_blanks_back(const char *text, const char *at)
 /* cJSON tells where it stopped, but not why; and where a key should be, it stops one byte late. */
 static const char *explain(const char *text, const char **stop)
 {
+    if (*stop - text > 2 && gf_is_digit_comma(text, *stop - 2)) {
+        *stop -= 2;
+        return "this looks like a decimal comma; write a point instead";
+    }
     if (*stop > text && !strchr(" \t\r\n\"", (*stop)[-1])) {
         const char *before = skip_blanks_back(text, *stop - 1);
         *stop -= before > text && strchr("{,", before[-1]) && !strchr("0123456789{[", (*stop)[-1]);
@@ -50,7 +56,12 @@ static void fail_at(const char *path, const char *text, const char *stop, const 
 static cJSON *parse(const char *path, const char *text, gf_error *err)
 {
     const char *stop = text;
+    errno = 0;
     cJSON *root = cJSON_ParseWithOpts(text, &stop, false);
+    if (!root && errno == ENOMEM) {
+        gf_error_errno(err, path);
+        return NULL;
+    }
     if (!root) {
         const char *cause = explain(text, &stop);
         fail_at(path, text, stop, cause, err);

@@ -35,6 +35,18 @@ def test_chains_and_formulas_from_windows_files(gf, rng):
     np.testing.assert_array_equal(gf.apply(chain, image), 255 - image[::-1])
 
 
+def test_settings(gf):
+    plant(gf.dir / "old", ["a.png"])
+    plant(gf.dir / "new", ["b.png", "a.png"])
+    command = "regress", "old", "new", "--exclude=b.png", "--config=settings"
+    text = f'{BOM}{{\r\n\r\n\t"version": 1,\r\n\t"defaults": {{"max-diff-ratio": 1.0}}\r\n}}\r\n'
+    for encoding in "utf-8", "utf-16-le":
+        (gf.dir / "settings").write_bytes(text.encode(encoding))
+        assert gf.run(*command).returncode == 0
+    (gf.dir / "settings").write_text(text.replace("1.0", "1,0"))
+    assert "decimal comma" in gf.fails(*command)
+
+
 @pytest.mark.parametrize(
     "rows",
     ["1 / 2, 0, 0;\r\n\t0, 1/2, 0;\r\n\t0,0, 2/4;\r\n", ".5, 0,0, 0; 0,.5,0; 0,0,.5"],
