@@ -1,5 +1,6 @@
 #include "io/reader.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -26,6 +27,13 @@ static bool check_frame(const gf_reader *reader, gf_error *err)
            gf_fail(err, "there is no frame %d: the file has %d, counted from 0", frame, frames);
 }
 
+/* Libraries often report a failed allocation as damage to the file. */
+static bool blame_memory(gf_error *err)
+{
+    return errno == ENOMEM && err->text[0] && !strstr(err->text, "memory") &&
+           gf_fail(err, "out of memory");
+}
+
 static bool read_header(gf_reader *reader, gf_error *err)
 {
     gf_input *in = &reader->input;
@@ -42,8 +50,9 @@ static bool read_header(gf_reader *reader, gf_error *err)
 
     reader->info.format = reader->format->name;
     reader->state = gf_alloc_zero(reader->decoder->state_size, err);
-    return reader->state && reader->decoder->open(reader, err) && check_frame(reader, err) &&
-           gf_reader_settle_colour(reader, err);
+    errno = 0;
+    return reader->state && (reader->decoder->open(reader, err) || blame_memory(err)) &&
+           check_frame(reader, err) && gf_reader_settle_colour(reader, err);
 }
 
 gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_error *err)
@@ -157,12 +166,14 @@ bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err)
     if (band->top == band->bottom)
         return true;
     err->text[0] = '\0';
+    errno = 0;
     if (gf_reader_deliver(reader, reader->concurrent ? reader->decoder->read : read_in_turn, band,
                           err)) {
         if (band->bottom == band->shape.height)
             warn_of_frames(reader);
         return true;
     }
+    blame_memory(err);
     gf_reader_cancel(reader);
     if (err->text[0] && reader->info.name)
         gf_error_prefix(err, "%s", reader->info.name);

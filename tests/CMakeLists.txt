@@ -16,6 +16,12 @@ foreach(source ${programs})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+set_tests_properties(test_kernels_host PROPERTIES COST 100) # the longest starts first
+
+# The whole program, with a malloc that tests/cli/test_memory.py can make fail.
+add_executable(test_starved starve/starve.c)
+target_link_libraries(test_starved PRIVATE gf_tools)
+target_link_options(test_starved PRIVATE LINKER:--wrap=main,--wrap=pthread_create)
 
 if(GPUFILTER_SANITIZE MATCHES "fuzzer-no-link")
   add_subdirectory(fuzz)

@@ -11,7 +11,7 @@
 #include "tools/suite/reports.h"
 #include "tools/text.h"
 
-static bool store(const char *name, const char *text, size_t size, gf_error *err)
+static bool store(const char *name, const gf_buffer *text, gf_error *err)
 {
     gf_path path;
     gf_join(&path, "", name);
@@ -19,24 +19,30 @@ static bool store(const char *name, const char *text, size_t size, gf_error *err
         return false;
     gf_output out;
     const bool ok = gf_output_open(&out, name, GF_DRAFT_UNNAMED, err) &&
-                    gf_output_write(&out, text, size, err) && gf_output_commit(&out, false, err);
+                    gf_output_write(&out, text->data, text->size, err) &&
+                    gf_output_commit(&out, false, err);
     gf_output_close(&out);
     return ok || gf_fail_in(err, "%s", name);
 }
 
+static ssize_t collect(void *text, const char *bytes, size_t size)
+{
+    return gf_buffer_append(text, bytes, size, &(gf_error){""}) ? (ssize_t)size : 0;
+}
+
+/* Not through open_memstream(), which drops text without an error when memory runs out. */
 static bool save(const char *path, void (*write)(FILE *, const results *), const results *r,
                  gf_error *err)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *file = open_memstream(&text, &size);
+    gf_buffer text = {0};
+    FILE *file = fopencookie(&text, "w", (cookie_io_functions_t){.write = collect});
     if (!file)
         return gf_fail_errno(err, path);
     write(file, r);
     const bool whole = !ferror(file);
     const bool ok = ((fclose(file) == 0 && whole) || gf_fail(err, "%s: out of memory", path)) &&
-                    store(path, text, size, err);
-    free(text);
+                    store(path, &text, err);
+    gf_buffer_free(&text);
     return ok;
 }
 

@@ -44,6 +44,25 @@ static gf_converter *create(side in, side out, gf_error *err)
     return c;
 }
 
+/*
+ * False if memory is short, when Little CMS would quietly take a path that rounds otherwise. A
+ * malloc that succeeds may set errno too, but not on the second try, which has the first's memory.
+ */
+static bool make_transform(gf_converter *c, cmsHPROFILE from, cmsHPROFILE to, cmsUInt32Number flags)
+{
+    for (int tries = 0; tries < 2; tries++) {
+        errno = 0;
+        c->transform =
+            cmsCreateTransform(from, format_of(c->in), to, format_of(c->out), GF_INTENT, flags);
+        if (errno != ENOMEM)
+            return true;
+        if (c->transform)
+            cmsDeleteTransform(c->transform);
+        c->transform = NULL;
+    }
+    return false;
+}
+
 static bool link_profiles(gf_converter *c, cmsHPROFILE from, cmsHPROFILE to, gf_error *err)
 {
     /* Little CMS's short cuts are only good for 8 bits, and in grey not even for those. */
@@ -53,10 +72,7 @@ static bool link_profiles(gf_converter *c, cmsHPROFILE from, cmsHPROFILE to, gf_
         return false;
     if (c->shaper)
         return true;
-    errno = 0;
-    c->transform = cmsCreateTransform(from, format_of(c->in), to, format_of(c->out), GF_INTENT,
-                                      coarse ? 0 : cmsFLAGS_NOOPTIMIZE);
-    if (!c->transform && errno == ENOMEM)
+    if (!make_transform(c, from, to, coarse ? 0 : cmsFLAGS_NOOPTIMIZE))
         return gf_fail_cms(err);
     return c->transform || gf_fail(err, "its colours cannot be converted to the other image's "
                                         "profile; --srgb converts both to sRGB");

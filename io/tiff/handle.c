@@ -1,5 +1,7 @@
 #include "io/tiff/handle.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -99,7 +101,8 @@ static void note(gf_tiff *tiff, bool is_error, const char *format, va_list args)
     char text[256];
     vsnprintf(text, sizeof text, format, args);
     const char *cause = text + strspn(text, ": "); /* after the name, which is empty */
-    const bool starved = mentions(cause, no_memory), grave = starved || loses_meaning(cause);
+    const bool starved = errno == ENOMEM || mentions(cause, no_memory);
+    const bool grave = starved || loses_meaning(cause);
     const bool counts = is_error || (tiff->decoding && !is_harmless(cause));
     if (tiff->lost || !(grave || (counts && !tiff->complaint.text[0])))
         return;
@@ -176,15 +179,17 @@ static TIFF *open_file(gf_tiff *tiff, const char *mode)
 
 bool gf_tiff_open(gf_tiff *tiff, const char *mode, gf_error *err)
 {
+    errno = 0;
     tiff->file = open_file(tiff, mode);
     return gf_tiff_check(tiff, tiff->file != NULL, err);
 }
 
 void gf_tiff_close(gf_tiff *tiff)
 {
-    tiff->sink.kept = NULL; /* libtiff adds a directory to a file that lacks one */
-    if (tiff->file)
-        tiff->lib->TIFFCleanup(tiff->file);
+    if (!tiff->file)
+        return;
+    tiff->lib->TIFFSetMode(tiff->file, O_RDONLY); /* or it would finish a file that we abandon */
+    tiff->lib->TIFFCleanup(tiff->file);
     tiff->file = NULL;
 }
 
@@ -200,7 +205,9 @@ bool gf_tiff_check(gf_tiff *tiff, bool succeeded, gf_error *err)
 {
     const bool complained = tiff->complaint.text[0];
     const bool ok = succeeded && !tiff->lost && !(tiff->decoding && complained);
-    if (!ok)
+    if (!ok && errno == ENOMEM)
+        gf_error_set(err, "out of memory in libtiff");
+    else if (!ok)
         gf_error_set(err, "%s", complained ? tiff->complaint.text : "damaged TIFF");
     if (!tiff->lost)
         tiff->complaint.text[0] = '\0';

@@ -29,7 +29,7 @@
     X(TIFFReadScanline) X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile) X(TIFFComputeTile)          \
     X(TIFFComputeStrip) X(TIFFScanlineSize) X(TIFFReverseBits)                                     \
     X(TIFFRGBAImageBegin) X(TIFFRGBAImageGet) X(TIFFRGBAImageEnd)                                  \
-    X(TIFFWriteEncodedStrip) X(TIFFWriteRawStrip) X(TIFFWriteDirectory)
+    X(TIFFWriteEncodedStrip) X(TIFFWriteRawStrip) X(TIFFWriteDirectory) X(TIFFSetMode)
 /* clang-format on */
 
 typedef struct gf_libtiff {

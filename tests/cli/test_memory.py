@@ -1,0 +1,187 @@
+"""Whole commands, with each of their allocations failing in turn, the libraries' too."""
+
+import os
+import shutil
+import socket
+import struct
+import subprocess
+from pathlib import Path
+
+import pytest
+from batches import picture, pixels, plant
+from PIL import Image
+from profiles import P3
+from support import PROGRAM, noise, writable_formats
+
+STARVED = PROGRAM.with_name("test_starved")
+pytestmark = pytest.mark.skipif(not STARVED.exists(), reason="test_starved was not built")
+
+
+def content(path):
+    """A report's pictures may be copied or encoded anew."""
+    return pixels(path).tobytes() if path.parent.name.endswith("-pictures") else path.read_bytes()
+
+
+class Starved:
+    """One process that runs a command over and over; see tests/starve/starve.c."""
+
+    def __init__(self, directory, args, threads):
+        self.directory = directory
+        self.logs = [directory / "stdout", directory / "stderr"]
+        self.socket, theirs = socket.socketpair()
+        self.socket.settimeout(120)
+        with theirs, open(self.logs[0], "ab") as out, open(self.logs[1], "ab") as err:
+            command = [STARVED, *args, f"--threads={threads}"]
+            self.process = subprocess.Popen(
+                command, cwd=directory, stdin=theirs, stdout=out, stderr=err
+            )
+
+    def run(self, victim):
+        """Returns the status, the messages, what was made and the number of allocations."""
+        out = self.directory / "out"
+        shutil.rmtree(out, ignore_errors=True)
+        out.mkdir()
+        for log in self.logs:
+            os.truncate(log, 0)
+        self.socket.send(struct.pack("i", victim))
+        reply = self.socket.recv(8)
+        printed, messages = (log.read_text() for log in self.logs)
+        assert reply, f"allocation {victim} ended the process: {messages}"
+        files = (path for path in out.rglob("*") if path.is_file() and path.suffix != ".records")
+        made = {path.relative_to(out): content(path) for path in files}
+        status, allocations = struct.unpack("ii", reply)
+        return status, messages, (printed, made), allocations
+
+    def open_files(self):
+        return len(list(Path(f"/proc/{self.process.pid}/fd").iterdir()))
+
+
+def starve(gf, *args, threads=1, status=0):
+    """Each run gives the right result, or a message and whole files only. They go in out/."""
+    starved = Starved(gf.dir, args, threads)
+    try:
+        starved.run(0)  # what is loaded once is not the command's
+        healthy, messages, expected, allocations = starved.run(0)
+        assert healthy == status, messages
+        open_files, refusals = starved.open_files(), 0
+        for victim in range(1, allocations + 1):
+            actual, messages, result, _ = starved.run(victim)
+            context = f"allocation {victim} of {allocations}: {messages}"
+            if actual == 2:
+                refusals += 1
+                assert messages.startswith("gpufilter: ") and messages.count("\n") == 1, context
+                assert "memory" in messages.lower(), context
+                whole = result[1].items() <= expected[1].items()
+                assert whole or args[0] == "regress", context  # its report tells of the failure
+            else:
+                wrong = [path for path in expected[1] if result[1].get(path) != expected[1][path]]
+                assert (actual, result[0], wrong) == (status, expected[0], []), context
+        assert refusals > 0
+        assert starved.open_files() == open_files
+        starved.socket.close()
+        assert starved.process.wait(120) == 0, starved.logs[1].read_text()
+    finally:
+        starved.process.kill()
+
+
+def tagged(gf, name, **options):
+    """A picture with an orientation, a profile and a resolution, where the format has them."""
+    exif = Image.Exif()
+    exif[274] = 6
+    image = Image.fromarray(picture(1, (40, 48))).convert(options.pop("mode", "RGB"))
+    options = {"exif": exif, "icc_profile": P3.icc(), "dpi": (300, 300), **options}
+    image.save(gf.dir / name, **options)
+    return name
+
+
+@pytest.mark.parametrize("extension", writable_formats())
+def test_writing_and_reading_back(gf, extension):
+    kept = extension in ["png", "jpeg", "tiff", "webp"]
+    source = tagged(gf, "in.png", mode="RGBA", icc_profile=P3.icc() if kept else None)
+    starve(gf, "convert", source, f"out/a.{extension}")
+    gf.ok("convert", source, f"a.{extension}")
+    starve(gf, "convert", f"a.{extension}", "out/a.png")
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.jpg", {"progressive": True}),
+        ("a.jpg", {"mode": "CMYK"}),
+        ("a.png", {"mode": "P", "transparency": 0}),
+        ("a.gif", {}),
+        ("a.tif", {"compression": "jpeg"}),
+    ],
+)
+def test_reading_other_kinds(gf, name, options):
+    starve(gf, "convert", tagged(gf, name, **options), "out/a.png", "--compression=6")
+
+
+@pytest.mark.parametrize("extension", ["png", "gif", "webp", "tif"])
+def test_reading_a_later_frame(gf, extension):
+    first, second = (Image.fromarray(picture(seed)) for seed in (1, 2))
+    first.save(gf.dir / f"a.{extension}", save_all=True, append_images=[second])
+    starve(gf, "convert", f"a.{extension}", "out/a.npy", "--frame=1")
+
+
+@pytest.mark.parametrize("extension", ["png", "jpg"])
+def test_threads_are_not_left_waiting(gf, rng, extension):
+    gf.ok("convert", gf.save("in.npy", noise(rng, (500, 400, 3)) // 64), f"a.{extension}")
+    starve(gf, "sobel", f"a.{extension}", f"out/a.{extension}", threads=3)
+
+
+@pytest.mark.parametrize(
+    "chain",
+    [
+        "gray | box --border wrap | sobel | equalize | transpose | threshold --level otsu",
+        "gaussian --sigma 1 | sharpen | convolve --kernel @kernel | median | erode",
+        "thumbnail --size 9 | blend --with in.jpg | crop --area 2x2+1+1 | expr --formula v*x",
+        "field 'sin(x) * y' --size 9x9 --colormap magma | levels --gamma 2 | resize --size 50%",
+    ],
+)
+def test_chains(gf, chain):
+    (gf.dir / "kernel").write_text("1 2 3", "utf-16")
+    source = [] if chain.startswith("field") else [tagged(gf, "in.jpg")]
+    starve(gf, "run", chain, *source, "out/a.png")
+
+
+@pytest.mark.parametrize("depth", [8, 16])
+def test_converting_colours(gf, monkeypatch, depth):
+    if depth == 8:  # Little CMS 2.14 leaks the curves of a transform that it cannot finish
+        monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+    starve(gf, "convert", tagged(gf, "a.png"), "out/a.ppm", f"--depth={depth}")
+
+
+def test_stats(gf):
+    starve(gf, "stats", tagged(gf, "a.png"), "--json")
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_batch(gf, threads):
+    plant(gf.dir / "src", ["a.png", "d/b.jpg", "d/e/c"])
+    starve(gf, "batch", "invert", "src", "out", threads=threads)
+
+
+def test_batch_with_a_list_and_records(gf):
+    plant(gf.dir / "src", ["a.png", "b.ppm"])
+    (gf.dir / "list").write_text("a.png\nb.ppm\n")
+    command = "batch", "invert", "src", "dst", "--files", "list"
+    gf.ok(*command)
+    starve(gf, *command, "--json")
+
+
+@pytest.mark.parametrize("metric", ["exact", "yiq"])
+def test_diff(gf, metric):
+    plant(gf.dir, ["a.png", "b.jpg", "mask.ppm"], (30, 40))
+    options = "--json", "--ssim", "--ignore=2x2+0+0", f"--metric={metric}"
+    starve(gf, "diff", "a.png", "b.jpg", "out/d.png", *options, status=1)
+    starve(gf, "diff", "a.png", "b.jpg", "--mask=mask.ppm")
+
+
+def test_regress(gf):
+    plant(gf.dir / "old", ["same.png", "d/changed.png", "missing.ppm"])
+    plant(gf.dir / "new", ["same.png", "added.ppm", "d/changed.png"])
+    rule = '{"glob": "d/*", "tolerance": 1, "ignore": ["2x2+0+0"]}'
+    (gf.dir / "settings").write_text(f'{{"version": 1, "rules": [{rule}]}}')
+    options = "--config=settings", "--report=out", "--junit=out/junit.xml"
+    starve(gf, "regress", "old", "new", *options, status=1)
