@@ -26,6 +26,9 @@ if(GPUFILTER_SANITIZE)
        -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${GPUFILTER_SANITIZE})
 endif()
+if(GPUFILTER_SANITIZE MATCHES "fuzzer-no-link")
+  list(APPEND host_flags -fsanitize-coverage-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/coverage.ignore)
+endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>"
                     "$<$<COMPILE_LANGUAGE:C>:-Wmissing-prototypes;-Wstrict-prototypes>")
 

@@ -9,6 +9,19 @@ build_packages=(build-essential cmake ninja-build libpng-dev libjpeg-dev zlib1g-
     libcjson-dev libdeflate-dev
     liblcms2-dev libtiff-dev libgif-dev libwebp-dev libopencv-imgcodecs-dev)
 
+# clang, so that one build serves the tests and the fuzzers. It is the CPU-only build too, and is not
+# optimised far, because instrumenting is slow enough.
+# shellcheck disable=SC2034
+sanitize_packages=(clang libclang-rt-dev llvm) sanitize_options=(
+    -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DGPUFILTER_CUDA=OFF
+    -DGPUFILTER_SANITIZE="fuzzer-no-link,address,undefined"
+    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -g1")
+
+# Debian's packages belong to the system's Python, which need not be the first on PATH.
+system_python() {
+    /usr/bin/python3 -c 'import pytest' 2>/dev/null && echo /usr/bin/python3 || echo python3
+}
+
 # Installs those of the named Debian or Ubuntu packages that are missing, and says which.
 install_packages() {
     local package missing=() sudo=()

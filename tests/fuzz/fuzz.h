@@ -6,6 +6,7 @@
 
 #include "io/decoder.h"
 #include "tests/support/codec_oracles.h"
+#include "tests/support/file_rules.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

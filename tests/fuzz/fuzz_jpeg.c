@@ -1,12 +1,13 @@
-/* Our JPEG decoder in bands against itself whole, and against libjpeg, at any scale. */
+/* Our JPEG decoder in bands against itself whole, and against libjpeg; and EXIF, XMP and ICC. */
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
+    if (decoder_for(data, size) != &gf_jpeg_decoder)
+        return 0;
     gf_error err;
-    bool accepted;
     const gf_buffer file = {(uint8_t *)data, size, size};
-    if (decoder_for(data, size) == &gf_jpeg_decoder)
-        require(check_jpeg_against_libjpeg(file, 1 << size % 4, &accepted, &err), &err);
+    require(check_jpeg_against_libjpeg(file, 1 << size % 4, &(bool){0}, &err), &err);
+    require(check_frames_and_metadata(file, &err), &err);
     return 0;
 }

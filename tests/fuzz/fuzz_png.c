@@ -12,6 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     require(check_png_against_libpng(file, &accepted, &err), &err);
     repair_png_checksums(file);
     require(check_png_against_libpng(file, &accepted, &err), &err);
+    require(check_frames_and_metadata(file, &err), &err);
     gf_buffer_free(&file);
     return 0;
 }

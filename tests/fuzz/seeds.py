@@ -1,0 +1,185 @@
+"""Writes the inputs that a fuzzer starts from: seeds.py TARGET DIRECTORY."""
+
+import io
+import os
+import re
+import struct
+import sys
+from pathlib import Path
+
+import cv2
+import makers
+import numpy as np
+from PIL import Image, PngImagePlugin
+from profiles import GREY, WIDE, press
+
+ROOT = Path(__file__).resolve().parents[2]
+LARGEST = 8000
+
+
+def text():
+    reference = (ROOT / "docs/operations.md").read_text()
+    for chain in re.findall(r"^ +gpufilter (.*?)(?: in\.png)? out\.png$", reference, re.MULTILINE):
+        yield f"c{chain}".encode()
+    record = "\t".join(["0123456789abcdef"] * 8)
+    for seed in [
+        'cgray | box --radius=2 --border wrap | \\\r\n threshold --level "otsu" -- ',
+        "cconvert --layout bgra --depth 16 | resize --size 50% --fit cover --filter area",
+        "ccrop --area 2x2+1+0 | blend --with b --at -1,1 --mode multiply --gravity south-east",
+        "cmix --with b --weights .5,2 | expr --formula 'v*w' --with b | thumbnail --size 3x2",
+        "cfield x*y --size 3x2 --x -1:1 --range 0:1e3 | matrix --rows '1/2,0,0,1;0,1,0;0,5, 0, 1'",
+        "f-x^2 + (r < g && !b || a != 1 ? clamp(v, 0, .5) : noise(x, y) % pi) / width",
+        "fmandelbrot(x, y, 3 * 2) >= pow(v, 3)",
+        "g**/a?/[b-d]*.png\nx/a1/c.png",
+        "g./a/**/b/\na/x/y/b/c",
+        "k1/9, -2e1, +.3; 4 5 6; 7,8,9",
+        'k\ufeff# top\r\n"0.5";\u22122;3;\r\n\r\n4;\u00a05;6\r\n7;8;9',
+        "l\ufeffa.png\r\n\n\t./src//b/c.png \n/home/src/d\n../e\n.gpufilter/f",
+        "la\0b/.gpufilter-1-2.tmp\0/",
+        "o--background '#f80' --background=0,.5,1 --include a -v --background red b",
+        "ocuda:0,1",
+        "o2/3",
+        f"rgpufilter-records 1\n{record}\ta%09.png\tb.png\n{record}\tc\tb.png\n",
+        's{"version": 1, "defaults": {"metric": "yiq", "threshold": 0.2, "ignore": ["4x3+2+1"]}}',
+        's{"version": 1, "rules": [{"glob": ["a/*"], "mask": ".", "include-antialiasing": null}]}',
+        's{"version": 1, "rules": [{"glob": "*", "metric": "exact", "tolerance": 2}]}',
+    ]:
+        yield seed.encode()
+    yield b"k" + "1 2 3\r\n".encode("utf-16")
+    yield b"l\xfe\xff" + "a\U0001d11e.png\r\nb".encode("utf-16-be")
+
+
+def picture(mode):
+    y, x = np.mgrid[:19, :35]
+    pixels = np.dstack([x * 7, y * 13, x * y % 5 * 60, (x + y) % 3 * 127]).astype(np.uint8)
+    return Image.fromarray(pixels).convert(mode)
+
+
+def saved(kind, modes, *variants, mode="RGB"):
+    """Pillow's files: a plain one in each of `modes`, and one in `mode` for each set of options."""
+    for which, options in [(m, {}) for m in modes.split()] + [(mode, v) for v in variants]:
+        file = io.BytesIO()
+        picture(which).save(file, kind, **options)
+        yield file.getvalue()
+
+
+def real(*patterns):
+    corpus = os.environ.get("GPUFILTER_CORPUS")
+    for pattern in patterns if corpus else []:
+        paths = sorted(Path(corpus).glob(pattern))
+        yield from (path.read_bytes() for path in paths if path.stat().st_size <= LARGEST)
+
+
+def exif():
+    """Resolution, size, colour space, an interoperability directory and a thumbnail."""
+
+    def directory(entries, following=0):
+        packed = b"".join(struct.pack(">HHI4s", *entry) for entry in entries)
+        return struct.pack(">H", len(entries)) + packed + struct.pack(">I", following)
+
+    def long(tag, value, kind=4):
+        return tag, kind, 1, struct.pack(">I", value)
+
+    first = [long(0x100, 35), long(0x112, 6 << 16, 3), long(0x11A, 200, 5), long(0x11B, 208, 5)]
+    block = b"MM\0*\0\0\0\x08" + directory([*first, long(0x8769, 74)], 134)
+    block += directory([long(0xA001, 0xFFFF << 16, 3), long(0xA002, 35), long(0xA005, 116)])
+    block += directory([(1, 2, 4, b"R03")]) + directory([long(0x201, 216), long(0x202, 4)])
+    return block.ljust(200, b"\0") + struct.pack(">4I", 300, 1, 150, 1) + b"\xff\xd8\xff\xd9"
+
+
+def xmp(attribute=b""):
+    first = b"<rdf:Description tiff:Orientation=\"6\" exif:PixelXDimension='35' %s/>" % attribute
+    second = b"<rdf:Description><xmp:Thumbnails>%s</xmp:Thumbnails></rdf:Description>" % (b"A" * 9)
+    third = b"<rdf:Description><!-- --><dc:title>%s</dc:title></rdf:Description>" % (b"B" * 900)
+    return b"<x:xmpmeta><rdf:RDF>%s</rdf:RDF></x:xmpmeta>" % (first + second + third)
+
+
+def animated(kind, **options):
+    frames = [picture("RGBA").rotate(angle) for angle in (90, 180)]
+    return saved(kind, "", {"save_all": True, "append_images": frames, **options}, mode="RGBA")
+
+
+def png():
+    yield from saved("PNG", "1 L LA P I RGBA RGB", {"compress_level": 0}, {"compress_level": 1})
+    texts = PngImagePlugin.PngInfo()
+    texts.add_itxt("XML:com.adobe.xmp", xmp(), zip=True)
+    texts.add_text("Raw profile type exif", f"\nexif\n220\n{exif().hex()}")
+    tags = {"exif": exif(), "icc_profile": WIDE.icc(), "dpi": (72, 96)}
+    yield from saved("PNG", "", tags, {"pnginfo": texts})
+    yield from animated("PNG", disposal=[1, 2, 0], blend=[0, 1, 1])
+    yield from animated("PNG", default_image=True)
+    yield from real("pngsuite/**/*.png")
+
+
+def jpeg():
+    def app1(*parts):
+        body = b"".join(parts)
+        return b"\xff\xe1" + struct.pack(">H", len(body) + 2) + body
+
+    yield from saved("JPEG", "L CMYK RGB", {"progressive": True}, {"subsampling": 0})
+    yield from saved("JPEG", "", {"exif": b"Exif\0\0" + exif()}, {"icc_profile": WIDE.icc()})
+    yield from saved("JPEG", "", {"icc_profile": GREY.icc(), "optimize": True}, mode="L")
+    yield from saved("JPEG", "", {"icc_profile": press()}, mode="CMYK")
+    (plain,), digest = saved("JPEG", "L"), b"0" * 32
+    main = app1(b"http://ns.adobe.com/xap/1.0/\0", xmp(b'xmpNote:HasExtendedXMP="%s"' % digest))
+    place = struct.pack(">II", len(xmp()), 0)
+    extension = app1(b"http://ns.adobe.com/xmp/extension/\0", digest, place, xmp())
+    yield plain[:2] + main + extension + plain[2:]
+    tall = np.tile(np.asarray(picture("RGB"))[:, :17], (9, 1, 1))
+    for interval in 0, 2:
+        options = [cv2.IMWRITE_JPEG_QUALITY, 30, cv2.IMWRITE_JPEG_RST_INTERVAL, interval]
+        yield cv2.imencode(".jpg", tall, options)[1].tobytes()
+    yield from real("jpeg/*.jpg")
+
+
+def tiffs():
+    rgba, tags = np.asarray(picture("RGBA"))[:6, :7], {"exif": exif(), "icc_profile": WIDE.icc()}
+    methods = [{"compression": name} for name in ("tiff_lzw", "packbits", "jpeg")]
+    yield from saved("TIFF", "1 P LA CMYK F YCbCr", *methods)
+    yield from animated("TIFF", compression="tiff_deflate")
+    yield from saved("TIFF", "", {"tiffinfo": {700: xmp(), 271: "Maker"}, **tags, "dpi": (72, 96)})
+    premultiplied = {makers.EXTRA_SAMPLES: [1], makers.ORIENTATION: [6]}
+    yield makers.tiff(makers.tiff_page(rgba, 2, tile=(16, 16), tags=premultiplied), big=True)
+    yield makers.tiff(makers.tiff_page(rgba.astype(np.uint16), 2, planar=True), order=">")
+    yield makers.tiff(makers.tiff_page(rgba[..., :1], 0, bits=12))
+    for dtype in np.float16, np.float64, np.int16, np.uint32:
+        yield makers.tiff(makers.tiff_page(rgba[..., :3].astype(dtype), 2))
+
+
+def formats():
+    yield from tiffs()
+    small = np.asarray(picture("RGB"))[:3, :4]
+    palette = np.arange(384).astype(np.uint8).reshape(128, 3)
+    frames = [makers.gif_frame(small[..., 0], (i, 1), i, 7, i == 2, palette) for i in (1, 2, 3)]
+    yield makers.gif(9, 9, palette, *frames)
+    yield from saved("GIF", "P")
+    tags = {"exif": exif(), "icc_profile": WIDE.icc(), "xmp": xmp()}
+    yield from saved("WEBP", "RGB RGBA", {"lossless": True}, tags)
+    yield from animated("WEBP")
+    yield from saved("BMP", "1 P RGB RGBA")
+    yield makers.bmp(6, -3, 16, small, 3, 124, (0xF800, 0x7E0, 0x1F), icc=WIDE.icc())
+    yield makers.bmp(4, 3, 24, small, header=12)
+    for bits, method in (8, 1), (4, 2):
+        runs = b"\2\1\0\0\0\2\1\1\0\3\1\2\3\0\0\1"
+        yield makers.bmp(4, 3, bits, runs, method, palette=palette[:4])
+    yield from saved("PPM", "1 L I RGB")
+    yield from [b"P1\n# c\n2 1 0 1", b"P2 2 1 1000\n7 999\n", b"P3 1 1 7 1 2 3\nP3 1 1 7 4 5 6"]
+    yield b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 2\nMAXVAL 9\nTUPLTYPE GRAYSCALE_ALPHA\nENDHDR\n\1\2"
+    yield from [b"Pf\n1 2\n-1.0\n" + bytes(8), b"PF\n1 1\n2\n" + bytes(12)]
+    for array in small, np.asfortranarray(small.astype(">u2")), small[..., 0].astype("<f4"):
+        file = io.BytesIO()
+        np.save(file, array)
+        yield file.getvalue()
+    for extension, dtype in (".jp2", "u2"), (".ras", "u1"), (".hdr", "f4"), (".exr", "f4"):
+        yield cv2.imencode(extension, np.zeros((32, 32, 3), dtype))[1].tobytes()
+    yield from real("other/*")
+
+
+def main():
+    target, directory = sys.argv[1:]
+    for number, seed in enumerate(globals()[target]()):
+        Path(directory, str(number)).write_bytes(seed)
+
+
+if __name__ == "__main__":
+    main()

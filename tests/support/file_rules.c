@@ -1,0 +1,88 @@
+#include "tests/support/file_rules.h"
+
+#include <string.h>
+
+#include "io/colour/profile.h"
+#include "io/decoder.h"
+#include "io/jpeg/markers.h"
+#include "io/metadata/refresh.h"
+#include "io/metadata/xmp.h"
+
+enum { MAX_PIXELS = 1 << 16, MAX_FRAME = 5 };
+
+static bool same_bytes(const gf_buffer *a, const gf_buffer *b)
+{
+    return a->size == b->size && (a->size == 0 || memcmp(a->data, b->data, a->size) == 0);
+}
+
+static bool survives_jpeg(const gf_metadata *metadata, gf_error *err)
+{
+    gf_buffer segments = {0};
+    gf_metadata again = {0};
+    const bool ok =
+        !gf_jpeg_append_metadata(&segments, metadata, err) ||
+        (gf_jpeg_parse_metadata(&segments, metadata->resolution, &again, err) &&
+         (same_bytes(&again.icc, &metadata->icc) || gf_fail(err, "the profile changed")));
+    gf_metadata_free(&again);
+    gf_buffer_free(&segments);
+    return ok;
+}
+
+/* In less room than a JPEG segment has, so that small packets are cut too. */
+static bool splits_and_joins(const gf_buffer *xmp, gf_error *err)
+{
+    const size_t room = 1 + xmp->size * 3 / 4;
+    gf_xmp_parts parts = {0};
+    const bool ok = !gf_xmp_split(xmp, room, &parts, err) ||
+                    ((parts.main.size <= room || gf_fail(err, "the XMP packet does not fit")) &&
+                     gf_xmp_join(&parts.main, &parts.extension, err));
+    gf_buffer_free(&parts.main);
+    gf_buffer_free(&parts.extension);
+    return ok;
+}
+
+static bool check_metadata(const gf_file_info *info, bool with_profile, gf_error *err)
+{
+    const gf_metadata *given = &info->metadata;
+    const gf_changes changes = {70000, 3, 6, .transposed = true, .altered = true, .now_srgb = true};
+    gf_metadata made = {0};
+    const bool ok = gf_buffer_append(&made.icc, given->icc.data, given->icc.size, err) &&
+                    gf_metadata_refresh(&made, given, &changes, err) && survives_jpeg(&made, err) &&
+                    (made.xmp.size == 0 || splits_and_joins(&made.xmp, err));
+    if (with_profile) {
+        gf_profile_name(&made.icc, (char[16]){0}, 16);
+        gf_profile_fit(&made.icc, 4 - gf_colors(info->shape.layout), &(gf_error){""});
+    }
+    gf_metadata_free(&made);
+    return ok;
+}
+
+static bool read_or_refuse(gf_buffer file, const gf_read_options *options, gf_error *err)
+{
+    gf_view image = {0};
+    err->text[0] = '\0';
+    gf_reader *reader = gf_reader_open_memory(file.data, file.size, options, err);
+    const bool read = reader && gf_image_alloc(&image, reader->info.shape, err) &&
+                      gf_reader_read(reader, &image, err);
+    gf_image_free(&image);
+    gf_reader_close(reader);
+    return read || err->text[0] || gf_fail(err, "refused without a message");
+}
+
+bool check_frames_and_metadata(gf_buffer file, gf_error *err)
+{
+    gf_read_options options = {.max_pixels = MAX_PIXELS, .threads = 1, .header_only = true};
+    gf_reader *reader = gf_reader_open_memory(file.data, file.size, &options, err);
+    if (!reader)
+        return true;
+    const gf_file_info *info = gf_reader_info(reader);
+    options.header_only = false;
+    options.frame = GF_MIN(info->frames - 1, MAX_FRAME);
+    options.srgb = info->metadata.icc.size > 0 && file.size % 8 == 0; /* Little CMS is slow */
+    options.opencv = file.size % 8 == 1; /* for our look at a file before OpenCV's */
+    const bool anew = options.frame || options.srgb || options.opencv;
+    const bool ok =
+        check_metadata(info, options.srgb, err) && (!anew || read_or_refuse(file, &options, err));
+    gf_reader_close(reader);
+    return ok;
+}
