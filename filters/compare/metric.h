@@ -40,7 +40,7 @@ typedef struct gf_metric {
 extern const char *const gf_metric_names[];
 extern const gf_metric *const gf_metrics[];
 
-extern const gf_metric gf_metric_exact, gf_metric_yiq;
+extern const gf_metric gf_metric_exact, gf_metric_yiq, gf_metric_screen1;
 
 /* As gf_plan_add(), for a step that reads B beside the plan's image. */
 gf_step *gf_plan_pair(gf_plan *plan, const gf_view *b, const gf_kernels *kernels, gf_shape out,

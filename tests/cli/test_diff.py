@@ -69,7 +69,7 @@ def test_what_other_tools_have_missed_differs(gf, a, b, count, delta):
         assert (result["diff_pixels"], result["max_delta"]) == (count, pytest.approx(delta))
 
 
-@pytest.mark.parametrize("metric", ["exact", "yiq"])
+@pytest.mark.parametrize("metric", ["exact", "yiq", "screen"])
 def test_layout_depth_and_hidden_colour_do_not_count(gf, rng, metric):
     gray = np.arange(256, dtype=np.uint8).reshape(16, 16)
     rgba = np.dstack([gray, gray, gray, np.full_like(gray, 255)])
