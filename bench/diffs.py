@@ -3,7 +3,8 @@
 
 Chromium renders the screenshots: a shop's page with text, tables and photographs, at 1920x1080
 and at 15 megapixels. In "edited" pairs a few prices and buttons have changed; in "shifted" pairs
-a banner has pushed everything down. odiff's native program is in the npm package odiff-bin, as
+a banner has pushed everything down; "noisy" pairs are edited, and everything has also moved by a
+fraction of a pixel. odiff's native program is in the npm package odiff-bin, as
 node_modules/@odiff/linux-x64/odiff.
 """
 
@@ -35,6 +36,7 @@ h2 { margin: 0 } td { padding: 6px 24px; border-bottom: 1px solid #ddd; white-sp
 button { padding: 8px 20px; border: 0; border-radius: 6px; color: white; background: #2a7d46 }
 button.edited { background: #c2571a }
 """
+NOISE = "<style>body { transform: translate(.4px, .3px) }</style>"
 WORDS = (
     "parcel depot order returns within working days delivery notebook lamp pencil garden "
     "kitchen the a of and with from stock price quality warranty size colour cotton steel"
@@ -64,8 +66,9 @@ def screenshot(args: argparse.Namespace, work: Path, variant: str, size: tuple[i
     picture, page = work / f"{variant}-{size[1]}.png", work / "page.html"
     if picture.exists():
         return picture
-    products = (product(i, args.photos, variant == "edited" and i % 5 == 1) for i in range(32))
-    banner = "<aside></aside>" if variant == "shifted" else ""
+    edited = variant in ("edited", "noisy")
+    products = (product(i, args.photos, edited and i % 5 == 1) for i in range(32))
+    banner = {"shifted": "<aside></aside>", "noisy": NOISE}.get(variant, "")
     head = f"<!doctype html><style>{STYLE}</style><header>Catalogue</header>"
     page.write_text(head + banner + "".join(products))
     flags = ["--headless", "--no-sandbox", "--hide-scrollbars", f"--user-data-dir={work / 'user'}"]
@@ -145,7 +148,7 @@ def main() -> None:
         work = Path(args.keep or directory).resolve()
         work.mkdir(parents=True, exist_ok=True)
         for name, size in SIZES.items():
-            for variant in ("edited", "shifted"):
+            for variant in ("edited", "shifted", "noisy"):
                 pair = [screenshot(args, work, which, size) for which in ("base", variant)]
                 for metric in args.metric or CONTESTS:
                     cells = [f"{name}, {variant}", metric, *contest(args, work, metric, pair)]
