@@ -28,6 +28,8 @@ static void read_png_rows(png_structp png, png_infop info, int64_t max_pixels, g
 {
     png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON);
     png_set_user_limits(png, GF_MAX_SIDE, GF_MAX_SIDE);
+    /* libpng would allocate all that a chunk of text claims, up to 2 GB. */
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(png, info);
     const int width = png_get_image_width(png, info), height = png_get_image_height(png, info);
     if (!gf_check_size(width, height, max_pixels, err))
@@ -140,6 +142,25 @@ void repair_png_checksums(gf_buffer file)
     }
 }
 
+/* libpng does not reach the end of a stream whose last bytes lie in chunks of their own. */
+static bool zlib_accepts_png(gf_buffer file)
+{
+    z_stream stream = {0};
+    int status = inflateInit(&stream);
+    for (size_t at = 8, size; status == Z_OK && at + 12 <= file.size; at += 12 + size) {
+        size = GF_MIN(gf_load_be(file.data + at, 4), file.size - at - 12);
+        stream.next_in = file.data + at + 8;
+        stream.avail_in = memcmp(file.data + at + 4, "IDAT", 4) == 0 ? size : 0;
+        for (uint8_t out[4096]; status == Z_OK && stream.avail_in > 0;) {
+            stream.next_out = out;
+            stream.avail_out = sizeof out;
+            status = inflate(&stream, Z_NO_FLUSH);
+        }
+    }
+    inflateEnd(&stream);
+    return status == Z_STREAM_END;
+}
+
 /* One thread takes the bands in order, through whichever path `threads` selects. */
 static bool decode(gf_buffer file, reading how, gf_view *image, gf_error *err)
 {
@@ -209,7 +230,7 @@ bool check_png_against_libpng(gf_buffer file, bool *accepted, gf_error *err)
     if (ok && valid && *accepted)
         ok = same_pixels(&ours, &theirs) || gf_fail(err, "the pixels are not libpng's");
     else if (ok && valid)
-        ok = gf_fail_in(err, "only libpng accepts it");
+        ok = !zlib_accepts_png(file) || gf_fail_in(err, "only libpng accepts it");
     else if (ok && *accepted)
         ok = gf_fail(err, "only libpng refuses it: %s", why.text);
     gf_image_free(&ours);
