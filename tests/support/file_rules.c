@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/hash.h"
 #include "io/colour/profile.h"
 #include "io/decoder.h"
 #include "io/jpeg/markers.h"
@@ -78,8 +79,9 @@ bool check_frames_and_metadata(gf_buffer file, gf_error *err)
     const gf_file_info *info = gf_reader_info(reader);
     options.header_only = false;
     options.frame = GF_MIN(info->frames - 1, MAX_FRAME);
-    options.srgb = info->metadata.icc.size > 0 && file.size % 8 == 0; /* Little CMS is slow */
-    options.opencv = file.size % 8 == 1; /* for our look at a file before OpenCV's */
+    const uint64_t dice = gf_hash(file.data, file.size);
+    options.srgb = info->metadata.icc.size > 0 && dice % 64 == 0; /* Little CMS is slow */
+    options.opencv = dice % 8 == 1; /* for our look at a file before OpenCV's */
     const bool anew = options.frame || options.srgb || options.opencv;
     const bool ok =
         check_metadata(info, options.srgb, err) && (!anew || read_or_refuse(file, &options, err));
