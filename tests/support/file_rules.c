@@ -10,6 +10,7 @@
 #include "io/metadata/xmp.h"
 
 enum { MAX_PIXELS = 1 << 16, MAX_FRAME = 5 };
+enum { RARELY = 64 }; /* one file in so many goes to Little CMS, which is slow */
 
 static bool same_bytes(const gf_buffer *a, const gf_buffer *b)
 {
@@ -42,7 +43,35 @@ static bool splits_and_joins(const gf_buffer *xmp, gf_error *err)
     return ok;
 }
 
-static bool check_metadata(const gf_file_info *info, bool with_profile, gf_error *err)
+static void use_profile(gf_buffer *icc, int colors)
+{
+    gf_error ignored;
+    gf_profile_name(icc, (char[16]){0}, 16);
+    gf_converter *converter = NULL;
+    const gf_shape deep = {1, 1, gf_layout_of(colors, false, false), GF_U16};
+    if (gf_converter_open(&converter, icc, NULL, deep, GF_U16, &ignored) && converter)
+        gf_convert_row(converter, (uint16_t[3]){0}, (const uint16_t[]){0, 30000, 65535}, 1);
+    gf_converter_close(converter);
+    gf_profile_fit(icc, colors == 1 ? 3 : 1, &ignored);
+}
+
+/* These encoders take an EXIF block apart. */
+static void store_exif(const gf_metadata *metadata, const char *name)
+{
+    gf_error ignored;
+    const gf_write_options options = {
+        .quality = 1,
+        .threads = 1,
+        .metadata = {.exif = metadata->exif, .resolution = {3, 7, GF_INCH}}};
+    const gf_view pixel = {{1, 1, GF_RGB, GF_U8}, 0, 1, (uint8_t[64]){0}, 64};
+    gf_writer *writer = gf_writer_open("/dev/null", gf_output_format("", name, &ignored), &options,
+                                       pixel.shape, &ignored);
+    if (writer && gf_writer_write(writer, &pixel, &ignored))
+        gf_writer_commit(writer, &ignored);
+    gf_writer_close(writer);
+}
+
+static bool check_metadata(const gf_file_info *info, uint64_t dice, gf_error *err)
 {
     const gf_metadata *given = &info->metadata;
     const gf_changes changes = {70000, 3, 6, .transposed = true, .altered = true, .now_srgb = true};
@@ -50,10 +79,10 @@ static bool check_metadata(const gf_file_info *info, bool with_profile, gf_error
     const bool ok = gf_buffer_append(&made.icc, given->icc.data, given->icc.size, err) &&
                     gf_metadata_refresh(&made, given, &changes, err) && survives_jpeg(&made, err) &&
                     (made.xmp.size == 0 || splits_and_joins(&made.xmp, err));
-    if (with_profile) {
-        gf_profile_name(&made.icc, (char[16]){0}, 16);
-        gf_profile_fit(&made.icc, 4 - gf_colors(info->shape.layout), &(gf_error){""});
-    }
+    if (ok && given->exif.size > 0)
+        store_exif(&made, dice % 4 ? "tiff" : "webp");
+    if (ok && made.icc.size > 0 && dice % RARELY == 0)
+        use_profile(&made.icc, gf_colors(info->shape.layout));
     gf_metadata_free(&made);
     return ok;
 }
@@ -80,11 +109,11 @@ bool check_frames_and_metadata(gf_buffer file, gf_error *err)
     options.header_only = false;
     options.frame = GF_MIN(info->frames - 1, MAX_FRAME);
     const uint64_t dice = gf_hash(file.data, file.size);
-    options.srgb = info->metadata.icc.size > 0 && dice % 64 == 0; /* Little CMS is slow */
+    options.srgb = info->metadata.icc.size > 0 && dice % RARELY == 0;
     options.opencv = dice % 8 == 1; /* for our look at a file before OpenCV's */
     const bool anew = options.frame || options.srgb || options.opencv;
     const bool ok =
-        check_metadata(info, options.srgb, err) && (!anew || read_or_refuse(file, &options, err));
+        check_metadata(info, dice, err) && (!anew || read_or_refuse(file, &options, err));
     gf_reader_close(reader);
     return ok;
 }
