@@ -198,7 +198,8 @@ static void check_operation(void **state)
     /* A pixel, more rows than a grid has, and more columns than shared memory holds. */
     static const gf_shape extremes[] = {
         {1, 1, GF_RGBA, GF_U8}, {4, 1100000, GF_GRAY, GF_U8}, {300000, 2, GF_RGB, GF_U8}};
-    for (int i = 0; i < GF_COUNT(extremes); i++) {
+    const int count = test_rounds(2) > 1 ? GF_COUNT(extremes) : 1; /* the last two take long */
+    for (int i = 0; i < count; i++) {
         bool done = false;
         for (int attempt = 0; !done && attempt < 8; attempt++)
             for (const char *const *example = s->op->examples; !done && *example; example++)

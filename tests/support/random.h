@@ -13,6 +13,9 @@ typedef struct rng {
 /* GPUFILTER_SEED from the environment, or a fixed number. Failures should print it. */
 uint64_t test_seed(void);
 
+/* GPUFILTER_TEST_ROUNDS, or `usual`. */
+int test_rounds(int usual);
+
 uint64_t random_bits(rng *r);
 
 /* From `low` to `high`, both included. */

@@ -94,12 +94,6 @@ bool op_selected(const gf_op *op)
     return strstr(padded, wanted) != NULL;
 }
 
-int test_rounds(int usual)
-{
-    const char *text = getenv("GPUFILTER_TEST_ROUNDS");
-    return text ? (int)strtol(text, NULL, 10) : usual;
-}
-
 void assert_same_rows(const gf_view *actual, const gf_view *expected, const char *device,
                       const char *name)
 {

@@ -33,9 +33,6 @@ void trial_free(trial *t);
 /* Whether GPUFILTER_TEST_OPS, a list with commas between, is unset or has this operation. */
 bool op_selected(const gf_op *op);
 
-/* GPUFILTER_TEST_ROUNDS, or `usual`. */
-int test_rounds(int usual);
-
 /* Fails the test, saying where, unless the rows that `actual` holds are those of `expected`. */
 void assert_same_rows(const gf_view *actual, const gf_view *expected, const char *device,
                       const char *name);

@@ -157,7 +157,7 @@ static void pieces_may_outgrow_their_room(void **state)
     (void)state;
     rng r = {test_seed()};
     const gf_shape shape = {1000, 1000, GF_RGB, GF_U8};
-    for (int round = 0; round < 6; round++) {
+    for (int round = 0; round < 3 * test_rounds(2); round++) {
         gf_buffer rows = random_rows(&r, shape, 0);
         memset(rows.data + 20000 * round, round % 5, rows.size - 200000);
         assert_true(check(&r, shape, deflate_with(&r, rows, 4, Z_DEFAULT_STRATEGY, 0)));
@@ -192,7 +192,7 @@ static void damaged_streams_get_libpngs_verdict(void **state)
     (void)state;
     rng r = {test_seed()};
     int survivors = 0;
-    for (int round = 0; round < 600; round++) {
+    for (int round = 0; round < 300 * test_rounds(2); round++) {
         const gf_shape shape = random_shape(&r, round % 4 ? 30 : 150);
         gf_buffer rows = random_rows(&r, shape, 0);
         rows.size -= round % 20 == 0;
@@ -205,7 +205,7 @@ static void damaged_streams_get_libpngs_verdict(void **state)
         survivors += check(&r, shape, stream);
         gf_buffer_free(&rows);
     }
-    assert_in_range(survivors, 1, 100);
+    assert_in_range(survivors, 1, 50 * test_rounds(2));
 }
 
 /* The window starts as zeros, so the checksum alone would not notice. */
