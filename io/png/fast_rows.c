@@ -15,7 +15,7 @@ enum { THREADS_THAT_QUEUE = 4, QUEUED_BAND_BYTES = 1 << 20, MIN_BANDS = 32 };
 bool gf_png_fast_open(gf_png_fast_rows *rows, gf_reader *reader, const uint8_t *header,
                       gf_error *err)
 {
-    static gf_png_unfilter_fn *const unfilters[] = GF_ISA_TABLE(gf_png_unfilter_row);
+    static gf_png_unfilter_fn *const unfilters[] = GF_ISA_TABLE(gf_png_unfilter);
     rows->unfilter = unfilters[gf_cpu_isa()];
     const gf_shape shape = reader->info.shape;
     rows->columns = 1;
@@ -65,13 +65,9 @@ static void unfilter_column(gf_png_fast_rows *rows, int column, const gf_view *f
     const size_t begin = width * column / rows->columns * pixel;
     const size_t end = width * (column + 1) / rows->columns * pixel;
     uint8_t *const kept = rows->above + column * pixel;
-    const uint8_t *above = kept;
-    for (int y = filtered->top; y < filtered->bottom; above = gf_row(band, y++)) {
-        const uint8_t *in = gf_row(filtered, y);
-        rows->unfilter(in[0], gf_row(band, y), in + 1, above, begin, end, pixel);
-    }
+    rows->unfilter(band, filtered, kept, begin, end);
     const size_t corner = column ? begin - pixel : 0;
-    memcpy(kept + corner, above + corner, end - corner);
+    memcpy(kept + corner, gf_row(band, filtered->bottom - 1) + corner, end - corner);
 }
 
 static bool unfilter_rows(gf_png_fast_rows *rows, gf_turnstile *stages, const gf_view *filtered,
@@ -97,7 +93,9 @@ bool gf_png_fast_read(gf_png_fast_rows *rows, gf_reader *reader, const gf_view *
 {
     const size_t stride = gf_row_bytes(band->shape) + 1;
     const size_t step_bytes = reader->options.threads > 1 ? STEP_AMONG_OTHERS : STEP_ALONE;
-    const int step = GF_MIN((int)GF_DIV_UP(step_bytes, stride), band->bottom - band->top);
+    const int step_rows = (int)GF_DIV_UP(step_bytes, stride); /* unfiltered best in eights */
+    const int step =
+        GF_MIN(step_rows > 8 ? step_rows / 8 * 8 : step_rows, band->bottom - band->top);
 
     gf_buffer buffer = gf_stash_take(&reader->scratch);
     bool ok = gf_buffer_reserve(&buffer, stride * step, err);

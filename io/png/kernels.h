@@ -6,6 +6,7 @@
 #include <stddef.h>
 
 #include "core/cpu.h"
+#include "core/image.h"
 #include "io/png/filter.h"
 
 /*
@@ -16,9 +17,12 @@
 typedef void gf_png_filter_fn(uint8_t *out, const uint8_t *row, const uint8_t *above, size_t size,
                               int pixel_bytes, bool for_runs);
 
-/* Restores a row's bytes from `begin` up to `end`. It must not overlap its differences. */
-typedef void gf_png_unfilter_fn(gf_png_filter filter, uint8_t *row, const uint8_t *differences,
-                                const uint8_t *above, size_t begin, size_t end, int pixel_bytes);
+/*
+ * Restores the bytes from `begin` up to `end` of the rows that `filtered` holds, each after its
+ * filter's valid type. `above` is the row before those. The two views must not overlap.
+ */
+typedef void gf_png_unfilter_fn(const gf_view *band, const gf_view *filtered, const uint8_t *above,
+                                size_t begin, size_t end);
 
 enum { GF_RLE_PADDING = 128, GF_RLE_WORKSPACE = 132 << 10 };
 
@@ -32,7 +36,7 @@ typedef uint8_t *gf_rle_deflate_fn(uint8_t *out, const uint8_t *data, size_t siz
 #define GF_RLE_BOUND(size) (2 * (size) + 1024)
 
 GF_ISA_DECLARE(gf_png_filter_fn, gf_png_filter_row);
-GF_ISA_DECLARE(gf_png_unfilter_fn, gf_png_unfilter_row);
+GF_ISA_DECLARE(gf_png_unfilter_fn, gf_png_unfilter);
 GF_ISA_DECLARE(gf_rle_deflate_fn, gf_rle_deflate);
 
 #endif

@@ -1,6 +1,10 @@
-/* A pixel depends on the one to its left, so a vector holds one pixel and latency sets the pace. */
+/*
+ * A pixel depends on the one to its left, so along one row a vector holds one pixel and latency
+ * sets the pace. Where it pays, eight rows go together instead: see diagonal.h.
+ */
 #include <string.h>
 
+#include "io/png/diagonal.h"
 #include "io/png/kernels.h"
 
 #ifdef __SSE2__
@@ -92,11 +96,14 @@ GF_INLINE void restore(gf_png_filter filter, uint8_t *restrict row, const uint8_
         row[i] = differences[i] + gf_png_predict(filter, row[i - step], above[i], above[i - step]);
 }
 
-void GF_ISA_NAME(gf_png_unfilter_row)(gf_png_filter filter, uint8_t *restrict row,
-                                      const uint8_t *differences, const uint8_t *above,
-                                      size_t begin, size_t end, int pixel_bytes)
+static void restore_row(const gf_view *band, const gf_view *filtered, int y,
+                        const uint8_t *first_above, size_t begin, size_t end)
 {
-    switch (filter) {
+    const uint8_t *differences = gf_row(filtered, y) + 1;
+    const uint8_t *above = y > filtered->top ? gf_row(band, y - 1) : first_above;
+    uint8_t *restrict row = gf_row(band, y);
+    const int pixel_bytes = gf_pixel_bytes(band->shape);
+    switch (differences[-1]) {
     case GF_PNG_SUB:
         restore(GF_PNG_SUB, row, differences, above, begin, end, pixel_bytes);
         break;
@@ -112,5 +119,26 @@ void GF_ISA_NAME(gf_png_unfilter_row)(gf_png_filter filter, uint8_t *restrict ro
         break;
     default:
         memcpy(row + begin, differences + begin, end - begin);
+    }
+}
+
+void GF_ISA_NAME(gf_png_unfilter)(const gf_view *band, const gf_view *filtered,
+                                  const uint8_t *above, size_t begin, size_t end)
+{
+    const size_t step = gf_pixel_bytes(band->shape);
+    for (int y = filtered->top; y < filtered->bottom;) {
+        if (!diagonal_pays(filtered, y, end - begin)) {
+            restore_row(band, filtered, y++, above, begin, end);
+            continue;
+        }
+        /* The corners on either side of the diagonal's sweep go row by row. */
+        const size_t start = begin + DIAGONAL_ROWS * step;
+        for (int i = 0; i < DIAGONAL_ROWS; i++)
+            restore_row(band, filtered, y + i, above, begin, start - i * step);
+        const uint8_t *up = y > filtered->top ? gf_row(band, y - 1) : above;
+        const size_t stop = step == 3 ? sweep_diagonal(band, filtered, y, up, start, end, 3)
+                                      : sweep_diagonal(band, filtered, y, up, start, end, 4);
+        for (int i = 0; i < DIAGONAL_ROWS; i++)
+            restore_row(band, filtered, y++, above, stop - i * step, end);
     }
 }
