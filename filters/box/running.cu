@@ -1,8 +1,8 @@
 // A block runs column sums along a tile, and takes differences of prefix sums across it.
 #include <cub/block/block_scan.cuh>
 
+#include "core/launch.cuh"
 #include "filters/box/box.cuh"
-#include "filters/launch.cuh"
 #include "filters/words.cuh"
 
 namespace

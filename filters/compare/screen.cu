@@ -1,6 +1,6 @@
 // The stages of screen1, with a thread for each cell, window or pixel.
+#include "core/launch.cuh"
 #include "filters/compare/screen_stages.h"
-#include "filters/launch.cuh"
 
 namespace
 {

@@ -1,5 +1,5 @@
+#include "core/launch.cuh"
 #include "filters/geometry/geometry.h"
-#include "filters/launch.cuh"
 #include "filters/words.cuh"
 
 namespace

@@ -1,4 +1,4 @@
-#include "filters/launch.cuh"
+#include "core/launch.cuh"
 #include "filters/mix/mix.h"
 #include "filters/words.cuh"
 

@@ -2,7 +2,7 @@
 #ifndef GF_FILTERS_POINT_CUH
 #define GF_FILTERS_POINT_CUH
 
-#include "filters/launch.cuh"
+#include "core/launch.cuh"
 #include "filters/point/point.h"
 #include "filters/words.cuh"
 

@@ -1,6 +1,6 @@
 // Choosing a kernel's template arguments at run time, and launching it on a call's stream.
-#ifndef GF_FILTERS_LAUNCH_CUH
-#define GF_FILTERS_LAUNCH_CUH
+#ifndef GF_CORE_LAUNCH_CUH
+#define GF_CORE_LAUNCH_CUH
 
 #include <type_traits>
 
