@@ -63,6 +63,7 @@ struct gf_device {
     bool remote; /* its memory is not the host's */
     char name[16];
     char model[96];
+    size_t allowance; /* the bytes of its memory that we may hold; 0 for all */
 };
 
 /* The reference, or the tuned kernels at one instruction level. */

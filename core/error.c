@@ -14,6 +14,7 @@ void gf_error_set(gf_error *err, const char *format, ...)
     va_start(args, format);
     vsnprintf(err->text, sizeof err->text, format, args);
     va_end(args);
+    err->kind = GF_OTHER_ERROR;
 }
 
 void gf_error_prefix(gf_error *err, const char *format, ...)
@@ -31,6 +32,8 @@ void gf_error_prefix(gf_error *err, const char *format, ...)
     else
         gf_error_set(err, "%.*s...%s: %s", CONTEXT_END, context, context + length - CONTEXT_END,
                      cause.text);
+    if (cause.kind == GF_DEVICE_FULL)
+        err->kind = cause.kind;
 }
 
 void gf_error_errno(gf_error *err, const char *name)

@@ -11,8 +11,16 @@
 
 GF_BEGIN_C
 
+/* The few causes that a caller acts on. */
+typedef enum gf_error_kind {
+    GF_OTHER_ERROR,
+    GF_NO_MEMORY, /* on the host, and the text has no context yet */
+    GF_DEVICE_FULL,
+} gf_error_kind;
+
 typedef struct gf_error {
     char text[1024];
+    gf_error_kind kind;
 } gf_error;
 
 void gf_error_set(gf_error *err, const char *format, ...) GF_PRINTF(2);

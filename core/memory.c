@@ -7,8 +7,10 @@ enum { HUGE_PAGE = 2 << 20 };
 
 static void *checked(void *block, size_t size, gf_error *err)
 {
-    if (!block)
+    if (!block) {
         gf_error_set(err, "out of memory (%zu bytes wanted)", size);
+        err->kind = GF_NO_MEMORY;
+    }
     return block;
 }
 

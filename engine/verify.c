@@ -55,7 +55,7 @@ static bool try_devices(trial *t, gf_error *err)
         !gf_plan_fuse(&t->plan, err) ||
         !try_device(t, gf_host_open(GF_TIER_CPU, gf_cpu_isa(), err), &t->actual, err))
         return false;
-    const int gpus = t->context->count_gpus(&(gf_error){""});
+    const int gpus = t->context->count_gpus(&(gf_error){0});
     for (int i = 0; i < gpus; i++)
         if (!try_device(t, t->context->open_gpu(i, err), &t->actual, err))
             return false;

@@ -15,7 +15,7 @@ if(NOT JPEG_INTERNAL_HEADER)
   message(NOTICE "gpufilter: libjpeg came without jpegint.h, so one thread decodes each JPEG")
 endif()
 
-gf_library(gf_io *.c */*.c)
+gf_library(gf_io *.c */*.c gpu/*.cu)
 target_include_directories(gf_io SYSTEM PRIVATE ${TIFF_HEADERS} ${GIF_HEADERS} ${WEBP_HEADERS})
 target_link_libraries(gf_io PUBLIC gf_core PNG::PNG JPEG::JPEG ZLIB::ZLIB ${ISAL_LIBRARY}
                       ${DEFLATE_LIBRARY} ${LCMS_LIBRARY} ${CMAKE_DL_LIBS})

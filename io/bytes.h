@@ -33,6 +33,16 @@ GF_INLINE void gf_store_be(uint8_t *bytes, int size, uint32_t value)
         bytes[i] = (uint8_t)value;
 }
 
+/* The bits that a value needs: none for zero. */
+GF_INLINE int gf_bit_width(uint32_t value)
+{
+#ifdef __CUDA_ARCH__
+    return 32 - __clz(value);
+#else
+    return value ? 32 - __builtin_clz(value) : 0;
+#endif
+}
+
 /* Converts, in place and in either direction, between the host's byte order and a file's. */
 void gf_reorder_samples(uint8_t *data, size_t size, int sample_bytes, bool file_is_big);
 

@@ -3,6 +3,7 @@
 #define GF_IO_ENCODER_H
 
 #include "io/format.h"
+#include "io/gpu/strips.h"
 #include "io/lookback.h"
 #include "io/sequencer.h"
 #include "io/writer.h"
@@ -12,7 +13,7 @@ struct gf_encoder {
     size_t state_size;
     bool carries_metadata; /* it stores the options' profile; otherwise rows come in sRGB */
 
-    /* The header. It may change the writer's `strip_rows` and `lookback.rows`. Optional. */
+    /* The header. It may set the writer's `strip_rows`, `lookback.rows` and `offload`. Optional. */
     bool (*begin)(gf_writer *writer, gf_buffer *out, gf_error *err);
 
     /*
@@ -35,6 +36,7 @@ struct gf_writer {
     gf_shape shape;
     int strip_rows;
     gf_lookback lookback;
+    gf_offload offload;
     void *state; /* the encoder's, zeroed before `begin` */
     gf_stash scratch;
     gf_view image;

@@ -2,10 +2,11 @@
 #ifndef GF_IO_READER_H
 #define GF_IO_READER_H
 
-#include "core/image.h"
+#include "core/device.h"
 #include "io/metadata.h"
 
 typedef struct gf_reader gf_reader;
+typedef struct gf_engines gf_engines;
 
 typedef struct gf_read_options {
     bool opencv;            /* use OpenCV even where a direct codec exists */
@@ -64,6 +65,17 @@ bool gf_reader_convert(gf_reader *reader, const gf_buffer *icc, gf_error *err);
  * After a failure or gf_reader_cancel, other calls fail without a message.
  */
 bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err);
+
+/* Whether, to judge by its header, a GPU's JPEG engines can decode this file. */
+bool gf_reader_suits_engines(const gf_reader *reader);
+
+/*
+ * Before the first read, offers the file to a GPU's engines. If they take it, `image` holds all its
+ * rows in that GPU's memory, for the caller to release even after an error. Otherwise it has no
+ * data, and the file is still to be read. Adds to `times`.
+ */
+bool gf_reader_read_to(gf_reader *reader, gf_engines *engines, gf_view *image, gf_times *times,
+                       gf_error *err);
 
 /* Wakes waiting calls, when a band above them will never be read. */
 void gf_reader_cancel(gf_reader *reader);

@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "core/image.h"
+#include "core/device.h"
 #include "io/colour/converter.h"
 #include "io/metadata.h"
 
@@ -60,6 +60,16 @@ int gf_writer_strip_rows(const gf_writer *writer);
  * After a failure or gf_writer_cancel, other calls fail without a message.
  */
 bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err);
+
+/* Whether a GPU can encode this file. Like the strips, that does not depend on the pixels. */
+bool gf_writer_suits_devices(const gf_writer *writer);
+
+/*
+ * Instead of gf_writer_write, has a device encode the whole image, which is in its memory. It works
+ * in about `scratch_bytes` more, which changes nothing in the file. Adds to `times`.
+ */
+bool gf_writer_write_from(gf_writer *writer, gf_device *device, const gf_view *image,
+                          size_t scratch_bytes, gf_times *times, gf_error *err);
 
 /* Wakes waiting calls, when a band above them will never be written. */
 void gf_writer_cancel(gf_writer *writer);

@@ -78,7 +78,7 @@ int main(int argc, char **argv)
     /* Whole lines, so that the programs of a pipeline do not mix their messages. */
     setvbuf(stderr, NULL, _IOLBF, 0);
 
-    gf_error err = {""};
+    gf_error err = {0};
     int status = dispatch(argv + 1, argc - 1, &err);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_ERROR) {
         gf_error_errno(&err, "standard output");

@@ -27,7 +27,7 @@ static bool store(const char *name, const gf_buffer *text, gf_error *err)
 
 static ssize_t collect(void *text, const char *bytes, size_t size)
 {
-    return gf_buffer_append(text, bytes, size, &(gf_error){""}) ? (ssize_t)size : 0;
+    return gf_buffer_append(text, bytes, size, &(gf_error){0}) ? (ssize_t)size : 0;
 }
 
 /* Not through open_memstream(), which drops text without an error when memory runs out. */
@@ -87,7 +87,7 @@ static bool judge(const invocation *call, gf_suite *suite, gf_error *err)
 
 static int conclude(const invocation *call, const gf_suite *suite, gf_error *err)
 {
-    gf_error refusal = {""};
+    gf_error refusal = {0};
     const results r = {suite, suite->updating && update(suite, &refusal)};
     if (!tell(call, &r, err))
         return EXIT_ERROR;

@@ -88,7 +88,7 @@ static bool is_ours(const char *path)
     if (strcmp(path, "-") == 0 || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return false;
     const gf_read_options options = {.max_pixels = INT64_MAX, .threads = 1};
-    gf_reader *reader = gf_reader_open(path, &options, &(gf_error){""});
+    gf_reader *reader = gf_reader_open(path, &options, &(gf_error){0});
     if (!reader)
         return false;
     const gf_buffer *xmp = &gf_reader_info(reader)->metadata.xmp;

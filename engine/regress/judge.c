@@ -90,7 +90,7 @@ static bool judge_item(void *arg, int item, int seat, gf_error *err)
     (void)seat;
     const state *s = arg;
     gf_case *c = &s->suite->cases[item];
-    gf_error cause = {""};
+    gf_error cause = {0};
     if (c->error)
         return true;
     if (!judge(s, c, &cause))

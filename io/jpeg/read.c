@@ -87,6 +87,11 @@ static void jpeg_close(gf_reader *reader)
     gf_jpeg_close(&s->d);
 }
 
+gf_jpeg_sequential *gf_jpeg_sequential_of(const gf_reader *reader)
+{
+    return reader->decoder == &gf_jpeg_decoder ? ((jpeg_state *)reader->state)->sequential : NULL;
+}
+
 const gf_decoder gf_jpeg_decoder = {
     .state_size = sizeof(jpeg_state),
     .open = jpeg_open,

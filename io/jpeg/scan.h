@@ -11,25 +11,9 @@
 
 #include "core/cpu.h"
 #include "io/jpeg/errors.h"
+#include "io/jpeg/symbols.h"
 
-enum {
-    GF_JPEG_LOOKUP_BITS = 10,
-    GF_JPEG_END_OF_BLOCK = 64,    /* as an advance, further than any run goes */
-    GF_JPEG_UNIT_BYTES = 8 << 10, /* more than a unit and a restart marker can take */
-};
-
-typedef struct gf_jpeg_symbol {
-    uint8_t total_bits; /* of the code and the value after it; 0 if there is no such code */
-    uint8_t value_bits;
-    uint16_t advance; /* to the value's place in the block */
-} gf_jpeg_symbol;
-
-typedef struct gf_jpeg_table {
-    gf_jpeg_symbol by_prefix[1 << GF_JPEG_LOOKUP_BITS]; /* the short codes */
-    gf_jpeg_symbol by_rank[256];
-    uint32_t limit[17]; /* by length: the first 16 bits that start a longer code */
-    int rank_offset[17];
-} gf_jpeg_table;
+enum { GF_JPEG_UNIT_BYTES = 8 << 10 }; /* more than a unit and a restart marker can take */
 
 typedef struct gf_jpeg_scan {
     gf_jpeg_table dc_tables[NUM_HUFF_TBLS], ac_tables[NUM_HUFF_TBLS];

@@ -94,6 +94,20 @@ static bool slide_window(gf_jpeg_sequential *s, size_t first, size_t end, gf_err
     return ok;
 }
 
+const struct jpeg_decompress_struct *gf_jpeg_sequential_header(const gf_jpeg_sequential *s)
+{
+    return s->header;
+}
+
+bool gf_jpeg_sequential_peek(gf_jpeg_sequential *s, size_t limit, const gf_jpeg_scan **scan,
+                             gf_jpeg_window *data, gf_error *err)
+{
+    const bool ok = slide_window(s, 0, limit, err);
+    *scan = &s->scan;
+    *data = s->window;
+    return ok;
+}
+
 static bool check_trailer(gf_jpeg_sequential *s, const gf_jpeg_cursor *cursor, gf_error *err)
 {
     const size_t end = cursor->offset + TRAILER_BYTES;

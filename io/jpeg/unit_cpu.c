@@ -3,14 +3,9 @@
 
 #include "io/input.h"
 #include "io/jpeg/scan.h"
+#include "io/jpeg/zigzag.h"
 
 enum { LAST = DCTSIZE2 - 1, FULL = 56 /* bits after a refill: enough for two symbols */ };
-
-static const uint8_t zigzag[DCTSIZE2] = {
-    0,  1,  8,  16, 9,  2,  3,  10, 17, 24, 32, 25, 18, 11, 4,  5,  12, 19, 26, 33, 40, 48,
-    41, 34, 27, 20, 13, 6,  7,  14, 21, 28, 35, 42, 49, 56, 57, 50, 43, 36, 29, 22, 15, 23,
-    30, 37, 44, 51, 58, 59, 52, 45, 38, 31, 39, 46, 53, 60, 61, 54, 47, 55, 62, 63,
-};
 
 /* A cursor's bits, with pointers for offsets, in a form that stays in registers. */
 typedef struct bit_reader {
@@ -53,29 +48,12 @@ GF_INLINE void refill(bit_reader *r)
     r->count |= FULL;
 }
 
-GF_INLINE const gf_jpeg_symbol *find_symbol(const gf_jpeg_table *table, uint64_t bits)
-{
-    const gf_jpeg_symbol *symbol = &table->by_prefix[bits >> (64 - GF_JPEG_LOOKUP_BITS)];
-    if (__builtin_expect(symbol->total_bits, 1))
-        return symbol;
-    for (int length = GF_JPEG_LOOKUP_BITS; length <= 16; length++) {
-        if (bits >> 48 < table->limit[length]) {
-            symbol =
-                &table->by_rank[(uint8_t)(table->rank_offset[length] + (bits >> (64 - length)))];
-            return length > GF_JPEG_LOOKUP_BITS && symbol->total_bits ? symbol : NULL;
-        }
-    }
-    return NULL;
-}
-
-/* Moves past a symbol. Its value's bits start with 1 if it is positive. */
 GF_INLINE int take_value(bit_reader *r, const gf_jpeg_symbol *symbol)
 {
-    const unsigned total = symbol->total_bits, mask = (1u << symbol->value_bits) - 1;
-    const unsigned value = r->bits >> (64 - total) & mask;
-    r->bits <<= total;
-    r->count -= total;
-    return (int)(value - (value > mask / 2 ? 0 : mask));
+    const int value = gf_jpeg_value_of(symbol, r->bits);
+    r->bits <<= symbol->total_bits;
+    r->count -= symbol->total_bits;
+    return value;
 }
 
 typedef enum progress { GOING, DONE, DAMAGED } progress;
@@ -83,7 +61,7 @@ typedef enum progress { GOING, DONE, DAMAGED } progress;
 GF_INLINE progress decode_ac(bit_reader *r, const gf_jpeg_table *table, size_t *place, JCOEF *block,
                              bool store)
 {
-    const gf_jpeg_symbol *symbol = find_symbol(table, r->bits);
+    const gf_jpeg_symbol *symbol = gf_jpeg_find_symbol(table, r->bits);
     if (!symbol)
         return DAMAGED;
     const int value = take_value(r, symbol);
@@ -91,7 +69,7 @@ GF_INLINE progress decode_ac(bit_reader *r, const gf_jpeg_table *table, size_t *
     if (*place > LAST)
         return symbol->value_bits ? DAMAGED : DONE;
     if (store)
-        block[zigzag[*place]] = (JCOEF)value;
+        block[gf_jpeg_zigzag[*place]] = (JCOEF)value;
     return *place == LAST ? DONE : GOING;
 }
 
@@ -100,7 +78,7 @@ GF_INLINE bool decode_blocks(const gf_jpeg_scan *scan, bit_reader *r, int16_t *d
 {
     for (int i = 0; i < scan->block_count; i++) {
         refill(r);
-        const gf_jpeg_symbol *symbol = find_symbol(scan->blocks[i].dc, r->bits);
+        const gf_jpeg_symbol *symbol = gf_jpeg_find_symbol(scan->blocks[i].dc, r->bits);
         if (!symbol)
             return false;
         int16_t *predictor = &dc[scan->blocks[i].component];

@@ -4,7 +4,7 @@
  */
 #include "io/bytes.h"
 #include "io/encoder.h"
-#include "io/jpeg/errors.h"
+#include "io/gpu/jpeg_tables.h"
 #include "io/jpeg/markers.h"
 
 enum { STRIP_BYTES = 192 << 10, MIN_ROOM = 64 << 10 };
@@ -85,11 +85,14 @@ static bool compress(compressor *c, const gf_writer *writer, const gf_view *rows
 }
 
 /* Appends the rows as a file of their own. */
-static bool append_file(gf_buffer *out, const gf_writer *writer, const gf_view *rows, gf_error *err)
+static bool append_file(gf_buffer *out, gf_writer *writer, const gf_view *rows, gf_error *err)
 {
     compressor c = {.destination = {NULL, 0, offer_room, on_full, on_finish}, .out = out};
     c.jpeg.err = gf_jpeg_errors_init(&c.errors, err);
     const bool ok = compress(&c, writer, rows);
+    if (ok && !writer->offload.args) /* the first file, which is the header's */
+        writer->offload =
+            gf_jpeg_offload(writer->state, &c.jpeg, writer->shape.width, writer->strip_rows);
     jpeg_destroy_compress(&c.jpeg);
     return ok;
 }
@@ -148,6 +151,7 @@ static bool jpeg_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, 
 }
 
 const gf_encoder gf_jpeg_encoder = {
+    .state_size = sizeof(gf_jpeg_strips),
     .carries_metadata = true,
     .begin = jpeg_begin,
     .strip = jpeg_strip,

@@ -2,6 +2,7 @@
 #ifndef GF_IO_PNG_FILTER_H
 #define GF_IO_PNG_FILTER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "core/compiler.h"
@@ -37,6 +38,16 @@ GF_INLINE uint8_t gf_png_predict(gf_png_filter filter, uint8_t left, uint8_t up,
            : filter == GF_PNG_AVERAGE ? (left + up) >> 1
            : filter == GF_PNG_PAETH   ? gf_png_paeth(left, up, corner)
                                       : 0;
+}
+
+/* The fast encoders choose a filter on a sample of the row: one span of bytes in every few. */
+enum { GF_PNG_SPAN = 128, GF_PNG_SAMPLING = 4 };
+
+/* Codes grow slowly with a difference's size, and only zeros can be relied on to form runs. */
+GF_INLINE uint8_t gf_png_cost(uint8_t difference, bool for_runs)
+{
+    const uint8_t size = GF_MIN(difference, (uint8_t)-difference), capped = GF_MIN(size, 24);
+    return for_runs ? capped + (size ? 3 : 0) : size;
 }
 
 #endif

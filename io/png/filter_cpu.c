@@ -1,18 +1,8 @@
 #include "io/png/kernels.h"
 
-/* A sample is one span in every few. */
-enum { SPAN = 128, SAMPLING = 4 };
-
 typedef struct costs {
     uint64_t of[GF_PNG_FILTER_COUNT];
 } costs;
-
-/* Codes grow slowly with a difference's size, and only zeros can be relied on to form runs. */
-GF_INLINE uint8_t cost_of(uint8_t difference, bool for_runs)
-{
-    const uint8_t size = GF_MIN(difference, (uint8_t)-difference), capped = GF_MIN(size, 24);
-    return for_runs ? capped + (size ? 3 : 0) : size;
-}
 
 /* A span's sums fit in 16 bits, which halves the vectors that hold them. */
 GF_INLINE void add_costs(costs *total, const uint8_t *row, const uint8_t *above, ptrdiff_t count,
@@ -21,11 +11,11 @@ GF_INLINE void add_costs(costs *total, const uint8_t *row, const uint8_t *above,
     uint16_t none = 0, sub = 0, up = 0, average = 0, paeth = 0;
     for (ptrdiff_t i = 0; i < count; i++) {
         const uint8_t x = row[i], a = row[i - step], b = above[i], c = above[i - step];
-        none += cost_of(x, for_runs);
-        sub += cost_of(x - a, for_runs);
-        up += cost_of(x - b, for_runs);
-        average += cost_of(x - gf_png_predict(GF_PNG_AVERAGE, a, b, c), for_runs);
-        paeth += cost_of(x - gf_png_paeth(a, b, c), for_runs);
+        none += gf_png_cost(x, for_runs);
+        sub += gf_png_cost(x - a, for_runs);
+        up += gf_png_cost(x - b, for_runs);
+        average += gf_png_cost(x - gf_png_predict(GF_PNG_AVERAGE, a, b, c), for_runs);
+        paeth += gf_png_cost(x - gf_png_paeth(a, b, c), for_runs);
     }
     total->of[GF_PNG_NONE] += none;
     total->of[GF_PNG_SUB] += sub;
@@ -39,8 +29,8 @@ GF_INLINE costs measure(const uint8_t *row, const uint8_t *above, size_t size, i
 {
     costs total = {0};
     size_t at = step;
-    for (; at + SPAN <= size; at += SPAN * (for_runs ? SAMPLING : 1))
-        add_costs(&total, row + at, above + at, SPAN, step, for_runs);
+    for (; at + GF_PNG_SPAN <= size; at += GF_PNG_SPAN * (for_runs ? GF_PNG_SAMPLING : 1))
+        add_costs(&total, row + at, above + at, GF_PNG_SPAN, step, for_runs);
     if (at < size)
         add_costs(&total, row + at, above + at, size - at, step, for_runs);
     return total;

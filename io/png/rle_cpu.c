@@ -15,8 +15,6 @@
 
 enum {
     WINDOW = 64,
-    MIN_RUN = 4, /* shorter ones are cheaper as literals */
-    MAX_RUN = 258,
     BLOCK_TOKENS = 64 << 10,
     MAX_CODE_LENGTH = 14, /* so that four fit between flushes */
     /* The token PLAIN_BITS + 2^n + v is the n bits of v. */
@@ -60,16 +58,16 @@ GF_INLINE uint16_t *add_literals(uint16_t *restrict tokens, const uint8_t *restr
 
 GF_INLINE uint16_t *add_run(uint16_t *tokens, int length)
 {
-    const unsigned above_3 = length - 3;
-    const int extra_bits = length == MAX_RUN ? 0 : 29 - __builtin_clz(above_3 | 4);
-    tokens[0] = length == MAX_RUN ? 285 : 257 + 4 * extra_bits + (above_3 >> extra_bits);
-    tokens[1] = PLAIN_BITS + (2 << extra_bits) + (above_3 & ((1 << extra_bits) - 1));
+    const gf_token run = gf_run_token(length);
+    tokens[0] = run.symbol;
+    tokens[1] =
+        PLAIN_BITS + (length == GF_LONGEST_RUN ? 2 : 2 << gf_run_extra_bits(length)) + run.extra;
     return tokens + 2;
 }
 
 static int measure_run(const uint8_t *start, const uint8_t *end)
 {
-    const int limit = (int)GF_MIN(end - start, MAX_RUN);
+    const int limit = (int)GF_MIN(end - start, GF_LONGEST_RUN);
     for (int length = 0; length < limit; length += WINDOW) {
         const uint64_t changes = ~find_repeats(start + length);
         if (changes)
@@ -84,17 +82,18 @@ GF_INLINE uint16_t *tokenize_window(uint16_t *tokens, const uint8_t **position, 
     const uint8_t *bytes = *position;
     const bool last = end - bytes < WINDOW;
     uint64_t starts = find_repeats(bytes) & (last ? (1ull << (end - bytes)) - 1 : UINT64_MAX);
-    for (int i = 1; i < MIN_RUN; i++)
+    for (int i = 1; i < GF_SHORTEST_RUN; i++)
         starts &= starts >> 1;
 
-    /* A run of n repeats is now n - MIN_RUN + 1 set bits, so the last few bytes are undecided. */
-    const int decided = last ? (int)(end - bytes) : WINDOW - MIN_RUN + 1;
+    /* A run of n repeats is now n - GF_SHORTEST_RUN + 1 set bits, so the last few bytes are
+     * undecided. */
+    const int decided = last ? (int)(end - bytes) : WINDOW - GF_SHORTEST_RUN + 1;
     int done = 0;
     while (starts) {
         const int first = __builtin_ctzll(starts);
         const uint64_t carried = starts + (starts & -starts);
         tokens = add_literals(tokens, bytes + done, first - done);
-        done = __builtin_ctzll(carried) + MIN_RUN - 1;
+        done = __builtin_ctzll(carried) + GF_SHORTEST_RUN - 1;
         if (done == WINDOW)
             done = first + measure_run(bytes + first, end);
         tokens = add_run(tokens, done - first);

@@ -10,16 +10,33 @@
 
 #include "io/bytes.h"
 #include "io/encoder.h"
+#include "io/gpu/png_strips.h"
 #include "io/png/chunks.h"
 #include "io/png/kernels.h"
 
-enum { ADLER_MODULUS = 65521, WINDOW_BYTES = 1 << MAX_WBITS };
+enum { WINDOW_BYTES = 1 << MAX_WBITS };
 
 typedef struct png_state {
     gf_png_filter_fn *filter_row;
     gf_rle_deflate_fn *deflate_runs;
+    gf_strips for_devices;
     _Atomic uint64_t adler_low, adler_high; /* the strips' shares of the two sums, in any order */
 } png_state;
+
+/* The bytes of the filtered rows from `top` down, modulo Adler's prime. */
+static uint64_t bytes_from(gf_shape shape, int top)
+{
+    return (gf_row_bytes(shape) + 1) * (shape.height - top) % GF_ADLER_MODULUS;
+}
+
+/* Adler's high sum counts each byte once more for every byte that follows it. */
+static void add_to_checksum(gf_writer *writer, const gf_view *strip, uint32_t sums)
+{
+    png_state *s = writer->state;
+    const uint64_t low = sums & 0xFFFF, high = sums >> 16;
+    s->adler_low += low;
+    s->adler_high += high + low * bytes_from(strip->shape, strip->bottom);
+}
 
 /* Long strips repay their Huffman tables. Short ones let threads share a small image. */
 static size_t strip_bytes(gf_shape shape, int level)
@@ -41,6 +58,9 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     writer->strip_rows = gf_rows_in(shape, strip_bytes(shape, writer->options.compression), 1);
     if (writer->options.compression > 1)
         writer->lookback.rows = gf_rows_in(shape, WINDOW_BYTES, 1) + 1;
+    if (writer->options.compression == 1)
+        writer->offload = gf_png_offload(&s->for_devices, shape, writer->strip_rows);
+    writer->offload.add_checksum = add_to_checksum;
 
     uint8_t header[13] = {[8] = 8 * gf_sample_bytes(shape.depth), color_types[shape.layout]};
     gf_store_be(header, 4, shape.width);
@@ -78,21 +98,6 @@ static bool filter_strip(const gf_writer *writer, const gf_view *strip, gf_buffe
     *filtered =
         (filtered_rows){storage->data + history, stride * (strip->bottom - strip->top), history};
     return true;
-}
-
-/* The bytes of the filtered rows from `top` down, modulo Adler's prime. */
-static uint64_t bytes_from(gf_shape shape, int top)
-{
-    return (gf_row_bytes(shape) + 1) * (shape.height - top) % ADLER_MODULUS;
-}
-
-/* Adler's high sum counts each byte once more for every byte that follows it. */
-static void add_to_checksum(png_state *s, const gf_view *strip, const filtered_rows *filtered)
-{
-    const uint32_t sums = isal_adler32(0, filtered->data, filtered->size);
-    const uint64_t low = sums & 0xFFFF, high = sums >> 16;
-    s->adler_low += low;
-    s->adler_high += high + low * bytes_from(strip->shape, strip->bottom);
 }
 
 static bool deflate_fast(gf_writer *writer, const filtered_rows *filtered, gf_buffer *out,
@@ -153,7 +158,7 @@ static bool png_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, g
     const bool ok = filter_strip(writer, strip, &storage, &filtered, err) &&
                     append_data(writer, &filtered, strip->top == 0, out, err);
     if (ok)
-        add_to_checksum(writer->state, strip, &filtered);
+        add_to_checksum(writer, strip, isal_adler32(0, filtered.data, filtered.size));
     gf_stash_give(&writer->scratch, storage);
     return ok;
 }
@@ -162,8 +167,8 @@ static bool png_end(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     const png_state *s = writer->state;
     uint8_t trailer[6] = {0x03, 0x00}; /* an empty final block, then the checksum */
-    gf_store_be(trailer + 2, 2, (s->adler_high + bytes_from(writer->shape, 0)) % ADLER_MODULUS);
-    gf_store_be(trailer + 4, 2, (s->adler_low + 1) % ADLER_MODULUS);
+    gf_store_be(trailer + 2, 2, (s->adler_high + bytes_from(writer->shape, 0)) % GF_ADLER_MODULUS);
+    gf_store_be(trailer + 4, 2, (s->adler_low + 1) % GF_ADLER_MODULUS);
     return gf_png_append_chunk(out, "IDAT", trailer, sizeof trailer, err) &&
            gf_png_append_chunk(out, "IEND", NULL, 0, err);
 }

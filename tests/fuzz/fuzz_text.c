@@ -80,7 +80,7 @@ static bool check_list(char *text, size_t size, gf_error *err)
     const gf_batch batch = {.list = SCRATCH_FILE, .separator = size % 4 ? '\n' : '\0'};
     gf_batch_state s = {.batch = &batch, .roots = {"src", "dst", .real_source = {"/home/src"}}};
     bool ok = fill_scratch_file(text, size, err);
-    gf_read_list(&s, &(gf_error){""});
+    gf_read_list(&s, &(gf_error){0});
     for (int i = 0; i < s.count; i++) {
         const char *input = s.entries[i].input;
         if (s.entries[i].status == GF_PLANNED && (*input == '/' || gf_has_component(input, "..")))

@@ -187,7 +187,7 @@ static bool decode(gf_buffer file, reading how, gf_view *image, gf_error *err)
 static bool check_division(gf_buffer file, int shrink, gf_view *whole, gf_error *err)
 {
     gf_view divided;
-    gf_error why = {""};
+    gf_error why = {0};
     const reading in_bands = {.threads = 4, .band_rows = 5 + file.size % 29, .shrink = shrink};
     decode(file, in_bands, &divided, &why);
     decode(file, (reading){.threads = 1, .shrink = shrink}, whole, &why);
@@ -211,7 +211,7 @@ bool check_bands_against_whole(gf_buffer file, bool *accepted, gf_error *err)
 static bool check_png_pieces(gf_buffer file, const gf_view *whole, gf_error *err)
 {
     gf_view pieced;
-    gf_error why = {""};
+    gf_error why = {0};
     decode(file, (reading){.band_rows = 7, .png_piece_bytes = 8 + file.size / (2 + file.size % 13)},
            &pieced, &why);
     const bool same =

@@ -1,5 +1,6 @@
 #include "tests/support/gpu.h"
 
+#include <malloc.h>
 #include <stdio.h>
 
 #include "core/memory.h"
@@ -18,6 +19,7 @@ gf_device *gpu_or_skip(void)
 }
 
 stand_in_state stand_in;
+long long stand_in_capacity;
 
 /* Device addresses lie this far from the real ones, where nothing is mapped. */
 static const uintptr_t DISGUISE = (uintptr_t)1 << 50;
@@ -25,6 +27,11 @@ static const uintptr_t DISGUISE = (uintptr_t)1 << 50;
 static void *disguised(const void *pointer, int direction)
 {
     return pointer ? (void *)((uintptr_t)pointer + direction * DISGUISE) : NULL;
+}
+
+void *stand_in_reveal(const void *address)
+{
+    return disguised(address, -1);
 }
 
 static gf_view revealed(gf_view view)
@@ -56,10 +63,25 @@ static void close_device(gf_device *device)
     free(device);
 }
 
+/* Counts a block in or out of its memory. False if that is then overfull. */
+static bool count_held(gf_place place, void *block, int sign)
+{
+    const long long size = place == GF_ON_DEVICE ? (long long)malloc_usable_size(block) : 0;
+    const long long held = stand_in.held += sign * size;
+    stand_in.most_held = GF_MAX(stand_in.most_held, held);
+    return size == 0 || stand_in_capacity == 0 || held <= stand_in_capacity;
+}
+
 static void *alloc(gf_device *device, gf_place place, size_t size, gf_error *err)
 {
     (void)device;
     void *block = allowed(err) ? gf_alloc(size, err) : NULL;
+    if (!count_held(place, block, 1)) {
+        count_held(place, block, -1);
+        free(block);
+        gf_error_set(err, "stand-in: out of memory");
+        return NULL;
+    }
     stand_in.live_blocks += block != NULL;
     stand_in.allocations++;
     return place == GF_ON_DEVICE ? disguised(block, 1) : block;
@@ -69,7 +91,9 @@ static void release(gf_device *device, gf_place place, void *block)
 {
     (void)device;
     stand_in.live_blocks -= block != NULL;
-    free(place == GF_ON_DEVICE ? disguised(block, -1) : block);
+    block = place == GF_ON_DEVICE ? disguised(block, -1) : block;
+    count_held(place, block, -1);
+    free(block);
 }
 
 static gf_stream *open_stream(gf_device *device, gf_error *err)
@@ -149,7 +173,7 @@ gf_device *stand_in_open(int index, gf_error *err)
                                        upload,       download, run,     finish,      NULL};
     stand_in_device *gpu = allowed(err) ? gf_alloc_zero(sizeof *gpu, err) : NULL;
     if (gpu)
-        *gpu = (stand_in_device){{&backend, GF_TIER_REF, true, "stand-in", "stand-in"}, index};
+        *gpu = (stand_in_device){{&backend, GF_TIER_REF, true, "stand-in", "stand-in", 0}, index};
     stand_in.opened += gpu != NULL;
     return (gf_device *)gpu;
 }

@@ -19,11 +19,18 @@ typedef struct stand_in_state {
     atomic_int calls, live_blocks, live_streams;
     atomic_int opened, allocations, runs[2]; /* runs are counted for even and odd GPUs apart */
     atomic_llong uploaded, downloaded;       /* bytes */
+    atomic_llong held, most_held;            /* bytes of its own memory */
     _Atomic(gf_layout) uploaded_layout;
 } stand_in_state;
 
 /* Shared by all stand-ins, so that it outlives those that the engine opens and closes. */
 extern stand_in_state stand_in;
+
+/* How many bytes its memory has; 0 for any number. */
+extern long long stand_in_capacity;
+
+/* Where the host can reach an address in its memory. */
+void *stand_in_reveal(const void *address);
 
 void stand_in_reset(int fail_after);
 gf_device *stand_in_open(int index, gf_error *err);

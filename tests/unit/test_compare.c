@@ -148,7 +148,7 @@ int main(void)
         cmocka_unit_test(auto_takes_the_gpu_for_dear_work_and_survives_its_failure),
         cmocka_unit_test(regions_are_tight_and_apart_and_hold_every_difference),
     };
-    if (!gf_context_open(&context, 4, &(gf_error){""}))
+    if (!gf_context_open(&context, 4, &(gf_error){0}))
         return 1;
     context.gpu_present = always;
     context.open_gpu = stand_in_open;

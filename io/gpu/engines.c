@@ -1,0 +1,193 @@
+#include "io/gpu/engines.h"
+
+#include <pthread.h>
+
+#include "core/memory.h"
+#include "io/gpu/self_check.h"
+
+enum { MAX_FEEDING_CORES = 6 };
+enum { MAX_FAILURES = 3 }; /* of whole rounds, after which the engines are given up */
+
+typedef struct ticket {
+    struct ticket *next;
+    gf_order *order;
+    enum { QUEUED, TAKEN, DECODED, FAILED } state;
+} ticket;
+
+struct gf_engines {
+    gf_device *gpu;
+    size_t max_bytes;
+    sem_t *cores;
+    int feeding_cores; /* those kept free for the work before and after the engines' own */
+    gf_hardware *hardware;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t moved;
+    bool working;
+    gf_error trouble;
+    int failures;
+    ticket *first, **last;
+    int queued, taken;
+    bool submitting, busy[GF_ENGINE_LANES];
+};
+
+static int idle_cores(const gf_engines *e)
+{
+    int count = 0;
+    if (e->cores)
+        sem_getvalue(e->cores, &count);
+    return count;
+}
+
+gf_engines *gf_engines_create(gf_device *gpu, size_t max_bytes, sem_t *cores, gf_error *err)
+{
+    gf_engines *e = gf_alloc_zero(sizeof *e, err);
+    if (e) {
+        *e = (gf_engines){.gpu = gpu, .max_bytes = max_bytes, .cores = cores, .last = &e->first};
+        e->feeding_cores = GF_MIN(idle_cores(e) / 2, MAX_FEEDING_CORES);
+        gf_error_set(&e->trouble, "they were not started");
+        pthread_mutex_init(&e->lock, NULL);
+        pthread_cond_init(&e->moved, NULL);
+    }
+    return e;
+}
+
+void gf_engines_destroy(gf_engines *e)
+{
+    if (!e)
+        return;
+    if (e->hardware)
+        e->hardware->close(e->hardware);
+    pthread_cond_destroy(&e->moved);
+    pthread_mutex_destroy(&e->lock);
+    free(e);
+}
+
+/* The check has a queue to itself, so that no user's file gets in before it has passed. */
+static bool passes_check(gf_device *gpu, gf_hardware *hardware, gf_error *err)
+{
+    gf_engines *trial = gf_engines_create(gpu, SIZE_MAX, NULL, err);
+    if (!trial)
+        return false;
+    trial->hardware = hardware;
+    trial->working = true;
+    const bool ok = gf_engines_self_check(trial, err);
+    trial->hardware = NULL;
+    gf_engines_destroy(trial);
+    return ok;
+}
+
+void gf_engines_start(gf_engines *e, gf_hardware_open_fn *open, int gpu)
+{
+    gf_error trouble = {0};
+    gf_hardware *hardware = open(gpu, &trouble);
+    const bool working = hardware && passes_check(e->gpu, hardware, &trouble);
+    pthread_mutex_lock(&e->lock);
+    e->hardware = hardware;
+    e->working = working;
+    e->trouble = trouble;
+    pthread_mutex_unlock(&e->lock);
+}
+
+int gf_engines_count(gf_engines *e, gf_error *why)
+{
+    pthread_mutex_lock(&e->lock);
+    const int count = e->working ? e->hardware->engines : 0;
+    *why = e->trouble;
+    pthread_mutex_unlock(&e->lock);
+    return count;
+}
+
+gf_device *gf_engines_device(const gf_engines *e)
+{
+    return e->gpu;
+}
+
+bool gf_engines_want(gf_engines *e, const gf_planes *planes)
+{
+    pthread_mutex_lock(&e->lock);
+    const bool working = e->working;
+    const bool sated = working && e->queued + e->taken >= GF_ENGINE_LANES * e->hardware->engines;
+    pthread_mutex_unlock(&e->lock);
+    return working && planes->size <= e->max_bytes && !(sated && idle_cores(e) >= e->feeding_cores);
+}
+
+/* A full round may line up behind another. A short one goes only to engines that stand idle. */
+static int lane_for_round(const gf_engines *e)
+{
+    if (e->submitting || (e->taken > 0 && e->queued < e->hardware->engines))
+        return -1;
+    for (int lane = 0; lane < GF_ENGINE_LANES; lane++)
+        if (!e->busy[lane])
+            return lane;
+    return -1;
+}
+
+/* Lets go of the lock while the hardware works. */
+static bool decode_round(gf_engines *e, int lane, gf_order *const *orders, int count, gf_error *err)
+{
+    gf_hardware *hardware = e->hardware;
+    e->submitting = e->busy[lane] = true;
+    pthread_mutex_unlock(&e->lock);
+    const bool submitted = hardware->submit(hardware, lane, orders, count, err);
+
+    pthread_mutex_lock(&e->lock);
+    e->submitting = false;
+    pthread_cond_broadcast(&e->moved);
+    pthread_mutex_unlock(&e->lock);
+    const bool ended = hardware->wait(hardware, lane, submitted ? err : &(gf_error){0});
+
+    pthread_mutex_lock(&e->lock);
+    e->busy[lane] = false;
+    return submitted && ended;
+}
+
+static void lead_round(gf_engines *e, int lane)
+{
+    ticket *tickets[GF_MAX_ENGINES];
+    gf_order *orders[GF_MAX_ENGINES];
+    int count = 0;
+    for (; e->first && count < e->hardware->engines; e->first = e->first->next) {
+        e->first->state = TAKEN;
+        tickets[count] = e->first;
+        orders[count++] = e->first->order;
+    }
+    if (!e->first)
+        e->last = &e->first;
+    e->queued -= count;
+    e->taken += count;
+
+    gf_error err;
+    const bool tried = e->working, ok = tried && decode_round(e, lane, orders, count, &err);
+    if (tried && !ok && ++e->failures == MAX_FAILURES) {
+        e->working = false;
+        e->trouble = err;
+    }
+    for (int i = 0; i < count; i++)
+        tickets[i]->state = ok && !orders[i]->refused ? DECODED : FAILED;
+    e->taken -= count;
+    pthread_cond_broadcast(&e->moved);
+}
+
+bool gf_engines_decode(gf_engines *e, gf_order *order)
+{
+    ticket own = {NULL, order, QUEUED};
+    if (e->cores)
+        sem_post(e->cores);
+    pthread_mutex_lock(&e->lock);
+    *e->last = &own;
+    e->last = &own.next;
+    if (++e->queued == e->hardware->engines)
+        pthread_cond_broadcast(&e->moved);
+    while (own.state < DECODED) { /* a round is led by its first file's thread */
+        const int lane = e->first == &own ? lane_for_round(e) : -1;
+        if (lane >= 0)
+            lead_round(e, lane);
+        else
+            pthread_cond_wait(&e->moved, &e->lock);
+    }
+    pthread_mutex_unlock(&e->lock);
+    while (e->cores && sem_wait(e->cores) != 0)
+        continue; /* a signal */
+    return own.state == DECODED;
+}

@@ -1,0 +1,37 @@
+#include "io/gpu/jpeg_tables.h"
+
+#include "io/jpeg/zigzag.h"
+
+static void assign_codes(gf_jpeg_code *codes, const JHUFF_TBL *table)
+{
+    for (unsigned length = 1, code = 0, rank = 0; length <= 16; length++, code *= 2)
+        for (int i = 0; i < table->bits[length]; i++)
+            codes[table->huffval[rank++]] = code++ << 5 | length;
+}
+
+gf_offload gf_jpeg_offload(gf_jpeg_strips *args, const struct jpeg_compress_struct *jpeg, int width,
+                           int strip_rows)
+{
+    static const gf_kernels measure = {GF_CODEC_KERNELS(gf_jpeg_measure)},
+                            emit = {GF_CODEC_KERNELS(gf_jpeg_emit)};
+    const int across = jpeg->comp_info->h_samp_factor, down = jpeg->comp_info->v_samp_factor;
+    *args = (gf_jpeg_strips){
+        .strips.rows = strip_rows,
+        .across = across,
+        .down = down,
+        .unit_blocks = across * down + jpeg->num_components - 1,
+        .units_across = GF_DIV_UP(width, across * DCTSIZE),
+    };
+    args->strips.scratch =
+        sizeof(int16_t[DCTSIZE2]) * args->unit_blocks * gf_jpeg_units_in(args, strip_rows);
+    for (int table = 0; table < 2; table++) {
+        assign_codes(args->codes[table].dc, jpeg->dc_huff_tbl_ptrs[table]);
+        assign_codes(args->codes[table].ac, jpeg->ac_huff_tbl_ptrs[table]);
+        for (int k = 0; k < DCTSIZE2; k++) {
+            args->rank[gf_jpeg_zigzag[k]] = k;
+            args->divisor[table][k] = 8 * jpeg->quant_tbl_ptrs[table]->quantval[k];
+            args->reciprocal[table][k] = UINT32_MAX / args->divisor[table][k] + 1;
+        }
+    }
+    return (gf_offload){&args->strips, &measure, &emit, NULL};
+}

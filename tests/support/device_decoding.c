@@ -1,0 +1,166 @@
+#include "tests/support/device_decoding.h"
+
+#include "engine/bind.h"
+#include "io/decoder.h"
+#include "io/jpeg/errors.h"
+#include "tests/support/files.h"
+#include "tests/support/jpeg_files.h"
+#include "tests/support/test.h"
+
+static void download(gf_device *gpu, const gf_view *to, const gf_view *from)
+{
+    gf_error err;
+    gf_stream *stream = gpu->backend->open_stream(gpu, &err);
+    assert_ok(stream && gpu->backend->download(stream, to, from, &err) &&
+              gpu->backend->wait(stream, &(gf_times){0}, &err));
+    gpu->backend->close_stream(stream);
+}
+
+/* Without `engines`, on the CPU alone. The caller frees the image. */
+static bool decode(gf_engines *engines, gf_view *image, bool *taken, gf_error *err)
+{
+    const gf_read_options options = {.max_pixels = 1 << 25, .threads = 1};
+    gf_reader *reader = gf_reader_open("offered.jpg", &options, err);
+    gf_view decoded = {0};
+    *image = (gf_view){0};
+    const bool ok =
+        reader && gf_image_alloc(image, gf_reader_info(reader)->shape, err) &&
+        (!engines || gf_reader_read_to(reader, engines, &decoded, &(gf_times){0}, err)) &&
+        (decoded.data || gf_reader_read(reader, image, err));
+    if ((*taken = decoded.data)) {
+        download(gf_engines_device(engines), image, &decoded);
+        gf_device_image_free(gf_engines_device(engines), &decoded);
+    }
+    gf_reader_close(reader);
+    return ok;
+}
+
+bool assert_decodes_alike(gf_engines *engines, gf_buffer file)
+{
+    save_bytes("offered.jpg", file.data, file.size);
+    gf_view expected, image;
+    gf_error verdict, err;
+    bool taken;
+    const bool accepted = decode(NULL, &expected, &taken, &verdict);
+    assert_int_equal(decode(engines, &image, &taken, &err), accepted);
+    if (!accepted)
+        assert_string_equal(err.text, verdict.text);
+    else if (!same_pixels(&expected, &image))
+        fail_test("%dx%d differs from the CPU's (seed %ju)", image.shape.width, image.shape.height,
+                  (uintmax_t)test_seed());
+    gf_image_free(&expected);
+    gf_image_free(&image);
+    return taken;
+}
+
+static recipe ordinary_recipe(rng *r)
+{
+    recipe how = {.quality = random_int(r, 20, 100)};
+    how.across = random_int(r, 1, 2);
+    how.down = random_int(r, 1, 2);
+    how.restart_interval = random_int(r, 0, 1) ? random_int(r, 1, 30) : 0;
+    how.optimized = random_int(r, 0, 1);
+    return how;
+}
+
+void check_sound_files(gf_engines *engines, int rounds, int limit)
+{
+    rng r = {test_seed()};
+    for (int round = 0; round < rounds; round++) {
+        gf_shape shape = {.layout = round % 5 ? GF_RGB : GF_GRAY, .depth = GF_U8};
+        shape.width = random_int(&r, 16, round % 8 ? 60 : limit);
+        shape.height = random_int(&r, 16, round % 8 ? 60 : limit);
+        gf_buffer ordinary = encode_noise(&r, shape, ordinary_recipe(&r));
+        gf_buffer any = random_file(&r, 60);
+        assert_true(assert_decodes_alike(engines, ordinary));
+        assert_decodes_alike(engines, any);
+        gf_buffer_free(&ordinary);
+        gf_buffer_free(&any);
+    }
+}
+
+void check_damaged_files(gf_engines *engines, int rounds)
+{
+    enum { FILES = 10 };
+    rng r = {test_seed()};
+    int taken = 0;
+    for (int i = 0; i < FILES; i++) {
+        const gf_shape shape = {24 + i, 33 - i, i ? GF_RGB : GF_GRAY, GF_U8};
+        gf_buffer file = encode_noise(&r, shape, ordinary_recipe(&r));
+        for (size_t size = 0; i < 2 && size < file.size; size++)
+            assert_false(assert_decodes_alike(engines, (gf_buffer){file.data, size, size}));
+        for (int round = 0; round < rounds / FILES; round++) {
+            uint8_t *byte = file.data + random_int(&r, 2, (int)file.size - 1), original = *byte;
+            *byte = round % 2 ? original ^ 1 << random_int(&r, 0, 7) : (uint8_t)random_bits(&r);
+            taken += assert_decodes_alike(engines, file);
+            *byte = original;
+        }
+        gf_buffer_free(&file);
+    }
+    assert_in_range(taken, rounds / 20, rounds - rounds / 20);
+}
+
+/* Any mean; and a few other coefficients, all, or those of a lone bright sample, of a length. */
+static void fill_block(JCOEF *block, const UINT16 *steps, rng *r, double length)
+{
+    const int kind = random_int(r, 0, 2), x = random_int(r, 0, 7), y = random_int(r, 0, 7);
+    double values[DCTSIZE2], energy = 1e-9;
+    block[0] = (JCOEF)(random_int(r, -1020, 1020) / steps[0]);
+    for (int k = 1; k < DCTSIZE2; k++) {
+        const int u = k % DCTSIZE, v = k / DCTSIZE;
+        const double spike = cos((2 * x + 1) * u * M_PI / 16) * cos((2 * y + 1) * v * M_PI / 16);
+        const bool present = kind == 1 || random_int(r, 0, 19) == 0;
+        values[k] = kind == 0 ? spike : present * random_int(r, -99, 99);
+        energy += values[k] * values[k];
+    }
+    for (int k = 1; k < DCTSIZE2; k++)
+        block[k] = (JCOEF)GF_CLAMP(values[k] * length / sqrt(energy) / steps[k], -1023, 1023);
+}
+
+/* Every component has steps of its own, and all share the first Huffman tables. */
+static gf_buffer file_of_blocks(rng *r, double length)
+{
+    enum { BLOCKS = 8 };
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
+    unsigned char *data = NULL;
+    unsigned long size = 0;
+    jpeg_create_compress(&jpeg);
+    jpeg_mem_dest(&jpeg, &data, &size);
+    jpeg.image_width = jpeg.image_height = BLOCKS * DCTSIZE;
+    jpeg.input_components = 3;
+    jpeg.in_color_space = JCS_RGB;
+    jpeg_set_defaults(&jpeg);
+    jvirt_barray_ptr planes[3];
+    for (int c = 0; c < 3; c++) {
+        unsigned steps[DCTSIZE2];
+        for (int k = 0; k < DCTSIZE2; k++)
+            steps[k] = random_int(r, 1, 4 << 3 * c);
+        jpeg_add_quant_table(&jpeg, c, steps, 100, TRUE);
+        jpeg.comp_info[c] = (jpeg_component_info){c + 1, c, 1, 1, .quant_tbl_no = c};
+        planes[c] = jpeg.mem->request_virt_barray((j_common_ptr)&jpeg, JPOOL_IMAGE, TRUE, BLOCKS,
+                                                  BLOCKS, 1);
+    }
+    jpeg_write_coefficients(&jpeg, planes);
+    for (int i = 0; i < 3 * BLOCKS; i++) {
+        JBLOCKROW row =
+            *jpeg.mem->access_virt_barray((j_common_ptr)&jpeg, planes[i % 3], i / 3, 1, TRUE);
+        for (int x = 0; x < BLOCKS; x++)
+            fill_block(row[x], jpeg.quant_tbl_ptrs[i % 3]->quantval, r, length);
+    }
+    jpeg_finish_compress(&jpeg);
+    jpeg_destroy_compress(&jpeg);
+    return (gf_buffer){data, size, size};
+}
+
+void check_extreme_coefficients(gf_engines *engines, int rounds)
+{
+    static const double lengths[] = {1024, 1599, 1599, 2500, 8000};
+    rng r = {test_seed()};
+    for (int round = 0; round < rounds; round++) {
+        const double length = lengths[round % GF_COUNT(lengths)];
+        gf_buffer file = file_of_blocks(&r, length);
+        assert_int_equal(assert_decodes_alike(engines, file), length < 2000);
+        gf_buffer_free(&file);
+    }
+}

@@ -1,0 +1,139 @@
+#include "tests/support/device_encoding.h"
+
+#include "engine/bind.h"
+#include "tests/support/codec_oracles.h"
+#include "tests/support/files.h"
+#include "tests/support/gpu.h"
+#include "tests/support/test.h"
+
+static bool upload(gf_device *device, gf_view *copy, const gf_view *image, gf_error *err)
+{
+    const gf_backend *backend = device->backend;
+    gf_stream *stream = gf_device_image_alloc(device, copy, image->shape, err)
+                            ? backend->open_stream(device, err)
+                            : NULL;
+    const bool ok = stream && backend->upload(stream, copy, image, err) &&
+                    backend->wait(stream, &(gf_times){0}, err);
+    if (stream)
+        backend->close_stream(stream);
+    return ok;
+}
+
+bool write_on_device(const char *path, gf_device *device, const gf_view *image,
+                     gf_write_options options, size_t scratch_bytes, gf_error *err)
+{
+    gf_writer *writer =
+        gf_writer_open(path, gf_output_format(path, NULL, err), &options, image->shape, err);
+    assert_true(writer && gf_writer_suits_devices(writer));
+    gf_view copy;
+    const bool ok =
+        upload(device, &copy, image, err) &&
+        gf_writer_write_from(writer, device, &copy, scratch_bytes, &(gf_times){0}, err) &&
+        gf_writer_commit(writer, err);
+    gf_device_image_free(device, &copy);
+    gf_writer_close(writer);
+    return ok;
+}
+
+static void assert_holds(const char *path, gf_buffer expected, gf_shape shape)
+{
+    gf_buffer file = load_bytes(path);
+    size_t at = 0;
+    while (at < GF_MIN(file.size, expected.size) && file.data[at] == expected.data[at])
+        at++;
+    if (at < GF_MAX(file.size, expected.size))
+        fail_test("%s, %dx%d %s: %zu bytes for %zu, differing from %zu (seed %ju)", path,
+                  shape.width, shape.height, gf_layout_names[shape.layout], file.size,
+                  expected.size, at, (uintmax_t)test_seed());
+    gf_buffer_free(&file);
+}
+
+/* Writes what a device should, and checks that against libpng if it is not libjpeg's own. */
+static gf_buffer expected_file(const char *path, const gf_view *image, gf_write_options options)
+{
+    gf_error err;
+    if (!strstr(path, ".png")) {
+        assert_ok(write_image(path, image, options, 1, &err));
+        return load_bytes(path);
+    }
+    gf_device *reference = gf_host_open(GF_TIER_REF, GF_ISA_BASELINE, &err);
+    assert_ok(write_on_device(path, reference, image, options, SIZE_MAX, &err));
+    gf_device_close(reference);
+    const gf_buffer file = load_bytes(path);
+    gf_view decoded;
+    assert_ok(libpng_decode(file, INT64_MAX, &decoded, &err));
+    assert_true(same_pixels(image, &decoded));
+    gf_image_free(&decoded);
+    return file;
+}
+
+void assert_device_encodes(gf_device *device, const char *path, const gf_view *image,
+                           gf_write_options options)
+{
+    gf_error err;
+    gf_buffer expected = expected_file(path, image, options);
+    const size_t scratches[] = {SIZE_MAX, 1}; /* all strips at once, and one at a time */
+    for (int i = 0; i < GF_COUNT(scratches); i++) {
+        assert_ok(write_on_device(path, device, image, options, scratches[i], &err));
+        assert_holds(path, expected, image->shape);
+    }
+    gf_buffer_free(&expected);
+}
+
+/* Mostly small, where the edges matter most. */
+static int random_side(rng *r, int limit)
+{
+    return random_int(r, 1, random_int(r, 0, 2) ? 40 : limit);
+}
+
+/* Runs of every length, and rows that repeat. */
+static void smear(rng *r, const gf_view *image)
+{
+    const int size = (int)gf_row_bytes(image->shape), longest = 1 << random_int(r, 2, 11);
+    for (int y = 0; y < image->shape.height; y++) {
+        uint8_t *row = gf_row(image, y);
+        for (int x = 0, run; x < size; x += run) {
+            run = random_int(r, 1, GF_MIN(longest, size - x));
+            memset(row + x, row[x], run);
+        }
+        if (y > 0 && random_int(r, 0, longest) > 8)
+            memcpy(row, gf_row(image, y - 1), size);
+    }
+}
+
+static void check_random_image(gf_device *device, rng *r, const char *path, gf_shape shape,
+                               gf_write_options options)
+{
+    gf_view image = random_image(r, shape, random_int(r, 0, TEXTURE_COUNT - 1));
+    if (random_int(r, 0, 2) == 0)
+        smear(r, &image);
+    assert_device_encodes(device, path, &image, options);
+    gf_image_free(&image);
+}
+
+void check_jpeg_encoding(gf_device *device, int rounds, int limit)
+{
+    rng r = {test_seed()};
+    for (int round = 0; round < rounds; round++) {
+        gf_shape shape = {limit, limit, round % 4 ? GF_RGB : GF_GRAY, GF_U8};
+        if (round % 40 >= 2) {
+            shape.width = random_side(&r, limit);
+            shape.height = random_side(&r, limit);
+        }
+        gf_write_options options = default_writing;
+        options.quality = random_int(&r, 0, 3) ? random_int(&r, 1, 100) : 100;
+        options.subsampling = random_int(&r, GF_CHROMA_420, GF_CHROMA_444);
+        check_random_image(device, &r, "out.jpg", shape, options);
+    }
+}
+
+void check_png_encoding(gf_device *device, int rounds, int limit)
+{
+    rng r = {test_seed()};
+    for (int round = 0; round < rounds; round++) {
+        gf_shape shape = {.layout = round % 4, .depth = round / 4 % 2};
+        shape.width = random_side(&r, limit);
+        shape.height = random_side(&r, limit);
+        check_random_image(device, &r, "out.png", shape, default_writing);
+    }
+}

@@ -1,0 +1,20 @@
+/* Checks of the encoders that run on a device, for the stand-in and for a real GPU alike. */
+#ifndef GF_TESTS_DEVICE_ENCODING_H
+#define GF_TESTS_DEVICE_ENCODING_H
+
+#include "core/device.h"
+#include "io/writer.h"
+
+/* Uploads the image, and has the device encode it. */
+bool write_on_device(const char *path, gf_device *device, const gf_view *image,
+                     gf_write_options options, size_t scratch_bytes, gf_error *err);
+
+/* A JPEG must have the CPU's bytes. A PNG must decode in libpng, and have the reference's bytes. */
+void assert_device_encodes(gf_device *device, const char *path, const gf_view *image,
+                           gf_write_options options);
+
+/* On random images with sides up to `limit`. */
+void check_jpeg_encoding(gf_device *device, int rounds, int limit);
+void check_png_encoding(gf_device *device, int rounds, int limit);
+
+#endif

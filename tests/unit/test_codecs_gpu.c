@@ -1,0 +1,104 @@
+/* The codecs on a GPU give what the CPU does. */
+#include "engine/resident.h"
+#include "tests/support/device_decoding.h"
+#include "tests/support/device_encoding.h"
+#include "tests/support/files.h"
+#include "tests/support/gpu.h"
+#include "tests/support/test.h"
+
+static gf_device *gpu;
+static gf_engines *engines;
+
+static int rounds(int usual)
+{
+    const char *text = getenv("GPUFILTER_TEST_ROUNDS");
+    return usual / 8 * (text ? atoi(text) : 8);
+}
+
+static gf_engines *engines_or_skip(void)
+{
+    gf_error why;
+    if (gf_engines_count(engines, &why) > 0)
+        return engines;
+    if (!strstr(why.text, "has none") && !strstr(why.text, "not found"))
+        fail_test("%s", why.text);
+    print_message("no JPEG engines: %s\n", why.text);
+    skip();
+    return NULL;
+}
+
+static void random_images_encode_as_jpeg(void **state)
+{
+    (void)state;
+    check_jpeg_encoding(gpu, rounds(320), 1100);
+}
+
+static void random_images_encode_as_png(void **state)
+{
+    (void)state;
+    check_png_encoding(gpu, rounds(320), 1100);
+}
+
+static void random_files_decode(void **state)
+{
+    (void)state;
+    check_sound_files(engines_or_skip(), rounds(400), 1500);
+}
+
+static void damaged_files_get_the_cpus_verdict(void **state)
+{
+    (void)state;
+    check_damaged_files(engines_or_skip(), rounds(4000));
+}
+
+static void extreme_coefficients_decode(void **state)
+{
+    (void)state;
+    check_extreme_coefficients(engines_or_skip(), rounds(400));
+}
+
+static void real_jpegs_decode_whole_and_damaged(void **state)
+{
+    (void)state;
+    enum { SMALL_BYTES = 1 << 20 };
+    glob_t files = corpus_files("*/*.jpg");
+    rng r = {test_seed()};
+    int taken = 0;
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        gf_buffer file = load_bytes(files.gl_pathv[i]);
+        taken += assert_decodes_alike(engines_or_skip(), file);
+        for (int round = 0; file.size < SMALL_BYTES && round < rounds(8); round++) {
+            const int at = random_int(&r, 0, (int)file.size - 1), bit = 1 << round % 8;
+            assert_decodes_alike(engines, (gf_buffer){file.data, at, at});
+            file.data[at] ^= bit;
+            assert_decodes_alike(engines, file);
+            file.data[at] ^= bit;
+        }
+        gf_buffer_free(&file);
+    }
+    print_message("the engines took %d of %zu files\n", taken, files.gl_pathc);
+    assert_true(taken > 0);
+    globfree(&files);
+}
+
+int main(void)
+{
+    gf_error err;
+    if (!(gpu = gf_resident_open(gpu_or_skip(), &err)) ||
+        !(engines = gf_engines_create(gpu, SIZE_MAX, NULL, &err)))
+        return EXIT_FAILURE;
+    gf_engines_start(engines, gf_nvjpeg_open, 0);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_images_encode_as_jpeg),
+        cmocka_unit_test(random_images_encode_as_png),
+        cmocka_unit_test(random_files_decode),
+        cmocka_unit_test(damaged_files_get_the_cpus_verdict),
+        cmocka_unit_test(extreme_coefficients_decode),
+        cmocka_unit_test(real_jpegs_decode_whole_and_damaged),
+    };
+    const int failed =
+        cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);
+    gf_engines_destroy(engines);
+    gf_device_close(gpu);
+    return failed;
+}
