@@ -7,6 +7,7 @@ Outputs go to a RAM disk, and take up to 6 MB a file.
 
 import argparse
 import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -32,15 +33,30 @@ JOBS = [
 SAMPLES = 3
 
 
+def watch_gpu_memory() -> "subprocess.Popen[str] | None":
+    """Prints the MiB in use on the first GPU ten times a second, until it is stopped."""
+    if not shutil.which("nvidia-smi"):
+        return None
+    query = ["--query-gpu=memory.used", "--format=csv,noheader,nounits", "--id=0", "--loop-ms=100"]
+    return subprocess.Popen(["nvidia-smi", *query], stdout=subprocess.PIPE, text=True)
+
+
 class Batch(Entry):
     """Keeps only a sample of its outputs, so that the tools need not share the disk."""
 
     files = 0
     mean_bytes = 0.0
+    gpu_bytes = 0
 
     def run(self) -> bool:
         shutil.rmtree(self.output, ignore_errors=True)
-        if not super().run():
+        # Only the first run, which is not timed, is watched.
+        watcher = watch_gpu_memory() if not self.files and self.tool.startswith(OURS) else None
+        succeeded = super().run()
+        if watcher:
+            watcher.terminate()
+            self.gpu_bytes = max(map(int, watcher.communicate()[0].split()), default=0) << 20
+        if not succeeded:
             return False
         outputs = sorted(path for path in self.output.iterdir() if path.is_file())
         self.files = len(outputs)
@@ -69,8 +85,12 @@ def make_batches(operation: str, pattern: str, args: argparse.Namespace, work: P
     many = link_inputs(work / "many", photos, args.count)
     few = link_inputs(work / "few", photos, args.peer_count or args.count)
     chain = f"thumbnail --size {THUMBNAIL_SIZE}" if operation == "thumbnail" else operation
-    ours = [str(args.gpufilter), "batch", chain, many, str(work / OURS)]
-    batches: list[Entry] = [Batch(OURS, ours, work / OURS)]
+    batches: list[Entry] = []
+    for device in args.device or ["auto"]:
+        ours = [str(args.gpufilter), "batch", chain, many, str(work / device), "--device", device]
+        batches.append(
+            Batch(OURS if device == "auto" else f"{OURS}, {device}", ours, work / device)
+        )
     peers = [("OpenCV", "opencv"), ("libvips", args.libvips)]
     if operation == "sobel":
         peers.append(("libvips", f"{args.libvips},access=sequential"))
@@ -90,20 +110,22 @@ def check_samples(ours: Entry, opencv: Entry) -> None:
 
 def time_job(name: str, operation: str, pattern: str, args: argparse.Namespace, work: Path) -> None:
     entries = measure(make_batches(operation, pattern, args, work), args.runs)
-    ours, *peers = batches = [entry for entry in entries if isinstance(entry, Batch)]
-    if operation == "sobel":
+    batches = [entry for entry in entries if isinstance(entry, Batch)]
+    peers = [batch for batch in batches if not batch.tool.startswith(OURS)]
+    for ours in batches[: -len(peers)] if operation == "sobel" else []:
         check_samples(ours, peers[0])
-    lead = f"**{ours.rate / max(peer.rate for peer in peers):.1f}×**"
+    rival = max(peer.rate for peer in peers)
     for batch in batches:
         cells = [
-            name if batch is ours else "",
+            name if batch is batches[0] else "",
             batch.tool,
             f"{batch.files:,}",
             f"{batch.rate:.1f}",
             f"{min(batch.cpu_seconds) / batch.files * 1e3:.1f}",
             f"{batch.peak_bytes / 1e6:.0f}",
+            f"{batch.gpu_bytes / 1e6:.0f}" if batch.gpu_bytes else "",
             f"{batch.mean_bytes / 1e3:,.0f}",
-            lead if batch is ours else "",
+            "" if batch in peers else f"**{batch.rate / rival:.1f}×**",
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
 
@@ -132,6 +154,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--libvips", default="libvips.so.42", help="the library (see peers/portable-vips)")
     add("--count", type=int, default=3000, help="files in each batch of photographs")
     add("--peer-count", type=int, help="fewer for the peers; rates are compared")
+    add("--device", action="append", help="ours runs on each that is named; by default, auto")
     add("--runs", type=int, default=3)
     add("--only", default="", metavar="TEXT", help="the jobs with this in their name, or 'tiny'")
     add("--work", type=Path, default=Path("/dev/shm"), help="where the outputs go")
@@ -143,7 +166,8 @@ def main() -> None:
     print(f"Whole process, median of {args.runs} runs, on {describe_machine()}.")
     if jobs := [job for job in JOBS if args.only in job[0]]:
         print("\n| Job | Tool | Files | Files/s | CPU ms a file | Peak MB a process", end=" ")
-        print("| Output kB a file | Against the faster peer |\n|---|---|--:|--:|--:|--:|--:|--:|")
+        print("| GPU MB | Output kB a file | Against the faster peer |")
+        print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     for job in jobs:
         with tempfile.TemporaryDirectory(dir=args.work) as directory:
             time_job(*job, args, Path(directory))

@@ -1,10 +1,11 @@
 #include "engine/bands.h"
 
 enum {
-    CPU_BAND_BYTES = 256 << 10, /* a band's input and output fit a level 2 cache together */
-    GPU_BAND_BYTES = 2 << 20,   /* enough to repay a copy's latency; pinning more is slow */
-    BANDS_PER_THREAD = 8,       /* evens out uneven work */
-    CPU_BAND_NS = 2000000,      /* the longest that threads wait for the last band */
+    CPU_BAND_BYTES = 256 << 10,     /* a band's input and output fit a level 2 cache together */
+    GPU_BAND_BYTES = 2 << 20,       /* enough to repay a copy's latency; pinning more is slow */
+    RESIDENT_BAND_BYTES = 32 << 20, /* with no copies to overlap, each band only adds a wait */
+    BANDS_PER_THREAD = 8,           /* evens out uneven work */
+    CPU_BAND_NS = 2000000,          /* the longest that threads wait for the last band */
 };
 
 gf_shape gf_source_shape(const gf_source *source)
@@ -27,6 +28,15 @@ static int source_band_rows(const gf_pass *pass)
     return pass->source.reader ? gf_reader_info(pass->source.reader)->band_rows : 1;
 }
 
+static double gpu_band_bytes(const gf_pass *pass)
+{
+    enum { BANDS_IN_ALLOWANCE = 16 };
+    const bool copies = !pass->source.on_device || !pass->sink.on_device;
+    const double bytes = copies ? GPU_BAND_BYTES : RESIDENT_BAND_BYTES;
+    const size_t allowance = pass->device->allowance;
+    return allowance ? fmin(bytes, (double)allowance / BANDS_IN_ALLOWANCE) : bytes;
+}
+
 static double preferred_rows(const gf_pass *pass, int height)
 {
     const int threads = gf_pool_threads(pass->context->pool);
@@ -47,7 +57,7 @@ static double preferred_rows(const gf_pass *pass, int height)
     if (pass->context->band_bytes)
         return (double)pass->context->band_bytes / row_bytes;
     if (gpu)
-        return GF_MAX(GPU_BAND_BYTES / row_bytes, needed);
+        return GF_MAX(gpu_band_bytes(pass) / row_bytes, needed);
     const double small = fmin(fmin(CPU_BAND_BYTES / row_bytes, CPU_BAND_NS / row_ns),
                               height / (1.0 * threads * BANDS_PER_THREAD));
     return GF_MAX(small, GF_MIN(needed, (double)height / threads));

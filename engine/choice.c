@@ -1,8 +1,11 @@
 #include "engine/choice.h"
 
+#include <ctype.h>
 #include <limits.h>
 
 #include "core/scan.h"
+#include "engine/costs.h"
+#include "engine/ration.h"
 
 static bool parse_gpu_list(const char *text, gf_choice *choice)
 {
@@ -33,61 +36,52 @@ bool gf_parse_choice(const char *text, gf_choice *choice, gf_error *err)
     return true;
 }
 
+bool gf_parse_memory(const char *text, size_t *bytes, gf_error *err)
+{
+    static const char units[] = "KMGT";
+    const char *at = text;
+    double size = 0;
+    gf_scan_number(&at, &size);
+    at += *at == ' ';
+    const char *unit = *at ? strchr(units, toupper((unsigned char)*at)) : NULL;
+    if (unit) {
+        size = ldexp(size, 10 * (int)(unit - units + 1));
+        at += 1 + (at[1] == 'i');
+    }
+    at += *at == 'B' || *at == 'b';
+    if (*at || size < 1 << 20 || size > 0x1p50) {
+        gf_error_set(err, "must be a size from 1M up, such as 512M or 1.5G, not '%.100s'", text);
+        return gf_suspect_commas(err, text);
+    }
+    *bytes = (size_t)size;
+    return true;
+}
+
+/* The driver takes over 500 MiB for itself. A limit too low to cover that still lets us work. */
+static size_t allowance_within(size_t memory)
+{
+    enum { DRIVER_BYTES = 640 << 20 };
+    return memory - GF_MIN(memory / 2, DRIVER_BYTES);
+}
+
 gf_device *gf_open_choice(gf_context *context, gf_choice choice, gf_error *err)
 {
-    if (choice.kind == GF_CUDA)
-        return context->open_gpu(choice.gpu, err);
-    return gf_host_open(choice.kind == GF_REF ? GF_TIER_REF : GF_TIER_CPU, gf_cpu_isa(), err);
-}
-
-/* docs/performance.md says where these come from. */
-static const double GPU_START_SECONDS = 0.24; /* the driver, while the input is decoded */
-static const double GPU_STOP_SECONDS = 0.10;  /* pinned buffers, and leaving the driver */
-static const double GPU_CORES = 300;          /* CPU cores that a modest GPU is worth */
-static const double COPY_SECONDS_PER_BYTE = 0.3e-9;
-static const double DECODE_SECONDS_PER_SAMPLE = 2.5e-9; /* PNG and JPEG alike, on one thread */
-
-static double samples_in(gf_shape shape)
-{
-    return (double)gf_row_samples(shape) * shape.height;
-}
-
-static double bytes_in(gf_shape shape)
-{
-    return (double)gf_row_bytes(shape) * shape.height;
-}
-
-static double filter_seconds(const gf_plan *plan)
-{
-    double seconds = 0;
-    for (int i = 0; i < plan->count; i++)
-        seconds += 1e-9 * plan->steps[i].cost * samples_in(plan->steps[i].out);
-    return seconds;
-}
-
-gf_forecast gf_forecast_batch(const gf_plan *plan, const gf_file_info *input, double count,
-                              int threads)
-{
-    static const double CALL_SECONDS = 50e-6; /* the driver's time for even the smallest file */
-    static const double PINNED_SECONDS_PER_BYTE = 0.05e-9; /* codecs work in the pinned buffers */
-    const double filter = filter_seconds(plan);
-    const double decode = DECODE_SECONDS_PER_SAMPLE * samples_in(input->shape);
-    const double copies =
-        PINNED_SECONDS_PER_BYTE * (bytes_in(input->shape) + bytes_in(plan->shape));
-    const double each = (decode + copies) / threads + filter / GPU_CORES + CALL_SECONDS;
-    return (gf_forecast){.cpu = count * (decode + filter) / threads,
-                         .gpu = GPU_START_SECONDS + count * each + GPU_STOP_SECONDS};
+    if (choice.kind != GF_CUDA)
+        return gf_host_open(choice.kind == GF_REF ? GF_TIER_REF : GF_TIER_CPU, gf_cpu_isa(), err);
+    gf_device *gpu = context->open_gpu(choice.gpu, err);
+    return choice.memory ? gf_ration_open(gpu, allowance_within(choice.memory), err) : gpu;
 }
 
 gf_forecast gf_forecast_plan(const gf_plan *plan, const gf_file_info *input, int threads)
 {
-    const double filter = filter_seconds(plan);
-    const double decode = input ? DECODE_SECONDS_PER_SAMPLE * samples_in(input->shape) : 0;
+    const double filter = gf_filter_seconds(plan);
+    const double decode = input ? GF_DECODE_SECONDS * gf_samples_in(input->shape) : 0;
     const double copies =
-        COPY_SECONDS_PER_BYTE * ((input ? bytes_in(input->shape) : 0) + bytes_in(plan->shape));
+        GF_COPY_SECONDS * ((input ? gf_bytes_in(input->shape) : 0) + gf_bytes_in(plan->shape));
 
     /* The CPU filters while it decodes. The GPU starts meanwhile only on a second thread. */
-    const double ready = threads > 1 ? fmax(decode, GPU_START_SECONDS) : decode + GPU_START_SECONDS;
+    const double ready =
+        threads > 1 ? fmax(decode, GF_GPU_START_SECONDS) : decode + GF_GPU_START_SECONDS;
     return (gf_forecast){.cpu = fmax(decode, (decode + filter) / threads),
-                         .gpu = ready + copies + filter / GPU_CORES + GPU_STOP_SECONDS};
+                         .gpu = ready + copies + filter / GF_GPU_CORES + GF_GPU_STOP_SECONDS};
 }

@@ -14,10 +14,14 @@ typedef struct gf_choice {
     gf_device_kind kind;
     int gpu; /* the first that was listed: a single image uses one */
     int other_count, others[GF_MAX_GPUS - 1];
+    size_t memory; /* the most that the process may use of each GPU; 0 if that was not said */
 } gf_choice;
 
 /* Parses "auto", "cpu", "ref" or "cuda[:N[,N...]]". */
 bool gf_parse_choice(const char *text, gf_choice *choice, gf_error *err);
+
+/* Parses a number of bytes, such as "512M" or "1.5G". */
+bool gf_parse_memory(const char *text, size_t *bytes, gf_error *err);
 
 /* Opens any choice but auto. */
 gf_device *gf_open_choice(gf_context *context, gf_choice choice, gf_error *err);
@@ -29,9 +33,5 @@ typedef struct gf_forecast {
 
 /* `input` is NULL if nothing is read. */
 gf_forecast gf_forecast_plan(const gf_plan *plan, const gf_file_info *input, int threads);
-
-/* The same for `count` files like this one, which keep every thread busy. */
-gf_forecast gf_forecast_batch(const gf_plan *plan, const gf_file_info *input, double count,
-                              int threads);
 
 #endif

@@ -3,7 +3,12 @@
 bool gf_context_open(gf_context *context, int threads, gf_error *err)
 {
     *context = (gf_context){
-        .gpu_present = gf_cuda_present, .count_gpus = gf_cuda_count, .open_gpu = gf_cuda_open};
+        .least_offload_bytes = 256 << 10,
+        .gpu_present = gf_cuda_present,
+        .count_gpus = gf_cuda_count,
+        .open_gpu = gf_cuda_open,
+        .open_engines = gf_nvjpeg_open,
+    };
     context->pool = gf_pool_create(threads > 0 ? threads : gf_cpu_count(), err);
     context->cpu = context->pool ? gf_host_open(GF_TIER_CPU, gf_cpu_isa(), err) : NULL;
     return context->cpu != NULL;

@@ -4,6 +4,7 @@
 
 #include "core/device.h"
 #include "core/pool.h"
+#include "io/gpu/hardware.h"
 
 GF_BEGIN_C
 
@@ -13,10 +14,13 @@ typedef struct gf_context {
     bool (*interrupted)(void); /* if set, any thread may ask it whether to give up */
 
     /* Tests change these, to get many small bands and a stand-in for the GPU. */
-    size_t band_bytes; /* 0 suits it to the device */
+    size_t band_bytes;          /* 0 suits it to the device */
+    size_t least_offload_bytes; /* smaller images are decoded and encoded on the CPU */
+    bool always_engines;        /* a batch starts them, however small it is, and before any file */
     bool (*gpu_present)(void);
     int (*count_gpus)(gf_error *err);
     gf_device *(*open_gpu)(int index, gf_error *err);
+    gf_hardware_open_fn *open_engines;
 } gf_context;
 
 /* With 0 threads, uses every CPU that is allowed. Close the context even after an error. */

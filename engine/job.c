@@ -86,11 +86,25 @@ static bool plan_and_open_output(state *s, const gf_format *format, gf_error *er
            (s->writer = gf_writer_open(job->output, format, &options, shape, err));
 }
 
-static bool render(state *s, gf_device *device, gf_source source, gf_sink sink, gf_error *err)
+static void report_device(const state *s, const gf_device *device)
 {
     snprintf(s->report->device, sizeof s->report->device, "%s (%s)", device->name, device->model);
-    s->report->uploaded = device->remote ? gf_source_shape(&source) : (gf_shape){0};
-    return gf_render(s->context, device, &s->plan, source, sink, &s->report->times, err);
+    const bool uploads = device->remote && s->reader;
+    s->report->uploaded = uploads ? gf_reader_info(s->reader)->shape : (gf_shape){0};
+}
+
+static bool render_file(state *s, gf_device *device, gf_error *err)
+{
+    report_device(s, device);
+    return gf_render_file(s->context, device, s->job->engines, &s->plan, s->reader, s->writer,
+                          &s->report->offloaded, &s->report->times, err);
+}
+
+static bool render_decoded(state *s, gf_device *device, gf_sink sink, gf_error *err)
+{
+    report_device(s, device);
+    return gf_render(s->context, device, &s->plan, (gf_source){.image = s->decoded}, sink,
+                     &s->report->times, err);
 }
 
 static bool open_device(state *s, gf_choice choice, gf_error *err)
@@ -108,7 +122,8 @@ static bool start_gpu_or_decode(void *arg, int item, int seat, gf_error *err)
     if (item == 1)
         return !s->reader ||
                gf_decode_whole(s->context, s->reader, &s->decoded, &s->report->times, err);
-    open_device(s, (gf_choice){.kind = GF_CUDA}, &s->report->warning);
+    open_device(s, (gf_choice){.kind = GF_CUDA, .memory = s->job->device.memory},
+                &s->report->warning);
     return true;
 }
 
@@ -117,15 +132,14 @@ static bool try_gpu(state *s, gf_error *err)
 {
     if (!gf_pool_run(s->context->pool, 2, 2, start_gpu_or_decode, s, err))
         return false;
-    const gf_source source = {.image = s->decoded};
     const gf_sink file = {.writer = s->writer};
     gf_view result = {0};
     const bool filtered =
         s->device && gf_image_alloc(&result, s->plan.shape, &s->report->warning) &&
-        render(s, s->device, source, (gf_sink){.image = result}, &s->report->warning);
+        render_decoded(s, s->device, (gf_sink){.image = result}, &s->report->warning);
     if (!filtered) {
         gf_image_free(&result);
-        return render(s, s->context->cpu, source, file, err);
+        return render_decoded(s, s->context->cpu, file, err);
     }
     const gf_pass encode = {s->context, s->context->cpu, {.image = result}, file, NULL, 0};
     const bool ok = gf_pass_run(&encode, &s->report->times, err);
@@ -151,15 +165,12 @@ static bool auto_prefers_gpu(const state *s)
 
 static bool filter(state *s, gf_error *err)
 {
-    const gf_source source = {.reader = s->reader};
-    const gf_sink sink = {.writer = s->writer};
     if (s->job->open_device)
-        return render(s, s->job->open_device, source, sink, err);
+        return render_file(s, s->job->open_device, err);
     if (s->job->device.kind == GF_AUTO)
-        return auto_prefers_gpu(s) ? try_gpu(s, err)
-                                   : render(s, s->context->cpu, source, sink, err);
+        return auto_prefers_gpu(s) ? try_gpu(s, err) : render_file(s, s->context->cpu, err);
     snprintf(s->report->reason, sizeof s->report->reason, "it was asked for");
-    return open_device(s, s->job->device, err) && render(s, s->device, source, sink, err);
+    return open_device(s, s->job->device, err) && render_file(s, s->device, err);
 }
 
 static bool commit(state *s, gf_error *err)
@@ -177,6 +188,7 @@ static bool commit(state *s, gf_error *err)
 bool gf_run_job(gf_context *context, const gf_job *job, gf_report *report, gf_error *err)
 {
     *report = (gf_report){0};
+    err->kind = GF_OTHER_ERROR; /* an interruption says nothing */
     state s = {
         .context = context, .job = job, .report = report, .plan = gf_plan_start((gf_shape){0})};
     const gf_format *format = gf_output_format(job->output, job->format, err);
@@ -184,7 +196,7 @@ bool gf_run_job(gf_context *context, const gf_job *job, gf_report *report, gf_er
                     plan_and_open_output(&s, format, err) && filter(&s, err) && commit(&s, err);
 
     /* Allocators do not know which file they serve. */
-    if (!ok && strncmp(err->text, "out of memory", 13) == 0)
+    if (!ok && err->kind != GF_OTHER_ERROR)
         gf_error_prefix(err, "%s", s.reader ? gf_reader_info(s.reader)->name : job->output);
     gf_image_free(&s.decoded);
     gf_device_close(s.device);

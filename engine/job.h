@@ -6,6 +6,7 @@
 
 #include "engine/choice.h"
 #include "engine/input.h"
+#include "engine/offload.h"
 
 typedef struct gf_job {
     gf_chain *chain;
@@ -19,6 +20,7 @@ typedef struct gf_job {
     double background[3];
 
     gf_device *open_device; /* if set, it is used instead of `device`, and stays open */
+    gf_engines *engines;    /* that device's, or NULL */
 
     /* If set, it is shown the finished file, which appears only if it returns true. */
     bool (*approve)(void *arg, const struct stat *file, gf_error *err);
@@ -29,6 +31,7 @@ typedef struct gf_job {
 typedef struct gf_report {
     gf_shape read, uploaded, written; /* `uploaded` has no rows unless a GPU was used */
     const char *format, *codec;       /* of the input */
+    gf_offloaded offloaded;
     char device[128], reason[160];
     double start_up; /* seconds to open the device */
     gf_times times;

@@ -164,10 +164,19 @@ static bool do_band(void *arg, int band, int seat_index, gf_error *err)
     return false;
 }
 
+/* Seats take at most a quarter of a device's allowance, which whole images need too. */
+static int count_seats(const sweep *s)
+{
+    const int wanted = GF_MIN(gf_pool_threads(s->pass->context->pool), s->bands.count);
+    const size_t each = s->sizes[EVEN] + s->sizes[ODD] + s->sizes[SCRATCH];
+    const size_t share = s->pass->device->allowance / 4;
+    return share && each ? (int)GF_CLAMP(share / each, 1, (size_t)wanted) : wanted;
+}
+
 static bool do_bands(sweep *s, gf_times *times, gf_error *err)
 {
     gf_pool *pool = s->pass->context->pool;
-    const int threads = gf_pool_threads(pool), seats = GF_MIN(threads, s->bands.count);
+    const int seats = count_seats(s);
     if (!(s->seats = gf_alloc_zero(seats * sizeof *s->seats, err)))
         return false;
     const bool ok = gf_pool_run(pool, s->bands.count, seats, do_band, s, err);

@@ -46,13 +46,14 @@ static block *unlink_block(block **link)
     return b;
 }
 
-static block *take_spare(resident *r, gf_place place, size_t size)
+/* The smallest that has from `size` to `most` bytes. */
+static block *take_spare(resident *r, gf_place place, size_t size, size_t most)
 {
     pthread_mutex_lock(&r->lock);
     block **best = NULL;
     for (block **link = &r->spare; *link; link = &(*link)->next) {
         const block *b = *link;
-        const bool fits = b->place == place && b->size >= size && b->size / 2 <= size;
+        const bool fits = b->place == place && b->size >= size && b->size <= most;
         if (fits && (!best || b->size < (*best)->size))
             best = link;
     }
@@ -77,26 +78,44 @@ static void shed_spares(resident *r, bool all)
         r->inner->backend->release(r->inner, b->place, b->data);
 }
 
+/* Frees the stalest spare in that place, if there is one. */
+static bool shed_one(resident *r, gf_place place)
+{
+    pthread_mutex_lock(&r->lock);
+    block **stalest = NULL;
+    for (block **link = &r->spare; *link; link = &(*link)->next)
+        stalest = (*link)->place == place ? link : stalest;
+    block *b = stalest ? unlink_block(stalest) : NULL;
+    pthread_mutex_unlock(&r->lock);
+    if (!b)
+        return false;
+    r->inner->backend->release(r->inner, place, b->data);
+    free(b);
+    return true;
+}
+
+/* If there is no room, a spare that is far too large is better than freeing one. */
 static block *new_block(resident *r, gf_place place, size_t size, gf_error *err)
 {
     block *b = gf_alloc_zero(sizeof *b, err);
     if (!b)
         return NULL;
     *b = (block){.size = size, .place = place};
-    for (int attempt = 0; attempt < 2 && !b->data; attempt++) {
-        shed_spares(r, attempt > 0);
-        b->data = r->inner->backend->alloc(r->inner, place, size, err);
+    shed_spares(r, false);
+    while (!(b->data = r->inner->backend->alloc(r->inner, place, size, err))) {
+        block *oversized = take_spare(r, place, size, SIZE_MAX);
+        if (oversized || !shed_one(r, place)) {
+            free(b);
+            return oversized;
+        }
     }
-    if (b->data)
-        return b;
-    free(b);
-    return NULL;
+    return b;
 }
 
 static void *resident_alloc(gf_device *device, gf_place place, size_t size, gf_error *err)
 {
     resident *r = (resident *)device;
-    block *b = take_spare(r, place, size_class(size));
+    block *b = take_spare(r, place, size_class(size), 2 * size_class(size));
     if (!b && !(b = new_block(r, place, size_class(size), err)))
         return NULL;
     pthread_mutex_lock(&r->lock);
@@ -247,6 +266,11 @@ gf_device *gf_resident_open(gf_device *device, gf_error *err)
     pthread_mutex_init(&r->shelf.lock, NULL);
     pthread_mutex_init(&r->lock, NULL);
     return &r->device;
+}
+
+void gf_resident_trim(gf_device *device)
+{
+    shed_spares((resident *)device, true);
 }
 
 gf_shelf *gf_shelf_of(gf_device *device)

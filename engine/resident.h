@@ -23,6 +23,9 @@ typedef struct gf_shelf {
 /* Takes over `device`, even after an error. Passes on a NULL, so that it can wrap an opening. */
 gf_device *gf_resident_open(gf_device *device, gf_error *err);
 
+/* Frees the blocks that it keeps for later jobs. */
+void gf_resident_trim(gf_device *device);
+
 /* Where a resident device keeps second inputs; NULL for any other device. */
 gf_shelf *gf_shelf_of(gf_device *device);
 

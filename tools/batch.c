@@ -1,4 +1,5 @@
 /* `gpufilter batch`: from directory to directory. */
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -14,6 +15,13 @@ static void allow_many_open_files(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+/* Streams share the driver's eight queues, and one that waits for the engines holds up the others.
+ */
+static void ask_for_more_queues(void)
+{
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", 0);
 }
 
 typedef struct printer {
@@ -53,6 +61,17 @@ static void print_outcome(void *arg, const gf_outcome *outcome, const gf_tally *
     progress_update(&p->bar, tally);
 }
 
+static void print_codecs(const gf_tally *tally)
+{
+    const int done = tally->files[GF_DONE];
+    if (tally->engines == 0)
+        say("no JPEG engines: %s", tally->no_engines.text);
+    say("files decoded: %d on the GPU, %d on the CPU", tally->gpu_decoded,
+        done - tally->gpu_decoded);
+    say("files encoded: %d on the GPU, %d on the CPU", tally->gpu_encoded,
+        done - tally->gpu_encoded);
+}
+
 static void print_ending(const gf_batch *batch, const gf_tally *tally, int threads, bool verbose,
                          double seconds)
 {
@@ -64,6 +83,8 @@ static void print_ending(const gf_batch *batch, const gf_tally *tally, int threa
     if (verbose && tally->reason) {
         say("device %s, %d thread%s: %s", tally->devices, threads, threads == 1 ? "" : "s",
             tally->reason);
+        if (tally->has_gpu)
+            print_codecs(tally);
         say_times(&tally->times);
     }
     if (verbose || isatty(STDERR_FILENO))
@@ -93,6 +114,7 @@ static bool run_on(const invocation *call, gf_context *context, gf_chain *chain,
         .force = values[OPT_FORCE].given,
         .in_place = values[OPT_IN_PLACE].given,
         .dry_run = values[OPT_DRY_RUN].given,
+        .before_engines = ask_for_more_queues,
         .on_start = catch_signals,
         .report = print_outcome,
         .report_arg = &p,

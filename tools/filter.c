@@ -14,6 +14,8 @@ static void print_report(const gf_report *report, int threads, double seconds)
         report->reason);
     if (report->uploaded.height > 0)
         say("uploaded %s", describe_shape(report->uploaded).text);
+    if (report->offloaded.encoding)
+        say("encoded on the GPU");
     say("wrote %s in %.1f ms, of which device start-up %.1f", describe_shape(report->written).text,
         seconds * 1000, report->start_up * 1000);
     say_times(&report->times);

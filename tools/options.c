@@ -53,10 +53,15 @@ static const gf_param reporting[] = {
     {0},
 };
 
+enum { DEVICE_NAME, GPU_MEMORY };
+
 static const gf_param device[] = {
-    {"device", GF_PARAM_TEXT, "NAME",
-     .help = "auto, cpu, ref, cuda or cuda:N. All give the same pixels. The default is "
-             "GPUFILTER_DEVICE, or else auto, which takes the one predicted to finish first."},
+    [DEVICE_NAME] =
+        {"device", GF_PARAM_TEXT, "NAME",
+         .help = "auto, cpu, ref, cuda or cuda:N. All give the same pixels. The default is "
+                 "GPUFILTER_DEVICE, or else auto, which takes the one predicted to finish first."},
+    [GPU_MEMORY] = {"gpu-memory", GF_PARAM_TEXT, "SIZE",
+                    .help = "The most to use of each GPU's memory, such as 512M or 2G."},
     {0},
 };
 
@@ -115,12 +120,14 @@ bool open_context(const gf_options *groups, gf_context *context, gf_error *err)
 
 bool chosen_device(const gf_options *groups, gf_choice *choice, gf_error *err)
 {
-    const gf_value *option = &groups[DEVICE].values[0];
-    const char *text = option->given ? option->text : getenv("GPUFILTER_DEVICE");
+    const gf_value *name = &groups[DEVICE].values[DEVICE_NAME];
+    const gf_value *memory = &groups[DEVICE].values[GPU_MEMORY];
+    const char *text = name->given ? name->text : getenv("GPUFILTER_DEVICE");
     gf_error cause;
-    if (gf_parse_choice(text && *text ? text : "auto", choice, &cause))
-        return true;
-    return gf_fail(err, "%s %s", option->given ? "--device" : "GPUFILTER_DEVICE", cause.text);
+    if (!gf_parse_choice(text && *text ? text : "auto", choice, &cause))
+        return gf_fail(err, "%s %s", name->given ? "--device" : "GPUFILTER_DEVICE", cause.text);
+    return !memory->given || gf_parse_memory(memory->text, &choice->memory, &cause) ||
+           gf_fail(err, "--gpu-memory %s", cause.text);
 }
 
 static void say_warning(const gf_error *warning)

@@ -28,6 +28,10 @@ typedef struct gf_tally {
     double started;             /* when that work began, by gf_now(); 0 until then */
     char devices[256];
     const char *reason; /* for those devices */
+    bool has_gpu;
+    int gpu_decoded, gpu_encoded; /* of the files that are done */
+    int engines;                  /* that decode JPEG... */
+    gf_error no_engines;          /* ...or why there are none */
     gf_times times;
     gf_error warning; /* empty, or why auto took work away from the GPU */
 } gf_tally;
@@ -43,6 +47,9 @@ typedef struct gf_batch {
     gf_shard shard;
 
     bool force, in_place, dry_run;
+
+    /* If set, it is called before a GPU is opened whose JPEG engines will be started. */
+    void (*before_engines)(void);
 
     /* If set, it is called before the first file is written: until then there is nothing to undo.
      */

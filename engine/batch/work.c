@@ -32,11 +32,20 @@ typedef struct piece {
     gf_record record;
 } piece;
 
-/* By powers of two, within which a directory's files stay together. */
+/*
+ * Small files go by powers of two, within which a directory's stay together. Large ones go by their
+ * very size, which brings like ones to the JPEG engines together.
+ */
+static double rank(const task *t)
+{
+    enum { LARGE_BYTES = 128 << 10 };
+    return t->weight < LARGE_BYTES ? ilogb(t->weight) : t->weight;
+}
+
 static int heaviest_first(const void *first, const void *second)
 {
     const task *a = first, *b = second;
-    const int order = ilogb(b->weight) - ilogb(a->weight);
+    const int order = (rank(b) > rank(a)) - (rank(b) < rank(a));
     return order ? order : (a->entry > b->entry) - (a->entry < b->entry);
 }
 
@@ -62,38 +71,34 @@ static bool schedule(workshop *w, gf_error *err)
     return true;
 }
 
-static bool forecast_from(const workshop *w, const task *sample, gf_forecast *forecast)
+static bool add_sample(const workshop *w, const task *t, double weight, gf_workload *workload)
 {
-    const gf_job *job = &w->s->batch->job;
     gf_path path;
-    gf_error err;
-    gf_plan plan = gf_plan_start((gf_shape){0});
-    gf_reader *reader = gf_reader_open(gf_join(&path, w->s->roots.source, sample->entry->input),
-                                       &job->reading.read, &err);
-    const bool ok = reader && gf_plan_file(&plan, reader, job->chain, &job->reading, &err);
-    if (ok)
-        *forecast = gf_forecast_batch(&plan, gf_reader_info(reader), w->weight / sample->weight,
-                                      gf_pool_threads(w->s->context->pool));
-    gf_plan_free(&plan);
-    gf_reader_close(reader);
-    return ok;
+    gf_job job = w->s->batch->job;
+    job.input = gf_join(&path, w->s->roots.source, t->entry->input);
+    job.format = t->entry->format->name;
+    return gf_workload_add(workload, w->s->context, &job, weight / t->weight);
 }
 
-/* Judges by the file at which half of the work is done, or by one soon after that can be read. */
-static bool gpu_pays(const workshop *w)
+/* Each share of the work is judged by the file in its middle, or by the next that can be read. */
+static gf_outlook look_ahead(const workshop *w)
 {
-    enum { MAX_SAMPLES = 4 };
-    if (w->s->batch->job.device.kind != GF_AUTO || !w->s->context->gpu_present())
-        return false;
-    int middle = 0;
+    enum { SHARES = 8, TRIES = 3 };
+    const gf_device_kind kind = w->s->batch->job.device.kind;
+    if (kind != GF_CUDA && (kind != GF_AUTO || !w->s->context->gpu_present()))
+        return (gf_outlook){0};
+    gf_workload workload = {0};
     double before = 0;
-    while ((before += w->tasks[middle].weight) < w->weight / 2)
-        middle++;
-    gf_forecast forecast;
-    for (int i = middle; i < GF_MIN(middle + MAX_SAMPLES, w->count); i++)
-        if (forecast_from(w, &w->tasks[i], &forecast))
-            return forecast.gpu < forecast.cpu;
-    return false;
+    for (int share = 0, middle = 0; share < SHARES; share++) {
+        while (before + w->tasks[middle].weight < w->weight * (share + 0.5) / SHARES)
+            before += w->tasks[middle++].weight;
+        for (int i = middle; i < GF_MIN(middle + TRIES, w->count); i++)
+            if (add_sample(w, &w->tasks[i], w->weight / SHARES, &workload))
+                break;
+    }
+    gf_outlook outlook = gf_outlook_of(&workload);
+    outlook.engines_pay |= w->s->context->always_engines;
+    return outlook;
 }
 
 static bool unchanged(const piece *p)
@@ -132,7 +137,7 @@ static bool filter_file(workshop *w, const task *t, gf_report *report, gf_error 
 {
     const gf_batch_state *s = w->s;
     const gf_entry *entry = t->entry;
-    gf_context *context = t->shared ? s->context : &w->alone;
+    gf_context *context = t->shared && !w->crew.has_engines ? s->context : &w->alone;
     piece p = {.s = s,
                .record = {.recipe = s->recipe,
                           .input_stamp = entry->input_stamp,
@@ -158,11 +163,8 @@ static bool filter_file(workshop *w, const task *t, gf_report *report, gf_error 
     return false;
 }
 
-static bool do_task(void *arg, int item, int seat, gf_error *err)
+static bool do_task(workshop *w, const task *t, gf_error *err)
 {
-    (void)seat;
-    workshop *w = arg;
-    const task *t = &w->tasks[item];
     gf_report report = {0};
     if (!gf_interrupted(w->s->context) && filter_file(w, t, &report, err))
         t->entry->status = GF_DONE;
@@ -175,16 +177,54 @@ static bool do_task(void *arg, int item, int seat, gf_error *err)
     pthread_mutex_lock(&w->reporting);
     tally->progress += t->weight / w->weight;
     gf_times_add(&tally->times, &report.times);
+    if (t->entry->status == GF_DONE) {
+        tally->gpu_decoded += report.offloaded.decoding;
+        tally->gpu_encoded += report.offloaded.encoding;
+    }
     gf_entry_report(w->s, t->entry);
     pthread_mutex_unlock(&w->reporting);
     return true;
 }
 
+static int engine_starts(const workshop *w)
+{
+    return w->crew.has_engines && !w->s->context->always_engines ? w->crew.count : 0;
+}
+
+static bool do_item(void *arg, int item, int seat, gf_error *err)
+{
+    (void)seat;
+    workshop *w = arg;
+    if (item >= engine_starts(w))
+        return do_task(w, &w->tasks[item - engine_starts(w)], err);
+    gf_crew_start_engines(&w->crew, w->s->context, item);
+    return true;
+}
+
+/* A thread that waits for the engines leaves its core to another, so there are more than cores. */
+static bool do_items(workshop *w, gf_error *err)
+{
+    enum { WAITING_THREADS = 16 };
+    gf_pool *usual = w->s->context->pool;
+    const int threads =
+        gf_pool_threads(usual) + WAITING_THREADS * w->crew.has_engines * w->crew.count;
+    gf_pool *pool = w->crew.has_engines ? gf_pool_create(threads, err) : usual;
+    for (int i = 0; w->crew.has_engines && i < w->crew.count - engine_starts(w); i++)
+        gf_crew_start_engines(&w->crew, w->s->context, i);
+    const bool ok =
+        pool && gf_pool_run(pool, engine_starts(w) + w->count, threads, do_item, w, err);
+    if (pool != usual)
+        gf_pool_destroy(pool);
+    return ok;
+}
+
 static bool do_tasks(workshop *w, gf_error *err)
 {
     gf_batch_state *s = w->s;
-    gf_pool *pool = s->context->pool;
-    bool ok = gf_crew_open(&w->crew, s->context, s->batch->job.device, gpu_pays(w), err);
+    const gf_outlook outlook = look_ahead(w);
+    if (outlook.engines_pay && s->batch->before_engines)
+        s->batch->before_engines();
+    bool ok = gf_crew_open(&w->crew, s->context, s->batch->job.device, outlook, err);
     if (ok && s->batch->on_start)
         s->batch->on_start();
     ok = ok && gf_make_destination(&s->roots, err) && gf_records_begin(s->records, err);
@@ -192,8 +232,9 @@ static bool do_tasks(workshop *w, gf_error *err)
         gf_crew_describe(&w->crew, s->tally->devices, sizeof s->tally->devices);
         s->tally->reason = w->crew.reason;
         s->tally->started = gf_now();
-        ok = gf_pool_run(pool, w->count, gf_pool_threads(pool), do_task, w, err) ||
-             gf_interrupted(s->context);
+        ok = do_items(w, err) || gf_interrupted(s->context);
+        s->tally->has_gpu = w->crew.stations->device->remote;
+        s->tally->engines = gf_crew_count_engines(&w->crew, &s->tally->no_engines);
         s->tally->warning = w->crew.warning;
     }
     gf_crew_close(&w->crew);

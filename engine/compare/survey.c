@@ -159,7 +159,8 @@ static bool choose_and_run(state *s, const gf_compare_job *job, gf_error *err)
     if (job->device.kind != GF_AUTO)
         return run_on_choice(s, job->device, err);
     return (auto_prefers_gpu(s) &&
-            run_on_choice(s, (gf_choice){.kind = GF_CUDA}, &s->result->warning)) ||
+            run_on_choice(s, (gf_choice){.kind = GF_CUDA, .memory = job->device.memory},
+                          &s->result->warning)) ||
            run_on(s, s->context->cpu, err);
 }
 

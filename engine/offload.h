@@ -1,0 +1,19 @@
+/* Renders from file to file, and has a GPU do the decoding and encoding too where it can. */
+#ifndef GF_ENGINE_OFFLOAD_H
+#define GF_ENGINE_OFFLOAD_H
+
+#include "engine/render.h"
+
+typedef struct gf_offloaded {
+    bool decoding, encoding;
+} gf_offloaded;
+
+/* Whether an image is large enough to repay the trips to a GPU's codecs. */
+bool gf_worth_offloading(const gf_context *context, gf_shape shape);
+
+/* `reader` is NULL if nothing is read, and `engines` unless the device's have been started. */
+bool gf_render_file(gf_context *context, gf_device *device, gf_engines *engines, gf_plan *plan,
+                    gf_reader *reader, gf_writer *writer, gf_offloaded *offloaded, gf_times *times,
+                    gf_error *err);
+
+#endif

@@ -1,0 +1,222 @@
+/* Batches whose files a GPU decodes and encodes, within its memory: the stand-in, or a real one. */
+#include <stdio.h>
+
+#include "engine/batch/batch.h"
+#include "tests/support/engines.h"
+#include "tests/support/files.h"
+#include "tests/support/gpu.h"
+#include "tests/support/jpeg_files.h"
+#include "tests/support/test.h"
+
+enum { FILES = 40, THREADS = 4 };
+
+typedef struct rig {
+    gf_context context;
+    gf_chain chain;
+    gf_batch batch;
+    gf_tally tally;
+    gf_error last_error;
+} rig;
+
+static void note(void *arg, const gf_outcome *outcome, const gf_tally *tally)
+{
+    (void)tally;
+    if (outcome->error)
+        gf_error_set(&((rig *)arg)->last_error, "%s", outcome->error);
+}
+
+static bool yes(void)
+{
+    return true;
+}
+
+static void run(rig *g, const char *destination, gf_choice device)
+{
+    gf_error err;
+    stand_in_reset(-1);
+    g->batch.destination = destination;
+    g->batch.job.device = device;
+    assert_ok(gf_run_batch(&g->context, &g->batch, &g->tally, &err));
+    assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
+}
+
+/* The first file is cut off, and the second progressive. */
+static void make_files(void)
+{
+    rng r = {test_seed()};
+    for (int i = 0; i < FILES; i++) {
+        const gf_shape shape = {150 + 3 * i, 190 - i, i % 5 ? GF_RGB : GF_GRAY, GF_U8};
+        gf_buffer file =
+            encode_noise(&r, shape, (recipe){90, 1 + i % 2, 1 + i / 2 % 2, .progressive = i == 1});
+        char name[32];
+        snprintf(name, sizeof name, "src/%d.jpg", i);
+        save_bytes(name, file.data, i ? file.size : file.size - 100);
+        gf_buffer_free(&file);
+    }
+}
+
+static int set_up(void **state)
+{
+    gf_error err;
+    rig *g = *state = calloc(1, sizeof *g);
+    assert_int_equal(enter_scratch_directory(NULL) | mkdir("src", 0777), 0);
+    make_files();
+    assert_ok(gf_context_open(&g->context, THREADS, &err) &&
+              gf_chain_parse(&g->chain, "invert | transpose", &err));
+    g->context.least_offload_bytes = 0;
+    g->context.always_engines = true;
+    g->context.gpu_present = yes;
+    g->context.open_gpu = stand_in_open;
+    g->context.open_engines = stand_in_engines_open;
+    memset(&stand_in_engines, 0, sizeof stand_in_engines);
+    g->batch = (gf_batch){
+        .job = {&g->chain, .reading.read.max_pixels = 1 << 30, .writing = default_writing},
+        .source = "src",
+        .force = true,
+        .report = note,
+        .report_arg = g,
+    };
+    run(g, "cpu", (gf_choice){.kind = GF_CPU});
+    return 0;
+}
+
+static int tear_down(void **state)
+{
+    rig *g = *state;
+    gf_chain_free(&g->chain);
+    gf_context_close(&g->context);
+    free(g);
+    return leave_scratch_directory(NULL);
+}
+
+static void assert_equals_cpu(rig *g, gf_choice device)
+{
+    run(g, "gpu", device);
+    assert_int_equal(g->tally.files[GF_FAILED], 1);
+    assert_string_equal(g->last_error.text, "src/0.jpg: the file is cut off");
+    for (int i = 1; i < FILES; i++) {
+        gf_buffer files[2];
+        for (int side = 0; side < 2; side++) {
+            char name[32];
+            snprintf(name, sizeof name, "%s/%d.jpg", side ? "gpu" : "cpu", i);
+            files[side] = load_bytes(name);
+        }
+        assert_int_equal(files[0].size, files[1].size);
+        assert_memory_equal(files[0].data, files[1].data, files[0].size);
+        gf_buffer_free(&files[0]);
+        gf_buffer_free(&files[1]);
+    }
+}
+
+static void files_go_to_the_engines_in_rounds(void **state)
+{
+    rig *g = *state;
+    stand_in_engines.round_microseconds = 5000;
+    assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
+    assert_int_equal(g->tally.engines, STAND_IN_ENGINES);
+    assert_in_range(g->tally.gpu_decoded, 2 * STAND_IN_ENGINES, FILES - 2);
+    assert_int_equal(g->tally.gpu_encoded, FILES - 1);
+    assert_int_equal(stand_in_engines.largest_round, STAND_IN_ENGINES);
+}
+
+static void cores_decode_alongside_slow_engines(void **state)
+{
+    rig *g = *state;
+    stand_in_engines.round_microseconds = 60000;
+    assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
+    assert_in_range(g->tally.gpu_decoded, 1, FILES - 3);
+}
+
+static void each_gpu_has_its_own_engines(void **state)
+{
+    rig *g = *state;
+    assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA, .other_count = 1, .others = {1}});
+    assert_int_equal(g->tally.engines, 2 * STAND_IN_ENGINES);
+}
+
+static void a_gpu_without_engines_still_encodes(void **state)
+{
+    rig *g = *state;
+    stand_in_engines.fault = ENGINES_ABSENT;
+    assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
+    assert_string_equal(g->tally.no_engines.text, "none at all");
+    assert_int_equal(g->tally.gpu_decoded, 0);
+    assert_int_equal(g->tally.gpu_encoded, FILES - 1);
+}
+
+static void a_small_batch_leaves_the_engines_alone(void **state)
+{
+    rig *g = *state;
+    g->context.always_engines = false;
+    assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
+    assert_int_equal(stand_in_engines.rounds, 0);
+}
+
+/* From room for a few jobs with their codecs, down to room for one in bands. */
+static void memory_is_kept_within_the_limit(void **state)
+{
+    rig *g = *state;
+    static const size_t limits[] = {2400 << 10, 1500 << 10};
+    for (int i = 0; i < GF_COUNT(limits); i++) {
+        assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA, .memory = limits[i]});
+        assert_in_range(stand_in.most_held, 1, limits[i] / 2);
+        assert_int_equal(g->tally.gpu_encoded == FILES - 1, i == 0);
+    }
+    run(g, "gpu", (gf_choice){.kind = GF_CUDA, .memory = 20 << 10});
+    assert_int_equal(g->tally.files[GF_FAILED], FILES);
+    assert_non_null(strstr(g->last_error.text, "more memory than --gpu-memory allows"));
+}
+
+static void a_card_with_little_memory_takes_fewer_jobs_at_once(void **state)
+{
+    rig *g = *state;
+    stand_in_capacity = 1200 << 10;
+    assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
+    stand_in_capacity = 0;
+    assert_int_equal(g->tally.gpu_encoded, FILES - 1);
+}
+
+static void a_real_gpu_gives_the_cpus_files(void **state)
+{
+    rig *g = *state;
+    if (gf_cuda_count(&(gf_error){0}) == 0)
+        skip();
+    g->context.open_gpu = gf_cuda_open;
+    g->context.open_engines = gf_nvjpeg_open;
+    assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
+    assert_int_equal(g->tally.gpu_decoded > 0, g->tally.engines > 0);
+}
+
+static void sizes_of_memory_are_parsed(void **state)
+{
+    (void)state;
+    gf_error err;
+    size_t bytes;
+    static const char *const same[] = {"1.5G", "1536M", "1.5 GiB", "1536mb", "1610612736"};
+    for (int i = 0; i < GF_COUNT(same); i++) {
+        assert_ok(gf_parse_memory(same[i], &bytes, &err));
+        assert_int_equal(bytes, 1610612736);
+    }
+    static const char *const wrong[] = {"", "G", "512", "-1G", "2X", "2Gx", "1e99G"};
+    for (int i = 0; i < GF_COUNT(wrong); i++)
+        assert_fails_with(gf_parse_memory(wrong[i], &bytes, &err), "such as 512M");
+    assert_fails_with(gf_parse_memory("1,5G", &bytes, &err), "decimal comma");
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        TEST(files_go_to_the_engines_in_rounds),
+        TEST(cores_decode_alongside_slow_engines),
+        TEST(each_gpu_has_its_own_engines),
+        TEST(a_gpu_without_engines_still_encodes),
+        TEST(a_small_batch_leaves_the_engines_alone),
+        TEST(memory_is_kept_within_the_limit),
+        TEST(a_card_with_little_memory_takes_fewer_jobs_at_once),
+        TEST(a_real_gpu_gives_the_cpus_files),
+        cmocka_unit_test(sizes_of_memory_are_parsed),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
