@@ -132,6 +132,11 @@ def jpeg():
     yield from real("jpeg/*.jpg")
 
 
+def engines():
+    yield from saved("JPEG", "L RGB", {"subsampling": 1}, {"optimize": True, "quality": 100})
+    yield from jpeg()
+
+
 def tiffs():
     rgba, tags = np.asarray(picture("RGBA"))[:6, :7], {"exif": exif(), "icc_profile": WIDE.icc()}
     methods = [{"compression": name} for name in ("tiff_lzw", "packbits", "jpeg")]
