@@ -15,14 +15,30 @@ enum { DIAGONAL_ROWS = 8 };
 #ifdef __AVX2__
 #include <immintrin.h>
 
-/* Only the filters with long chains gain, and only pixels that nearly fill four bytes. */
-GF_INLINE bool diagonal_pays(const gf_view *filtered, int y, size_t size)
+/* Alone, a row is slow if its filter has a long chain, unless it mostly repeats the one above. */
+GF_INLINE bool is_slow_row(const uint8_t *row, size_t begin, size_t end)
+{
+    enum { SAMPLES = 8 };
+    int busy = 0;
+    for (size_t i = 0; row[0] == GF_PNG_PAETH && i < SAMPLES; i++) {
+        uint64_t word;
+        memcpy(&word, row + 1 + begin + (end - begin) * i / SAMPLES, sizeof word);
+        busy += word != 0;
+    }
+    return row[0] == GF_PNG_AVERAGE || busy >= SAMPLES / 4;
+}
+
+/* Pixels must also nearly fill four bytes. */
+GF_INLINE bool diagonal_pays(const gf_view *filtered, int y, size_t begin, size_t end)
 {
     const int step = gf_pixel_bytes(filtered->shape);
-    int slow_rows = 0;
-    for (int i = y; i < y + DIAGONAL_ROWS && y + DIAGONAL_ROWS <= filtered->bottom; i++)
-        slow_rows += *gf_row(filtered, i) >= GF_PNG_AVERAGE;
-    return slow_rows >= 2 && (step == 3 || step == 4) && size >= 128;
+    if ((step != 3 && step != 4) || end - begin < 128 || y + DIAGONAL_ROWS > filtered->bottom ||
+        !is_slow_row(gf_row(filtered, y), begin, end))
+        return false;
+    int slow_rows = 1;
+    for (int i = 1; i < DIAGONAL_ROWS; i++)
+        slow_rows += is_slow_row(gf_row(filtered, y + i), begin, end);
+    return slow_rows >= 3;
 }
 
 /* Four bytes for each row. */

@@ -127,7 +127,7 @@ void GF_ISA_NAME(gf_png_unfilter)(const gf_view *band, const gf_view *filtered,
 {
     const size_t step = gf_pixel_bytes(band->shape);
     for (int y = filtered->top; y < filtered->bottom;) {
-        if (!diagonal_pays(filtered, y, end - begin)) {
+        if (!diagonal_pays(filtered, y, begin, end)) {
             restore_row(band, filtered, y++, above, begin, end);
             continue;
         }
