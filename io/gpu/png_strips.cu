@@ -33,7 +33,8 @@ __device__ gf_png_filter cheapest_filter(const Rows &rows)
     __syncthreads();
 
     unsigned costs[GF_PNG_FILTER_COUNT] = {};
-    for (int i = rows.step + threadIdx.x; i < rows.size; i += GF_PNG_SPAN * GF_PNG_SAMPLING)
+    for (int i = rows.step + threadIdx.x; i < rows.size;
+         i += GF_PNG_SPAN * gf_png_sampling(rows.size))
         for (int filter = 0; filter < GF_PNG_FILTER_COUNT; filter++)
             costs[filter] += gf_png_cost(rows.difference(gf_png_filter(filter), i), true);
     for (int filter = 0; filter < GF_PNG_FILTER_COUNT; filter++)

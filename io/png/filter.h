@@ -3,6 +3,7 @@
 #define GF_IO_PNG_FILTER_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "core/compiler.h"
@@ -40,8 +41,13 @@ GF_INLINE uint8_t gf_png_predict(gf_png_filter filter, uint8_t left, uint8_t up,
                                       : 0;
 }
 
-/* The fast encoders choose a filter on a sample of the row: one span of bytes in every few. */
-enum { GF_PNG_SPAN = 128, GF_PNG_SAMPLING = 4 };
+enum { GF_PNG_SPAN = 128 };
+
+/* The fast encoders choose a long row's filter on a sample: one span of bytes in every so many. */
+GF_INLINE int gf_png_sampling(size_t row_bytes)
+{
+    return row_bytes > 16 * GF_PNG_SPAN ? 4 : 1;
+}
 
 /* Codes grow slowly with a difference's size, and only zeros can be relied on to form runs. */
 GF_INLINE uint8_t gf_png_cost(uint8_t difference, bool for_runs)

@@ -29,7 +29,7 @@ GF_INLINE costs measure(const uint8_t *row, const uint8_t *above, size_t size, i
 {
     costs total = {0};
     size_t at = step;
-    for (; at + GF_PNG_SPAN <= size; at += GF_PNG_SPAN * (for_runs ? GF_PNG_SAMPLING : 1))
+    for (; at + GF_PNG_SPAN <= size; at += GF_PNG_SPAN * (for_runs ? gf_png_sampling(size) : 1))
         add_costs(&total, row + at, above + at, GF_PNG_SPAN, step, for_runs);
     if (at < size)
         add_costs(&total, row + at, above + at, size - at, step, for_runs);
