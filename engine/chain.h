@@ -13,6 +13,7 @@ typedef struct gf_stage {
     gf_options options;
     gf_view second;                    /* the image that an option names, once loaded; owned */
     gf_second_colours *second_colours; /* loaded with it */
+    const char *second_format;         /* of its file */
 } gf_stage;
 
 /* All zero is an empty chain. */

@@ -63,18 +63,21 @@ bool gf_decode_whole(gf_context *context, gf_reader *reader, gf_view *image, gf_
     return gf_pass_run(&pass, times, err);
 }
 
-/* `profile` is optional. */
+/* If the image is a stage's second input, that is told about its file. */
 static bool load(gf_context *context, const char *path, const gf_input_options *options,
-                 gf_view *image, gf_buffer *profile, gf_times *times, gf_error *err)
+                 gf_view *image, gf_stage *stage, gf_times *times, gf_error *err)
 {
     *image = (gf_view){0};
     gf_reader *reader = gf_reader_open(path, &options->read, err);
     const gf_buffer *icc = reader ? &gf_reader_info(reader)->metadata.icc : NULL;
     gf_plan plan = gf_plan_start((gf_shape){0});
-    const bool ok = reader && gf_plan_file(&plan, reader, &(gf_chain){0}, options, err) &&
-                    gf_render_image(context, context->cpu, &plan, (gf_source){.reader = reader},
-                                    image, times, err) &&
-                    (!profile || gf_buffer_append(profile, icc->data, icc->size, err));
+    const bool ok =
+        reader && gf_plan_file(&plan, reader, &(gf_chain){0}, options, err) &&
+        gf_render_image(context, context->cpu, &plan, (gf_source){.reader = reader}, image, times,
+                        err) &&
+        (!stage || gf_buffer_append(&stage->second_colours->profile, icc->data, icc->size, err));
+    if (ok && stage)
+        stage->second_format = gf_reader_info(reader)->format;
     gf_plan_free(&plan);
     gf_reader_close(reader);
     return ok;
@@ -99,8 +102,7 @@ bool gf_load_second_inputs(gf_context *context, gf_chain *chain, const gf_input_
             continue;
         gf_second_colours_destroy(stage->second_colours);
         if (!(stage->second_colours = gf_second_colours_create(err)) ||
-            !load(context, path, &first_frame, &stage->second, &stage->second_colours->profile,
-                  times, err)) {
+            !load(context, path, &first_frame, &stage->second, stage, times, err)) {
             gf_image_free(&stage->second);
             return false;
         }

@@ -34,9 +34,10 @@ static bool find_recipe(gf_batch_state *s, gf_error *err)
     const gf_job *job = &s->batch->job;
     /* In place is another recipe, to which an ordinary batch's outputs are fresh inputs. */
     const char *mode = s->roots.same ? "in place" : "";
-    s->recipe = gf_hash_add(s->batch->file_hash, mode, strlen(mode));
+    s->recipe = s->former_recipe = gf_hash_add(s->batch->file_hash, mode, strlen(mode));
     return gf_load_second_inputs(s->context, job->chain, &job->reading, &s->tally->times, err) &&
-           gf_hash_chain(&s->recipe, job->chain, err);
+           gf_hash_chain(&s->recipe, job->chain, true, err) &&
+           (!s->roots.same || gf_hash_chain(&s->former_recipe, job->chain, false, err));
 }
 
 static bool plan(gf_batch_state *s, gf_error *err)

@@ -46,24 +46,39 @@ uint64_t gf_hash_options(uint64_t hash, const gf_options *options)
     return hash;
 }
 
-static uint64_t add_image(uint64_t hash, const gf_view *image)
+static uint64_t add_image(uint64_t hash, const gf_view *image, bool as_bgr)
 {
     const gf_shape shape = image->shape;
+    const bool swaps = as_bgr && gf_colors(shape.layout) == 3 && !gf_is_bgr(shape.layout);
+    const gf_layout layout =
+        swaps ? gf_layout_of(3, gf_has_alpha(shape.layout), true) : shape.layout;
     hash = add_number(add_number(hash, shape.width), shape.height);
-    hash = add_text(add_text(hash, gf_layout_names[shape.layout]), gf_depth_names[shape.depth]);
+    hash = add_text(add_text(hash, gf_layout_names[layout]), gf_depth_names[shape.depth]);
+    const int channels = gf_channels(layout), bytes = gf_sample_bytes(shape.depth);
     for (int y = 0; y < shape.height; y++)
-        hash = gf_hash_add(hash, gf_row(image, y), gf_row_bytes(shape));
+        for (int x = 0; x < shape.width; x++)
+            for (int c = 0; c < channels; c++) {
+                const int sample = x * channels + (swaps && c < 3 ? 2 - c : c);
+                hash = gf_hash_add(hash, gf_row(image, y) + sample * bytes, bytes);
+            }
     return hash;
 }
 
+/* Stored fingerprints have these formats' colours in OpenCV's order, whatever decodes them now. */
+static bool counts_as_bgr(const char *format)
+{
+    return strcmp(format, "tiff") == 0 || strcmp(format, "webp") == 0 || strcmp(format, "bmp") == 0;
+}
+
 /* A profile that means sRGB changes no result, and so no recipe. */
-static bool add_second(uint64_t *hash, const gf_stage *stage, gf_error *err)
+static bool add_second(uint64_t *hash, const gf_stage *stage, bool profiles, gf_error *err)
 {
     const gf_buffer *icc = &stage->second_colours->profile;
-    bool srgb;
-    if (!gf_same_profile(icc, NULL, gf_colors(stage->second.shape.layout), &srgb, err))
+    bool srgb = true;
+    if (profiles && !gf_same_profile(icc, NULL, gf_colors(stage->second.shape.layout), &srgb, err))
         return false;
-    *hash = gf_hash_add(add_image(*hash, &stage->second), icc->data, srgb ? 0 : icc->size);
+    *hash = add_image(*hash, &stage->second, counts_as_bgr(stage->second_format));
+    *hash = gf_hash_add(*hash, icc->data, srgb ? 0 : icc->size);
     return true;
 }
 
@@ -85,13 +100,13 @@ static bool add_file(uint64_t *hash, const char *path, gf_error *err)
     return ok || gf_fail_in(err, "%s", path);
 }
 
-bool gf_hash_chain(uint64_t *hash, const gf_chain *chain, gf_error *err)
+bool gf_hash_chain(uint64_t *hash, const gf_chain *chain, bool profiles, gf_error *err)
 {
     for (int k = 0; k < chain->count; k++) {
         const gf_stage *stage = &chain->stages[k];
         const gf_options *options = &stage->options;
         *hash = gf_hash_options(add_text(add_text(*hash, "|"), stage->op->name), options);
-        if (stage->second.data && !add_second(hash, stage, err))
+        if (stage->second.data && !add_second(hash, stage, profiles, err))
             return false;
         for (int i = 0; options->params && options->params[i].name; i++)
             if (is_at_file(&options->params[i], &options->values[i]) &&

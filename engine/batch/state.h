@@ -22,6 +22,7 @@ typedef struct gf_batch_state {
     gf_tally *tally;
     gf_roots roots;
     uint64_t recipe;
+    uint64_t former_recipe; /* as releases that ignored profiles would record it */
     gf_records *records;
     gf_entry *entries;
     int count, capacity;

@@ -106,11 +106,12 @@ static bool refuse_clashes(gf_batch_state *s, gf_error *err)
 static bool up_to_date(const gf_batch_state *s, const gf_entry *entry)
 {
     const gf_record *record = gf_records_find(s->records, entry->output, entry->output_stamp);
-    if (!record || record->recipe != s->recipe)
+    if (!record)
         return false;
+    /* The input is gone: this is what was made of it, and it must not be filtered twice. */
     if (s->roots.same && strcmp(entry->input, entry->output) == 0)
-        return true; /* the input is gone: this is what was made of it */
-    return strcmp(record->input, entry->input) == 0 &&
+        return record->recipe == s->recipe || record->recipe == s->former_recipe;
+    return record->recipe == s->recipe && strcmp(record->input, entry->input) == 0 &&
            gf_same_stamp(record->input_stamp, entry->input_stamp);
 }
 

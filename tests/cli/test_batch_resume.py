@@ -20,6 +20,8 @@ from batches import (
     tree,
     wait_until,
 )
+from PIL import Image
+from profiles import P3
 from support import PROGRAM, strace
 
 IN_PLACE = {"roots": ("src", "src")}
@@ -83,6 +85,19 @@ def test_files_in_the_recipe_count_by_content(gf):
     assert set(batch(gf, chain=chain)) == {"done"}
 
 
+def write_version_1_record(gf, recipe, destination):
+    for root in {"src", destination}:
+        (gf.dir / root / ".gpufilter").mkdir(parents=True)
+        (gf.dir / root / "a%.ppm").write_bytes(b"P6 1 1 255 rgb")
+    before, after = (gf.dir / "src/a%.ppm").stat(), (gf.dir / destination / "a%.ppm").stat()
+    numbers = [1, recipe, before.st_size, before.st_mtime_ns, before.st_ctime_ns]
+    numbers += [after.st_size, after.st_mtime_ns]
+    line = "".join(f"{number:016x}\t" for number in numbers) + "a%25.ppm\ta%25.ppm"
+    journal = gf.dir / destination / ".gpufilter/any.records"
+    journal.write_text(f"gpufilter-records 1\n{stable_hash(line):016x}\t{line}\n")
+    return journal
+
+
 @pytest.mark.parametrize(
     ("chain", "args", "recipe"),
     [
@@ -95,18 +110,27 @@ def test_files_in_the_recipe_count_by_content(gf):
     ],
 )
 def test_version_1_records_stay_valid(gf, chain, args, recipe):
-    for root in "src", "dst":
-        (gf.dir / root / ".gpufilter").mkdir(parents=True)
-        (gf.dir / root / "a%.ppm").write_bytes(b"P6 1 1 255 rgb")
-    before, after = (gf.dir / "src/a%.ppm").stat(), (gf.dir / "dst/a%.ppm").stat()
-    numbers = [1, recipe, before.st_size, before.st_mtime_ns, before.st_ctime_ns]
-    numbers += [after.st_size, after.st_mtime_ns]
-    line = "".join(f"{number:016x}\t" for number in numbers) + "a%25.ppm\ta%25.ppm"
-    journal = gf.dir / "dst/.gpufilter/any.records"
-    journal.write_text(f"gpufilter-records 1\n{stable_hash(line):016x}\t{line}\n")
+    journal = write_version_1_record(gf, recipe, "dst")
     assert batch(gf, *args, chain=chain) == {"skipped": {"a%.ppm"}}
     journal.write_text("gpufilter-records 2\n")
     assert "newer gpufilter" in gf.fails("batch", chain, "src", "dst")
+
+
+@pytest.mark.parametrize(
+    ("mark", "options", "recipe"),
+    [
+        ("mark.bmp", {}, 0x47991C05F214F57E),
+        ("mark.tif", {}, 0x47991C05F214F57E),
+        ("mark.webp", {"lossless": True}, 0x47991C05F214F57E),
+        ("mark.png", {"icc_profile": P3.icc()}, 0xDD1B04B1EDB30FAE),
+    ],
+)
+def test_version_1_records_keep_a_watermark_from_being_applied_twice(gf, mark, options, recipe):
+    Image.new("RGB", (1, 1), (200, 30, 90)).save(gf.dir / mark, **options)
+    write_version_1_record(gf, recipe, "src")
+    assert batch(gf, "--in-place", chain=f"mix --with {mark}", **IN_PLACE) == {
+        "skipped": {"a%.ppm"}
+    }
 
 
 def test_in_place(gf):
