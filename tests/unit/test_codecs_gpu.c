@@ -81,6 +81,26 @@ static void real_jpegs_decode_whole_and_damaged(void **state)
     globfree(&files);
 }
 
+static void real_images_encode(void **state)
+{
+    (void)state;
+    glob_t files = corpus_files("*/*.[jp][pn]g");
+    int encoded = 0;
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        gf_view image;
+        if (!read_image(files.gl_pathv[i], (reading){0}, &image, &(gf_error){0}))
+            continue;
+        assert_device_encodes(gpu, "out.png", &image, default_writing);
+        if (image.shape.depth == GF_U8 && !gf_has_alpha(image.shape.layout))
+            assert_device_encodes(gpu, "out.jpg", &image, default_writing);
+        gf_image_free(&image);
+        encoded++;
+    }
+    print_message("%d of %zu files are readable\n", encoded, files.gl_pathc);
+    assert_true(encoded > 0);
+    globfree(&files);
+}
+
 int main(void)
 {
     gf_error err;
@@ -95,6 +115,7 @@ int main(void)
         cmocka_unit_test(damaged_files_get_the_cpus_verdict),
         cmocka_unit_test(extreme_coefficients_decode),
         cmocka_unit_test(real_jpegs_decode_whole_and_damaged),
+        cmocka_unit_test(real_images_encode),
     };
     const int failed =
         cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);

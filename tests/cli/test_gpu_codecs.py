@@ -1,0 +1,67 @@
+"""Real files through a GPU's encoders. Its decoder, which small batches skip, has unit tests."""
+
+import json
+import shutil
+import subprocess
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+from profiles import P3
+from support import noise
+
+
+def convert_tree(gf, source, device, *args):
+    """Returns what became of each file, and what -v said."""
+    done = gf.run("batch", "convert", source, device, "--device", device, "--json", "-v", *args)
+    outcomes = [json.loads(line) for line in done.stdout.splitlines()]
+    return {
+        each["input"]: (each["status"], each["error"]) for each in outcomes
+    }, done.stderr.decode()
+
+
+def test_jpeg_files_have_the_cpus_bytes(gf, gpu, corpus):
+    args = "--format", "jpg", "--include", "*.jpg", "--include", "clic*"
+    on_gpu, said = convert_tree(gf, corpus, "cuda", *args)
+    assert on_gpu == convert_tree(gf, corpus, "cpu", *args)[0]
+    assert "files encoded: " in said and "files encoded: 0 on the GPU" not in said
+    for path in (gf.dir / "cpu").rglob("*.jpg"):
+        assert (
+            path.read_bytes() == (gf.dir / "cuda" / path.relative_to(gf.dir / "cpu")).read_bytes()
+        )
+
+
+@pytest.mark.parametrize("folder", ["photos", "screens", "pairs"])
+def test_png_files_are_sound_and_small(gf, gpu, corpus, folder):
+    convert_tree(gf, corpus / folder, "cuda", "--include", "*.png")
+    outputs = sorted((gf.dir / "cuda").glob("*.png"))
+    assert outputs
+    for path in outputs:
+        ours = cv2.imread(str(path), cv2.IMREAD_UNCHANGED)
+        assert np.array_equal(
+            ours, cv2.imread(str(corpus / folder / path.name), cv2.IMREAD_UNCHANGED)
+        )
+        if ours.nbytes >= 256 << 10:
+            assert path.stat().st_size <= 1.02 * cv2.imencode(".png", ours)[1].size, path.name
+    if not shutil.which("pngcheck"):
+        pytest.skip("all passed but pngcheck, which is missing")
+    subprocess.run(["pngcheck", "-q", *outputs], check=True)
+
+
+@pytest.mark.parametrize("name", ["out.jpg", "out.png"])
+def test_metadata_is_carried(gf, gpu, rng, name):
+    exif = Image.Exif()
+    exif[315] = "Artist"
+    picture = Image.fromarray(noise(rng, (300, 400, 3)))
+    picture.save(gf.dir / "in.png", icc_profile=P3.icc(), exif=exif)
+    assert b"encoded on the GPU" in gf.run("sobel", "in.png", name, "--device", "cuda", "-v").stderr
+    written = Image.open(gf.dir / name)
+    assert written.info["icc_profile"] == Image.open(gf.dir / "in.png").info["icc_profile"]
+    assert written.getexif()[315] == "Artist"
+
+
+def test_a_size_of_memory_is_checked_on_any_device(gf, rng):
+    gf.save("in.npy", noise(rng, (3, 4, 3)))
+    gf.ok("sobel", "in.npy", "out.png", "--gpu-memory", "2G")
+    assert "--gpu-memory must be" in gf.fails("sobel", "in.npy", "out.png", "--gpu-memory", "2")
