@@ -10,13 +10,13 @@ uint64_t test_seed(void)
     return text ? strtoull(text, NULL, 10) : 1;
 }
 
-/* SplitMix64. */
 int test_rounds(int usual)
 {
     const char *text = getenv("GPUFILTER_TEST_ROUNDS");
     return text ? (int)strtol(text, NULL, 10) : usual;
 }
 
+/* SplitMix64. */
 uint64_t random_bits(rng *r)
 {
     uint64_t z = r->state += 0x9E3779B97F4A7C15;
