@@ -147,6 +147,10 @@ def tiffs():
     yield makers.tiff(makers.tiff_page(rgba, 2, tile=(16, 16), tags=premultiplied), big=True)
     yield makers.tiff(makers.tiff_page(rgba.astype(np.uint16), 2, planar=True), order=">")
     yield makers.tiff(makers.tiff_page(rgba[..., :1], 0, bits=12))
+    yield makers.tiff(makers.tiff_page(rgba[..., :3], 8))  # Lab
+    yield makers.tiff(makers.tiff_page(rgba / np.float32(255), 2, tags=premultiplied))
+    yield from saved("TIFF", "", {"compression": "jpeg"}, mode="YCbCr")
+    yield cv2.imencode(".tif", rgba[..., :3] / np.float32(255))[1].tobytes()  # LogLuv
     for dtype in np.float16, np.float64, np.int16, np.uint32:
         yield makers.tiff(makers.tiff_page(rgba[..., :3].astype(dtype), 2))
 
