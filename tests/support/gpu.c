@@ -67,7 +67,7 @@ static void close_device(gf_device *device)
 static bool count_held(gf_place place, void *block, int sign)
 {
     const long long size = place == GF_ON_DEVICE ? (long long)malloc_usable_size(block) : 0;
-    const long long held = stand_in.held += sign * size;
+    const long long held = atomic_fetch_add(&stand_in.held, sign * size) + sign * size;
     stand_in.most_held = GF_MAX(stand_in.most_held, held);
     return size == 0 || stand_in_capacity == 0 || held <= stand_in_capacity;
 }
