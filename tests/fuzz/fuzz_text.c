@@ -94,9 +94,8 @@ static bool check_list(char *text, size_t size, gf_error *err)
 /* A glob, and a directory on the next line. What matches a directory matches all in it. */
 static bool check_glob(char *text, size_t size, gf_error *err)
 {
-    (void)size;
     char *directory = strchr(text, '\n');
-    if (!directory)
+    if (!directory || size > PATH_MAX / 2) /* joining would cut a longer path short */
         return true;
     *directory++ = '\0';
     gf_tidy_path(directory);
