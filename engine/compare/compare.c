@@ -149,6 +149,7 @@ bool gf_compare_files(gf_context *context, const gf_compare_job *job, gf_compari
                       gf_error *err)
 {
     *result = (gf_comparison){.metric = job->options->metric->name};
+    err->kind = GF_OTHER_ERROR; /* an interruption says nothing */
     state s = {.context = context, .job = job, .result = result};
     const bool ok = check_standard_input(job, err) &&
                     (!job->picture || gf_check_picture(job, err)) &&
@@ -157,7 +158,7 @@ bool gf_compare_files(gf_context *context, const gf_compare_job *job, gf_compari
     result->same &= ok;
 
     /* Allocators do not know which file they serve. */
-    if (!ok && strncmp(err->text, "out of memory", 13) == 0)
+    if (!ok && err->kind != GF_OTHER_ERROR)
         gf_error_prefix(err, "%s", job->b);
     gf_view *images[] = {&s.marks, &s.ignored, &s.blanked, &s.survey.ssim};
     for (int i = 0; i < GF_COUNT(images); i++)
