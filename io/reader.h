@@ -66,8 +66,8 @@ bool gf_reader_convert(gf_reader *reader, const gf_buffer *icc, gf_error *err);
  */
 bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err);
 
-/* Whether, to judge by its header, a GPU's JPEG engines can decode this file. */
-bool gf_reader_suits_engines(const gf_reader *reader);
+/* How many bytes a GPU's JPEG engines would make of this file; 0 if its header rules them out. */
+size_t gf_reader_engine_bytes(const gf_reader *reader);
 
 /*
  * Before the first read, offers the file to a GPU's engines. If they take it, `image` holds all its

@@ -27,7 +27,7 @@ static gf_workload one_file(const gf_context *context, const gf_job *job, const 
     gf_workload w = {.on_cpu = (decode + filter + encode) / threads,
                      .on_gpu = fmax((decode + upload) / threads + rest, on_gpu)};
     w.with_engines = w.on_gpu;
-    if (gf_reader_suits_engines(reader) && gf_worth_offloading(context, in))
+    if (gf_reader_engine_bytes(reader) && gf_worth_offloading(context, in))
         w.with_engines =
             fmin(w.on_gpu, fmax(GF_ENGINES_SECONDS * gf_samples_in(in), on_gpu) + rest);
     return w;

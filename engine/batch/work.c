@@ -1,25 +1,16 @@
 /*
  * Runs a batch's files. A thread takes a file from start to end, which wastes the least, so one
  * file's decoding overlaps others' copies, kernels and encoding, and nothing queues up in memory.
- * Large files go first, and those that could keep the rest waiting let idle threads help.
  */
 #include "core/clock.h"
 #include "core/memory.h"
 #include "engine/batch/crew.h"
-#include "engine/batch/state.h"
+#include "engine/batch/schedule.h"
 #include "io/format.h"
-
-typedef struct task {
-    gf_entry *entry;
-    double weight;
-    bool shared; /* among threads */
-} task;
 
 typedef struct workshop {
     gf_batch_state *s;
-    task *tasks;
-    int count;
-    double weight;    /* of them all */
+    gf_schedule schedule;
     gf_context alone; /* the batch's context, with one thread */
     gf_crew crew;
     pthread_mutex_t reporting;
@@ -31,75 +22,6 @@ typedef struct piece {
     gf_path input, output;
     gf_record record;
 } piece;
-
-/*
- * Small files go by powers of two, within which a directory's stay together. Large ones go by their
- * very size, which brings like ones to the JPEG engines together.
- */
-static double rank(const task *t)
-{
-    enum { LARGE_BYTES = 128 << 10 };
-    return t->weight < LARGE_BYTES ? ilogb(t->weight) : t->weight;
-}
-
-static int heaviest_first(const void *first, const void *second)
-{
-    const task *a = first, *b = second;
-    const int order = (rank(b) > rank(a)) - (rank(b) < rank(a));
-    return order ? order : (a->entry > b->entry) - (a->entry < b->entry);
-}
-
-static bool schedule(workshop *w, gf_error *err)
-{
-    enum { OPENING_BYTES = 4096 }; /* even an empty file costs as much as this many */
-    const gf_batch_state *s = w->s;
-    if (!(w->tasks = gf_alloc_zero(s->count * sizeof *w->tasks, err)))
-        return false;
-    for (int i = 0; i < s->count; i++) {
-        gf_entry *entry = &s->entries[i];
-        if (entry->status == GF_PLANNED)
-            w->tasks[w->count++] =
-                (task){.entry = entry, .weight = (double)entry->input_stamp.size + OPENING_BYTES};
-    }
-    qsort(w->tasks, w->count, sizeof *w->tasks, heaviest_first);
-
-    const int threads = gf_pool_threads(s->context->pool);
-    for (int i = w->count - 1; i >= 0; i--) {
-        w->weight += w->tasks[i].weight;
-        w->tasks[i].shared = w->count - i <= threads || w->tasks[i].weight * threads > w->weight;
-    }
-    return true;
-}
-
-static bool add_sample(const workshop *w, const task *t, double weight, gf_workload *workload)
-{
-    gf_path path;
-    gf_job job = w->s->batch->job;
-    job.input = gf_join(&path, w->s->roots.source, t->entry->input);
-    job.format = t->entry->format->name;
-    return gf_workload_add(workload, w->s->context, &job, weight / t->weight);
-}
-
-/* Each share of the work is judged by the file in its middle, or by the next that can be read. */
-static gf_outlook look_ahead(const workshop *w)
-{
-    enum { SHARES = 8, TRIES = 3 };
-    const gf_device_kind kind = w->s->batch->job.device.kind;
-    if (kind != GF_CUDA && (kind != GF_AUTO || !w->s->context->gpu_present()))
-        return (gf_outlook){0};
-    gf_workload workload = {0};
-    double before = 0;
-    for (int share = 0, middle = 0; share < SHARES; share++) {
-        while (before + w->tasks[middle].weight < w->weight * (share + 0.5) / SHARES)
-            before += w->tasks[middle++].weight;
-        for (int i = middle; i < GF_MIN(middle + TRIES, w->count); i++)
-            if (add_sample(w, &w->tasks[i], w->weight / SHARES, &workload))
-                break;
-    }
-    gf_outlook outlook = gf_outlook_of(&workload);
-    outlook.engines_pay |= w->s->context->always_engines;
-    return outlook;
-}
 
 static bool unchanged(const piece *p)
 {
@@ -133,11 +55,11 @@ static bool confirm_record(piece *p, gf_error *err)
     return gf_records_add(p->s->records, &p->record, p->s->roots.same, err);
 }
 
-static bool filter_file(workshop *w, const task *t, gf_report *report, gf_error *err)
+static bool filter_file(workshop *w, const gf_task *t, gf_report *report, gf_error *err)
 {
     const gf_batch_state *s = w->s;
     const gf_entry *entry = t->entry;
-    gf_context *context = t->shared && !w->crew.has_engines ? s->context : &w->alone;
+    gf_context *context = t->shared ? s->context : &w->alone;
     piece p = {.s = s,
                .record = {.recipe = s->recipe,
                           .input_stamp = entry->input_stamp,
@@ -163,7 +85,7 @@ static bool filter_file(workshop *w, const task *t, gf_report *report, gf_error 
     return false;
 }
 
-static bool do_task(workshop *w, const task *t, gf_error *err)
+static bool do_task(workshop *w, const gf_task *t, gf_error *err)
 {
     gf_report report = {0};
     if (!gf_interrupted(w->s->context) && filter_file(w, t, &report, err))
@@ -175,7 +97,7 @@ static bool do_task(workshop *w, const task *t, gf_error *err)
 
     gf_tally *tally = w->s->tally;
     pthread_mutex_lock(&w->reporting);
-    tally->progress += t->weight / w->weight;
+    tally->progress += t->weight / w->schedule.weight;
     gf_times_add(&tally->times, &report.times);
     if (t->entry->status == GF_DONE) {
         tally->gpu_decoded += report.offloaded.decoding;
@@ -196,7 +118,7 @@ static bool do_item(void *arg, int item, int seat, gf_error *err)
     (void)seat;
     workshop *w = arg;
     if (item >= engine_starts(w))
-        return do_task(w, &w->tasks[item - engine_starts(w)], err);
+        return do_task(w, &w->schedule.tasks[item - engine_starts(w)], err);
     gf_crew_start_engines(&w->crew, w->s->context, item);
     return true;
 }
@@ -204,7 +126,7 @@ static bool do_item(void *arg, int item, int seat, gf_error *err)
 /* A thread that waits for the engines leaves its core to another, so there are more than cores. */
 static bool do_items(workshop *w, gf_error *err)
 {
-    enum { WAITING_THREADS = 16 };
+    enum { WAITING_THREADS = 20 };
     gf_pool *usual = w->s->context->pool;
     const int threads =
         gf_pool_threads(usual) + WAITING_THREADS * w->crew.has_engines * w->crew.count;
@@ -212,7 +134,7 @@ static bool do_items(workshop *w, gf_error *err)
     for (int i = 0; w->crew.has_engines && i < w->crew.count - engine_starts(w); i++)
         gf_crew_start_engines(&w->crew, w->s->context, i);
     const bool ok =
-        pool && gf_pool_run(pool, engine_starts(w) + w->count, threads, do_item, w, err);
+        pool && gf_pool_run(pool, engine_starts(w) + w->schedule.count, threads, do_item, w, err);
     if (pool != usual)
         gf_pool_destroy(pool);
     return ok;
@@ -221,10 +143,11 @@ static bool do_items(workshop *w, gf_error *err)
 static bool do_tasks(workshop *w, gf_error *err)
 {
     gf_batch_state *s = w->s;
-    const gf_outlook outlook = look_ahead(w);
+    const gf_outlook outlook = gf_schedule_outlook(&w->schedule);
     if (outlook.engines_pay && s->batch->before_engines)
         s->batch->before_engines();
-    bool ok = gf_crew_open(&w->crew, s->context, s->batch->job.device, outlook, err);
+    bool ok = gf_crew_open(&w->crew, s->context, s->batch->job.device, outlook, err) &&
+              (!w->crew.has_engines || gf_schedule_for_engines(&w->schedule, err));
     if (ok && s->batch->on_start)
         s->batch->on_start();
     ok = ok && gf_make_destination(&s->roots, err) && gf_records_begin(s->records, err);
@@ -245,10 +168,11 @@ bool gf_work(gf_batch_state *s, gf_error *err)
 {
     workshop w = {.s = s, .alone = *s->context};
     pthread_mutex_init(&w.reporting, NULL);
-    const bool ok = (w.alone.pool = gf_pool_create(1, err)) && schedule(&w, err) &&
-                    (w.count == 0 || do_tasks(&w, err));
+    const bool ok = (w.alone.pool = gf_pool_create(1, err)) &&
+                    gf_schedule_make(&w.schedule, s, err) &&
+                    (w.schedule.count == 0 || do_tasks(&w, err));
     gf_pool_destroy(w.alone.pool);
     pthread_mutex_destroy(&w.reporting);
-    free(w.tasks);
+    free(w.schedule.tasks);
     return ok;
 }

@@ -4,10 +4,10 @@
 #include "io/gpu/engines.h"
 #include "io/gpu/plain_jpeg.h"
 
-bool gf_reader_suits_engines(const gf_reader *reader)
+size_t gf_reader_engine_bytes(const gf_reader *reader)
 {
     gf_planes planes;
-    return gf_plain_jpeg_planes(reader, &planes);
+    return gf_plain_jpeg_planes(reader, &planes) ? planes.size : 0;
 }
 
 static bool merge(gf_device *gpu, gf_order *order, gf_view *image, gf_error *err)
