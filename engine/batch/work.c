@@ -126,7 +126,7 @@ static bool do_item(void *arg, int item, int seat, gf_error *err)
 /* A thread that waits for the engines leaves its core to another, so there are more than cores. */
 static bool do_items(workshop *w, gf_error *err)
 {
-    enum { WAITING_THREADS = 20 };
+    enum { WAITING_THREADS = 22 };
     gf_pool *usual = w->s->context->pool;
     const int threads =
         gf_pool_threads(usual) + WAITING_THREADS * w->crew.has_engines * w->crew.count;

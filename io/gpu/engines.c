@@ -5,14 +5,22 @@
 #include "core/memory.h"
 #include "io/gpu/self_check.h"
 
-enum { MAX_FEEDING_CORES = 6 };
+enum { MAX_FEEDING_CORES = 4 };
 enum { MAX_FAILURES = 3 }; /* of whole rounds, after which the engines are given up */
 
 typedef struct ticket {
     struct ticket *next;
     gf_order *order;
-    enum { QUEUED, TAKEN, DECODED, FAILED } state;
+    struct lane *watches; /* the last in a round waits for the hardware, on behalf of all */
+    bool served;
 } ticket;
+
+typedef struct lane {
+    ticket *tickets[GF_MAX_ENGINES];
+    int count; /* 0 while it is free */
+    bool ok;
+    gf_error err;
+} lane;
 
 struct gf_engines {
     gf_device *gpu;
@@ -28,7 +36,8 @@ struct gf_engines {
     int failures;
     ticket *first, **last;
     int queued, taken;
-    bool submitting, busy[GF_ENGINE_LANES];
+    bool submitting;
+    lane lanes[GF_ENGINE_LANES];
 };
 
 static int idle_cores(const gf_engines *e)
@@ -113,81 +122,81 @@ bool gf_engines_want(gf_engines *e, const gf_planes *planes)
 }
 
 /* A full round may line up behind another. A short one goes only to engines that stand idle. */
-static int lane_for_round(const gf_engines *e)
+static lane *lane_for_round(gf_engines *e)
 {
-    if (e->submitting || (e->taken > 0 && e->queued < e->hardware->engines))
-        return -1;
-    for (int lane = 0; lane < GF_ENGINE_LANES; lane++)
-        if (!e->busy[lane])
-            return lane;
-    return -1;
+    const bool due = e->queued >= e->hardware->engines || (e->queued > 0 && e->taken == 0);
+    for (lane *l = e->lanes; due && !e->submitting && l < e->lanes + GF_ENGINE_LANES; l++)
+        if (l->count == 0)
+            return l;
+    return NULL;
 }
 
-/* Lets go of the lock while the hardware works. */
-static bool decode_round(gf_engines *e, int lane, gf_order *const *orders, int count, gf_error *err)
+/* This and the next let go of the lock while they call the hardware. */
+static void submit_round(gf_engines *e, lane *l)
 {
-    gf_hardware *hardware = e->hardware;
-    e->submitting = e->busy[lane] = true;
-    pthread_mutex_unlock(&e->lock);
-    const bool submitted = hardware->submit(hardware, lane, orders, count, err);
-
-    pthread_mutex_lock(&e->lock);
-    e->submitting = false;
-    pthread_cond_broadcast(&e->moved);
-    pthread_mutex_unlock(&e->lock);
-    const bool ended = hardware->wait(hardware, lane, submitted ? err : &(gf_error){0});
-
-    pthread_mutex_lock(&e->lock);
-    e->busy[lane] = false;
-    return submitted && ended;
-}
-
-static void lead_round(gf_engines *e, int lane)
-{
-    ticket *tickets[GF_MAX_ENGINES];
     gf_order *orders[GF_MAX_ENGINES];
-    int count = 0;
-    for (; e->first && count < e->hardware->engines; e->first = e->first->next) {
-        e->first->state = TAKEN;
-        tickets[count] = e->first;
-        orders[count++] = e->first->order;
+    for (; e->first && l->count < e->hardware->engines; e->first = e->first->next) {
+        l->tickets[l->count] = e->first;
+        orders[l->count++] = e->first->order;
     }
     if (!e->first)
         e->last = &e->first;
-    e->queued -= count;
-    e->taken += count;
+    e->queued -= l->count;
+    e->taken += l->count;
 
-    gf_error err;
-    const bool tried = e->working, ok = tried && decode_round(e, lane, orders, count, &err);
-    if (tried && !ok && ++e->failures == MAX_FAILURES) {
-        e->working = false;
-        e->trouble = err;
-    }
-    for (int i = 0; i < count; i++)
-        tickets[i]->state = ok && !orders[i]->refused ? DECODED : FAILED;
-    e->taken -= count;
+    e->submitting = true;
+    pthread_mutex_unlock(&e->lock);
+    l->ok = e->hardware->submit(e->hardware, (int)(l - e->lanes), orders, l->count, &l->err);
+    pthread_mutex_lock(&e->lock);
+    e->submitting = false;
+    l->tickets[l->count - 1]->watches = l;
     pthread_cond_broadcast(&e->moved);
 }
 
+static void watch_round(gf_engines *e, lane *l)
+{
+    pthread_mutex_unlock(&e->lock);
+    l->ok &= e->hardware->wait(e->hardware, (int)(l - e->lanes), l->ok ? &l->err : &(gf_error){0});
+    pthread_mutex_lock(&e->lock);
+    if (!l->ok && ++e->failures == MAX_FAILURES) {
+        e->working = false;
+        e->trouble = l->err;
+    }
+    for (; l->count > 0; e->taken--) {
+        ticket *t = l->tickets[--l->count];
+        t->order->refused |= !l->ok;
+        t->served = true;
+    }
+    pthread_cond_broadcast(&e->moved);
+}
+
+/*
+ * A thread that has submitted a round goes on with any that is due, even once its own file is
+ * ready: on busy cores, waking another would leave the engines idle for a millisecond or two.
+ */
 bool gf_engines_decode(gf_engines *e, gf_order *order)
 {
-    ticket own = {NULL, order, QUEUED};
+    ticket own = {.order = order};
     if (e->cores)
         sem_post(e->cores);
     pthread_mutex_lock(&e->lock);
     *e->last = &own;
     e->last = &own.next;
-    if (++e->queued == e->hardware->engines)
-        pthread_cond_broadcast(&e->moved);
-    while (own.state < DECODED) { /* a round is led by its first file's thread */
-        const int lane = e->first == &own ? lane_for_round(e) : -1;
-        if (lane >= 0)
-            lead_round(e, lane);
+    e->queued++;
+    for (bool feeding = false;;) {
+        lane *l = feeding || !own.served ? lane_for_round(e) : NULL;
+        feeding = false;
+        if (own.watches && !own.served)
+            watch_round(e, own.watches);
+        else if ((feeding = l != NULL))
+            submit_round(e, l);
+        else if (own.served)
+            break;
         else
             pthread_cond_wait(&e->moved, &e->lock);
     }
     pthread_mutex_unlock(&e->lock);
     while (e->cores && sem_wait(e->cores) != 0)
         continue; /* a signal */
-    return own.state == DECODED;
+    return !order->refused;
 }

@@ -6,7 +6,7 @@
 
 GF_BEGIN_C
 
-enum { GF_MAX_ENGINES = 16, GF_ENGINE_MAX_SIDE = 16384, GF_ENGINE_LANES = 2 };
+enum { GF_MAX_ENGINES = 16, GF_ENGINE_MAX_SIDE = 16384, GF_ENGINE_LANES = 3 };
 
 /* A file to decode. */
 typedef struct gf_order {
@@ -21,7 +21,7 @@ typedef struct gf_hardware gf_hardware;
 
 /*
  * Work goes in rounds of at most a file an engine, and a round lasts as long as its slowest file.
- * Each lane holds a round. One thread submits at a time, while another may wait for the other lane.
+ * Each lane holds a round. One thread submits at a time, while others may wait for other lanes.
  */
 struct gf_hardware {
     int engines;
