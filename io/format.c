@@ -126,6 +126,11 @@ static bool matches(const struct signature *signature, const uint8_t *head, size
     return true;
 }
 
+const gf_format *gf_format_at(int index)
+{
+    return index < GF_COUNT(formats) ? &formats[index] : NULL;
+}
+
 const gf_format *gf_format_of_content(const uint8_t *head, size_t size)
 {
     for (int i = 0; i < GF_COUNT(signatures); i++)

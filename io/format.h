@@ -31,6 +31,9 @@ struct gf_format {
 /* A format is known by this many of a file's first bytes, or by all of a shorter file. */
 enum { GF_SIGNATURE_BYTES = 16 };
 
+/* From 0; NULL after the last. */
+const gf_format *gf_format_at(int index);
+
 const gf_format *gf_format_of_content(const uint8_t *head, size_t size);
 const gf_format *gf_format_of_extension(const char *path);
 

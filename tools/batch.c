@@ -160,6 +160,7 @@ const command batch_command = {
                "given, and those that are not images are ignored. One failure does not stop the "
                "rest. A rerun skips what is up to date for the same input, chain and options; the "
                "records are in DST/.gpufilter. --device cuda:0,1 shares the work among GPUs.",
+    .example = "batch 'thumbnail --size 512' photos thumbs --format jpg",
     .groups =
         1 << BATCHING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING | 1 << WRITING,
     .fewest = 3,

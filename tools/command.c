@@ -1,12 +1,12 @@
 #include "tools/command.h"
 
-#include <stdio.h>
-
 #include "core/suggest.h"
+#include "tools/topic.h"
 
 const command *const commands[] = {
-    &run_command,  &batch_command, &diff_command,    &regress_command, &verify_command,
-    &info_command, &stats_command, &devices_command, &help_command,    NULL,
+    &run_command,    &batch_command,  &diff_command,        &regress_command,
+    &verify_command, &info_command,   &stats_command,       &devices_command,
+    &help_command,   &manual_command, &completions_command, NULL,
 };
 
 bool find_command(invocation *call, const char *name, gf_error *err)
@@ -26,25 +26,11 @@ bool find_command(invocation *call, const char *name, gf_error *err)
     return call->command != NULL;
 }
 
-const char *usage_arguments(const invocation *call, char *text, size_t size)
-{
-    const gf_op *op = call->op;
-    const int second = op ? gf_second_input_param(op) : -1;
-    if (op && op->generates)
-        snprintf(text, size, "%s OUT", op->params[0].placeholder);
-    else if (second >= 0)
-        snprintf(text, size, "IN [%s] OUT", op->params[second].placeholder);
-    else
-        snprintf(text, size, "%s", call->command->arguments);
-    return text;
-}
-
 int fail_usage(const invocation *call, gf_error *err)
 {
-    char text[64];
-    const char *name = call->op ? call->op->name : call->command->name;
-    gf_error_set(err, "%s: wrong number of arguments (%d); usage: gpufilter %s [OPTIONS] %s", name,
-                 call->count, name, usage_arguments(call, text, sizeof text));
+    const topic t = topic_of(call->command, call->op);
+    gf_error_set(err, "%s: wrong number of arguments (%d); usage: gpufilter %s", t.name,
+                 call->count, t.usage);
     return EXIT_ERROR;
 }
 

@@ -19,8 +19,9 @@ typedef struct invocation {
 
 struct command {
     const char *name, *arguments, *summary, *details;
-    unsigned groups;  /* a bit for each group of options that it takes */
-    int fewest, most; /* arguments */
+    const char *example; /* without the program's name */
+    unsigned groups;     /* a bit for each group of options that it takes */
+    int fewest, most;    /* arguments */
 
     /* Returns the exit status. With EXIT_ERROR, any message in `err` is printed. */
     int (*run)(invocation *call, gf_error *err);
@@ -29,13 +30,11 @@ struct command {
 /* Ended by NULL. Operations share `operation_command`, which is not listed. */
 extern const command *const commands[];
 extern const command operation_command, run_command, batch_command, diff_command, regress_command,
-    verify_command, info_command, stats_command, devices_command, help_command;
+    verify_command, info_command, stats_command, devices_command, help_command, manual_command,
+    completions_command;
 
 /* Sets `call`'s command and operation from a name. */
 bool find_command(invocation *call, const char *name, gf_error *err);
-
-/* Writes what follows the options, such as "IN OUT". */
-const char *usage_arguments(const invocation *call, char *text, size_t size);
 
 /* Sets an error that shows the usage, and returns EXIT_ERROR. */
 int fail_usage(const invocation *call, gf_error *err);

@@ -58,6 +58,7 @@ const command devices_command = {
     .arguments = "",
     .summary = "List the devices that can run operations",
     .details = "Also says why there is no GPU, if there is none, and how many threads are used.",
+    .example = "devices --json",
     .groups = 1 << REPORTING | 1 << THREADING,
     .run = devices,
 };

@@ -164,6 +164,7 @@ const command diff_command = {
     .details = "Layout, depth and colour under zero alpha do not count; alpha and size do. If they "
                "differ, the status is 1, and DIFF_IMAGE shows where, in red. If they pass, a diff "
                "image left there by an earlier run is removed.",
+    .example = "diff before.png after.png diff.png --metric screen",
     .groups = 1 << COMPARING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING |
               1 << WRITING,
     .fewest = 2,

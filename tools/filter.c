@@ -89,6 +89,7 @@ const command run_command = {
     .details = "CHAIN is a shell pipeline without the program and file names, such as 'gray | box "
                "--radius 2 | sobel'. It gives the pixels of that pipeline, with one decode, "
                "upload, download and encode.",
+    .example = "run 'gray | box --radius 2 | sobel' in.png out.png",
     .groups = FILTER_GROUPS,
     .fewest = 2,
     .most = 3,

@@ -1,6 +1,7 @@
 /* Help, made from the tables of commands, operations and options. */
-#include "tools/command.h"
-#include "tools/text.h"
+#include <stdio.h>
+
+#include "tools/topic.h"
 
 enum { WIDTH = 80, OPTION_INDENT = 24 };
 
@@ -23,82 +24,60 @@ static void print_wrapped(const char *text, int column, int indent)
     putchar('\n');
 }
 
-static void print_param(const gf_param *param)
+static void print_options(const char *title, const gf_op *op, unsigned groups)
 {
-    const bool flag = param->type == GF_PARAM_FLAG;
-    const bool plain = flag || param->type == GF_PARAM_TEXT || param->type == GF_PARAM_IMAGE;
-    const char *placeholder = flag ? "" : param->placeholder ? param->placeholder : "NAME";
-    char allowed[256], text[1024];
-    gf_param_describe(param, allowed, sizeof allowed);
-
-    int used = snprintf(text, sizeof text, "%s", param->help);
-    if (!plain)
-        used += snprintf(text + used, sizeof text - used, " Takes %s.", allowed);
-    if (param->fallback)
-        snprintf(text + used, sizeof text - used, " Default: %s.", param->fallback);
-    else if (param->required)
-        snprintf(text + used, sizeof text - used, " Required.");
-    print_wrapped(text, printf("  --%s%s%s", param->name, flag ? "" : " ", placeholder),
-                  OPTION_INDENT);
+    const option_list list = list_options(op, groups);
+    if (list.items[0])
+        printf("\n%s:\n", title);
+    for (const gf_param *const *param = list.items; *param; param++) {
+        const char *placeholder = placeholder_of(*param);
+        char text[1024];
+        explain_option(*param, text, sizeof text);
+        print_wrapped(text,
+                      printf("  --%s%s%s", (*param)->name, *placeholder ? " " : "", placeholder),
+                      OPTION_INDENT);
+    }
 }
 
-static void print_groups(const char *title, unsigned groups)
+static void print_topics(const char *title, bool operations)
 {
     printf("\n%s:\n", title);
-    for (int g = 0; g < GROUP_COUNT; g++)
-        for (const gf_param *param = group_params[g]; groups & 1u << g && param->name; param++)
-            print_param(param);
+    topic t;
+    for (int i = 0; topic_at(i, &t); i++)
+        if ((t.op != NULL) == operations)
+            printf("  %-11s %s\n", t.name, t.summary);
 }
 
 void print_overview(void)
 {
     puts("Usage: gpufilter OPERATION [OPTIONS] IN OUT\n"
          "       gpufilter COMMAND [OPTIONS] ARGUMENTS...\n\n"
-         "Filters images on the CPU or a GPU, with the same pixels on both.\n\nOperations:");
-    for (const gf_op *const *op = gf_ops; *op; op++)
-        printf("  %-11s %s\n", (*op)->name, (*op)->summary);
-    puts("\nCommands:");
-    for (const command *const *known = commands; *known; known++)
-        printf("  %-11s %s\n", (*known)->name, (*known)->summary);
-    print_groups("Options of every operation", 1u << GENERAL | operation_command.groups);
+         "Filters images on the CPU or a GPU, with the same pixels on both.");
+    print_topics("Operations", true);
+    print_topics("Commands", false);
+    print_options("Options of every operation", NULL, 1u << GENERAL | operation_command.groups);
     puts("\nIN or OUT may be - for a pipe. The exit status is 0 when done, 1 when images\n"
          "differ, and 2 on an error. 'gpufilter help NAME' tells more.");
 }
 
-static void print_operation(const gf_op *op)
-{
-    const int second = gf_second_input_param(op);
-    if (op->params) {
-        puts("\nOptions:");
-        for (const gf_param *param = op->params + op->generates; param->name; param++)
-            print_param(param);
-    }
-    printf("\nExample:\n  gpufilter %s %s%s%s%sout.png\n", op->name, op->examples[0],
-           *op->examples[0] ? " " : "", op->generates ? "" : "in.png ",
-           op->params && second >= 0 && op->params[second].required ? "other.png " : "");
-    puts("\n'gpufilter help' lists the options for devices and files.");
-}
-
 void print_help(const invocation *call)
 {
-    const gf_op *op = call->op;
-    char text[64];
-    printf("Usage: gpufilter %s [OPTIONS] %s\n\n%s.\n", op ? op->name : call->command->name,
-           usage_arguments(call, text, sizeof text), op ? op->summary : call->command->summary);
-    print_wrapped(op ? op->details : call->command->details, 0, 0);
-    if (op)
-        print_operation(op);
-    else if (call->command->groups)
-        print_groups("Options", call->command->groups);
+    const topic t = topic_of(call->command, call->op);
+    printf("Usage: gpufilter %s\n\n%s.\n", t.usage, t.summary);
+    print_wrapped(t.details, 0, 0);
+    print_options("Options", t.op, t.op ? 0 : t.groups);
+    printf("\nExample:\n  gpufilter %s\n", t.example);
+    if (t.op)
+        puts("\n'gpufilter help' lists the options for devices and files.");
 }
 
 static int help(invocation *call, gf_error *err)
 {
-    invocation topic = {0};
+    invocation asked = {0};
     if (call->count == 0)
         print_overview();
-    else if (find_command(&topic, call->arguments[0], err))
-        print_help(&topic);
+    else if (find_command(&asked, call->arguments[0], err))
+        print_help(&asked);
     else
         return EXIT_ERROR;
     return EXIT_DONE;
@@ -109,6 +88,7 @@ const command help_command = {
     .arguments = "[NAME]",
     .summary = "Explain a command or an operation",
     .details = "Without a name, lists them all.",
+    .example = "help sobel",
     .most = 1,
     .run = help,
 };

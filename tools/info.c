@@ -117,6 +117,7 @@ const command info_command = {
     .summary = "Show format, size, layout, depth and metadata",
     .details = "Prints a line, or a JSON object, for each file. The size is that of the upright "
                "image. A file that cannot be read does not stop the rest.",
+    .example = "info in.png other.png --json",
     .groups = 1 << REPORTING | 1 << READING,
     .fewest = 1,
     .most = INT_MAX,

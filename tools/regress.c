@@ -132,6 +132,7 @@ const command regress_command = {
     .details = "Compares images that have the same path in both trees, as diff does. The status is "
                "1 if any is changed, added or missing, and 2 if any cannot be read or there are "
                "none.",
+    .example = "regress baseline actual --report report",
     .groups = 1 << REGRESSING | 1 << COMPARING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING |
               1 << READING,
     .fewest = 2,

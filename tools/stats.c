@@ -111,6 +111,7 @@ const command stats_command = {
                "The deviation is that of the whole population. Floats that are not finite are "
                "left out. In JSON, a histogram has 256 equal bins from black to white; floats "
                "beyond those fall in the end bins.",
+    .example = "stats in.png",
     .groups = 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING,
     .fewest = 1,
     .most = 1,

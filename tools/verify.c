@@ -62,6 +62,7 @@ const command verify_command = {
     .details =
         "Prints each device's time from memory to memory, the time in its kernels over all "
         "threads, and whether its result is the reference's. The status is 1 if any differs.",
+    .example = "verify 'box --radius 9 | sobel' in.png",
     .groups = 1 << REPORTING | 1 << THREADING | 1 << READING,
     .fewest = 1,
     .most = 2,
