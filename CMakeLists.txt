@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpufilter VERSION 0.1.0 LANGUAGES C CXX)
+project(gpufilter VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Image filters with the same pixels on the CPU and the GPU")
 
 option(GPUFILTER_CUDA "Build the CUDA kernels if nvcc is found" ON)
 set(GPUFILTER_CUDA_ARCH "" CACHE STRING "One GPU architecture, such as 90; empty for Turing and newer")
@@ -9,6 +10,7 @@ option(GPUFILTER_BENCH "Build the benchmarks" OFF)
 option(GPUFILTER_WERROR "Treat warnings as errors" OFF)
 set(GPUFILTER_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
+include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Embed.cmake)
@@ -18,7 +20,11 @@ add_subdirectory(core)
 add_subdirectory(filters)
 add_subdirectory(io)
 add_subdirectory(engine)
+add_subdirectory(api)
 add_subdirectory(tools)
+
+include(cmake/Install.cmake)
+include(cmake/Package.cmake)
 
 if(GPUFILTER_TESTS)
   enable_testing()

@@ -9,8 +9,7 @@ static gf_reader *reader_of(const gf_feed *feed)
     return feed->bands->pass->source.reader;
 }
 
-/* With every NaN alike from the start, kernels that only move samples need not look at them. */
-static void unify_nans(const gf_view *rows)
+void gf_unify_nans(const gf_view *rows)
 {
     const int samples = gf_row_samples(rows->shape);
     for (int y = rows->top; y < rows->bottom; y++) {
@@ -91,7 +90,7 @@ bool gf_feed_band(gf_feed *feed, int band, const gf_view *rows, gf_error *err)
         if (!gf_reader_read(reader_of(feed), &part, err))
             return false;
         if (part.shape.depth == GF_F32)
-            unify_nans(&part);
+            gf_unify_nans(&part);
     }
     if (!feed->shared.data)
         return true;

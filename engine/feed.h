@@ -27,4 +27,7 @@ bool gf_feed_finish(gf_feed *feed, gf_error *err);
 /* Wakes the bands that wait for one which failed. */
 void gf_feed_cancel(gf_feed *feed);
 
+/* With every NaN alike from the start, kernels that only move samples need not look at them. */
+void gf_unify_nans(const gf_view *rows);
+
 #endif

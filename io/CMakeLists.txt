@@ -20,6 +20,10 @@ target_include_directories(gf_io SYSTEM PRIVATE ${TIFF_HEADERS} ${GIF_HEADERS} $
 target_link_libraries(gf_io PUBLIC gf_core PNG::PNG JPEG::JPEG ZLIB::ZLIB ${ISAL_LIBRARY}
                       ${DEFLATE_LIBRARY} ${LCMS_LIBRARY} ${CMAKE_DL_LIBS})
 
+file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(library.c PROPERTIES
+                            COMPILE_DEFINITIONS GF_LIB_FROM_BIN="${lib_from_bin}")
+
 if(NOT GPUFILTER_OPENCV)
   return()
 endif()
@@ -43,4 +47,3 @@ if(GPUFILTER_SANITIZE)
   # AddressSanitizer intercepts exceptions, and looks for the real ones only at start-up.
   target_link_libraries(gf_io PUBLIC "-Wl,--push-state,--no-as-needed,-lstdc++,--pop-state")
 endif()
-install(TARGETS gf_opencv DESTINATION lib/gpufilter)

@@ -18,8 +18,8 @@ typedef struct gf_library {
 } gf_library;
 
 /*
- * Looks beside the program, in ../lib/gpufilter and then wherever the system does. Fills
- * `pointers`, a structure that has one for each symbol.
+ * Looks beside the program or libgpufilter, in the lib/gpufilter that was installed with them, and
+ * then wherever the system does. Fills `pointers`, a structure that has one for each symbol.
  */
 bool gf_library_load(const gf_library *library, void *pointers, gf_error *err);
 

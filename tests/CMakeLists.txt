@@ -23,6 +23,7 @@ add_executable(test_starved starve/starve.c)
 target_link_libraries(test_starved PRIVATE gf_tools)
 target_link_options(test_starved PRIVATE LINKER:--wrap=main,--wrap=pthread_create)
 
+add_subdirectory(api)
 if(GPUFILTER_SANITIZE MATCHES "fuzzer-no-link")
   add_subdirectory(fuzz)
 endif()

@@ -4,6 +4,7 @@
 
 typedef struct side {
     gf_reader *reader;
+    gf_view given; /* instead of a file */
     gf_plan plan;
     gf_view *image;
     gf_times times;
@@ -29,6 +30,19 @@ static bool match_profiles(side *sides, gf_error *err)
     return a->size == 0 || b->size == 0 || gf_reader_convert(sides[1].reader, a, err);
 }
 
+static bool open_sides(side *sides, const gf_compare_job *job, gf_error *err)
+{
+    if (!job->images[0])
+        return open_side(&sides[0], job->a, &job->reading, err) &&
+               open_side(&sides[1], job->b, &job->reading, err) &&
+               (job->options->metric->as_stored || match_profiles(sides, err));
+    for (int i = 0; i < 2; i++) {
+        sides[i].given = *job->images[i];
+        sides[i].plan.shape = sides[i].given.shape;
+    }
+    return true;
+}
+
 static bool plan_promotion(side *sides, gf_error *err)
 {
     const gf_shape a = sides[0].plan.shape, b = sides[1].plan.shape;
@@ -45,9 +59,10 @@ static bool decode(void *arg, int item, int seat, gf_error *err)
     loading *l = arg;
     side *s = &l->sides[item];
     if (!gf_image_alloc(s->image, s->plan.shape, err))
-        return gf_fail_in(err, "%s", gf_reader_info(s->reader)->name);
-    return gf_render(l->context, l->context->cpu, &s->plan, (gf_source){.reader = s->reader},
-                     (gf_sink){.image = *s->image}, &s->times, err);
+        return s->reader && gf_fail_in(err, "%s", gf_reader_info(s->reader)->name);
+    const gf_source source = {.reader = s->reader, .image = s->given};
+    return gf_render(l->context, l->context->cpu, &s->plan, source, (gf_sink){.image = *s->image},
+                     &s->times, err);
 }
 
 /* Comparing only the first frames could pass two different animations. */
@@ -64,14 +79,12 @@ bool gf_pair_load(gf_context *context, const gf_compare_job *job, gf_pair *pair,
     *pair = (gf_pair){0};
     const gf_plan empty = gf_plan_start((gf_shape){0});
     loading l = {context, {{.plan = empty, .image = &pair->a}, {.plan = empty, .image = &pair->b}}};
-    bool ok = open_side(&l.sides[0], job->a, &job->reading, err) &&
-              open_side(&l.sides[1], job->b, &job->reading, err) &&
-              (job->options->metric->as_stored || match_profiles(l.sides, err));
+    bool ok = open_sides(l.sides, job, err);
     result->a = l.sides[0].plan.shape;
     result->b = l.sides[1].plan.shape;
     ok = ok && plan_promotion(l.sides, err) && gf_pool_run(context->pool, 2, 2, decode, &l, err);
     for (side *s = l.sides; s < l.sides + 2; s++) {
-        ok = ok && check_frames(s, &job->reading.read, err);
+        ok = ok && (!s->reader || check_frames(s, &job->reading.read, err));
         gf_times_add(&result->times, &s->times);
         gf_plan_free(&s->plan);
         gf_reader_close(s->reader);

@@ -1,0 +1,108 @@
+#include "api/boundary.h"
+#include "api/image.h"
+#include "engine/carry.h"
+
+typedef struct prepared {
+    gf_chain chain; /* first, since its address is the public handle */
+    gf_session *session;
+    gf_device *device; /* its own, so that what a GPU keeps of the chain goes with the chain */
+} prepared;
+
+static bool prepare(prepared *p, gf_context *context, const char *text, gf_error *err)
+{
+    if (!gf_require(context, err) || !gf_require(text, err))
+        return false;
+    p->session = gf_session_of(context);
+    const gf_input_options reading = gf_session_reading(p->session);
+    return gf_chain_parse(&p->chain, text, err) &&
+           gf_load_second_inputs(context, &p->chain, &reading, &(gf_times){0}, err) &&
+           (p->device = gf_session_open_device(p->session, err));
+}
+
+gf_chain *gf_chain_create(gf_context *context, const char *text, gf_failure *why)
+{
+    gf_error err = {0};
+    prepared *p = gf_alloc_zero(sizeof *p, &err);
+    if (gf_conclude(p && prepare(p, context, text, &err), &err, why))
+        return &p->chain;
+    gf_chain_destroy((gf_chain *)p);
+    return NULL;
+}
+
+void gf_chain_destroy(gf_chain *chain)
+{
+    if (!chain)
+        return;
+    gf_device_close(((prepared *)chain)->device);
+    gf_chain_free(chain);
+    free(chain);
+}
+
+static bool check_input(const prepared *p, gf_operand *in, const gf_image *image, gf_role role,
+                        gf_error *err)
+{
+    *in = (gf_operand){0};
+    if (!gf_chain_generates(&p->chain))
+        return gf_operand_check(in, "the input", image, role, p->session, err);
+    return !image ||
+           gf_fail(err, "%s reads no image, so the input must be NULL", p->chain.stages->op->name);
+}
+
+static bool describe(const prepared *p, const gf_image *input, gf_image *out, gf_error *err)
+{
+    gf_operand in;
+    if (!check_input(p, &in, input, GF_SHAPE_ONLY, err) || !gf_require(out, err) ||
+        !gf_check_struct(out, GF_FIRST_SIZE(gf_image, allocation), "gf_image", err))
+        return false;
+    gf_plan plan = gf_session_plan(p->session, in.view.shape);
+    plan.float_file = out->depth == 32;
+    const bool ok = gf_chain_plan(&p->chain, &plan, err);
+    if (ok)
+        gf_set_shape(out, plan.shape);
+    gf_plan_free(&plan);
+    return ok;
+}
+
+bool gf_chain_describe(const gf_chain *chain, const gf_image *in, gf_image *out, gf_failure *why)
+{
+    gf_error err = {0};
+    const bool ok = gf_require(chain, &err) && describe((const prepared *)chain, in, out, &err);
+    return gf_conclude(ok, &err, why);
+}
+
+/* As for a file without a profile: second inputs that have one are converted to sRGB. */
+static bool match_colours(const prepared *p, gf_plan *plan, gf_error *err)
+{
+    const gf_carrying how = {
+        .context = &p->session->context, .chain = &p->chain, .keep = true, .stored = plan->shape};
+    gf_cargo cargo = {0};
+    const bool ok = gf_carry(&how, plan, &cargo, &(gf_write_options){0}, err);
+    gf_cargo_free(&cargo);
+    return ok;
+}
+
+static bool run(const prepared *p, const gf_image *input, gf_image *output, gf_error *err)
+{
+    gf_operand in, out;
+    if (!check_input(p, &in, input, GF_INPUT, err) ||
+        !gf_operand_check(&out, "the output", output, GF_OUTPUT, p->session, err))
+        return false;
+    gf_plan plan = gf_session_plan(p->session, in.view.shape);
+    plan.float_file = out.given.depth == 32;
+    gf_intake intake = {0};
+    const bool ok =
+        gf_chain_plan(&p->chain, &plan, err) && match_colours(p, &plan, err) &&
+        (!input || gf_intake_open(&intake, p->session, p->device, &in,
+                                  gf_operands_overlap(&in, &out), err)) &&
+        gf_render_output(p->session, p->device, &plan, intake.source, &out, output, err);
+    gf_intake_close(&intake);
+    gf_plan_free(&plan);
+    return ok;
+}
+
+bool gf_chain_run(const gf_chain *chain, const gf_image *in, gf_image *out, gf_failure *why)
+{
+    gf_error err = {0};
+    const bool ok = gf_require(chain, &err) && run((const prepared *)chain, in, out, &err);
+    return gf_conclude(ok, &err, why);
+}

@@ -1,0 +1,102 @@
+#include "engine/compare/compare.h"
+
+#include "api/boundary.h"
+#include "api/image.h"
+#include "engine/arguments.h"
+
+/* The rules point into `words`, which the caller frees even after an error. */
+static bool parse_rules(const char *text, gf_words *words, gf_compare_options *rules, gf_error *err)
+{
+    gf_options given;
+    gf_options_init(&given, gf_compare_params);
+    if (!gf_split_words(words, text, err))
+        return false;
+    for (int i = 0; i < words->count; i++)
+        if (!words->list[i])
+            return gf_fail(err, "unexpected '|' among the rules");
+    const int others =
+        gf_parse_arguments(words->list, words->count, (gf_options *[]){&given, NULL}, err);
+    if (others > 0)
+        return gf_fail(err, "unexpected '%.100s' among the rules", words->list[0]);
+    return others == 0 && gf_compare_check_unused(&given, err) &&
+           gf_compare_configure(&given, rules, err);
+}
+
+/* Regions are found and pictures drawn on the host. Close the intake even after an error. */
+static bool bring_to_host(gf_intake *intake, gf_session *session, const char *name,
+                          const gf_image *image, gf_error *err)
+{
+    gf_operand in;
+    if (!gf_operand_check(&in, name, image, GF_INPUT, session, err) ||
+        !gf_intake_open(intake, session, session->device, &in, false, err))
+        return false;
+    if (!intake->source.on_device)
+        return true;
+    gf_intake remote = *intake;
+    *intake = (gf_intake){.owner = session->context.cpu};
+    gf_plan plan = gf_plan_start(in.view.shape);
+    const bool ok = gf_render_image(&session->context, session->device, &plan, remote.source,
+                                    &intake->source.image, &(gf_times){0}, err);
+    gf_intake_close(&remote);
+    return ok;
+}
+
+static void report(const gf_comparison *found, gf_difference *result)
+{
+    gf_difference all = {.same = found->same,
+                         .compared_pixels = found->compared_pixels,
+                         .diff_pixels = found->diff_pixels,
+                         .max_delta = found->max_delta,
+                         .psnr = found->psnr,
+                         .ssim = found->ssim,
+                         .region_count = found->region_count};
+    _Static_assert(GF_COUNT(all.regions) >= GF_MAX_CHANGES, "the public array cannot grow");
+    for (int i = 0; i < found->region_count; i++) {
+        const gf_area area = found->regions[i].area;
+        all.regions[i].x = area.x;
+        all.regions[i].y = area.y;
+        all.regions[i].width = area.width;
+        all.regions[i].height = area.height;
+    }
+    gf_write_struct(result, &all, sizeof all);
+}
+
+static bool compare(gf_session *session, const gf_image *a, const gf_image *b,
+                    const gf_diff_options *options, gf_difference *result, gf_error *err)
+{
+    gf_words words = {0};
+    gf_compare_options rules;
+    gf_intake first = {0}, second = {0};
+    gf_comparison found;
+    const gf_compare_job job = {.a = "image a",
+                                .b = "image b",
+                                .images = {&first.source.image, &second.source.image},
+                                .options = &rules,
+                                .reading = gf_session_reading(session),
+                                .picture = options->picture,
+                                .writing = gf_session_writing(session),
+                                .open_device = session->device};
+    const bool ok = parse_rules(options->rules ? options->rules : "", &words, &rules, err) &&
+                    bring_to_host(&first, session, job.a, a, err) &&
+                    bring_to_host(&second, session, job.b, b, err) &&
+                    gf_compare_files(&session->context, &job, &found, err);
+    if (ok)
+        report(&found, result);
+    gf_intake_close(&second);
+    gf_intake_close(&first);
+    gf_words_free(&words);
+    return ok;
+}
+
+bool gf_image_compare(gf_context *context, const gf_image *a, const gf_image *b,
+                      const gf_diff_options *options, gf_difference *result, gf_failure *why)
+{
+    gf_error err = {0};
+    gf_diff_options own;
+    const bool ok =
+        gf_require(context, &err) && gf_require(result, &err) &&
+        gf_check_struct(result, GF_FIRST_SIZE(gf_difference, regions), "gf_difference", &err) &&
+        GF_READ_STRUCT(gf_diff_options, picture, &own, options, &err) &&
+        compare(gf_session_of(context), a, b, &own, result, &err);
+    return gf_conclude(ok, &err, why);
+}

@@ -1,0 +1,219 @@
+#include "api/image.h"
+
+#include "api/boundary.h"
+#include "core/foreign.h"
+#include "engine/bind.h"
+#include "engine/feed.h"
+#include "filters/point/point.h"
+
+static const gf_pixel_layout public_layouts[GF_LAYOUT_COUNT] = {
+    [GF_GRAY] = GF_LAYOUT_GRAY, [GF_GRAYA] = GF_LAYOUT_GRAYA, [GF_RGB] = GF_LAYOUT_RGB,
+    [GF_RGBA] = GF_LAYOUT_RGBA, [GF_BGR] = GF_LAYOUT_BGR,     [GF_BGRA] = GF_LAYOUT_BGRA,
+};
+
+void gf_set_shape(gf_image *image, gf_shape shape)
+{
+    image->width = shape.width;
+    image->height = shape.height;
+    image->layout = public_layouts[shape.layout];
+    image->depth = 8 * gf_sample_bytes(shape.depth);
+}
+
+/* `shape`, with the image's layout and depth where it has them. */
+static gf_shape stored_as(const gf_image *image, gf_shape shape)
+{
+    for (gf_layout layout = GF_GRAY; layout < GF_LAYOUT_COUNT; layout++)
+        if (image->layout == public_layouts[layout])
+            shape.layout = layout;
+    for (gf_depth depth = GF_U8; depth < GF_DEPTH_COUNT; depth++)
+        if (image->depth == 8 * gf_sample_bytes(depth))
+            shape.depth = depth;
+    return shape;
+}
+
+static bool check_storage(const gf_image *image, bool optional, gf_error *err)
+{
+    const int depth = image->depth;
+    return gf_check_range("layout", image->layout, optional ? GF_LAYOUT_ANY : GF_LAYOUT_GRAY,
+                          GF_LAYOUT_BGRA, err) &&
+           (depth == 8 || depth == 16 || depth == 32 || (optional && depth == 0) ||
+            gf_fail(err, "depth must be 8, 16 or 32, not %d", depth));
+}
+
+static bool check_memory(const gf_image *image, const gf_session *session, gf_error *err)
+{
+    if (!image->data)
+        return gf_fail(err, "it has no data");
+    return gf_check_range("memory", image->memory, GF_MEMORY_HOST, GF_MEMORY_CUDA, err) &&
+           (image->memory == GF_MEMORY_HOST || session->choice.kind == GF_CUDA ||
+            gf_fail(err, "CUDA memory needs a context whose device is cuda"));
+}
+
+static bool check_image(gf_operand *operand, gf_role role, const gf_session *session, gf_error *err)
+{
+    const gf_image *image = &operand->given;
+    if (role == GF_OUTPUT && !image->data)
+        return check_storage(image, true, err) &&
+               (image->memory == GF_MEMORY_HOST ||
+                gf_fail(err, "it has no data, and the library allocates only host memory"));
+    if ((role != GF_SHAPE_ONLY && !check_memory(image, session, err)) ||
+        !check_storage(image, false, err) ||
+        !gf_check_size(image->width, image->height, INT64_MAX, err))
+        return false;
+
+    const gf_shape shape = stored_as(image, (gf_shape){image->width, image->height, 0, 0});
+    const ptrdiff_t row = (ptrdiff_t)gf_row_bytes(shape), stride = image->stride;
+    operand->view = (gf_view){shape, 0, shape.height, image->data, stride ? stride : row};
+    return stride == 0 || stride >= row || stride <= -row ||
+           gf_fail(err, "its stride of %td is less than the %td bytes of a row", stride, row);
+}
+
+bool gf_operand_check(gf_operand *operand, const char *name, const gf_image *image, gf_role role,
+                      const gf_session *session, gf_error *err)
+{
+    *operand = (gf_operand){.name = name};
+    return (gf_require(image, err) &&
+            GF_READ_STRUCT(gf_image, allocation, &operand->given, image, err) &&
+            check_image(operand, role, session, err)) ||
+           gf_fail_in(err, "%s", name);
+}
+
+static uintptr_t lowest_byte(const gf_view *view)
+{
+    return (uintptr_t)gf_row(view, view->stride < 0 ? view->bottom - 1 : 0);
+}
+
+static uintptr_t end_of_bytes(const gf_view *view)
+{
+    return (uintptr_t)gf_row(view, view->stride < 0 ? 0 : view->bottom - 1) +
+           gf_row_bytes(view->shape);
+}
+
+bool gf_operands_overlap(const gf_operand *a, const gf_operand *b)
+{
+    return a->view.data && b->view.data && lowest_byte(&a->view) < end_of_bytes(&b->view) &&
+           lowest_byte(&b->view) < end_of_bytes(&a->view);
+}
+
+static bool is_foreign(const gf_operand *operand)
+{
+    return operand->given.memory == GF_MEMORY_CUDA;
+}
+
+gf_device *gf_nearest_device(const gf_session *session, const gf_operand *operand)
+{
+    return is_foreign(operand) ? session->device : session->context.cpu;
+}
+
+static bool has_aligned_samples(const gf_view *view)
+{
+    return ((uintptr_t)view->data | (uintptr_t)view->stride) % gf_sample_bytes(view->shape.depth) ==
+           0;
+}
+
+/* Kernels that only move samples trust every NaN to be alike already. */
+static bool has_odd_nans(const gf_view *view)
+{
+    const int samples = gf_row_samples(view->shape);
+    uint32_t odd = 0;
+    for (int y = 0; view->shape.depth == GF_F32 && y < view->bottom && !odd; y++) {
+        const float *row = (const float *)gf_row(view, y);
+        for (int i = 0; i < samples; i++)
+            odd |= gf_canonical_bits(row[i]) ^ gf_float_bits(row[i]);
+    }
+    return odd != 0;
+}
+
+bool gf_intake_open(gf_intake *intake, gf_session *session, gf_device *device, const gf_operand *in,
+                    bool apart, gf_error *err)
+{
+    const bool foreign = is_foreign(in);
+    *intake = (gf_intake){.source = {.image = in->view, .on_device = foreign}};
+    if (!foreign && !apart && has_aligned_samples(&in->view) && !has_odd_nans(&in->view))
+        return true;
+
+    gf_view *copy = &intake->source.image;
+    intake->owner = foreign ? device : session->context.cpu;
+    if (!gf_device_image_alloc(intake->owner, copy, in->view.shape, err))
+        return false;
+    if (foreign)
+        return gf_foreign_import(session->choice.gpu, in->given.stream, copy, &in->view, err) ||
+               gf_fail_in(err, "%s", in->name);
+    gf_copy_rows(copy, &in->view);
+    if (copy->shape.depth == GF_F32)
+        gf_unify_nans(copy);
+    return true;
+}
+
+void gf_intake_close(gf_intake *intake)
+{
+    if (intake->owner)
+        gf_device_image_free(intake->owner, &intake->source.image);
+}
+
+static bool hand_over(const gf_session *session, const gf_operand *out, const gf_view *result,
+                      gf_error *err)
+{
+    if (is_foreign(out))
+        return gf_foreign_export(session->choice.gpu, out->given.stream, result, &out->view, err) ||
+               gf_fail_in(err, "%s", out->name);
+    gf_copy_rows(&out->view, result);
+    return true;
+}
+
+static bool render_into(gf_session *session, gf_device *device, gf_plan *plan, gf_source source,
+                        const gf_operand *out, gf_error *err)
+{
+    const gf_shape has = out->view.shape, needs = plan->shape;
+    if (!gf_same_shape(has, needs))
+        return gf_fail(err, "%s: it is %dx%d, but the result is %dx%d", out->name, has.width,
+                       has.height, needs.width, needs.height);
+    gf_times times = {0};
+    gf_sink sink = {.image = out->view, .on_device = is_foreign(out)};
+    if (!is_foreign(out) && has_aligned_samples(&out->view))
+        return gf_render(&session->context, device, plan, source, sink, &times, err);
+
+    gf_device *owner = is_foreign(out) ? device : session->context.cpu;
+    const bool ok = gf_device_image_alloc(owner, &sink.image, needs, err) &&
+                    gf_render(&session->context, device, plan, source, sink, &times, err) &&
+                    hand_over(session, out, &sink.image, err);
+    gf_device_image_free(owner, &sink.image);
+    return ok;
+}
+
+static bool render_new(gf_session *session, gf_device *device, gf_plan *plan, gf_source source,
+                       gf_image *image, gf_error *err)
+{
+    gf_view result;
+    if (!gf_render_image(&session->context, device, plan, source, &result, &(gf_times){0}, err)) {
+        gf_image_free(&result);
+        return false;
+    }
+    gf_set_shape(image, result.shape);
+    image->data = image->allocation = result.data;
+    image->stride = result.stride;
+    return true;
+}
+
+bool gf_render_output(gf_session *session, gf_device *device, gf_plan *plan, gf_source source,
+                      const gf_operand *out, gf_image *image, gf_error *err)
+{
+    const gf_shape shape = stored_as(&out->given, plan->shape);
+    if (!gf_plan_convert(plan, shape.layout, shape.depth, err) ||
+        (session->choice.kind != GF_REF && !gf_plan_fuse(plan, err)))
+        return false;
+    /* With no step to run, nothing would move the rows from one image on a GPU to another. */
+    if (plan->count == 0 && source.on_device && is_foreign(out) &&
+        !gf_plan_program(plan, &(gf_program){0}, shape.layout, shape.depth, err))
+        return false;
+    return out->view.data ? render_into(session, device, plan, source, out, err)
+                          : render_new(session, device, plan, source, image, err);
+}
+
+void gf_image_release(gf_image *image)
+{
+    if (!image || !gf_check_struct(image, GF_FIRST_SIZE(gf_image, allocation), "", &(gf_error){0}))
+        return;
+    free(image->allocation);
+    gf_write_struct(image, &(gf_image){0}, sizeof *image);
+}

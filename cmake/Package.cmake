@@ -1,0 +1,24 @@
+# `cpack` in the build directory makes a .deb for the release of Debian or Ubuntu that it runs on.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The gpufilter maintainers" CACHE STRING "The package's maintainer")
+set(CPACK_PACKAGE_DESCRIPTION
+    "A command-line tool and a C library that filter, convert and compare images.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+# dpkg-shlibdeps finds what is linked, the module's OpenCV included, but not what io/library.h loads.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+find_package(TIFF QUIET)
+set(libtiff libtiff6)
+if(TIFF_VERSION_STRING AND TIFF_VERSION_STRING VERSION_LESS 4.5)
+  set(libtiff libtiff5)
+endif()
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "${libtiff}, libgif7, libwebp7, libwebpdemux2, libwebpmux3")
+
+include(CPack)

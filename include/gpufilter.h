@@ -1,0 +1,211 @@
+/*
+ * gpufilter: image filters that give the same pixels on the CPU and on an NVIDIA GPU.
+ *
+ * Stability. Programs built against this header work with every later libgpufilter.so.1, with or
+ * without CUDA in it. Operations are named in text, so new ones add nothing here. Structures grow
+ * only at their ends: start from all zeros, which gives the defaults, and set `size` to the sizeof.
+ * An older library refuses a structure in which a field that it does not know is set.
+ *
+ * Failure. A function that can fail returns false or NULL, and says why in its last argument, which
+ * may be NULL. It leaks nothing, and its handles stay usable. The library never prints or exits.
+ *
+ * Ownership. Text, options and pixels are only borrowed until a call returns.
+ *
+ * Threads. Any number may use one context and one chain at once, as long as none destroys it, and
+ * none writes pixels that another is using. A context does not survive fork().
+ */
+#ifndef GPUFILTER_H
+#define GPUFILTER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define GF_API __attribute__((visibility("default")))
+
+/* The library's release, such as "0.1.0". The text is never freed. */
+GF_API const char *gf_version(void);
+
+/* One line for a person, worded as the gpufilter program words it. Success leaves it as it was. */
+typedef struct gf_failure {
+    char message[1024];
+} gf_failure;
+
+/* Contexts ------------------------------------------------------------------------------------ */
+
+/* A pool of threads and a device. One is enough for most programs. */
+typedef struct gf_context gf_context;
+
+typedef struct gf_context_options {
+    size_t size;
+    const char *device; /* "cpu" (the default), "cuda", "cuda:N", or "ref" for the plain loops */
+    int threads;        /* the caller's included; by default, the CPUs that the process may use */
+    int64_t max_pixels; /* larger files and results are refused; by default 2^30 */
+} gf_context_options;
+
+/*
+ * `options` may be NULL. "cuda" starts the driver, which takes some tenths of a second, and fails
+ * if there is no such GPU: it never falls back. Calls on such a context may leave its GPU as the
+ * calling thread's current CUDA device.
+ */
+GF_API gf_context *gf_context_create(const gf_context_options *options, gf_failure *why);
+
+/* Destroy its chains first. Images do not depend on it. NULL is allowed. */
+GF_API void gf_context_destroy(gf_context *context);
+
+/* Images -------------------------------------------------------------------------------------- */
+
+/* The order of a pixel's samples in memory. It never changes the colours that come out. */
+typedef enum gf_pixel_layout {
+    GF_LAYOUT_ANY = 0, /* only for an output that has no data yet */
+    GF_LAYOUT_GRAY = 1,
+    GF_LAYOUT_GRAYA = 2,
+    GF_LAYOUT_RGB = 3,
+    GF_LAYOUT_RGBA = 4,
+    GF_LAYOUT_BGR = 5,
+    GF_LAYOUT_BGRA = 6
+} gf_pixel_layout;
+
+typedef enum gf_memory {
+    GF_MEMORY_HOST = 0,
+    GF_MEMORY_CUDA = 1 /* device or managed memory of the context's GPU */
+} gf_memory;
+
+/*
+ * A view of pixels, which count as sRGB with straight alpha. Only the bytes of its rows are read or
+ * written, so it can be a region of something larger. Neither `data` nor `stride` need be aligned.
+ *
+ * CUDA memory is read and written on `stream`, after the work already queued there, so the caller
+ * need not synchronise first. Every call returns only when its result is complete.
+ *
+ * As an OUTPUT, an image is either of these:
+ *  - It has `data`. Its width and height must be the result's, which is converted to its layout and
+ *    depth; alpha that must go is flattened onto white. A failure may leave it partly written.
+ *  - It has no `data`. The library allocates host memory, which gf_image_release() frees, and fills
+ *    in the rest. A layout or a depth that is set is converted to. A failure changes nothing.
+ */
+typedef struct gf_image {
+    size_t size;
+    void *data;       /* the first byte of the top row */
+    ptrdiff_t stride; /* bytes from a row to the next; negative for bottom-up, 0 for no gaps */
+    int width, height;
+    gf_pixel_layout layout;
+    int depth; /* 8, 16, or 32 for float, nominally 0 to 1; all in the host's byte order */
+    gf_memory memory;
+    void *stream;     /* a cudaStream_t; NULL is CUDA's legacy default stream */
+    void *allocation; /* set by the library if the memory is its own */
+} gf_image;
+
+/* Frees the pixels if the library allocated them, and zeroes all but `size`. NULL is allowed. */
+GF_API void gf_image_release(gf_image *image);
+
+/* Files --------------------------------------------------------------------------------------- */
+
+typedef struct gf_load_options {
+    size_t size;
+    int frame;         /* which of the file's frames or pages, from 0 */
+    int no_orient;     /* if set, the image is not turned upright as its tags say */
+    int stored_colors; /* if set, colours are not converted from the file's profile to sRGB */
+    int reserved;      /* must be 0 */
+} gf_load_options;
+
+/*
+ * Decodes a file of any known format into the output `image`. "-" is standard input. Damage that
+ * would invent pixels is a failure. Metadata is not kept. `options` may be NULL.
+ */
+GF_API bool gf_image_load(gf_context *context, const char *path, gf_image *image,
+                          const gf_load_options *options, gf_failure *why);
+
+typedef struct gf_save_options {
+    size_t size;
+    const char *format; /* such as "png"; by default, that of the extension */
+    int quality;        /* JPEG and WebP: 1 to 100; by default 90 */
+    int subsampling;    /* JPEG: 420 (the default), 422 or 444 */
+    int compression;    /* PNG and TIFF: 1 (the default, and the fastest) to 9, or -1 for none */
+    int lossless;       /* WebP: if set, nothing is lost */
+} gf_save_options;
+
+/*
+ * Encodes an image, in the nearest layout and depth that the format has. "-" is standard output.
+ * The file appears whole or not at all: a failure leaves an old one as it was. `options` may be
+ * NULL.
+ */
+GF_API bool gf_image_save(gf_context *context, const char *path, const gf_image *image,
+                          const gf_save_options *options, gf_failure *why);
+
+/* Chains -------------------------------------------------------------------------------------- */
+
+/* Operations with their options, to be run on any number of images of any shape. */
+typedef struct gf_chain gf_chain;
+
+/*
+ * Parses text such as "gray | box --radius 2 | sobel", as `gpufilter run` does; `gpufilter help`
+ * lists the operations. Images that it names with --with are loaded now. Since it can name files,
+ * treat it as you would a path. On a GPU, a chain keeps its runs' buffers for the next.
+ */
+GF_API gf_chain *gf_chain_create(gf_context *context, const char *text, gf_failure *why);
+
+/* NULL is allowed. */
+GF_API void gf_chain_destroy(gf_chain *chain);
+
+/*
+ * Sets the width, height, layout and depth of `out` to those of the result for `in`, so that the
+ * caller can allocate it. Neither needs data. It fails wherever the chain does not suit `in`, or
+ * has a faulty formula or kernel.
+ */
+GF_API bool gf_chain_describe(const gf_chain *chain, const gf_image *in, gf_image *out,
+                              gf_failure *why);
+
+/*
+ * Runs the chain on the context's device, into the output `out`. The two may be in different kinds
+ * of memory, and may overlap or be one, at the cost of a copy. `in` is NULL if the chain starts
+ * with `field`, whose values themselves go to an output that is given a depth of 32.
+ */
+GF_API bool gf_chain_run(const gf_chain *chain, const gf_image *in, gf_image *out, gf_failure *why);
+
+/* Comparing ----------------------------------------------------------------------------------- */
+
+typedef struct gf_diff_options {
+    size_t size;
+
+    /* The options of `gpufilter diff` that judge, such as "--metric yiq --ignore 50x20+0+0". By
+     * default, any difference fails. */
+    const char *rules;
+
+    /* If set, a diff image is written to this file when the two differ. When they pass, one that an
+     * earlier comparison left there is removed. */
+    const char *picture;
+} gf_diff_options;
+
+typedef struct gf_difference {
+    size_t size;
+    bool same; /* the verdict; never true if the sizes differ */
+    int64_t compared_pixels, diff_pixels;
+    double max_delta; /* in 8-bit levels */
+    double psnr;      /* infinite if they are equal */
+    double ssim;      /* NaN unless the rules ask for it */
+
+    /* Boxes around the differing pixels, from the top down. */
+    int64_t region_count;
+    struct {
+        int x, y, width, height;
+    } regions[100];
+} gf_difference;
+
+/*
+ * Compares what is seen: layout, depth and colour under zero alpha do not count. False is a
+ * failure, and never a verdict. Set the `size` of `result` first. `options` may be NULL.
+ */
+GF_API bool gf_image_compare(gf_context *context, const gf_image *a, const gf_image *b,
+                             const gf_diff_options *options, gf_difference *result,
+                             gf_failure *why);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

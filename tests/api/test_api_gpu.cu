@@ -1,0 +1,104 @@
+// libgpufilter.so on a real GPU, called by a program with a CUDA runtime and streams of its own.
+#include <stdio.h>
+#include <unistd.h>
+
+#include <cuda_runtime.h>
+
+#include "core/device.h"
+#include "tests/api/views.h"
+extern "C" {
+#include "tests/support/files.h"
+#include "tests/support/random.h"
+#include "tests/support/test.h"
+}
+
+namespace
+{
+
+gf_context *context;
+cudaStream_t stream;
+
+#define assert_cuda(call) assert_int_equal(call, cudaSuccess)
+
+// The contents arrive late, so a library that did not follow the stream would read zeros.
+void *lend(const void *bytes, size_t size)
+{
+    void *block, *waiting;
+    assert_cuda(cudaMalloc(&block, size));
+    assert_cuda(cudaMallocAsync(&waiting, size, stream));
+    assert_cuda(cudaMemsetAsync(block, 0, size, stream));
+    assert_cuda(cudaMemcpyAsync(waiting, bytes, size, cudaMemcpyDefault, stream));
+    assert_cuda(cudaLaunchHostFunc(
+        stream, [](void *) { usleep(2000); }, nullptr));
+    assert_cuda(cudaMemcpyAsync(block, waiting, size, cudaMemcpyDefault, stream));
+    assert_cuda(cudaFreeAsync(waiting, stream));
+    return block;
+}
+
+void reclaim(void *block, void *bytes, size_t size)
+{
+    assert_cuda(cudaMemcpy(bytes, block, size, cudaMemcpyDefault));
+    assert_cuda(cudaFree(block));
+}
+
+void check_on_stream(cudaStream_t chosen, int rounds, int scale = 1)
+{
+    stream = chosen;
+    const foreign_memory foreign = {lend, reclaim, stream};
+    check_chains(context, &foreign, rounds, scale);
+    check_files_and_comparisons(context, &foreign, 4 * rounds);
+}
+
+void device_memory_follows_the_callers_stream(void **)
+{
+    cudaStream_t own;
+    assert_cuda(cudaStreamCreateWithFlags(&own, cudaStreamNonBlocking));
+    check_on_stream(own, test_rounds(12));
+    check_on_stream(own, 1, 2 * test_rounds(12)); // several bands, if there are several rounds
+    assert_cuda(cudaStreamDestroy(own));
+}
+
+void the_default_streams_serve_too(void **)
+{
+    check_on_stream(nullptr, 1);
+    check_on_stream(cudaStreamPerThread, 1);
+}
+
+void managed_memory_is_taken_and_host_memory_refused(void **)
+{
+    gf_failure why;
+    gf_chain *chain = gf_chain_create(context, "invert", &why);
+    uint8_t host = 55, *managed;
+    gf_image image = {sizeof image, &host, 0, 1, 1, GF_LAYOUT_GRAY, 8, GF_MEMORY_CUDA, 0, 0};
+    assert_false(gf_chain_run(chain, &image, &image, &why));
+    assert_string_equal(why.message, "the input: its data is not in the memory of cuda:0");
+
+    assert_cuda(cudaMallocManaged(&managed, 1));
+    *managed = 55;
+    image.data = managed;
+    assert_true(gf_chain_run(chain, &image, &image, &why));
+    assert_int_equal(*managed, 200);
+    assert_cuda(cudaFree(managed));
+    gf_chain_destroy(chain);
+}
+
+} // namespace
+
+int main()
+{
+    gf_failure why;
+    const gf_context_options options = {sizeof options, "cuda", 0, 0};
+    if (!(context = gf_context_create(&options, &why))) {
+        printf("%s: %s\n", gf_cuda_present() ? "failed" : "skipped", why.message);
+        return gf_cuda_present() ? EXIT_FAILURE : EXIT_SKIPPED;
+    }
+    const CMUnitTest tests[] = {
+        cmocka_unit_test(device_memory_follows_the_callers_stream),
+        cmocka_unit_test(the_default_streams_serve_too),
+        cmocka_unit_test(managed_memory_is_taken_and_host_memory_refused),
+    };
+    const int failed =
+        cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);
+    gf_context_destroy(context);
+    return failed;
+}

@@ -1,0 +1,24 @@
+/* Holds the C library to the reference, on images that lie anywhere in a caller's memory. */
+#ifndef GF_TESTS_API_VIEWS_H
+#define GF_TESTS_API_VIEWS_H
+
+#include "core/compiler.h"
+#include "include/gpufilter.h"
+
+GF_BEGIN_C
+
+/* The caller's side of CUDA memory. */
+typedef struct foreign_memory {
+    void *(*lend)(const void *bytes, size_t size);          /* a block with these contents */
+    void (*reclaim)(void *block, void *bytes, size_t size); /* reads it back, and frees it */
+    void *stream;
+} foreign_memory;
+
+/* `foreign` is NULL for host memory alone. `scale` enlarges the images. Both write files in the
+ * working directory. */
+void check_chains(gf_context *context, const foreign_memory *foreign, int rounds, int scale);
+void check_files_and_comparisons(gf_context *context, const foreign_memory *foreign, int rounds);
+
+GF_END_C
+
+#endif
