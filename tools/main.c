@@ -27,6 +27,16 @@ static const char *command_word(char **words, int count)
     return NULL;
 }
 
+/* A mistake in a command's options is told under its name, and points to its own help. */
+static void blame(const char *name, gf_error *err)
+{
+    static const char advice[] = "see 'gpufilter help'";
+    char *end = err->text + GF_MAX(strlen(err->text), strlen(advice)) - strlen(advice);
+    if (strcmp(end, advice) == 0)
+        snprintf(end, err->text + sizeof err->text - end, "see 'gpufilter help %s'", name);
+    gf_error_prefix(err, "%s", name);
+}
+
 static bool parse(invocation *call, char **words, int count, gf_error *err)
 {
     const char *name = command_word(words, count);
@@ -42,7 +52,7 @@ static bool parse(invocation *call, char **words, int count, gf_error *err)
     }
     const int arguments = gf_parse_arguments(words, count, tables, err);
     if (arguments < 0 && name)
-        gf_error_prefix(err, "%s", name);
+        blame(name, err);
     call->arguments = words + 1;
     call->count = arguments - 1;
     return arguments >= 0;
@@ -65,7 +75,10 @@ static int dispatch(char **words, int count, gf_error *err)
     } else if (call.count < call.command->fewest || call.count > call.command->most) {
         return fail_usage(&call, err);
     } else {
-        return call.command->run(&call, err);
+        const int status = call.command->run(&call, err);
+        if (status == EXIT_ERROR && gf_is_option(err->text)) /* one that the command parses */
+            blame(call.op ? call.op->name : call.command->name, err);
+        return status;
     }
     return EXIT_DONE;
 }
