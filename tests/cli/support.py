@@ -69,6 +69,11 @@ def writable_formats():
     return [name for name in names if complete or "module" not in write(name)]
 
 
+@functools.cache
+def sanitized():
+    return b"__asan_init" in PROGRAM.read_bytes()
+
+
 def strace(*options):
     """The start of a command that tampers with a program's system calls."""
     quiet = ["strace", "-f", "-o", os.devnull]

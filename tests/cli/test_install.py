@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from support import PROGRAM, ROOT
+from support import PROGRAM, ROOT, sanitized
 
 BUILD = PROGRAM.parent
 SAMPLE = ROOT / "sample_images/color.png"
@@ -48,7 +48,7 @@ def test_the_package_depends_on_all_that_is_loaded_on_demand():
 
 
 def test_a_moved_installation_serves_users_and_builders(gf, opencv):
-    if re.search(r"^GPUFILTER_SANITIZE:STRING=.", (BUILD / "CMakeCache.txt").read_text(), re.M):
+    if sanitized():
         pytest.skip("plain programs cannot link a sanitized library")
     if not shutil.which("pkg-config"):
         pytest.skip("pkg-config is missing")

@@ -1,0 +1,29 @@
+/* Calls every function of the C library that allocates, for tests/cli/test_library.py to starve. */
+#include <stdio.h>
+
+#include "include/gpufilter.h"
+
+int main(int argc, char **argv)
+{
+    (void)argc, (void)argv;
+    const gf_context_options one_thread = {.size = sizeof one_thread, .threads = 1};
+    const gf_diff_options rules = {sizeof rules, "--ssim --ignore 2x2+1+1", "out/diff.png"};
+    gf_image in = {.size = sizeof in}, out = in, shape = in;
+    gf_difference found = {.size = sizeof found};
+    gf_failure why;
+
+    gf_context *context = gf_context_create(&one_thread, &why);
+    gf_chain *chain = context ? gf_chain_create(context, "box | mix --with in.png", &why) : NULL;
+    const bool ok = chain && gf_image_load(context, "in.png", &in, NULL, &why) &&
+                    gf_chain_describe(chain, &in, &shape, &why) &&
+                    gf_chain_run(chain, &in, &out, &why) && gf_chain_run(chain, &out, &out, &why) &&
+                    gf_image_save(context, "out/result.png", &out, NULL, &why) &&
+                    gf_image_compare(context, &in, &out, &rules, &found, &why);
+    if (!ok)
+        fprintf(stderr, "gpufilter: %s\n", why.message);
+    gf_image_release(&out);
+    gf_image_release(&in);
+    gf_chain_destroy(chain);
+    gf_context_destroy(context);
+    return ok ? 0 : 2;
+}
