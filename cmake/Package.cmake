@@ -7,10 +7,14 @@ set(CPACK_PACKAGE_DESCRIPTION
     "A command-line tool and a C library that filter, convert and compare images.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+# For the library. CPack's own way to make these warns that the OpenCV module has no soname.
+set(control ${PROJECT_BINARY_DIR}/generated/control)
+file(CONFIGURE OUTPUT ${control}/triggers CONTENT "activate-noawait ldconfig\n")
+file(CONFIGURE OUTPUT ${control}/shlibs CONTENT "libgpufilter 1 gpufilter (>= ${PROJECT_VERSION})\n")
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/triggers ${control}/shlibs)
 
 # dpkg-shlibdeps finds what is linked, the module's OpenCV included, but not what io/library.h loads.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
