@@ -10,11 +10,10 @@ set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
-# For the library. CPack's own way to make these warns that the OpenCV module has no soname.
-set(control ${PROJECT_BINARY_DIR}/generated/control)
-file(CONFIGURE OUTPUT ${control}/triggers CONTENT "activate-noawait ldconfig\n")
-file(CONFIGURE OUTPUT ${control}/shlibs CONTENT "libgpufilter 1 gpufilter (>= ${PROJECT_VERSION})\n")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${control}/triggers ${control}/shlibs)
+# For packages that link the library. CPack's own way warns that the OpenCV module has no soname.
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/generated/shlibs)
+file(CONFIGURE OUTPUT ${CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA}
+     CONTENT "libgpufilter 1 gpufilter (>= ${PROJECT_VERSION})\n")
 
 # dpkg-shlibdeps finds what is linked, the module's OpenCV included, but not what io/library.h loads.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
