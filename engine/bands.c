@@ -4,6 +4,8 @@ enum {
     CPU_BAND_BYTES = 256 << 10,     /* a band's input and output fit a level 2 cache together */
     GPU_BAND_BYTES = 2 << 20,       /* enough to repay a copy's latency; pinning more is slow */
     RESIDENT_BAND_BYTES = 32 << 20, /* with no copies to overlap, each band only adds a wait */
+    STREAMED_BYTES = 32 << 20,      /* what a thread may hold of a file, if the windows allow */
+    SKIPPED_BYTES = 8 << 20,        /* of rows that are decoded only to get past them */
     BANDS_PER_THREAD = 8,           /* evens out uneven work */
     CPU_BAND_NS = 2000000,          /* the longest that threads wait for the last band */
 };
@@ -16,6 +18,31 @@ gf_shape gf_source_shape(const gf_source *source)
 gf_shape gf_level_shape(const gf_pass *pass, int level)
 {
     return level == 0 ? gf_source_shape(&pass->source) : pass->calls[level - 1].step->out;
+}
+
+bool gf_level_is_whole(const gf_pass *pass, int level)
+{
+    const bool local = !pass->device->remote;
+    return (level == 0 && !pass->source.reader && (local || pass->source.on_device)) ||
+           (level == pass->count && !pass->sink.writer && (local || pass->sink.on_device));
+}
+
+size_t gf_band_bytes(const gf_pass *pass, int rows)
+{
+    const int top = (gf_level_shape(pass, pass->count).height - rows) / 2;
+    gf_rows typical = {top, top + rows};
+    size_t buffers[2] = {0}, scratch = 0; /* levels alternate between two */
+    for (int level = pass->count;; level--) {
+        const int height = typical.bottom - typical.top;
+        const size_t bytes = height * gf_stride(gf_level_shape(pass, level));
+        if (!gf_level_is_whole(pass, level))
+            buffers[level % 2] = GF_MAX(buffers[level % 2], bytes);
+        if (level == 0)
+            return buffers[0] + buffers[1] + scratch;
+        const gf_step *step = pass->calls[level - 1].step;
+        scratch = GF_MAX(scratch, gf_step_scratch(step, pass->device->tier, height));
+        typical = gf_step_reads(step, typical);
+    }
 }
 
 static int granule(const gf_pass *pass)
@@ -63,6 +90,15 @@ static double preferred_rows(const gf_pass *pass, int height)
     return GF_MAX(small, GF_MIN(needed, (double)height / threads));
 }
 
+static size_t most_band_bytes(const gf_pass *pass)
+{
+    enum { WINDOWS = 3 }; /* a shorter band would be little but its halo */
+    const size_t streamed = pass->source.reader && pass->count > 0
+                                ? GF_MAX(STREAMED_BYTES, WINDOWS * gf_band_bytes(pass, 1))
+                                : SIZE_MAX;
+    return pass->device->allowance ? GF_MIN(streamed, pass->device->allowance / 4) : streamed;
+}
+
 gf_bands gf_bands_of(const gf_pass *pass)
 {
     const int height = gf_level_shape(pass, pass->count).height;
@@ -70,7 +106,10 @@ gf_bands gf_bands_of(const gf_pass *pass)
                      : pass->count == 0 ? granule(pass)
                                         : 1;
     const double preferred = ceil(preferred_rows(pass, height));
-    const int rows = GF_ROUND_UP((int)GF_CLAMP(preferred, 1, height), GF_MIN(unit, height));
+    int rows = GF_ROUND_UP((int)GF_CLAMP(preferred, 1, height), GF_MIN(unit, height));
+    const size_t most = most_band_bytes(pass);
+    while (rows > 1 && gf_band_bytes(pass, GF_MIN(rows, height)) > most)
+        rows = rows / 2 < unit ? rows / 2 : rows / 2 / unit * unit;
     return (gf_bands){pass, rows, GF_DIV_UP(height, rows)};
 }
 
@@ -104,14 +143,18 @@ gf_rows gf_band_holds(const gf_bands *bands, int band, int level)
     if (level > 0 || !bands->pass->source.reader)
         return needed;
     const gf_rows decoded = gf_band_decodes(bands, band);
-    return (gf_rows){GF_MIN(needed.top, decoded.top), decoded.bottom};
+    const int unit = granule(bands->pass);
+    const size_t stride = gf_stride(gf_level_shape(bands->pass, 0));
+    const int skipped = GF_ROUND_UP((int)GF_DIV_UP(SKIPPED_BYTES, stride), unit);
+    const int top = GF_MAX(decoded.top, needed.top / unit * unit - skipped);
+    return (gf_rows){GF_MIN(needed.top, top), decoded.bottom};
 }
 
-int gf_bands_tallest(const gf_bands *bands, int level)
+int gf_bands_tallest(const gf_bands *bands, gf_band_rows_fn *rows_of, int level)
 {
     int tallest = 0;
     for (int band = 0; band < bands->count; band++) {
-        const gf_rows rows = gf_band_holds(bands, band, level);
+        const gf_rows rows = rows_of(bands, band, level);
         tallest = GF_MAX(tallest, rows.bottom - rows.top);
     }
     return tallest;

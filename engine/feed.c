@@ -19,6 +19,15 @@ void gf_unify_nans(const gf_view *rows)
     }
 }
 
+bool gf_read_rows(gf_reader *reader, const gf_view *rows, gf_error *err)
+{
+    if (!gf_reader_read(reader, rows, err))
+        return false;
+    if (rows->shape.depth == GF_F32)
+        gf_unify_nans(rows);
+    return true;
+}
+
 typedef struct discarding {
     gf_reader *reader;
     gf_view rows; /* its data is one band for each seat */
@@ -82,15 +91,25 @@ void gf_feed_close(gf_feed *feed)
     free(feed->shared.data);
 }
 
+/* Decodes from `top` down to a band's first row, through its buffer. */
+static bool skip_to(const gf_feed *feed, int top, const gf_view *rows, gf_error *err)
+{
+    for (gf_view part = *rows; top < rows->top; top = part.bottom) {
+        part.top = top;
+        part.bottom = GF_MIN(top + rows->bottom - rows->top, rows->top);
+        if (!gf_reader_read(reader_of(feed), &part, err))
+            return false;
+    }
+    return true;
+}
+
 bool gf_feed_band(gf_feed *feed, int band, const gf_view *rows, gf_error *err)
 {
     const gf_rows fresh = gf_band_decodes(feed->bands, band);
     if (fresh.top < fresh.bottom) {
-        const gf_view part = gf_band(rows, fresh.top, fresh.bottom);
-        if (!gf_reader_read(reader_of(feed), &part, err))
+        const gf_view part = gf_band(rows, GF_MAX(fresh.top, rows->top), fresh.bottom);
+        if (!skip_to(feed, fresh.top, rows, err) || !gf_read_rows(reader_of(feed), &part, err))
             return false;
-        if (part.shape.depth == GF_F32)
-            gf_unify_nans(&part);
     }
     if (!feed->shared.data)
         return true;

@@ -14,6 +14,9 @@ typedef struct gf_feed {
     gf_view shared;
 } gf_feed;
 
+/* gf_reader_read(), for rows that kernels will see. */
+bool gf_read_rows(gf_reader *reader, const gf_view *rows, gf_error *err);
+
 /* Close the feed even after an error. */
 bool gf_feed_open(gf_feed *feed, const gf_bands *bands, gf_error *err);
 void gf_feed_close(gf_feed *feed);

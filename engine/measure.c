@@ -16,3 +16,14 @@ bool gf_measure(gf_context *context, gf_device *device, gf_source source, gf_sta
     gf_plan_free(&plan);
     return ok;
 }
+
+bool gf_adapt(gf_context *context, gf_device *device, gf_step *step, gf_source input,
+              gf_times *times, gf_error *err)
+{
+    gf_stats stats;
+    const bool ok = gf_measure(context, device, input, &stats, times, err);
+    if (ok)
+        step->adapt(step, &stats);
+    gf_stats_free(&stats);
+    return ok;
+}

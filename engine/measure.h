@@ -9,4 +9,8 @@
 bool gf_measure(gf_context *context, gf_device *device, gf_source source, gf_stats *stats,
                 gf_times *times, gf_error *err);
 
+/* Measures a step's input, and calls its adapt(). */
+bool gf_adapt(gf_context *context, gf_device *device, gf_step *step, gf_source input,
+              gf_times *times, gf_error *err);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/memory.h"
+#include "engine/drain.h"
 #include "engine/feed.h"
 
 /* A seat's buffers. Levels alternate between EVEN and ODD; the staging ones serve a GPU's copies.
@@ -20,6 +21,7 @@ typedef struct sweep {
     bool uploads, downloads;
     gf_bands bands;
     gf_feed feed;
+    gf_drain drain;
     size_t sizes[BUFFER_COUNT];
     seat *seats;
 } sweep;
@@ -30,21 +32,25 @@ static const gf_view *direct_image(const sweep *s, int level)
     const gf_pass *pass = s->pass;
     if (level == 0 && !pass->source.reader && !s->uploads)
         return &pass->source.image;
-    if (level == pass->count && !pass->sink.writer && !s->downloads)
-        return &pass->sink.image;
-    return NULL;
+    return gf_level_is_whole(pass, level) ? &pass->sink.image : NULL;
+}
+
+/* Rows that are only decoded stay on the host. */
+static gf_band_rows_fn *rows_on_device(const sweep *s)
+{
+    return s->uploads ? gf_band_needs : gf_band_holds;
 }
 
 static void measure_buffers(sweep *s)
 {
     const gf_pass *pass = s->pass;
     for (int level = 0; level <= pass->count; level++) {
-        const int rows = gf_bands_tallest(&s->bands, level);
-        const size_t size = rows * gf_stride(gf_level_shape(pass, level));
+        const int rows = gf_bands_tallest(&s->bands, rows_on_device(s), level);
+        const size_t stride = gf_stride(gf_level_shape(pass, level)), size = rows * stride;
         if (!direct_image(s, level))
             s->sizes[level % 2] = GF_MAX(s->sizes[level % 2], size);
         if (level == 0 && s->uploads)
-            s->sizes[STAGING_IN] = size;
+            s->sizes[STAGING_IN] = gf_bands_tallest(&s->bands, gf_band_holds, 0) * stride;
         if (level == pass->count && s->downloads)
             s->sizes[STAGING_OUT] = size;
         if (level > 0) {
@@ -80,17 +86,18 @@ static void vacate(const sweep *s, seat *own, gf_times *times)
     gf_times_add(times, &own->times);
 }
 
-static gf_view in_buffer(const sweep *s, uint8_t *buffer, int band, int level)
+static gf_view in_buffer(const sweep *s, uint8_t *buffer, gf_band_rows_fn *rows_of, int band,
+                         int level)
 {
     const gf_shape shape = gf_level_shape(s->pass, level);
-    const gf_rows rows = gf_band_holds(&s->bands, band, level);
+    const gf_rows rows = rows_of(&s->bands, band, level);
     return (gf_view){shape, rows.top, rows.bottom, buffer, gf_stride(shape)};
 }
 
 /* Where kernels find, or put, a band's rows of a level. */
 static gf_view on_device(const sweep *s, const seat *own, int band, int level)
 {
-    const gf_view view = in_buffer(s, own->buffers[level % 2], band, level);
+    const gf_view view = in_buffer(s, own->buffers[level % 2], rows_on_device(s), band, level);
     const gf_view *image = direct_image(s, level);
     return image && image->data ? gf_band(image, view.top, view.bottom) : view;
 }
@@ -99,7 +106,8 @@ static bool bring_in(sweep *s, seat *own, int band, gf_error *err)
 {
     const gf_source *source = &s->pass->source;
     const gf_view target = on_device(s, own, band, 0);
-    const gf_view host = s->uploads ? in_buffer(s, own->buffers[STAGING_IN], band, 0) : target;
+    const gf_view host =
+        s->uploads ? in_buffer(s, own->buffers[STAGING_IN], gf_band_holds, band, 0) : target;
     const double start = gf_now();
     if (source->reader) {
         if (!gf_feed_band(&s->feed, band, &host, err))
@@ -125,12 +133,13 @@ static bool run_steps(const sweep *s, seat *own, int band, gf_error *err)
     return true;
 }
 
-static bool send_out(const sweep *s, seat *own, int band, gf_error *err)
+static bool send_out(sweep *s, seat *own, int band, gf_error *err)
 {
     const gf_pass *pass = s->pass;
     const gf_view result = on_device(s, own, band, pass->count);
-    gf_view host =
-        s->downloads ? in_buffer(s, own->buffers[STAGING_OUT], band, pass->count) : result;
+    gf_view host = result;
+    if (s->downloads)
+        host = in_buffer(s, own->buffers[STAGING_OUT], rows_on_device(s), band, pass->count);
     if (s->downloads && !s->backend->download(own->stream, &host, &result, err))
         return false;
     if (!s->backend->wait(own->stream, &own->times, err))
@@ -140,7 +149,7 @@ static bool send_out(const sweep *s, seat *own, int band, gf_error *err)
     host = gf_band(&host, rows.top, rows.bottom);
     const double start = gf_now();
     if (pass->sink.writer) {
-        if (!gf_writer_write(pass->sink.writer, &host, err))
+        if (!gf_drain_band(&s->drain, &host, err))
             return false;
         own->times.encode += gf_now() - start;
     } else if (host.data != gf_row(&pass->sink.image, rows.top)) {
@@ -159,8 +168,7 @@ static bool do_band(void *arg, int band, int seat_index, gf_error *err)
         return true;
     if (s->pass->source.reader)
         gf_feed_cancel(&s->feed);
-    if (s->pass->sink.writer)
-        gf_writer_cancel(s->pass->sink.writer);
+    gf_drain_cancel(&s->drain);
     return false;
 }
 
@@ -179,7 +187,9 @@ static bool do_bands(sweep *s, gf_times *times, gf_error *err)
     const int seats = count_seats(s);
     if (!(s->seats = gf_alloc_zero(seats * sizeof *s->seats, err)))
         return false;
-    const bool ok = gf_pool_run(pool, s->bands.count, seats, do_band, s, err);
+    const bool ok = gf_drain_open(&s->drain, &s->bands, err) &&
+                    gf_pool_run(pool, s->bands.count, seats, do_band, s, err);
+    gf_drain_close(&s->drain);
     for (int i = 0; i < seats; i++)
         vacate(s, &s->seats[i], times);
     free(s->seats);

@@ -21,7 +21,7 @@ typedef struct ration {
 } ration;
 
 /* A GPU hands out its memory in pages of this size, unless a block is small enough to share one. */
-static size_t footprint(size_t size)
+size_t gf_footprint(size_t size)
 {
     enum { PAGE = 2 << 20 };
     return size > PAGE / 2 ? GF_ROUND_UP(size + 2 * GF_GPU_SLACK, PAGE) : size;
@@ -35,7 +35,7 @@ static void *ration_alloc(gf_device *device, gf_place place, size_t size, gf_err
     portion *p = gf_alloc_zero(sizeof *p, err);
     if (!p)
         return NULL;
-    p->size = footprint(size);
+    p->size = gf_footprint(size);
     void *data = NULL;
     pthread_mutex_lock(&r->lock);
     if (r->held + p->size > r->limit)

@@ -1,13 +1,16 @@
 #include "engine/render.h"
 
 #include "core/memory.h"
+#include "engine/bands.h"
 #include "engine/bind.h"
 #include "engine/measure.h"
+#include "engine/ration.h"
+#include "engine/spill.h"
 
 typedef struct render {
     gf_context *context;
     gf_device *device;
-    gf_plan *plan;
+    const gf_plan *plan;
     gf_times *times;
 } render;
 
@@ -41,14 +44,45 @@ static int pass_end(const render *r, int first, const gf_source *source)
     return end;
 }
 
-static bool adapt(const render *r, gf_step *step, gf_source source, gf_error *err)
+static size_t image_footprint(gf_shape shape)
 {
-    gf_stats stats;
-    const bool ok = gf_measure(r->context, r->device, source, &stats, r->times, err);
-    if (ok)
-        step->adapt(step, &stats);
-    gf_stats_free(&stats);
-    return ok;
+    return gf_footprint(gf_stride(shape) * shape.height);
+}
+
+/* Whole images and tables get half of the allowance, and bands a quarter, for two rows at least. */
+static bool pass_fits(const render *r, int first, int end, gf_source source, size_t images)
+{
+    gf_call *calls = gf_alloc_zero((end - first) * sizeof *calls, &(gf_error){0});
+    if (!calls)
+        return true; /* and running it will tell of that */
+    for (int i = first; i < end; i++) {
+        const gf_step *step = calls[i - first].step = &r->plan->steps[i];
+        images += gf_footprint(step->table_size) + image_footprint(step->with_shape);
+    }
+    const gf_sink sink = {.on_device = end < r->plan->count};
+    const gf_pass pass = {r->context, r->device, source, sink, calls, end - first};
+    const size_t band = gf_band_bytes(&pass, 1);
+    free(calls);
+    return images <= r->device->allowance / 2 && band <= r->device->allowance / 8;
+}
+
+bool gf_render_fits(gf_context *context, gf_device *device, const gf_plan *plan,
+                    const gf_source *source)
+{
+    if (!device->allowance)
+        return true;
+    const render r = {context, device, plan, NULL};
+    gf_source input = *source;
+    size_t held = 0;
+    int first = 0;
+    for (int end; (end = pass_end(&r, first, &input)) < plan->count; first = end) {
+        const gf_shape shape = plan->steps[end].in;
+        if (!pass_fits(&r, first, end, input, held + image_footprint(shape)))
+            return false;
+        held = image_footprint(shape);
+        input = (gf_source){.image = {shape}, .on_device = true};
+    }
+    return pass_fits(&r, first, plan->count, input, held);
 }
 
 static bool run_pass(const render *r, int first, int end, gf_source source, gf_sink sink,
@@ -59,7 +93,8 @@ static bool run_pass(const render *r, int first, int end, gf_source source, gf_s
     gf_call *calls = gf_alloc_zero(count * sizeof *calls, err);
     if (!calls)
         return false;
-    bool ok = !steps || !steps->adapt || adapt(r, steps, source, err);
+    bool ok =
+        !steps || !steps->adapt || gf_adapt(r->context, r->device, steps, source, r->times, err);
     for (int i = 0; ok && i < count; i++)
         ok = gf_bind(r->context, r->device, &steps[i], &calls[i], r->times, err);
     ok = ok &&
@@ -73,6 +108,8 @@ static bool run_pass(const render *r, int first, int end, gf_source source, gf_s
 bool gf_render(gf_context *context, gf_device *device, gf_plan *plan, gf_source source,
                gf_sink sink, gf_times *times, gf_error *err)
 {
+    if (!gf_render_fits(context, device, plan, &source))
+        return gf_spill(context, device, plan, source, sink, times, err);
     const render r = {context, device, plan, times};
     gf_view held = {0};
     bool ok = true;

@@ -1,6 +1,7 @@
 /*
  * Runs a plan on a device. Steps share a pass until one needs all of its input; the image then
- * waits whole in the device's memory, so a chain crosses the bus only once each way.
+ * waits whole in the device's memory, so a chain crosses the bus only once each way. What is too
+ * large for that goes to spill.h.
  */
 #ifndef GF_ENGINE_RENDER_H
 #define GF_ENGINE_RENDER_H
@@ -17,6 +18,10 @@ bool gf_render(gf_context *context, gf_device *device, gf_plan *plan, gf_source 
 /* The same into a new host image, which the caller frees even after an error. */
 bool gf_render_image(gf_context *context, gf_device *device, gf_plan *plan, gf_source source,
                      gf_view *image, gf_times *times, gf_error *err);
+
+/* Whether a plan can run within the device's allowance without the host holding an image. */
+bool gf_render_fits(gf_context *context, gf_device *device, const gf_plan *plan,
+                    const gf_source *source);
 
 GF_END_C
 

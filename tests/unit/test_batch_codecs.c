@@ -152,7 +152,7 @@ static void a_small_batch_leaves_the_engines_alone(void **state)
     assert_int_equal(stand_in_engines.rounds, 0);
 }
 
-/* From room for a few jobs with their codecs, down to room for one in bands. */
+/* From room for a few jobs with their codecs, down to room for one in bands, and for none. */
 static void memory_is_kept_within_the_limit(void **state)
 {
     rig *g = *state;
@@ -162,7 +162,7 @@ static void memory_is_kept_within_the_limit(void **state)
         assert_in_range(stand_in.most_held, 1, limits[i] / 2);
         assert_int_equal(g->tally.gpu_encoded == FILES - 1, i == 0);
     }
-    run(g, "gpu", (gf_choice){.kind = GF_CUDA, .memory = 20 << 10});
+    run(g, "gpu", (gf_choice){.kind = GF_CUDA, .memory = 64});
     assert_int_equal(g->tally.files[GF_FAILED], FILES);
     assert_non_null(strstr(g->last_error.text, "more memory than --gpu-memory allows"));
 }
