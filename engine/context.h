@@ -16,6 +16,7 @@ typedef struct gf_context {
     /* Tests change these, to get many small bands and a stand-in for the GPU. */
     size_t band_bytes;          /* 0 suits it to the device */
     size_t least_offload_bytes; /* smaller images are decoded and encoded on the CPU */
+    size_t most_held_bytes;     /* of input and result, while auto tries the GPU */
     bool always_engines;        /* a batch starts them, however small it is, and before any file */
     bool (*gpu_present)(void);
     int (*count_gpus)(gf_error *err);

@@ -25,6 +25,9 @@
 #define GF_COPY_SECONDS 0.3e-9
 #define GF_PINNED_SECONDS 0.05e-9
 
+/* For each byte that goes through a pipe. */
+#define GF_PIPE_SECONDS 0.3e-9
+
 GF_INLINE double gf_samples_in(gf_shape shape)
 {
     return (double)gf_row_samples(shape) * shape.height;

@@ -21,6 +21,9 @@ struct gf_decoder {
     /* Called for one band at a time, from the top down, unless `open` has set `concurrent`. */
     bool (*read)(gf_reader *reader, const gf_view *band, gf_error *err);
 
+    /* After a frame's last row, reads any further frame's header. Needed if `continues` is set. */
+    bool (*next)(gf_reader *reader, bool *found, gf_error *err);
+
     bool (*shrink)(gf_reader *reader, int divisor); /* optional */
     void (*close)(gf_reader *reader);               /* optional; also after a failed `open` */
 };
@@ -32,6 +35,9 @@ struct gf_reader {
     const gf_format *format;
     const gf_decoder *decoder;
     void *state; /* the decoder's, zeroed before `open` */
+
+    bool continues; /* frames that were not counted may follow */
+    int64_t passed; /* the frames that gf_reader_next() has left behind */
 
     /* A concurrent decoder takes the bands through its serial stages itself. */
     bool concurrent;
@@ -50,7 +56,9 @@ struct gf_reader {
 bool gf_reader_set_shape(gf_reader *reader, int64_t width, int64_t height, gf_layout layout,
                          gf_depth depth, gf_error *err);
 
-/* Refuses a file with fewer bytes left than any image of its shape takes, before memory is spent.
+/*
+ * Refuses a file with fewer bytes left than any image of its shape takes, before memory is spent.
+ * Of a pipe, it asks only for the first MiB.
  */
 bool gf_reader_need_at_least(gf_reader *reader, size_t bytes, gf_error *err);
 
@@ -76,6 +84,7 @@ gf_reader *gf_reader_open_memory(const void *data, size_t size, const gf_read_op
                                  gf_error *err);
 
 extern const gf_decoder gf_png_decoder, gf_jpeg_decoder, gf_pnm_decoder, gf_npy_decoder,
-    gf_tiff_decoder, gf_webp_decoder, gf_gif_decoder, gf_bmp_decoder, gf_opencv_decoder;
+    gf_tiff_decoder, gf_webp_decoder, gf_gif_decoder, gf_bmp_decoder, gf_raw_decoder,
+    gf_opencv_decoder;
 
 #endif

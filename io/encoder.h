@@ -12,6 +12,7 @@
 struct gf_encoder {
     size_t state_size;
     bool carries_metadata; /* it stores the options' profile; otherwise rows come in sRGB */
+    bool plain;            /* 8-bit strips are nothing but their rows */
 
     /* The header. It may set the writer's `strip_rows`, `lookback.rows` and `offload`. Optional. */
     bool (*begin)(gf_writer *writer, gf_buffer *out, gf_error *err);
@@ -58,6 +59,6 @@ bool gf_append_rows(gf_buffer *out, const gf_view *view, bool big_endian, gf_err
 
 extern const gf_encoder gf_png_encoder, gf_jpeg_encoder, gf_pbm_encoder, gf_pnm_encoder,
     gf_pam_encoder, gf_pfm_encoder, gf_npy_encoder, gf_tiff_encoder, gf_webp_encoder,
-    gf_bmp_encoder, gf_opencv_encoder;
+    gf_bmp_encoder, gf_raw_encoder, gf_opencv_encoder;
 
 #endif

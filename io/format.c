@@ -18,6 +18,7 @@ enum {
 
 #define CODEC(in, out) .decoder = &gf_##in##_decoder, .encoder = &gf_##out##_encoder
 #define OPENCV CODEC(opencv, opencv)
+#define FRAMES .holds_frames = true
 
 /* clang-format off */
 static const gf_format formats[] = {
@@ -29,15 +30,17 @@ static const gf_format formats[] = {
     {"webp", "WebP", CODEC(webp, webp), .stores = COLOR | ALPHA | U8, .max_side = 16383},
     {"bmp",  "BMP",  CODEC(bmp, bmp),   .stores = GRAY | COLOR | U8, .extensions = {"dib"}},
     {"gif",  "GIF",  .decoder = &gf_gif_decoder, .direct_only = true},
-    {"pbm",  "PBM",  CODEC(pnm, pbm),   .stores = GRAY | U8, .direct_only = true},
-    {"pgm",  "PGM",  CODEC(pnm, pnm),   .stores = GRAY | U8 | U16},
-    {"ppm",  "PPM",  CODEC(pnm, pnm),   .stores = COLOR | U8 | U16},
-    {"pnm",  "PNM",  CODEC(pnm, pnm),   .stores = GRAY | COLOR | U8 | U16},
+    {"pbm",  "PBM",  CODEC(pnm, pbm),   .stores = GRAY | U8, .direct_only = true, FRAMES},
+    {"pgm",  "PGM",  CODEC(pnm, pnm),   .stores = GRAY | U8 | U16, FRAMES},
+    {"ppm",  "PPM",  CODEC(pnm, pnm),   .stores = COLOR | U8 | U16, FRAMES},
+    {"pnm",  "PNM",  CODEC(pnm, pnm),   .stores = GRAY | COLOR | U8 | U16, FRAMES},
     {"pam",  "PAM",  CODEC(pnm, pam),   .stores = GRAY | COLOR | ALPHA | U8 | U16,
-                                        .direct_only = true},
+                                        .direct_only = true, FRAMES},
     {"pfm",  "PFM",  CODEC(pnm, pfm),   .stores = GRAY | COLOR | F32},
     {"npy",  "NumPy", CODEC(npy, npy),  .stores = GRAY | COLOR | ALPHA | U8 | U16 | F32,
                                         .direct_only = true},
+    {"raw",  "raw",  CODEC(raw, raw),   .stores = GRAY | COLOR | ALPHA | U8 | U16 | F32,
+                                        .direct_only = true, .content_only = true, FRAMES},
     {"jp2",  "JPEG 2000",    OPENCV,    .stores = GRAY | COLOR | ALPHA | U8 | U16},
     {"exr",  "OpenEXR",      OPENCV,    .stores = GRAY | COLOR | ALPHA | F32},
     {"hdr",  "Radiance HDR", OPENCV,    .stores = COLOR | F32, .extensions = {"pic"}},
@@ -139,6 +142,11 @@ const gf_format *gf_format_of_content(const uint8_t *head, size_t size)
     return NULL;
 }
 
+const gf_format *gf_raw_format(void)
+{
+    return format_called("raw");
+}
+
 const gf_decoder *gf_format_decoder(const gf_format *format, bool prefer_opencv)
 {
     const bool opencv = prefer_opencv && format->decoder && !format->direct_only;
@@ -211,7 +219,9 @@ gf_shape gf_storable_shape(const gf_format *format, const gf_write_options *opti
     const bool alpha = gf_has_alpha(shape.layout) && stores & ALPHA;
     const bool may_be_gray = stores & GRAY && !(opencv && alpha); /* OpenCV has no grey + alpha */
     const bool gray = !(stores & COLOR) || (gf_colors(shape.layout) == 1 && may_be_gray);
-    shape.layout = gf_layout_of(gray ? 1 : 3, alpha, opencv || format->encoder == &gf_bmp_encoder);
+    const bool bgr = opencv || format->encoder == &gf_bmp_encoder ||
+                     (format->encoder == &gf_raw_encoder && gf_is_bgr(shape.layout));
+    shape.layout = gf_layout_of(gray ? 1 : 3, alpha, bgr);
     shape.depth = storable_depth(stores, shape.depth);
     return shape;
 }

@@ -25,6 +25,7 @@ struct gf_format {
     unsigned stores;
     int max_side;      /* 0 for no limit of its own */
     bool direct_only;  /* OpenCV lacks it, or confuses its channels */
+    bool holds_frames; /* images that follow one another make a valid file */
     bool content_only; /* its extension does not promise an image, so batches pass over it */
 };
 
@@ -36,6 +37,7 @@ const gf_format *gf_format_at(int index);
 
 const gf_format *gf_format_of_content(const uint8_t *head, size_t size);
 const gf_format *gf_format_of_extension(const char *path);
+const gf_format *gf_raw_format(void);
 
 const gf_decoder *gf_format_decoder(const gf_format *format, bool prefer_opencv);
 const gf_encoder *gf_format_encoder(const gf_format *format, bool prefer_opencv);

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "io/bytes.h"
+
 enum { READ_SIZE = 64 << 10 };
 
 bool gf_input_open(gf_input *in, const char *path, gf_error *err)
@@ -41,7 +43,9 @@ static bool read_more(gf_input *in, gf_error *err)
     if (!reserved)
         return false;
 
-    const ssize_t got = read(in->fd, buffer->data + buffer->size, buffer->capacity - buffer->size);
+    /* A pipe is locked while it is copied from, so short reads into the cache suit both ends. */
+    const size_t room = GF_MIN(buffer->capacity - buffer->size, GF_MAX(buffer->size, READ_SIZE));
+    const ssize_t got = read(in->fd, buffer->data + buffer->size, room);
     if (got >= 0) {
         in->available += got;
         in->ended = got == 0;
@@ -78,4 +82,23 @@ bool gf_input_read(gf_input *in, void *to, size_t size, gf_error *err)
         done += part;
     }
     return true;
+}
+
+bool gf_input_read_rows(gf_input *in, const gf_view *rows, bool big_endian, gf_error *err)
+{
+    const size_t size = gf_row_bytes(rows->shape);
+    for (int y = rows->top; y < rows->bottom; y++) {
+        if (!gf_input_read(in, gf_row(rows, y), size, err))
+            return false;
+        gf_reorder_samples(gf_row(rows, y), size, gf_sample_bytes(rows->shape.depth), big_endian);
+    }
+    return true;
+}
+
+void gf_widen_pipe(int fd)
+{
+    enum { PIPE_BYTES = 1 << 20 }; /* the most that Linux grants without privileges */
+    const int size = fcntl(fd, F_GETPIPE_SZ);
+    if (size > 0 && size < PIPE_BYTES)
+        fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES);
 }

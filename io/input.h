@@ -3,6 +3,7 @@
 #ifndef GF_IO_INPUT_H
 #define GF_IO_INPUT_H
 
+#include "core/image.h"
 #include "core/memory.h"
 
 typedef struct gf_input {
@@ -28,6 +29,12 @@ bool gf_input_need(gf_input *in, size_t size, gf_error *err);
 
 /* Consumes `size` bytes, copying them unless `to` is NULL. */
 bool gf_input_read(gf_input *in, void *to, size_t size, gf_error *err);
+
+/* Fills a view from packed rows of samples in the given byte order. */
+bool gf_input_read_rows(gf_input *in, const gf_view *rows, bool big_endian, gf_error *err);
+
+/* Gives a pipe room for more bytes, so that its two ends wait less for each other. */
+void gf_widen_pipe(int fd);
 
 /* Consumes bytes that are available. */
 GF_INLINE void gf_input_skip(gf_input *in, size_t size)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "io/decoder.h"
+#include "io/span.h"
 
 static gf_reader *create(const gf_read_options *options, gf_error *err)
 {
@@ -37,11 +38,12 @@ static bool blame_memory(gf_error *err)
 static bool read_header(gf_reader *reader, gf_error *err)
 {
     gf_input *in = &reader->input;
-    if (!gf_input_fill(in, GF_SIGNATURE_BYTES, err))
+    if (!gf_input_fill(in, reader->options.raw ? 1 : GF_SIGNATURE_BYTES, err))
         return false;
     if (in->available == 0)
         return gf_fail(err, "the file is empty");
-    reader->format = gf_format_of_content(in->next, in->available);
+    reader->format =
+        reader->options.raw ? gf_raw_format() : gf_format_of_content(in->next, in->available);
     if (!reader->format)
         return gf_fail(err, "not an image in any known format");
     reader->decoder = gf_format_decoder(reader->format, reader->options.opencv);
@@ -127,11 +129,18 @@ bool gf_reader_set_shape(gf_reader *reader, int64_t width, int64_t height, gf_la
 bool gf_reader_need_at_least(gf_reader *reader, size_t bytes, gf_error *err)
 {
     const gf_shape shape = reader->info.shape;
-    return reader->options.header_only ||
-           (gf_input_fill(&reader->input, bytes, err) &&
-            (reader->input.available >= bytes ||
-             gf_fail(err, "the file is cut off: it is too short for %dx%d pixels", shape.width,
-                     shape.height)));
+    if (reader->options.header_only)
+        return true;
+    gf_span rest;
+    if (!gf_span_of_file(&reader->input, &rest)) {
+        bytes = GF_MIN(bytes, 1 << 20);
+        if (!gf_input_fill(&reader->input, bytes, err))
+            return false;
+        rest.size = reader->input.available;
+    }
+    return rest.size >= bytes ||
+           gf_fail(err, "the file is cut off: it is too short for %dx%d pixels", shape.width,
+                   shape.height);
 }
 
 bool gf_reader_shrink(gf_reader *reader, int divisor)
@@ -161,6 +170,14 @@ static void warn_of_frames(const gf_reader *reader)
     reader->options.warn(&warning);
 }
 
+static void locate(const gf_reader *reader, gf_error *err)
+{
+    if (reader->passed > 0)
+        gf_error_prefix(err, "frame %" PRId64, reader->passed);
+    if (reader->info.name)
+        gf_error_prefix(err, "%s", reader->info.name);
+}
+
 bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     if (band->top == band->bottom)
@@ -175,8 +192,22 @@ bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err)
     }
     blame_memory(err);
     gf_reader_cancel(reader);
-    if (err->text[0] && reader->info.name)
-        gf_error_prefix(err, "%s", reader->info.name);
+    if (err->text[0])
+        locate(reader, err);
+    return false;
+}
+
+bool gf_reader_next(gf_reader *reader, bool *found, gf_error *err)
+{
+    *found = false;
+    if (!reader->continues)
+        return true;
+    if (reader->passed++ == 0)
+        gf_widen_pipe(reader->input.fd);
+    gf_turnstile_advance(&reader->stages[0], 0);
+    if (reader->decoder->next(reader, found, err))
+        return true;
+    locate(reader, err);
     return false;
 }
 

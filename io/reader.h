@@ -16,10 +16,16 @@ typedef struct gf_read_options {
     bool header_only;       /* no rows will be read, so the file need not be long enough for them */
     bool srgb;              /* convert the rows to sRGB */
 
+    const char *raw; /* "WxH:LAYOUT[:DEPTH]" if the input is frames with no header */
+    bool stream;     /* gf_reader_next() will be asked for every frame, so they are not counted */
+
     int frame;        /* which of a file's frames, from 0 */
     bool frame_given; /* otherwise a file of several earns a warning, once its rows are read */
     void (*warn)(const gf_error *warning); /* optional; called on any thread */
 } gf_read_options;
+
+/* A stream's frames up to this size are held whole, and nothing is written of a partial one. */
+enum { GF_HELD_FRAME_BYTES = 128 << 20 };
 
 typedef struct gf_file_info {
     const char *name;   /* for messages: the path, or "standard input" */
@@ -65,6 +71,12 @@ bool gf_reader_convert(gf_reader *reader, const gf_buffer *icc, gf_error *err);
  * After a failure or gf_reader_cancel, other calls fail without a message.
  */
 bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err);
+
+/*
+ * Once all rows are read, goes on to the next raw or PNM frame if one is `found`, and updates the
+ * info. It waits for a pipe's writer. Frames that were counted on opening are not found.
+ */
+bool gf_reader_next(gf_reader *reader, bool *found, gf_error *err);
 
 /* How many bytes a GPU's JPEG engines would make of this file; 0 if its header rules them out. */
 size_t gf_reader_engine_bytes(const gf_reader *reader);

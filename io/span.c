@@ -1,9 +1,12 @@
 #include "io/span.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "io/output.h"
 
 bool gf_span_of_file(const gf_input *in, gf_span *span)
 {
@@ -18,8 +21,32 @@ bool gf_span_of_file(const gf_input *in, gf_span *span)
     return start >= 0 && start <= file.st_size;
 }
 
+/* Makes the input a file with the same bytes to come. Without a place for one, it stays a pipe. */
+static bool spool(gf_input *in, gf_error *err)
+{
+    const char *directory = getenv("TMPDIR");
+    directory = directory && *directory ? directory : "/tmp";
+    gf_output file = {.fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600), .directory = -1};
+    if (file.fd < 0)
+        return true;
+    bool ok = true;
+    while (ok && (ok = gf_input_fill(in, 1, err)) && in->available > 0) {
+        ok = gf_output_write(&file, in->next, in->available, err) ||
+             gf_fail_in(err, "its copy in %s", directory);
+        gf_input_skip(in, in->available);
+    }
+    gf_input_close(in);
+    *in = (gf_input){.fd = file.fd};
+    return ok && (lseek(in->fd, 0, SEEK_SET) == 0 || gf_fail(err, "%m"));
+}
+
 bool gf_span_of_input(gf_input *in, gf_span *span, gf_error *err)
 {
+    enum { HELD_BYTES = 32 << 20 };
+    if (gf_span_of_file(in, span))
+        return true;
+    if (!gf_input_fill(in, HELD_BYTES, err) || (!in->ended && !spool(in, err)))
+        return false;
     if (gf_span_of_file(in, span))
         return true;
     if (!gf_input_fill(in, SIZE_MAX, err))

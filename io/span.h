@@ -13,7 +13,7 @@ typedef struct gf_span {
 
 /*
  * What is left of an input, which must stay open. A file stays on disk;
- * a pipe is read to its end.
+ * a pipe is read to its end, and if it is long it is kept in a nameless file in TMPDIR.
  */
 bool gf_span_of_input(gf_input *in, gf_span *span, gf_error *err);
 

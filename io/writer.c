@@ -4,6 +4,7 @@
 
 #include "io/bytes.h"
 #include "io/encoder.h"
+#include "io/input.h"
 
 bool gf_keeps_metadata(const gf_format *format, const gf_write_options *options)
 {
@@ -23,14 +24,23 @@ static bool check_shape(const gf_writer *writer, gf_error *err)
     return true;
 }
 
-static bool begin(gf_writer *writer, const char *path, gf_error *err)
+static bool begin_image(gf_writer *writer, gf_error *err)
 {
     const gf_encoder *encoder = writer->encoder;
     writer->state = gf_alloc_zero(encoder->state_size, err);
     return writer->state && check_shape(writer, err) &&
            (!encoder->begin || encoder->begin(writer, &writer->header, err)) &&
-           (encoder->strip || gf_image_alloc(&writer->image, writer->shape, err)) &&
-           gf_output_open(&writer->output, path, GF_DRAFT_UNNAMED, err);
+           (encoder->strip || gf_image_alloc(&writer->image, writer->shape, err));
+}
+
+static void forget_image(gf_writer *writer)
+{
+    gf_buffer_free(&writer->header);
+    gf_image_free(&writer->image);
+    gf_image_free(&writer->lookback.kept);
+    if (writer->state && writer->encoder->close)
+        writer->encoder->close(writer);
+    free(writer->state);
 }
 
 gf_writer *gf_writer_open(const char *path, const gf_format *format,
@@ -51,7 +61,8 @@ gf_writer *gf_writer_open(const char *path, const gf_format *format,
         gf_stash_init(&writer->scratch);
         gf_turnstile_init(&writer->lookback.turn);
         gf_sequencer_init(&writer->sequencer, &writer->output, options->threads);
-        if (writer->name && begin(writer, path, err))
+        if (writer->name && begin_image(writer, err) &&
+            gf_output_open(&writer->output, path, GF_DRAFT_UNNAMED, err))
             return writer;
     }
     gf_error_prefix(err, "%s", name);
@@ -66,15 +77,26 @@ void gf_writer_close(gf_writer *writer)
     gf_output_close(&writer->output);
     gf_sequencer_destroy(&writer->sequencer);
     gf_stash_destroy(&writer->scratch);
-    gf_buffer_free(&writer->header);
-    gf_image_free(&writer->image);
     gf_turnstile_destroy(&writer->lookback.turn);
-    gf_image_free(&writer->lookback.kept);
-    if (writer->state && writer->encoder->close)
-        writer->encoder->close(writer);
-    free(writer->state);
+    forget_image(writer);
     free(writer->name);
     free(writer);
+}
+
+bool gf_writer_next(gf_writer *writer, gf_shape shape, const gf_write_options *options,
+                    gf_error *err)
+{
+    forget_image(writer);
+    if (options)
+        writer->options = *options;
+    writer->shape = shape;
+    writer->strip_rows = 1;
+    writer->offload = (gf_offload){0};
+    writer->finished = false;
+    writer->lookback.rows = writer->sequencer.next_row = 0;
+    gf_turnstile_advance(&writer->lookback.turn, 0);
+    gf_widen_pipe(writer->output.fd);
+    return begin_image(writer, err) || gf_fail_in(err, "%s", writer->name);
 }
 
 int gf_writer_strip_rows(const gf_writer *writer)
@@ -141,11 +163,29 @@ static bool convert_and_encode(gf_writer *writer, const gf_view *band, gf_buffer
     return ok;
 }
 
+bool gf_writer_is_plain(const gf_writer *writer)
+{
+    const bool as_in_memory =
+        writer->shape.depth == GF_U8 || (writer->encoder == &gf_raw_encoder && !GF_HOST_IS_BIG);
+    return writer->encoder->plain && as_in_memory && !writer->options.converter;
+}
+
+static bool write_in_place(gf_writer *writer, const gf_view *image, gf_error *err)
+{
+    writer->sequencer.next_row = image->bottom;
+    return (gf_output_write(&writer->output, writer->header.data, writer->header.size, err) &&
+            gf_output_write(&writer->output, image->data, image->stride * image->bottom, err)) ||
+           gf_fail_in(err, "%s", writer->name);
+}
+
 bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err)
 {
     if (band->top == band->bottom)
         return true;
     err->text[0] = '\0';
+    if (gf_writer_is_plain(writer) && band->bottom - band->top == writer->shape.height &&
+        (size_t)band->stride == gf_row_bytes(writer->shape))
+        return write_in_place(writer, band, err);
     gf_parcel parcel = {{band->top, band->bottom}, gf_stash_take(&writer->sequencer.spare)};
     if (!convert_and_encode(writer, band, &parcel.bytes, err))
         gf_buffer_free(&parcel.bytes);

@@ -61,6 +61,10 @@ int gf_writer_strip_rows(const gf_writer *writer);
  */
 bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err);
 
+/* Whether rows need no encoding. A whole image without padding is then written from where it lies.
+ */
+bool gf_writer_is_plain(const gf_writer *writer);
+
 /* Whether a GPU can encode this file. Like the strips, that does not depend on the pixels. */
 bool gf_writer_suits_devices(const gf_writer *writer);
 
@@ -76,6 +80,10 @@ void gf_writer_cancel(gf_writer *writer);
 
 /* Ends the file without putting it in place, and tells the size and time that it will have. */
 bool gf_writer_finish(gf_writer *writer, struct stat *file, gf_error *err);
+
+/* After that, starts another image behind it. `options` is NULL to keep the same. */
+bool gf_writer_next(gf_writer *writer, gf_shape shape, const gf_write_options *options,
+                    gf_error *err);
 
 /* Ends the file, unless that was done, and puts it in place. */
 bool gf_writer_commit(gf_writer *writer, gf_error *err);

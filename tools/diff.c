@@ -166,7 +166,7 @@ const command diff_command = {
                "image left there by an earlier run is removed.",
     .example = "diff before.png after.png diff.png --metric screen",
     .groups = 1 << COMPARING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING |
-              1 << WRITING,
+              1 << HEADERLESS | 1 << WRITING,
     .fewest = 2,
     .most = 3,
     .run = diff,

@@ -72,7 +72,9 @@ static int run_chain(invocation *call, gf_error *err)
     return ok ? EXIT_DONE : EXIT_ERROR;
 }
 
-enum { FILTER_GROUPS = 1 << DEVICE | 1 << THREADING | 1 << READING | 1 << WRITING };
+enum {
+    FILTER_GROUPS = 1 << DEVICE | 1 << THREADING | 1 << READING | 1 << HEADERLESS | 1 << WRITING
+};
 
 const command operation_command = {
     .arguments = "IN OUT",

@@ -118,7 +118,7 @@ const command info_command = {
     .details = "Prints a line, or a JSON object, for each file. The size is that of the upright "
                "image. A file that cannot be read does not stop the rest.",
     .example = "info in.png other.png --json",
-    .groups = 1 << REPORTING | 1 << READING,
+    .groups = 1 << REPORTING | 1 << READING | 1 << HEADERLESS,
     .fewest = 1,
     .most = INT_MAX,
     .run = info,

@@ -87,6 +87,13 @@ static const gf_param reading[] = {
     {0},
 };
 
+static const gf_param headerless[] = {
+    {"raw", GF_PARAM_TEXT, "WxH:LAYOUT[:DEPTH]",
+     .help = "The input is frames with no header, such as 1920x1080:bgr or 640x480:gray:16. "
+             "--format raw writes them."},
+    {0},
+};
+
 enum { FORMAT, QUALITY, SUBSAMPLING, COMPRESSION, LOSSLESS, STRIP, BACKGROUND };
 
 static const gf_param writing[] = {
@@ -108,9 +115,10 @@ static const gf_param writing[] = {
 };
 
 const gf_param *const group_params[GROUP_COUNT] = {
-    [GENERAL] = general,     [BATCHING] = batching, [REGRESSING] = regressing,
-    [REPORTING] = reporting, [DEVICE] = device,     [THREADING] = threading,
-    [READING] = reading,     [WRITING] = writing,   [COMPARING] = gf_compare_params,
+    [GENERAL] = general,       [BATCHING] = batching, [REGRESSING] = regressing,
+    [REPORTING] = reporting,   [DEVICE] = device,     [THREADING] = threading,
+    [READING] = reading,       [WRITING] = writing,   [COMPARING] = gf_compare_params,
+    [HEADERLESS] = headerless,
 };
 
 bool open_context(const gf_options *groups, gf_context *context, gf_error *err)
@@ -143,6 +151,7 @@ gf_input_options input_options(const gf_options *groups, int threads)
                  .max_pixels = values[MAX_PIXELS].integer,
                  .threads = threads,
                  .srgb = values[SRGB].given,
+                 .raw = groups[HEADERLESS].values[0].text,
                  .frame = (int)values[FRAME].integer,
                  .frame_given = values[FRAME].given,
                  .warn = say_warning},

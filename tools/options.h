@@ -13,6 +13,7 @@ typedef enum group {
     DEVICE,
     THREADING,
     READING,
+    HEADERLESS,
     WRITING,
     GROUP_COUNT
 } group;

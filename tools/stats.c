@@ -112,7 +112,7 @@ const command stats_command = {
                "left out. In JSON, a histogram has 256 equal bins from black to white; floats "
                "beyond those fall in the end bins.",
     .example = "stats in.png",
-    .groups = 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING,
+    .groups = 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING | 1 << HEADERLESS,
     .fewest = 1,
     .most = 1,
     .run = stats,

@@ -63,7 +63,7 @@ const command verify_command = {
         "Prints each device's time from memory to memory, the time in its kernels over all "
         "threads, and whether its result is the reference's. The status is 1 if any differs.",
     .example = "verify 'box --radius 9 | sobel' in.png",
-    .groups = 1 << REPORTING | 1 << THREADING | 1 << READING,
+    .groups = 1 << REPORTING | 1 << THREADING | 1 << READING | 1 << HEADERLESS,
     .fewest = 1,
     .most = 2,
     .run = verify,

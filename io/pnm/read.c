@@ -1,3 +1,5 @@
+#include <ctype.h>
+
 #include "io/bytes.h"
 #include "io/decoder.h"
 #include "io/pnm/header.h"
@@ -57,12 +59,52 @@ static bool next_header(const gf_span *file, uint64_t *offset, gf_pnm_header *he
     return !is_text(header) && gf_check_size(header->width, header->height, INT64_MAX, &ignored);
 }
 
-/* Binary images may follow one another. Those of a pipe cannot be counted beforehand. */
+static bool take_shape(gf_reader *reader, const gf_pnm_header *header, gf_error *err)
+{
+    const gf_layout layout = (gf_layout)(GF_GRAY + header->channels - 1);
+    return gf_reader_set_shape(reader, header->width, header->height, layout, depth_of(header),
+                               err);
+}
+
+/* What follows a frame is another binary image, or else trailing bytes that do no harm. */
+static bool pnm_next(gf_reader *reader, bool *found, gf_error *err)
+{
+    gf_input *in = &reader->input;
+    gf_pnm_header *header = &((pnm_state *)reader->state)->header;
+    *found = false;
+    for (;; gf_input_skip(in, 1)) {
+        if (!gf_input_fill(in, 2, err))
+            return false;
+        if (!in->available || !isspace(*in->next))
+            break;
+    }
+    *found = in->available && in->next[0] == 'P' &&
+             (in->available == 1 || (in->next[1] >= '4' && in->next[1] <= '7'));
+    return !*found || (gf_pnm_read_header(in, header, err) &&
+                       (!header->crlf || gf_fail(err, "damaged PNM: it was written as text")) &&
+                       take_shape(reader, header, err));
+}
+
+/* Frames that cannot be counted beforehand are read past, up to the one that is wanted. */
+static bool skip_frames(gf_reader *reader, const gf_pnm_header *header, gf_error *err)
+{
+    reader->continues = header->coding != GF_PNM_FLOAT;
+    for (bool found = reader->continues; found && reader->info.frames <= reader->options.frame;
+         reader->info.frames += found)
+        if (!gf_input_read(&reader->input, NULL, raster_size(header), err) ||
+            !pnm_next(reader, &found, err))
+            return false;
+    return true;
+}
+
+/* Binary images may follow one another. */
 static bool find_frame(gf_reader *reader, gf_pnm_header *chosen, gf_error *err)
 {
     gf_span file;
-    if (!gf_span_of_file(&reader->input, &file))
-        return true;
+    if (!gf_span_of_file(&reader->input, &file) ||
+        (reader->options.stream && chosen->coding != GF_PNM_FLOAT &&
+         gf_span_holds(&file, 0, raster_size(chosen))))
+        return skip_frames(reader, chosen, err);
     gf_pnm_header header = *chosen;
     uint64_t offset = 0, start = 0;
     for (;; reader->info.frames++) {
@@ -96,8 +138,7 @@ static bool pnm_open(gf_reader *reader, gf_error *err)
     if (depth != GF_F32 && header->maxval != gf_full_sample(depth))
         reader->beyond_opencv = "a maxval other than 255 or 65535";
     reader->info.codec = "gpufilter";
-    const gf_layout layout = (gf_layout)(GF_GRAY + header->channels - 1);
-    return gf_reader_set_shape(reader, header->width, header->height, layout, depth, err);
+    return take_shape(reader, header, err);
 }
 
 /* Stores a sample scaled from 0..maxval to the depth's whole range. */
@@ -142,11 +183,8 @@ static bool read_text(gf_input *in, uint8_t *row, gf_shape shape, int64_t maxval
     return true;
 }
 
-static bool read_binary(gf_input *in, uint8_t *row, gf_shape shape, int64_t maxval, gf_error *err)
+static bool rescale(uint8_t *row, gf_shape shape, int64_t maxval, gf_error *err)
 {
-    if (!gf_input_read(in, row, gf_row_bytes(shape), err))
-        return false;
-    gf_reorder_samples(row, gf_row_bytes(shape), gf_sample_bytes(shape.depth), true);
     if (maxval == gf_full_sample(shape.depth))
         return true;
     for (int i = 0; i < gf_row_samples(shape); i++) {
@@ -176,8 +214,8 @@ static bool read_row(gf_input *in, const pnm_state *s, const gf_view *band, int 
         return read_bits(in, gf_row(band, y), band->shape.width, err);
     case GF_PNM_TEXT:
         return read_text(in, gf_row(band, y), band->shape, header->maxval, err);
-    case GF_PNM_BINARY:
-        return read_binary(in, gf_row(band, y), band->shape, header->maxval, err);
+    case GF_PNM_BINARY: /* all of the band is there already */
+        return rescale(gf_row(band, y), band->shape, header->maxval, err);
     default:
         return read_floats(s, band, y, err);
     }
@@ -185,8 +223,11 @@ static bool read_row(gf_input *in, const pnm_state *s, const gf_view *band, int 
 
 static bool pnm_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
+    const pnm_state *s = reader->state;
+    if (s->header.coding == GF_PNM_BINARY && !gf_input_read_rows(&reader->input, band, true, err))
+        return false;
     for (int y = band->top; y < band->bottom; y++)
-        if (!read_row(&reader->input, reader->state, band, y, err))
+        if (!read_row(&reader->input, s, band, y, err))
             return false;
     return true;
 }
@@ -195,4 +236,5 @@ const gf_decoder gf_pnm_decoder = {
     .state_size = sizeof(pnm_state),
     .open = pnm_open,
     .read = pnm_read,
+    .next = pnm_next,
 };

@@ -76,6 +76,6 @@ static bool pfm_end(gf_writer *writer, gf_buffer *out, gf_error *err)
 }
 
 const gf_encoder gf_pbm_encoder = {.begin = pbm_begin, .strip = pbm_strip};
-const gf_encoder gf_pnm_encoder = {.begin = pnm_begin, .strip = binary_strip};
-const gf_encoder gf_pam_encoder = {.begin = pam_begin, .strip = binary_strip};
+const gf_encoder gf_pnm_encoder = {.begin = pnm_begin, .strip = binary_strip, .plain = true};
+const gf_encoder gf_pam_encoder = {.begin = pam_begin, .strip = binary_strip, .plain = true};
 const gf_encoder gf_pfm_encoder = {.end = pfm_end};

@@ -100,7 +100,8 @@ def test_writing_and_reading_back(gf, extension):
     source = tagged(gf, "in.png", mode="RGBA", icc_profile=P3.icc() if kept else None)
     starve(gf, "convert", source, f"out/a.{extension}")
     gf.ok("convert", source, f"a.{extension}")
-    starve(gf, "convert", f"a.{extension}", "out/a.png")
+    shape = ["--raw={}x{}:rgba".format(*Image.open(gf.dir / source).size)] * (extension == "raw")
+    starve(gf, "convert", f"a.{extension}", "out/a.png", *shape)
 
 
 @pytest.mark.parametrize(

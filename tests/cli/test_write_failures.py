@@ -39,6 +39,7 @@ def test_a_write_that_cannot_finish(gf, rng, extension):
 
     # The bytes are all written by the time of this call, but not yet in place.
     command = [*strace("--inject=fsync:signal=TERM"), PROGRAM, "invert", old, old]
+    command += ["--raw=120x90:rgb"] * (extension == "raw")
     assert subprocess.run(command).returncode == -signal.SIGTERM
 
     assert {path: path.read_bytes() for path in gf.dir.iterdir()} == before

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "engine/job.h"
+#include "engine/ration.h"
 #include "filters/point/point.h"
 #include "tests/support/gpu.h"
 #include "tests/support/test.h"
@@ -178,6 +179,62 @@ static void chains_on_the_gpu(void **state)
     gf_device_close(device);
 }
 
+/* A table and one window must fit, however small the tiles. */
+static size_t least_allowance(const gf_plan *plan, gf_tier tier)
+{
+    size_t least = 16 << 10;
+    for (const gf_step *step = plan->steps; step && step < plan->steps + plan->count; step++) {
+        const int side = 3 * step->halo + (step->kernels->reads ? 0 : 64);
+        const int shrink =
+            GF_MAX(step->in.width / step->out.width, step->in.height / step->out.height);
+        gf_shape window = step->in;
+        window.width = GF_MIN(window.width, side + 8 * shrink + 8);
+        window.height = GF_MIN(window.height, 3 * step->halo + 8 * shrink + 40);
+        const size_t scratch = gf_step_scratch(step, tier, 1 + step->halo / 4);
+        least = GF_MAX(least, 2 * (step->table_size + gf_stride(window) * window.height) + scratch);
+    }
+    return least;
+}
+
+/* Allowances from a tile of a few pixels up to whole images. */
+static void check_rationed(rig *g, gf_device *(*open)(int, gf_error *))
+{
+    for (int done = 0; done < 60 * test_rounds(2);) {
+        gf_error err;
+        char text[2048];
+        random_chain(&g->r, text, sizeof text);
+        const int wide = random_int(&g->r, 0, 3) == 0;
+        const gf_shape shape = {
+            random_int(&g->r, 1, wide ? 2000 : 120), random_int(&g->r, 1, wide ? 6 : 120),
+            random_int(&g->r, GF_GRAY, GF_RGBA), random_int(&g->r, GF_U8, GF_F32)};
+        trial t;
+        if (trial_plan(&t, &g->r, text, shape) && affordable(&t.plan)) {
+            gf_device *device = open(0, &err);
+            assert_ok(device);
+            const size_t least = least_allowance(&t.plan, device->tier);
+            assert_ok(device = gf_ration_open(device, least << random_int(&g->r, 0, 3), &err));
+            check_chain(g, device, &t);
+            gf_device_close(device);
+            done++;
+        }
+        trial_free(&t);
+    }
+}
+
+static void rationed_chains_on_the_stand_in(void **state)
+{
+    check_rationed(*state, stand_in_open);
+    assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
+}
+
+static void rationed_chains_on_the_gpu(void **state)
+{
+    gf_error err;
+    if (gf_cuda_count(&err) == 0)
+        skip();
+    check_rationed(*state, gf_cuda_open);
+}
+
 static bool run_job(rig *g, const char *text, gf_device_kind kind, bool opencv, gf_report *report,
                     gf_error *err)
 {
@@ -206,6 +263,26 @@ static void a_chain_crosses_the_bus_once(void **state)
     assert_int_equal(stand_in.uploaded, 50 * 200 * 3);
     assert_int_equal(stand_in.downloaded, 50 * 200);
     gf_image_free(&input);
+}
+
+static void an_image_larger_than_the_allowance_still_goes_through_the_gpu(void **state)
+{
+    static const char *const chains[] = {"transpose", "rotate --angle 180", "box --border wrap",
+                                         "equalize", "sobel | rotate --angle 90 | sobel"};
+    gf_error err;
+    rig *g = *state;
+    const gf_shape shape = {230, 200, GF_RGB, GF_U8};
+    for (int i = 0; i < GF_COUNT(chains); i++) {
+        trial t;
+        stand_in_reset(-1);
+        gf_device *device = gf_ration_open(stand_in_open(0, &err), 32 << 10, &err);
+        assert_true(trial_plan(&t, &g->r, chains[i], shape));
+        check_chain(g, device, &t);
+        assert_in_range(stand_in.most_held, 1, 32 << 10);
+        assert_true(stand_in.downloaded >= (long long)gf_row_bytes(shape) * shape.height);
+        gf_device_close(device);
+        trial_free(&t);
+    }
 }
 
 static void opencv_bgr_is_uploaded_as_it_is(void **state)
@@ -276,6 +353,56 @@ static void auto_takes_the_gpu_for_heavy_work_and_survives_its_failure(void **st
     gf_image_free(&input);
 }
 
+static void auto_streams_a_large_image_and_starts_again_if_the_gpu_fails(void **state)
+{
+    ((rig *)*state)->context.most_held_bytes = 0;
+    auto_takes_the_gpu_for_heavy_work_and_survives_its_failure(state);
+}
+
+/* A tenth of a second a frame: too little to start a GPU for one. */
+static bool plan_middling(gf_plan *plan, const gf_value *values, gf_error *err)
+{
+    if (!plan_heavy(plan, values, err))
+        return false;
+    plan->steps[plan->count - 1].cost = 1e6f;
+    return true;
+}
+
+static void auto_moves_a_stream_to_the_gpu_and_survives_its_failure(void **state)
+{
+    enum { FRAMES = 9, SIDE = 20 };
+    gf_error err;
+    gf_report report;
+    rig *g = *state;
+    uint8_t frames[FRAMES][SIDE][SIDE], results[FRAMES + 1][SIDE][SIDE];
+    for (size_t i = 0; i < sizeof frames; i++)
+        ((uint8_t *)frames)[i] = (uint8_t)random_bits(&g->r);
+    FILE *file = fopen(g->input, "w");
+    assert_true(file && fwrite(frames, sizeof frames, 1, file) == 1 && fclose(file) == 0);
+
+    const gf_op middling = {.name = "middling", .plan = plan_middling};
+    gf_stage stage = {.op = &middling};
+    gf_job job = {&(gf_chain){&stage, 1, {0}}, g->input, g->output, "raw", .reading = reading,
+                  .writing = {.threads = 4}};
+    job.reading.read.raw = "20x20:gray";
+    int failures = 0;
+    do {
+        stand_in_reset(failures++);
+        assert_ok(gf_run_job(&g->context, &job, &report, &err));
+        assert_true((file = fopen(g->output, "r")) != NULL);
+        assert_int_equal(fread(results, 1, sizeof results, file), sizeof frames);
+        fclose(file);
+        for (int i = 0; i < FRAMES * SIDE * SIDE; i++) {
+            const int frame = i / (SIDE * SIDE), y = i / SIDE % SIDE, x = i % SIDE;
+            assert_int_equal(results[frame][y][x], frames[frame][x][y]);
+        }
+        assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
+    } while (report.warning.text[0]);
+    assert_in_range(stand_in.uploaded / (SIDE * SIDE), 2, FRAMES - 2);
+    assert_int_equal(stand_in.opened, 1);
+    assert_true(stand_in.allocations <= 4); /* every frame has the same buffers */
+}
+
 static bool forecast_favours_the_gpu(const char *text)
 {
     gf_error err;
@@ -303,9 +430,14 @@ int main(void)
         TEST(chains_on_the_cpu),
         TEST(chains_on_the_stand_in),
         TEST(chains_on_the_gpu),
+        TEST(rationed_chains_on_the_stand_in),
+        TEST(rationed_chains_on_the_gpu),
+        TEST(an_image_larger_than_the_allowance_still_goes_through_the_gpu),
         TEST(the_forecast_knows_that_orbits_escape),
         TEST(a_chain_crosses_the_bus_once),
         TEST(opencv_bgr_is_uploaded_as_it_is),
+        TEST(auto_moves_a_stream_to_the_gpu_and_survives_its_failure),
+        TEST(auto_streams_a_large_image_and_starts_again_if_the_gpu_fails),
         TEST(every_gpu_failure_is_an_error_that_leaves_nothing),
         TEST(auto_takes_the_gpu_for_heavy_work_and_survives_its_failure),
     };
