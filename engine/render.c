@@ -80,7 +80,7 @@ bool gf_render_fits(gf_context *context, gf_device *device, const gf_plan *plan,
         if (!pass_fits(&r, first, end, input, held + image_footprint(shape)))
             return false;
         held = image_footprint(shape);
-        input = (gf_source){.image = {shape}, .on_device = true};
+        input = (gf_source){.image.shape = shape, .on_device = true};
     }
     return pass_fits(&r, first, plan->count, input, held);
 }
