@@ -65,7 +65,7 @@ def peak_megabytes(program: Path, chain: str, height: int) -> float:
         _, status, usage = os.wait4(subprocess.Popen(command, stdin=source.stdout).pid, 0)
     if status:
         sys.exit(f"{chain} failed")
-    return usage.ru_maxrss * 1024 / 1e6
+    return float(usage.ru_maxrss) * 1024 / 1e6
 
 
 def measure_memory(args: argparse.Namespace) -> None:
