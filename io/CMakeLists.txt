@@ -3,12 +3,12 @@ find_package(JPEG REQUIRED)
 find_package(ZLIB REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(DEFLATE_LIBRARY NAMES libdeflate.a deflate REQUIRED) # static, it costs no start-up
-find_library(LCMS_LIBRARY lcms2 REQUIRED)
 
 # These are loaded when a file needs them (see library.h), so only their headers are wanted here.
 find_path(TIFF_HEADERS tiffio.h REQUIRED)
 find_path(GIF_HEADERS gif_lib.h REQUIRED)
 find_path(WEBP_HEADERS webp/mux.h REQUIRED)
+find_path(LCMS_HEADERS lcms2_plugin.h REQUIRED)
 
 find_file(JPEG_INTERNAL_HEADER jpegint.h HINTS ${JPEG_INCLUDE_DIRS})
 if(NOT JPEG_INTERNAL_HEADER)
@@ -16,9 +16,10 @@ if(NOT JPEG_INTERNAL_HEADER)
 endif()
 
 gf_library(gf_io *.c */*.c gpu/*.cu)
-target_include_directories(gf_io SYSTEM PRIVATE ${TIFF_HEADERS} ${GIF_HEADERS} ${WEBP_HEADERS})
+target_include_directories(gf_io SYSTEM PRIVATE ${TIFF_HEADERS} ${GIF_HEADERS} ${WEBP_HEADERS}
+                           ${LCMS_HEADERS})
 target_link_libraries(gf_io PUBLIC gf_core PNG::PNG JPEG::JPEG ZLIB::ZLIB ${ISAL_LIBRARY}
-                      ${DEFLATE_LIBRARY} ${LCMS_LIBRARY} ${CMAKE_DL_LIBS})
+                      ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS})
 
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(library.c PROPERTIES

@@ -10,12 +10,12 @@ typedef struct profile_name {
     char text[256];
 } profile_name;
 
-static profile_name name_profile(const gf_file_info *info)
+static bool name_profile(const gf_file_info *info, profile_name *name, gf_error *err)
 {
     const gf_buffer *icc = info->cmyk ? &info->ink_profile : &info->metadata.icc;
-    profile_name name = {.present = icc->size > 0};
-    gf_profile_name(icc, name.text, sizeof name.text);
-    return name;
+    name->present = icc->size > 0;
+    return gf_profile_name(icc, name->text, sizeof name->text, err) ||
+           gf_fail_in(err, "%s", info->name);
 }
 
 /* Upright, and to a tenth, since PNG can only come near a round number. Zero without a unit. */
@@ -28,7 +28,7 @@ static gf_resolution in_dpi(gf_resolution r, bool transposed)
 
 /* The keys after the orientation appear only if the file has what they describe. */
 static void print_object(const char *path, const gf_file_info *info, gf_shape shape,
-                         gf_resolution dpi)
+                         gf_resolution dpi, const profile_name *profile)
 {
     printf("{\"file\": ");
     print_json(path);
@@ -40,10 +40,9 @@ static void print_object(const char *path, const gf_file_info *info, gf_shape sh
         printf(", \"frames\": %d", info->frames);
     if (info->cmyk)
         printf(", \"cmyk\": true");
-    const profile_name profile = name_profile(info);
-    if (profile.present) {
+    if (profile->present) {
         printf(", \"profile\": ");
-        print_json(profile.text);
+        print_json(profile->text);
     }
     printf("%s%s", info->metadata.exif.size ? ", \"exif\": true" : "",
            info->metadata.xmp.size ? ", \"xmp\": true" : "");
@@ -53,7 +52,7 @@ static void print_object(const char *path, const gf_file_info *info, gf_shape sh
 }
 
 static void print_line(const char *path, const gf_file_info *info, gf_shape shape,
-                       gf_resolution dpi)
+                       gf_resolution dpi, const profile_name *profile)
 {
     print_plain(stdout, path);
     printf(": %s %s", info->format, describe_shape(shape).text);
@@ -63,10 +62,9 @@ static void print_line(const char *path, const gf_file_info *info, gf_shape shap
         printf(", %d frames", info->frames);
     if (info->cmyk)
         printf(", from CMYK");
-    const profile_name profile = name_profile(info);
-    if (profile.present) {
+    if (profile->present) {
         printf(", profile '");
-        print_plain(stdout, profile.text);
+        print_plain(stdout, profile->text);
         putchar('\'');
     }
     printf("%s%s", info->metadata.exif.size ? ", EXIF" : "",
@@ -84,13 +82,15 @@ static bool describe_file(const invocation *call, const char *path, gf_error *er
     options.read.header_only = true;
     gf_reader *reader = gf_reader_open(path, &options.read, err);
     gf_plan upright = gf_plan_start((gf_shape){0});
-    const bool ok = reader && gf_plan_file(&upright, reader, &(gf_chain){0}, &options, err);
+    profile_name profile;
+    const bool ok = reader && gf_plan_file(&upright, reader, &(gf_chain){0}, &options, err) &&
+                    name_profile(gf_reader_info(reader), &profile, err);
     if (ok) {
         const gf_file_info *info = gf_reader_info(reader);
         const gf_resolution dpi =
             in_dpi(info->metadata.resolution, options.orient && info->orientation >= 5);
         const bool json = call->groups[REPORTING].values[OPT_JSON].given;
-        (json ? print_object : print_line)(path, info, upright.shape, dpi);
+        (json ? print_object : print_line)(path, info, upright.shape, dpi, &profile);
     }
     gf_plan_free(&upright);
     gf_reader_close(reader);

@@ -53,11 +53,11 @@ static void fail_at(const char *path, const char *text, const char *stop, const 
     gf_error_set(err, "%s:%d:%d: not valid JSON: %s", path, line, column, cause);
 }
 
-static cJSON *parse(const char *path, const char *text, gf_error *err)
+static cJSON *parse(const gf_cjson *json, const char *path, const char *text, gf_error *err)
 {
     const char *stop = text;
     errno = 0;
-    cJSON *root = cJSON_ParseWithOpts(text, &stop, false);
+    cJSON *root = json->cJSON_ParseWithOpts(text, &stop, false);
     if (!root && errno == ENOMEM) {
         gf_error_errno(err, path);
         return NULL;
@@ -71,7 +71,7 @@ static cJSON *parse(const char *path, const char *text, gf_error *err)
     if (!*stop)
         return root;
     fail_at(path, text, stop, "there is more after its end", err);
-    cJSON_Delete(root);
+    json->cJSON_Delete(root);
     return NULL;
 }
 
@@ -85,12 +85,19 @@ static bool read_text(gf_input *in, const char *path, gf_buffer *text, gf_error 
            (!memchr(text->data, '\0', text->size) || gf_fail(err, "it is not text"));
 }
 
-cJSON *gf_read_json(const char *path, gf_error *err)
+bool gf_cjson_load(gf_cjson *json, gf_error *err)
+{
+    static const char *const symbols[] = {GF_CJSON(GF_SYMBOL_NAME) NULL};
+    static const gf_library library = {"cJSON", "libcjson.so.1", symbols};
+    return gf_library_load(&library, json, err);
+}
+
+cJSON *gf_read_json(const gf_cjson *json, const char *path, gf_error *err)
 {
     gf_input in;
     gf_buffer text = {0};
     const bool ok = read_text(&in, path, &text, err) || gf_fail_in(err, "%s", path);
-    cJSON *root = ok ? parse(path, (const char *)text.data, err) : NULL;
+    cJSON *root = ok ? parse(json, path, (const char *)text.data, err) : NULL;
     gf_buffer_free(&text);
     gf_input_close(&in);
     return root;

@@ -23,6 +23,7 @@ enum { DEFAULTS, COMMAND_LINE, FIRST_RULE };
 
 struct gf_settings {
     const char *file;
+    gf_cjson json;       /* loaded only if there is a file */
     cJSON *root, *texts; /* what the layers borrow: the file, and an array of strings made since */
     layer *layers;
     int count;
@@ -76,10 +77,15 @@ static bool check_layer(layer *l, bool metric_is_final, gf_error *err)
            (!options.mask || stat(options.mask, &l->mask) == 0 || gf_fail_errno(err, options.mask));
 }
 
+static const cJSON *member_of(const gf_settings *s, const cJSON *object, const char *key)
+{
+    return s->json.cJSON_GetObjectItemCaseSensitive(object, key);
+}
+
 static const char *keep(const gf_settings *s, const char *text, gf_error *err)
 {
-    cJSON *copy = cJSON_CreateString(text);
-    if (cJSON_AddItemToArray(s->texts, copy))
+    cJSON *copy = s->json.cJSON_CreateString(text);
+    if (s->json.cJSON_AddItemToArray(s->texts, copy))
         return copy->valuestring;
     gf_error_set(err, "out of memory");
     return NULL;
@@ -100,7 +106,9 @@ static const char *text_of(const gf_settings *s, const gf_param *param, const cJ
 {
     const bool flag = param->type == GF_PARAM_FLAG;
     const bool numeric = param->type == GF_PARAM_INTEGER || param->type == GF_PARAM_NUMBER;
-    if (!(flag ? cJSON_IsTrue(value) : numeric ? cJSON_IsNumber(value) : cJSON_IsString(value))) {
+    if (!(flag      ? s->json.cJSON_IsTrue(value)
+          : numeric ? s->json.cJSON_IsNumber(value)
+                    : s->json.cJSON_IsString(value))) {
         gf_error_set(err, "\"%s\" must be %s", param->name,
                      flag             ? "true or false"
                      : numeric        ? "a number"
@@ -136,11 +144,12 @@ static bool read_option(const gf_settings *s, layer *l, const cJSON *member, gf_
         return false;
     }
     const gf_param *param = &gf_compare_params[index];
-    if (cJSON_IsNull(member) || (param->type == GF_PARAM_FLAG && cJSON_IsFalse(member))) {
+    if (s->json.cJSON_IsNull(member) ||
+        (param->type == GF_PARAM_FLAG && s->json.cJSON_IsFalse(member))) {
         l->reset |= 1u << index;
         return true;
     }
-    if (!param->repeats || !cJSON_IsArray(member))
+    if (!param->repeats || !s->json.cJSON_IsArray(member))
         return set_option(s, l, index, member, err);
     for (const cJSON *value = member->child; value; value = value->next)
         if (!set_option(s, l, index, value, err))
@@ -148,27 +157,28 @@ static bool read_option(const gf_settings *s, layer *l, const cJSON *member, gf_
     return true;
 }
 
-static bool read_globs(layer *l, const cJSON *member, gf_error *err)
+static bool read_globs(const gf_settings *s, layer *l, const cJSON *member, gf_error *err)
 {
-    const bool list = cJSON_IsArray(member);
-    const int count = list ? cJSON_GetArraySize(member) : 1;
+    const bool list = s->json.cJSON_IsArray(member);
+    const int count = list ? s->json.cJSON_GetArraySize(member) : 1;
     if (!(l->globs = gf_alloc_zero((count + 1) * sizeof(char *), err)))
         return false;
     const cJSON *glob = list ? member->child : member;
-    for (int i = 0; i < count && cJSON_IsString(glob) && *glob->valuestring; i++, glob = glob->next)
+    for (int i = 0; i < count && s->json.cJSON_IsString(glob) && *glob->valuestring;
+         i++, glob = glob->next)
         l->globs[i] = glob->valuestring;
     return (count > 0 && l->globs[count - 1]) ||
            gf_fail(err, "a rule needs a \"glob\", such as \"charts/*.png\", or a list of them");
 }
 
-static bool check_object(const cJSON *object, gf_error *err)
+static bool check_object(const gf_settings *s, const cJSON *object, gf_error *err)
 {
-    if (!cJSON_IsObject(object))
+    if (!s->json.cJSON_IsObject(object))
         return gf_fail(err, "expected an object, in braces");
     /* Where there are more than this, some are unknown. */
     const cJSON *member = object->child;
     for (int i = 0; member && i <= GF_MAX_PARAMS; i++, member = member->next)
-        if (cJSON_GetObjectItemCaseSensitive(object, member->string) != member)
+        if (member_of(s, object, member->string) != member)
             return gf_fail(err, "\"%.100s\" is given twice", member->string);
     return true;
 }
@@ -176,30 +186,30 @@ static bool check_object(const cJSON *object, gf_error *err)
 static bool read_layer(const gf_settings *s, layer *l, const cJSON *object, bool rule,
                        gf_error *err)
 {
-    const cJSON *globs = rule ? cJSON_GetObjectItemCaseSensitive(object, "glob") : NULL;
-    if (!check_object(object, err) || (rule && !read_globs(l, globs, err)))
+    const cJSON *globs = rule ? member_of(s, object, "glob") : NULL;
+    if (!check_object(s, object, err) || (rule && !read_globs(s, l, globs, err)))
         return false;
     for (const cJSON *member = object->child; member; member = member->next)
         if (member != globs && !read_option(s, l, member, err))
             return false;
-    return check_layer(l, rule && cJSON_GetObjectItemCaseSensitive(object, "metric"), err);
+    return check_layer(l, rule && member_of(s, object, "metric"), err);
 }
 
-static bool check_version(const cJSON *root, gf_error *err)
+static bool check_version(const gf_settings *s, gf_error *err)
 {
-    const double version = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(root, "version"));
+    const double version = s->json.cJSON_GetNumberValue(member_of(s, s->root, "version"));
     if (version > VERSION)
         return gf_fail(err, "version %g needs a newer gpufilter; this one reads version %d",
                        version, VERSION);
     return version == VERSION || gf_fail(err, "it needs \"version\": %d", VERSION);
 }
 
-static bool check_outline(const cJSON *root, gf_error *err)
+static bool check_outline(const gf_settings *s, gf_error *err)
 {
     static const char *const keys[] = {"version", "defaults", "rules"};
-    if (!check_object(root, err) || !check_version(root, err))
+    if (!check_object(s, s->root, err) || !check_version(s, err))
         return false;
-    for (const cJSON *member = root->child; member; member = member->next) {
+    for (const cJSON *member = s->root->child; member; member = member->next) {
         gf_suggestion suggestion = {.word = member->string};
         bool known = false;
         for (int i = 0; i < GF_COUNT(keys); i++) {
@@ -216,12 +226,12 @@ static bool check_outline(const cJSON *root, gf_error *err)
 
 static bool read_layers(const gf_settings *s, const cJSON *rules, gf_error *err)
 {
-    const cJSON *defaults = cJSON_GetObjectItemCaseSensitive(s->root, "defaults");
-    if (!check_outline(s->root, err))
+    const cJSON *defaults = member_of(s, s->root, "defaults");
+    if (!check_outline(s, err))
         return false;
     if (defaults && !read_layer(s, &s->layers[DEFAULTS], defaults, false, err))
         return gf_fail_in(err, "defaults");
-    if (rules && !cJSON_IsArray(rules))
+    if (rules && !s->json.cJSON_IsArray(rules))
         return gf_fail(err, "\"rules\" must be a list, in brackets");
     int i = 0;
     for (const cJSON *rule = rules ? rules->child : NULL; rule; rule = rule->next, i++)
@@ -230,19 +240,25 @@ static bool read_layers(const gf_settings *s, const cJSON *rules, gf_error *err)
     return true;
 }
 
+static bool read_file(gf_settings *s, gf_error *err)
+{
+    if (!gf_cjson_load(&s->json, err))
+        return gf_fail_in(err, "%s", s->file);
+    return (s->root = gf_read_json(&s->json, s->file, err)) &&
+           ((s->texts = s->json.cJSON_CreateArray()) || gf_fail(err, "out of memory"));
+}
+
 static bool fill(gf_settings *s, const gf_options *given, gf_error *err)
 {
-    if (s->file && !(s->root = gf_read_json(s->file, err)))
+    if (s->file && !read_file(s, err))
         return false;
-    const cJSON *rules = cJSON_GetObjectItemCaseSensitive(s->root, "rules");
-    const int count = FIRST_RULE + cJSON_GetArraySize(rules);
+    const cJSON *rules = s->file ? member_of(s, s->root, "rules") : NULL;
+    const int count = FIRST_RULE + (rules ? s->json.cJSON_GetArraySize(rules) : 0);
     if (!(s->layers = gf_alloc_zero(count * sizeof *s->layers, err)))
         return false;
     for (; s->count < count; s->count++)
         gf_options_init(&s->layers[s->count].options, gf_compare_params);
     s->layers[COMMAND_LINE].options = *given;
-    if (!(s->texts = cJSON_CreateArray()))
-        return gf_fail(err, "out of memory");
     return check_layer(&s->layers[COMMAND_LINE], !s->file, err) &&
            (!s->file || read_layers(s, rules, err) || gf_fail_in(err, "%s", s->file));
 }
@@ -266,7 +282,9 @@ void gf_settings_close(gf_settings *settings)
     for (int i = 0; i < settings->count; i++)
         free(settings->layers[i].globs);
     free(settings->layers);
-    cJSON_Delete(settings->root);
-    cJSON_Delete(settings->texts);
+    if (settings->root) {
+        settings->json.cJSON_Delete(settings->root);
+        settings->json.cJSON_Delete(settings->texts);
+    }
     free(settings);
 }

@@ -1,10 +1,28 @@
-/* What this folder's files share of Little CMS. */
+/* Little CMS, which is loaded once a profile must be understood, and what its users share. */
 #ifndef GF_IO_COLOUR_CMS_H
 #define GF_IO_COLOUR_CMS_H
 
-#include <lcms2.h>
+#include <lcms2_plugin.h> /* for matrices and MD5 too */
 
 #include "core/memory.h"
+#include "io/library.h"
+
+/* clang-format off */
+#define GF_CMS(X)                                                                                  \
+    X(cmsBuildParametricToneCurve) X(cmsBuildTabulatedToneCurve16) X(cmsChannelsOf)                \
+    X(cmsCloseProfile) X(cmsCreateGrayProfile) X(cmsCreateLab4Profile) X(cmsCreateRGBProfile)      \
+    X(cmsCreateTransform) X(cmsD50_xyY) X(cmsDeleteTransform) X(cmsDeltaE) X(cmsDoTransform)       \
+    X(cmsEvalToneCurveFloat) X(cmsFreeToneCurve) X(cmsGetColorSpace) X(cmsGetProfileInfo)          \
+    X(cmsIsTag) X(cmsLab2XYZ) X(_cmsMAT3inverse) X(_cmsMAT3per) X(cmsMD5add) X(cmsMD5alloc)        \
+    X(cmsMD5finish) X(cmsOpenProfileFromMem) X(cmsReadTag) X(cmsReverseToneCurve)                  \
+    X(cmsSaveProfileToMem)
+/* clang-format on */
+
+typedef struct gf_cms {
+    GF_CMS(GF_SYMBOL_POINTER)
+} gf_cms;
+
+bool gf_cms_load(gf_cms *cms, gf_error *err);
 
 /* What browsers, Pillow and ImageMagick use. Between displays it is relative colorimetric. */
 enum { GF_INTENT = INTENT_PERCEPTUAL };
@@ -17,12 +35,12 @@ GF_INLINE cmsUInt32Number gf_cms_format(int colors, int bytes)
 }
 
 /* Succeeds with NULL if there is no profile, or one that colours cannot be converted from. */
-bool gf_cms_parse(cmsHPROFILE *profile, const gf_buffer *icc, gf_error *err);
+bool gf_cms_parse(const gf_cms *cms, cmsHPROFILE *profile, const gf_buffer *icc, gf_error *err);
 
 /* A profile for grey or RGB, whatever `icc` holds: see gf_profile_fit. NULL is sRGB. */
-cmsHPROFILE gf_cms_open(const gf_buffer *icc, int colors, gf_error *err);
+cmsHPROFILE gf_cms_open(const gf_cms *cms, const gf_buffer *icc, int colors, gf_error *err);
 
-bool gf_cms_compare(cmsHPROFILE a, cmsHPROFILE b, bool *same, gf_error *err);
+bool gf_cms_compare(const gf_cms *cms, cmsHPROFILE a, cmsHPROFILE b, bool *same, gf_error *err);
 
 #define gf_fail_cms(err) gf_fail(err, "out of memory in Little CMS")
 

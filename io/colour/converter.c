@@ -17,6 +17,7 @@ typedef struct side {
 
 struct gf_converter {
     side in, out;
+    gf_cms cms; /* not loaded for inks without a profile */
 
     /* The first of these that is set does the work. Inks without a profile need none. */
     void *greys; /* the result for each level */
@@ -52,12 +53,12 @@ static bool make_transform(gf_converter *c, cmsHPROFILE from, cmsHPROFILE to, cm
 {
     for (int tries = 0; tries < 2; tries++) {
         errno = 0;
-        c->transform =
-            cmsCreateTransform(from, format_of(c->in), to, format_of(c->out), GF_INTENT, flags);
+        c->transform = c->cms.cmsCreateTransform(from, format_of(c->in), to, format_of(c->out),
+                                                 GF_INTENT, flags);
         if (errno != ENOMEM)
             return true;
         if (c->transform)
-            cmsDeleteTransform(c->transform);
+            c->cms.cmsDeleteTransform(c->transform);
         c->transform = NULL;
     }
     return false;
@@ -68,7 +69,8 @@ static bool link_profiles(gf_converter *c, cmsHPROFILE from, cmsHPROFILE to, gf_
     /* Little CMS's short cuts are only good for 8 bits, and in grey not even for those. */
     const bool coarse = c->in.depth == GF_U8 && c->out.depth == GF_U8 && c->in.colors > 1;
     const bool integers = c->in.depth != GF_F32 && c->out.depth != GF_F32;
-    if (!coarse && integers && c->in.colors == 3 && !gf_shaper_open(&c->shaper, from, to, err))
+    if (!coarse && integers && c->in.colors == 3 &&
+        !gf_shaper_open(&c->cms, &c->shaper, from, to, err))
         return false;
     if (c->shaper)
         return true;
@@ -76,6 +78,32 @@ static bool link_profiles(gf_converter *c, cmsHPROFILE from, cmsHPROFILE to, gf_
         return gf_fail_cms(err);
     return c->transform || gf_fail(err, "its colours cannot be converted to the other image's "
                                         "profile; --srgb converts both to sRGB");
+}
+
+static bool link_spaces(gf_converter *c, const gf_buffer *from, const gf_buffer *to, gf_error *err)
+{
+    if (!gf_cms_load(&c->cms, err))
+        return false;
+    cmsHPROFILE source = gf_cms_open(&c->cms, from, c->in.colors, err);
+    cmsHPROFILE target = source ? gf_cms_open(&c->cms, to, c->in.colors, err) : NULL;
+    const bool ok = target && link_profiles(c, source, target, err);
+    c->cms.cmsCloseProfile(target);
+    c->cms.cmsCloseProfile(source);
+    return ok;
+}
+
+static bool link_press(gf_converter *c, const gf_buffer *icc, gf_error *err)
+{
+    cmsHPROFILE press;
+    if (!gf_cms_load(&c->cms, err) || !gf_cms_parse(&c->cms, &press, icc, err))
+        return false;
+    if (!press)
+        return true;
+    cmsHPROFILE srgb = gf_cms_open(&c->cms, NULL, 3, err);
+    const bool ok = srgb && link_profiles(c, press, srgb, err);
+    c->cms.cmsCloseProfile(srgb);
+    c->cms.cmsCloseProfile(press);
+    return ok;
 }
 
 static bool tabulate_greys(gf_converter *c, gf_error *err)
@@ -88,8 +116,8 @@ static bool tabulate_greys(gf_converter *c, gf_error *err)
     for (int level = 0; level < levels; level++) {
         uint16_t pixel[2] = {0};
         gf_store(pixel, 0, c->in.depth, level);
-        cmsDoTransform(c->transform, pixel,
-                       (uint8_t *)c->greys + level * gf_sample_bytes(c->out.depth), 1);
+        c->cms.cmsDoTransform(c->transform, pixel,
+                              (uint8_t *)c->greys + level * gf_sample_bytes(c->out.depth), 1);
     }
     return true;
 }
@@ -104,19 +132,14 @@ static gf_converter *keep_if(bool ok, gf_converter *c)
 bool gf_converter_open(gf_converter **result, const gf_buffer *from, const gf_buffer *to,
                        gf_shape in, gf_depth depth, gf_error *err)
 {
-    const int colors = gf_colors(in.layout);
     bool same;
     *result = NULL;
-    if (!gf_same_profile(from, to, colors, &same, err))
+    if (!gf_same_profile(from, to, gf_colors(in.layout), &same, err))
         return false;
     if (same)
         return true;
     gf_converter *c = create(side_of(in.layout, in.depth), side_of(in.layout, depth), err);
-    cmsHPROFILE source = c ? gf_cms_open(from, colors, err) : NULL;
-    cmsHPROFILE target = source ? gf_cms_open(to, colors, err) : NULL;
-    *result = keep_if(target && link_profiles(c, source, target, err) && tabulate_greys(c, err), c);
-    cmsCloseProfile(target);
-    cmsCloseProfile(source);
+    *result = keep_if(c && link_spaces(c, from, to, err) && tabulate_greys(c, err), c);
     return *result != NULL;
 }
 
@@ -125,13 +148,7 @@ gf_converter *gf_converter_for_inks(const gf_buffer *icc, bool inverted, gf_shap
 {
     const side inks = {INKS, INKS + gf_has_alpha(out.layout), out.depth, .inverted = inverted};
     gf_converter *c = create(inks, side_of(out.layout, out.depth), err);
-    cmsHPROFILE press = NULL, srgb = NULL;
-    bool ok = c && (gf_profile_colors(icc) != INKS || gf_cms_parse(&press, icc, err));
-    if (press)
-        ok = (srgb = gf_cms_open(NULL, 3, err)) && link_profiles(c, press, srgb, err);
-    cmsCloseProfile(srgb);
-    cmsCloseProfile(press);
-    return keep_if(ok, c);
+    return keep_if(c && (gf_profile_colors(icc) != INKS || link_press(c, icc, err)), c);
 }
 
 void gf_converter_close(gf_converter *c)
@@ -139,7 +156,7 @@ void gf_converter_close(gf_converter *c)
     if (!c)
         return;
     if (c->transform)
-        cmsDeleteTransform(c->transform);
+        c->cms.cmsDeleteTransform(c->transform);
     free(c->shaper);
     free(c->greys);
     free(c);
@@ -184,7 +201,7 @@ void gf_convert_row(const gf_converter *c, void *to, const void *from, int width
             c->shaper, to, c->out.depth, from,
             (gf_shape){width, 1, gf_layout_of(3, c->in.channels > 3, c->in.bgr), c->in.depth});
     else if (c->transform)
-        cmsDoTransform(c->transform, from, to, width);
+        c->cms.cmsDoTransform(c->transform, from, to, width);
     else if (c->in.depth == GF_U8)
         absorb_light(c, to, from, width, GF_U8);
     else

@@ -13,7 +13,7 @@ GF_BEGIN_C
 int gf_profile_colors(const gf_buffer *icc);
 
 /* The profile's own description in UTF-8, cut to fit; empty if it has none. */
-void gf_profile_name(const gf_buffer *icc, char *name, size_t size);
+bool gf_profile_name(const gf_buffer *icc, char *name, size_t size, gf_error *err);
 
 /* Whether values of so many colours look alike under both. NULL is sRGB. */
 bool gf_same_profile(const gf_buffer *a, const gf_buffer *b, int colors, bool *same, gf_error *err);

@@ -1,7 +1,5 @@
 #include "io/colour/shaper.h"
 
-#include <lcms2_plugin.h> /* for matrices */
-
 #include "core/pixel.h"
 
 enum { STEPS = 4096 };
@@ -21,7 +19,7 @@ typedef struct model {
 } model;
 
 /* Tables outrank a profile's matrix, and a black that is not zero calls for compensation. */
-static bool read_model(cmsHPROFILE profile, model *m)
+static bool read_model(const gf_cms *cms, cmsHPROFILE profile, model *m)
 {
     static const cmsTagSignature tables[] = {cmsSigAToB0Tag, cmsSigBToA0Tag, cmsSigDToB0Tag,
                                              cmsSigBToD0Tag};
@@ -29,12 +27,12 @@ static bool read_model(cmsHPROFILE profile, model *m)
                                                {cmsSigGreenTRCTag, cmsSigGreenColorantTag},
                                                {cmsSigBlueTRCTag, cmsSigBlueColorantTag}};
     for (int i = 0; i < GF_COUNT(tables); i++)
-        if (cmsIsTag(profile, tables[i]))
+        if (cms->cmsIsTag(profile, tables[i]))
             return false;
     for (int c = 0; c < 3; c++) {
-        m->curves[c] = cmsReadTag(profile, tags[c][0]);
-        const cmsCIEXYZ *primary = cmsReadTag(profile, tags[c][1]);
-        if (!m->curves[c] || !primary || cmsEvalToneCurveFloat(m->curves[c], 0) != 0)
+        m->curves[c] = cms->cmsReadTag(profile, tags[c][0]);
+        const cmsCIEXYZ *primary = cms->cmsReadTag(profile, tags[c][1]);
+        if (!m->curves[c] || !primary || cms->cmsEvalToneCurveFloat(m->curves[c], 0) != 0)
             return false;
         m->to_xyz.v[0].n[c] = primary->X;
         m->to_xyz.v[1].n[c] = primary->Y;
@@ -43,33 +41,34 @@ static bool read_model(cmsHPROFILE profile, model *m)
     return true;
 }
 
-static void tabulate(curve table, const cmsToneCurve *function, bool over_root)
+static void tabulate(const gf_cms *cms, curve table, const cmsToneCurve *function, bool over_root)
 {
     for (int i = 0; i <= STEPS; i++) {
         const float x = (float)i / STEPS;
-        table[i] = cmsEvalToneCurveFloat(function, over_root ? x * x : x);
+        table[i] = cms->cmsEvalToneCurveFloat(function, over_root ? x * x : x);
     }
     table[STEPS + 1] = table[STEPS];
 }
 
-bool gf_shaper_open(gf_shaper **result, cmsHPROFILE from, cmsHPROFILE to, gf_error *err)
+bool gf_shaper_open(const gf_cms *cms, gf_shaper **result, cmsHPROFILE from, cmsHPROFILE to,
+                    gf_error *err)
 {
     model source, target;
     cmsMAT3 from_xyz, matrix;
     *result = NULL;
-    if (!read_model(from, &source) || !read_model(to, &target) ||
-        !_cmsMAT3inverse(&target.to_xyz, &from_xyz))
+    if (!read_model(cms, from, &source) || !read_model(cms, to, &target) ||
+        !cms->_cmsMAT3inverse(&target.to_xyz, &from_xyz))
         return true;
-    _cmsMAT3per(&matrix, &from_xyz, &source.to_xyz);
+    cms->_cmsMAT3per(&matrix, &from_xyz, &source.to_xyz);
 
     gf_shaper *s = *result = gf_alloc(sizeof *s, err);
     for (int c = 0; s && c < 3; c++) {
-        cmsToneCurve *inverse = cmsReverseToneCurve(target.curves[c]);
+        cmsToneCurve *inverse = cms->cmsReverseToneCurve(target.curves[c]);
         if (!inverse)
             return gf_fail_cms(err);
-        tabulate(s->from_light[c], inverse, true);
-        cmsFreeToneCurve(inverse);
-        tabulate(s->to_light[c], source.curves[c], false);
+        tabulate(cms, s->from_light[c], inverse, true);
+        cms->cmsFreeToneCurve(inverse);
+        tabulate(cms, s->to_light[c], source.curves[c], false);
         for (int k = 0; k < 3; k++)
             s->matrix[c][k] = (float)matrix.v[c].n[k];
     }

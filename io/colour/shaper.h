@@ -11,7 +11,8 @@
 typedef struct gf_shaper gf_shaper;
 
 /* The result is released with free(). It is NULL, though this succeeds, for other profiles. */
-bool gf_shaper_open(gf_shaper **result, cmsHPROFILE from, cmsHPROFILE to, gf_error *err);
+bool gf_shaper_open(const gf_cms *cms, gf_shaper **result, cmsHPROFILE from, cmsHPROFILE to,
+                    gf_error *err);
 
 /* Both depths are integers. Alpha is left unwritten. */
 void gf_shaper_run(const gf_shaper *shaper, void *to, gf_depth depth, const void *from,

@@ -1,8 +1,9 @@
 #include "io/metadata/xmp.h"
 
-#include <lcms2_plugin.h> /* for MD5 */
 #include <stdio.h>
 #include <string.h>
+
+#include "io/colour/cms.h" /* for MD5 */
 
 #define EXTENSION_PROPERTY "xmpNote:HasExtendedXMP"
 #define NOTE_START "<rdf:Description rdf:about=\"\" xmlns:xmpNote=\"http://ns.adobe.com/xmp/note/\""
@@ -160,12 +161,15 @@ static bool append_text(gf_buffer *out, const char *text, gf_error *err)
 
 static bool digest_extension(gf_xmp_parts *parts, gf_error *err)
 {
-    cmsHANDLE md5 = cmsMD5alloc(NULL);
+    gf_cms cms;
+    if (!gf_cms_load(&cms, err))
+        return false;
+    cmsHANDLE md5 = cms.cmsMD5alloc(NULL);
     if (!md5)
         return gf_fail(err, "out of memory");
     cmsProfileID digest;
-    cmsMD5add(md5, parts->extension.data, parts->extension.size);
-    cmsMD5finish(&digest, md5);
+    cms.cmsMD5add(md5, parts->extension.data, parts->extension.size);
+    cms.cmsMD5finish(&digest, md5);
     for (int i = 0; i < GF_COUNT(digest.ID8); i++)
         snprintf(parts->digest + 2 * i, 3, "%02X", digest.ID8[i]);
     return true;

@@ -249,3 +249,18 @@ def test_photographs_keep_their_look(gf, corpus, name):
     for flags in [[], ["--srgb"], ["--strip"]]:
         gf.ok("convert", source, "out.png", "--no-orient", *flags)
         assert np.abs(seen(gf, "out.png") - seen(gf, source)).max() <= 1
+
+
+def test_little_cms_is_loaded_only_to_understand_a_profile(gf, rng):
+    def loads(*args):
+        done = gf.run(*args, env={"LD_DEBUG": "files"})
+        assert done.returncode == 0
+        return b"liblcms2" in done.stderr
+
+    image = noise(rng, (8, 8, 3))
+    plain, p3 = tagged(gf, "plain.png", image, None), tagged(gf, "p3.png", image, P3)
+    assert not loads("info", plain)
+    assert not loads("gray", plain, "out.jpg", "--srgb")
+    assert not loads("invert", p3, "out.jpg")
+    assert not loads("diff", p3, p3)
+    assert loads("convert", p3, "out.jpg", "--srgb")

@@ -41,10 +41,12 @@ def test_the_header_stands_alone(compiler):
 
 
 def test_the_package_depends_on_all_that_is_loaded_on_demand():
-    sources = "".join(path.read_text() for path in ROOT.glob("io/*/*.c"))
+    paths = [*ROOT.glob("io/*/*.c"), *ROOT.glob("engine/*/*.c")]
+    sources = "".join(path.read_text() for path in paths)
     loaded = {name + version for name, version in re.findall(r'"(lib\w+)\.so\.(\d+)"', sources)}
-    listed = set(re.findall(r"lib\w+", (ROOT / "cmake/Package.cmake").read_text()))
-    assert "libgif7" in loaded and loaded <= listed
+    package = (ROOT / "cmake/Package.cmake").read_text()
+    listed = {name.replace("-", "") for name in re.findall(r"lib[\w-]+", package)}
+    assert {"libgif7", "libcjson1"} <= loaded <= listed
 
 
 def test_a_moved_installation_serves_users_and_builders(gf, opencv):

@@ -207,7 +207,7 @@ def test_a_small_file_that_claims_a_vast_image_is_refused_without_using_memory(g
 def test_no_codec_library_is_loaded_at_start_up():
     needed = subprocess.check_output(["ldd", PROGRAM], text=True)
     assert "libc.so" in needed
-    assert not any(name in needed for name in ["tiff", "webp", "libgif", "opencv"])
+    assert not any(name in needed for name in ["tiff", "webp", "libgif", "opencv", "lcms", "cjson"])
 
 
 def test_files_cut_off_are_refused(gf, rng):

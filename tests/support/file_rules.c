@@ -46,7 +46,7 @@ static bool splits_and_joins(const gf_buffer *xmp, gf_error *err)
 static void use_profile(gf_buffer *icc, int colors)
 {
     gf_error ignored;
-    gf_profile_name(icc, (char[16]){0}, 16);
+    gf_profile_name(icc, (char[16]){0}, 16, &ignored);
     gf_converter *converter = NULL;
     const gf_shape deep = {1, 1, gf_layout_of(colors, false, false), GF_U16};
     if (gf_converter_open(&converter, icc, NULL, deep, GF_U16, &ignored) && converter)
