@@ -27,7 +27,7 @@ extern "C" {
 
 #define GF_API __attribute__((visibility("default")))
 
-/* The library's release, such as "0.1.0". The text is never freed. */
+/* The library's release, such as "0.2.0". The text is never freed. */
 GF_API const char *gf_version(void);
 
 /* One line for a person, worded as the gpufilter program words it. Success leaves it as it was. */
