@@ -47,6 +47,7 @@ typedef struct gf_batch {
     gf_shard shard;
 
     bool force, in_place, dry_run;
+    bool last_act; /* the process ends afterwards, which closes a GPU sooner than we can */
 
     /* If set, it is called before a GPU is opened whose JPEG engines will be started. */
     void (*before_engines)(void);

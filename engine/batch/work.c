@@ -160,7 +160,8 @@ static bool do_tasks(workshop *w, gf_error *err)
         s->tally->engines = gf_crew_count_engines(&w->crew, &s->tally->no_engines);
         s->tally->warning = w->crew.warning;
     }
-    gf_crew_close(&w->crew);
+    if (!(s->batch->last_act && s->tally->has_gpu))
+        gf_crew_close(&w->crew);
     return ok;
 }
 
