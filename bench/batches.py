@@ -91,9 +91,12 @@ def make_batches(operation: str, pattern: str, args: argparse.Namespace, work: P
         batches.append(
             Batch(OURS if device == "auto" else f"{OURS}, {device}", ours, work / device)
         )
-    peers = [("OpenCV", "opencv"), ("libvips", args.libvips)]
-    if operation == "sobel":
-        peers.append(("libvips", f"{args.libvips},access=sequential"))
+    peers = [("OpenCV", "opencv")]
+    libraries = args.libvips or ["libvips.so.42"]
+    for number, library in enumerate(libraries, 1):
+        name = f"libvips {number}" if len(libraries) > 1 else "libvips"
+        for access in ["", ",access=sequential"] if operation == "sobel" else [""]:
+            peers.append((name, library + access))
     for tool, peer in peers:
         output = work / str(len(batches))
         command = [*RESIDENT, peer, operation, few, str(output), THUMBNAIL_SIZE]
@@ -151,7 +154,7 @@ def time_tiny_files(count: int, args: argparse.Namespace, work: Path) -> None:
 def parse_arguments() -> argparse.Namespace:
     parser = common_parser(__doc__)
     add = parser.add_argument
-    add("--libvips", default="libvips.so.42", help="the library (see peers/portable-vips)")
+    add("--libvips", action="append", help="the library (see peers/portable-vips); may repeat")
     add("--count", type=int, default=3000, help="files in each batch of photographs")
     add("--peer-count", type=int, help="fewer for the peers; rates are compared")
     add("--device", action="append", help="ours runs on each that is named; by default, auto")

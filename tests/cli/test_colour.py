@@ -188,7 +188,8 @@ def test_conversion_is_the_same_on_any_threads_and_device(gf, rng, has_gpu, flag
     picture = Image.fromarray(noise(rng, (500, 400, 3)))
     picture.save(gf.dir / "in.jpg", icc_profile=WIDE.icc())
     runs = [("ref", 1), ("cpu", 2), ("cpu", 7)] + [("cuda", 4)] * has_gpu
-    files = {gf.ok("box", "in.jpg", "-", flag, "--device", d, "--threads", n) for d, n in runs}
+    command = "box", "in.jpg", "-", flag, "--compression", 0  # a GPU would deflate in its own way
+    files = {gf.ok(*command, "--device", d, "--threads", n) for d, n in runs}
     assert len(files) == 1
 
 
