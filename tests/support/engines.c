@@ -9,6 +9,8 @@
 
 stand_in_engines_state stand_in_engines;
 
+enum { SELF_CHECKS = 5 };
+
 typedef struct engines {
     gf_hardware hardware;
     atomic_bool submitting;
@@ -71,7 +73,11 @@ static bool finish(gf_hardware *hardware, int lane, gf_error *err)
 {
     (void)err;
     engines *e = (engines *)hardware;
-    usleep(stand_in_engines.round_microseconds);
+    const bool held = stand_in_engines.rounds_may_end && stand_in_engines.files >= SELF_CHECKS;
+    for (int i = 0; held && !stand_in_engines.rounds_may_end(); i++) {
+        require(i < 60000, "a round was held for a minute");
+        usleep(1000);
+    }
     for (; e->counts[lane] > 0; stand_in_engines.files++)
         decode(&e->rounds[lane][--e->counts[lane]]);
     return true;

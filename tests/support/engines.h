@@ -20,7 +20,9 @@ typedef enum engine_fault {
 typedef struct stand_in_engines_state {
     _Atomic(engine_fault) fault;
     atomic_int files, rounds, largest_round;
-    atomic_int round_microseconds;
+
+    /* If set, rounds after the self-check last until this is true. */
+    bool (*rounds_may_end)(void);
 } stand_in_engines_state;
 
 extern stand_in_engines_state stand_in_engines;

@@ -18,9 +18,11 @@ typedef struct rig {
     gf_error last_error;
 } rig;
 
+static atomic_int files_done;
+
 static void note(void *arg, const gf_outcome *outcome, const gf_tally *tally)
 {
-    (void)tally;
+    files_done = tally->files[GF_DONE];
     if (outcome->error)
         gf_error_set(&((rig *)arg)->last_error, "%s", outcome->error);
 }
@@ -34,6 +36,7 @@ static void run(rig *g, const char *destination, gf_choice device)
 {
     gf_error err;
     stand_in_reset(-1);
+    files_done = 0;
     g->batch.destination = destination;
     g->batch.job.device = device;
     assert_ok(gf_run_batch(&g->context, &g->batch, &g->tally, &err));
@@ -108,23 +111,25 @@ static void assert_equals_cpu(rig *g, gf_choice device)
     }
 }
 
-static void files_go_to_the_engines_in_rounds(void **state)
+static bool half_are_done(void)
 {
-    rig *g = *state;
-    stand_in_engines.round_microseconds = 5000;
-    assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
-    assert_int_equal(g->tally.engines, STAND_IN_ENGINES);
-    assert_in_range(g->tally.gpu_decoded, 2 * STAND_IN_ENGINES, FILES - 2);
-    assert_int_equal(g->tally.gpu_encoded, FILES - 1);
-    assert_int_equal(stand_in_engines.largest_round, STAND_IN_ENGINES);
+    return files_done >= FILES / 2;
 }
 
-static void cores_decode_alongside_slow_engines(void **state)
+/* While the engines are held up, the queue fills with whole rounds, and then the cores take over.
+ */
+static void files_go_in_rounds_and_idle_cores_decode_the_rest(void **state)
 {
     rig *g = *state;
-    stand_in_engines.round_microseconds = 60000;
+    gf_error err;
+    gf_pool_destroy(g->context.pool);
+    assert_ok(g->context.pool = gf_pool_create(1, &err)); /* with more, it would depend on timing */
+    stand_in_engines.rounds_may_end = half_are_done;
     assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
-    assert_in_range(g->tally.gpu_decoded, 1, FILES - 3);
+    assert_int_equal(g->tally.engines, STAND_IN_ENGINES);
+    assert_int_equal(stand_in_engines.largest_round, STAND_IN_ENGINES);
+    assert_in_range(g->tally.gpu_decoded, GF_ENGINE_LANES * STAND_IN_ENGINES, FILES / 2);
+    assert_int_equal(g->tally.gpu_encoded, FILES - 1);
 }
 
 static void each_gpu_has_its_own_engines(void **state)
@@ -208,8 +213,7 @@ static void sizes_of_memory_are_parsed(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(files_go_to_the_engines_in_rounds),
-        TEST(cores_decode_alongside_slow_engines),
+        TEST(files_go_in_rounds_and_idle_cores_decode_the_rest),
         TEST(each_gpu_has_its_own_engines),
         TEST(a_gpu_without_engines_still_encodes),
         TEST(a_small_batch_leaves_the_engines_alone),
