@@ -30,11 +30,13 @@ static bool match_profiles(side *sides, gf_error *err)
     return a->size == 0 || b->size == 0 || gf_reader_convert(sides[1].reader, a, err);
 }
 
-static bool open_sides(side *sides, const gf_compare_job *job, gf_error *err)
+static bool open_sides(side *sides, const gf_compare_job *job, int threads, gf_error *err)
 {
+    gf_input_options reading = job->reading;
+    reading.read.threads = GF_MIN(reading.read.threads, threads);
     if (!job->images[0])
-        return open_side(&sides[0], job->a, &job->reading, err) &&
-               open_side(&sides[1], job->b, &job->reading, err) &&
+        return open_side(&sides[0], job->a, &reading, err) &&
+               open_side(&sides[1], job->b, &reading, err) &&
                (job->options->metric->as_stored || match_profiles(sides, err));
     for (int i = 0; i < 2; i++) {
         sides[i].given = *job->images[i];
@@ -78,8 +80,14 @@ bool gf_pair_load(gf_context *context, const gf_compare_job *job, gf_pair *pair,
 {
     *pair = (gf_pair){0};
     const gf_plan empty = gf_plan_start((gf_shape){0});
-    loading l = {context, {{.plan = empty, .image = &pair->a}, {.plan = empty, .image = &pair->b}}};
-    bool ok = open_sides(l.sides, job, err);
+
+    /* Idle threads join the newest work. A few would all wait at one file's serial decoder. */
+    enum { THREADS_TO_SHARE = 4 };
+    gf_context each = *context;
+    if (gf_pool_threads(context->pool) < THREADS_TO_SHARE && !(each.pool = gf_pool_create(1, err)))
+        return false;
+    loading l = {&each, {{.plan = empty, .image = &pair->a}, {.plan = empty, .image = &pair->b}}};
+    bool ok = open_sides(l.sides, job, gf_pool_threads(each.pool), err);
     result->a = l.sides[0].plan.shape;
     result->b = l.sides[1].plan.shape;
     ok = ok && plan_promotion(l.sides, err) && gf_pool_run(context->pool, 2, 2, decode, &l, err);
@@ -89,6 +97,8 @@ bool gf_pair_load(gf_context *context, const gf_compare_job *job, gf_pair *pair,
         gf_plan_free(&s->plan);
         gf_reader_close(s->reader);
     }
+    if (each.pool != context->pool)
+        gf_pool_destroy(each.pool);
     return ok;
 }
 
