@@ -16,7 +16,9 @@ static void *checked(void *block, size_t size, gf_error *err)
 
 void *gf_alloc(size_t size, gf_error *err)
 {
-    /* Faulting in 4 KiB pages costs more than most filters do. */
+    /* Faulting in 4 KiB pages costs more than most filters do, so a nearly huge end is made one. */
+    if (size % HUGE_PAGE >= HUGE_PAGE * 3 / 4 && size < SIZE_MAX / 2)
+        size = GF_ROUND_UP(size, HUGE_PAGE);
     const bool huge = size >= HUGE_PAGE;
     void *block = NULL;
     if (posix_memalign(&block, huge ? HUGE_PAGE : GF_CACHE_LINE, GF_MAX(size, 1)) != 0)

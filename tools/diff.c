@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "tools/command.h"
+#include "tools/process.h"
 #include "tools/text.h"
 
 static void print_number(const char *key, double value)
@@ -138,6 +139,7 @@ static bool configure(const invocation *call, int threads, gf_compare_options *o
 
 static int diff(invocation *call, gf_error *err)
 {
+    keep_freed_memory();
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0); /* as for filtering one image */
     const double start = gf_now();
     gf_context context;
