@@ -21,24 +21,10 @@ static bool scan_weight(const char **text, double *weight)
     return true;
 }
 
-/* "0,5, 1, 0" could be three weights, or those and an offset. Returns that comma, or NULL. */
-static const char *doubtful_comma(const char *row, const char *end)
-{
-    const char *doubtful = NULL;
-    int spaced = 0;
-    for (const char *at = row; at < end; at++) {
-        spaced += *at == ',' && (at[1] == ' ' || at[1] == '\t');
-        doubtful = gf_is_digit_comma(row, at) ? at : doubtful;
-    }
-    return spaced == 2 ? doubtful : NULL;
-}
-
 /* Returns what was expected at `text`, or NULL if all is well. */
 static const char *scan_rows(const char **text, double rows[3][4])
 {
-    const bool has_points = strchr(*text, '.');
     for (int r = 0; r < 3; r++) {
-        const char *row = *text, *comma;
         int count = 0;
         do {
             if (!scan_weight(text, &rows[r][count++]))
@@ -46,10 +32,6 @@ static const char *scan_rows(const char **text, double rows[3][4])
         } while (count < 4 && scan_separator(text, ','));
         if (count < 3)
             return "',' and another weight";
-        if (!has_points && (comma = doubtful_comma(row, *text))) {
-            *text = comma;
-            return "a blank after this comma, as after the row's others";
-        }
         if (!scan_separator(text, ';') && r < 2)
             return "';' and another row";
     }

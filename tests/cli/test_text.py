@@ -49,7 +49,11 @@ def test_settings(gf):
 
 @pytest.mark.parametrize(
     "rows",
-    ["1 / 2, 0, 0;\r\n\t0, 1/2, 0;\r\n\t0,0, 2/4;\r\n", ".5, 0,0, 0; 0,.5,0; 0,0,.5"],
+    [
+        "1 / 2, 0, 0;\r\n\t0, 1/2, 0;\r\n\t0,0, 2/4;\r\n",
+        ".5, 0,0, 0; 0,.5,0; 0,0,.5",
+        "1/2,0, 0, 0; 0,1/2,0; 0,0,1/2",
+    ],
 )
 def test_ways_to_write_a_matrix(gf, rng, rows):
     image = noise(rng, (4, 5, 3)) & 0xFE
@@ -69,7 +73,6 @@ def test_ways_to_write_a_matrix(gf, rng, rows):
         ("field 'pow(0,5, x)'", True),
         ("expr --formula '(v + 0,5) / 2'", True),
         ("matrix --rows '0,39, 0,77, 0,19; 0,1,0; 0,0,1'", True),
-        ("matrix --rows '1, 0, 0; 0, 0,5, 0; 0, 0, 1'", True),
         ("matrix --rows '0.5,0,0; 0,1'", False),
         ("resize --size 640,480", False),
         ("box --radius 1,5", False),
