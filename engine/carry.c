@@ -16,6 +16,12 @@ static bool convert_second(const gf_carrying *how, gf_step *step, const gf_buffe
     return step->with || gf_fail_in(err, "%s", gf_second_input_path(stage));
 }
 
+/* Only an input can have brought the profile that something failed on. */
+static bool fail_on_profile(const gf_carrying *how, gf_error *err)
+{
+    return how->input && gf_fail_in(err, "%s", how->input->name);
+}
+
 /* Leaves `icc` with the result's profile. */
 static bool follow_colours(const gf_carrying *how, gf_plan *plan, gf_buffer *icc, gf_error *err)
 {
@@ -24,11 +30,12 @@ static bool follow_colours(const gf_carrying *how, gf_plan *plan, gf_buffer *icc
         return false;
     for (int i = 0; i < plan->count; i++) {
         gf_step *step = &plan->steps[i];
-        if ((step->with && !convert_second(how, step, icc, err)) ||
-            !gf_profile_fit(icc, gf_colors(step->out.layout), err))
+        if (step->with && !convert_second(how, step, icc, err))
             return false;
+        if (!gf_profile_fit(icc, gf_colors(step->out.layout), err))
+            return fail_on_profile(how, err);
     }
-    return gf_profile_fit(icc, gf_colors(how->stored.layout), err);
+    return gf_profile_fit(icc, gf_colors(how->stored.layout), err) || fail_on_profile(how, err);
 }
 
 static gf_changes changes_in(const gf_carrying *how, const gf_plan *plan)
@@ -63,7 +70,7 @@ bool gf_carry(const gf_carrying *how, gf_plan *plan, gf_cargo *cargo, gf_write_o
     rows.depth = GF_MAX(rows.depth, plan->shape.depth);
     if (!how->keep && !gf_converter_open(&cargo->converter, &cargo->metadata.icc, NULL, rows,
                                          how->stored.depth, err))
-        return false;
+        return fail_on_profile(how, err);
     options->converter = cargo->converter;
     return gf_plan_convert(plan, rows.layout, cargo->converter ? rows.depth : how->stored.depth,
                            err);
