@@ -1,5 +1,4 @@
-/* Takes a JPEG file to an image in a GPU's memory: the engines give planes, and a kernel the rest.
- */
+/* From a JPEG file to an image on a GPU: the engines give planes, and a kernel merges them. */
 #include "core/clock.h"
 #include "io/gpu/engines.h"
 #include "io/gpu/plain_jpeg.h"
