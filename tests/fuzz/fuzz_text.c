@@ -69,6 +69,8 @@ static bool check_options(char *text, size_t size, gf_error *err)
     gf_words_free(&words);
 
     gf_shard shard;
+    size_t memory;
+    ok &= !gf_parse_memory(text, &memory, err) || memory >= 1 << 20;
     gf_parse_choice(text, &(gf_choice){0}, err);
     ok &= !gf_parse_shard(text, &shard, err) || (shard.index >= 0 && shard.index < shard.count);
     return ok || gf_fail(err, "a value out of range was accepted");

@@ -39,6 +39,7 @@ def text():
         "o--background '#f80' --background=0,.5,1 --include a -v --background red b",
         "ocuda:0,1",
         "o2/3",
+        "o1.5 GiB",
         f"rgpufilter-records 1\n{record}\ta%09.png\tb.png\n{record}\tc\tb.png\n",
         's{"version": 1, "defaults": {"metric": "yiq", "threshold": 0.2, "ignore": ["4x3+2+1"]}}',
         's{"version": 1, "rules": [{"glob": ["a/*"], "mask": ".", "include-antialiasing": null}]}',
@@ -182,6 +183,16 @@ def formats():
     for extension, dtype in (".jp2", "u2"), (".ras", "u1"), (".hdr", "f4"), (".exr", "f4"):
         yield cv2.imencode(extension, np.zeros((32, 32, 3), dtype))[1].tobytes()
     yield from real("other/*")
+
+
+def streams():
+    for shape in "2x1:bgr", "1x3:gray:16", "1x1:rgba:32":
+        yield f"{shape}\n".encode() + bytes(48)
+    binary = b"P6 1 1 255\nabc", b"P5 1 2 999\n\1\2\3\4", b"P4 9 1\nab", b"Pf 1 1 -1\nabcd"
+    text = b"P1 2 1 01\n", b"P2\n# c\n1 1 7 3\n", b"P3 1 1 7 1 2 3\n"
+    pam = b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 4\nMAXVAL 255\nTUPLTYPE RGB_ALPHA\nENDHDR\nabcd"
+    for frame in *binary, *text, pam:
+        yield frame * 2 + binary[0]
 
 
 def main():
