@@ -121,18 +121,24 @@ def contest(args: argparse.Namespace, work: Path, metric: str, pair: list[Path])
     ]
 
 
-def parse_arguments() -> argparse.Namespace:
-    parser = common_parser(__doc__)
-    add = parser.add_argument
-    add("--odiff", default="odiff", help="the native program, not npm's wrapper")
-    add("--chromium", default="chromium")
-    add("--metric", choices=list(CONTESTS), action="append", help="default: all; may repeat")
-    add("--runs", type=int, default=9)
-    add("--keep", type=Path, metavar="DIR", help="keep the screenshots here, and reuse them")
+def parse_with_programs(parser: argparse.ArgumentParser) -> argparse.Namespace:
+    """Adds the options that name odiff and Chromium, parses, and checks that the programs exist."""
+    parser.add_argument("--odiff", default="odiff", help="the native program, not npm's wrapper")
+    parser.add_argument("--chromium", default="chromium")
     args = parser.parse_args()
     for program in [args.gpufilter, args.odiff, args.chromium]:
         if not shutil.which(program):
             parser.error(f"{program} is not a program")
+    return args
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = common_parser(__doc__)
+    add = parser.add_argument
+    add("--metric", choices=list(CONTESTS), action="append", help="default: all; may repeat")
+    add("--runs", type=int, default=9)
+    add("--keep", type=Path, metavar="DIR", help="keep the screenshots here, and reuse them")
+    args = parse_with_programs(parser)
     if missing := [name for name in PHOTOS if not (args.photos / name).exists()]:
         parser.error(f"{args.photos} lacks {missing[0]}")
     return args

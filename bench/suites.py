@@ -19,7 +19,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from diffs import SIZES, screenshot, version_of
+from diffs import SIZES, parse_with_programs, screenshot, version_of
 from files import common_parser, describe_machine
 from PIL import Image
 
@@ -99,15 +99,10 @@ def contest(args: argparse.Namespace, work: Path, names: list[str], drawing: boo
 def parse_arguments() -> argparse.Namespace:
     parser = common_parser(__doc__)
     add = parser.add_argument
-    add("--odiff", default="odiff", help="the native program, not npm's wrapper")
-    add("--chromium", default="chromium")
     add("--pairs", type=int, default=500)
     add("--runs", type=int, default=3)
     add("--keep", type=Path, metavar="DIR", help="keep the trees here, and reuse them")
-    args = parser.parse_args()
-    for program in [args.gpufilter, args.odiff, args.chromium]:
-        if not shutil.which(program):
-            parser.error(f"{program} is not a program")
+    args = parse_with_programs(parser)
     args.odiff = os.path.abspath(str(shutil.which(args.odiff)))
     return args
 

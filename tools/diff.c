@@ -140,7 +140,7 @@ static bool configure(const invocation *call, int threads, gf_compare_options *o
 static int diff(invocation *call, gf_error *err)
 {
     keep_freed_memory();
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0); /* as for filtering one image */
+    ask_for_few_queues();
     const double start = gf_now();
     gf_context context;
     gf_compare_options options;

@@ -1,8 +1,7 @@
 /* `gpufilter OP` and `gpufilter run`: from file to file. */
-#include <stdlib.h>
-
 #include "core/clock.h"
 #include "tools/command.h"
+#include "tools/process.h"
 #include "tools/text.h"
 
 static void print_report(const gf_report *report, int threads, double seconds)
@@ -24,8 +23,7 @@ static void print_report(const gf_report *report, int threads, double seconds)
 /* The output is the last argument. */
 static bool filter_file(const invocation *call, gf_chain *chain, const char *input, gf_error *err)
 {
-    /* The driver makes eight queues by default, which takes longer than one image's work does. */
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
+    ask_for_few_queues();
     const double start = gf_now();
     gf_job job = {.chain = chain,
                   .input = gf_chain_generates(chain) ? NULL : input,

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 
 #include "core/compiler.h"
 
@@ -46,4 +47,9 @@ void keep_freed_memory(void)
     mallopt(M_MMAP_THRESHOLD, 32 << 20);
     mallopt(M_TRIM_THRESHOLD, 128 << 20);
 #endif
+}
+
+void ask_for_few_queues(void)
+{
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
 }

@@ -1,4 +1,4 @@
-/* Settings of the whole process, for commands that work through many files. */
+/* Settings of the whole process. */
 #ifndef GF_TOOLS_PROCESS_H
 #define GF_TOOLS_PROCESS_H
 
@@ -13,5 +13,8 @@ void die_if_interrupted(void);
 
 /* Otherwise each file's buffers go back to the system, and the next pays to fault them in. */
 void keep_freed_memory(void);
+
+/* The driver makes eight queues by default, which takes longer than one image's work does. */
+void ask_for_few_queues(void);
 
 #endif
