@@ -33,6 +33,11 @@ void *gf_alloc_zero(size_t size, gf_error *err)
     return checked(calloc(1, GF_MAX(size, 1)), size, err);
 }
 
+void *gf_realloc(void *block, size_t size, gf_error *err)
+{
+    return checked(realloc(block, GF_MAX(size, 1)), size, err);
+}
+
 char *gf_copy_text(const char *text, gf_error *err)
 {
     return checked(strdup(text), strlen(text) + 1, err);
@@ -45,7 +50,7 @@ bool gf_buffer_reserve(gf_buffer *buffer, size_t extra, gf_error *err)
     if (extra > SIZE_MAX / 2 - buffer->size)
         return checked(NULL, extra, err);
     const size_t capacity = GF_MAX(buffer->size + extra, 2 * buffer->capacity);
-    uint8_t *data = checked(realloc(buffer->data, capacity), capacity, err);
+    uint8_t *data = gf_realloc(buffer->data, capacity, err);
     if (!data)
         return false;
     buffer->data = data;

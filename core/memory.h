@@ -18,6 +18,9 @@ void *gf_alloc(size_t size, gf_error *err);
 /* Zeroed, with malloc's alignment. */
 void *gf_alloc_zero(size_t size, gf_error *err);
 
+/* As realloc(), so the old block outlives a failure. */
+void *gf_realloc(void *block, size_t size, gf_error *err);
+
 char *gf_copy_text(const char *text, gf_error *err);
 
 /* Bytes that grow. All zero is an empty buffer. */

@@ -28,11 +28,9 @@ gf_step *gf_plan_add(gf_plan *plan, const gf_kernels *kernels, gf_shape out, con
 {
     if (!gf_check_size(out.width, out.height, plan->max_pixels, err))
         return NULL;
-    gf_step *steps = realloc(plan->steps, (plan->count + 1) * sizeof *steps);
-    if (!steps) {
-        gf_error_set(err, "out of memory");
+    gf_step *steps = gf_realloc(plan->steps, (plan->count + 1) * sizeof *steps, err);
+    if (!steps)
         return NULL;
-    }
     plan->steps = steps;
 
     void *copy = gf_alloc_zero(args_size, err);
