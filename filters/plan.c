@@ -36,7 +36,8 @@ gf_step *gf_plan_add(gf_plan *plan, const gf_kernels *kernels, gf_shape out, con
     void *copy = gf_alloc_zero(args_size, err);
     if (!copy)
         return NULL;
-    memcpy(copy, args, args_size);
+    if (args)
+        memcpy(copy, args, args_size);
     steps[plan->count] = (gf_step){.kernels = kernels, .in = plan->shape, .out = out, .args = copy};
     plan->shape = out;
     return &steps[plan->count++];

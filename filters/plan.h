@@ -20,8 +20,8 @@ gf_plan gf_plan_start(gf_shape input);
 void gf_plan_free(gf_plan *plan);
 
 /*
- * Appends a step from the plan's shape to `out`, with a copy of `args`. The caller fills in the
- * rest; the pointer holds until the next step is added.
+ * Appends a step from the plan's shape to `out`, with a copy of `args`, which may be NULL. The
+ * caller fills in the rest; the pointer holds until the next step is added.
  */
 gf_step *gf_plan_add(gf_plan *plan, const gf_kernels *kernels, gf_shape out, const void *args,
                      size_t args_size, gf_error *err);

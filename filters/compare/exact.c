@@ -50,7 +50,7 @@ bool gf_plan_deltas(gf_plan *plan, const gf_view *b, gf_error *err)
     static const gf_kernels kernels = {GF_KERNELS(gf_deltas)};
     const int spans = GF_DIV_UP(plan->shape.width, GF_DELTAS_SPAN);
     const gf_shape out = {spans * (int)sizeof(gf_deltas), plan->shape.height, GF_GRAY, GF_U8};
-    return set_cost(gf_plan_pair(plan, b, &kernels, out, "", 1, err));
+    return set_cost(gf_plan_pair(plan, b, &kernels, out, NULL, 0, err));
 }
 
 gf_deltas gf_deltas_total(const gf_view *spans)

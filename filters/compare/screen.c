@@ -70,7 +70,7 @@ static bool plan_screen(gf_plan *plan, const gf_view *b, const gf_metric_options
 {
     (void)options;
     static const gf_kernels kernels = {GF_KERNELS(gf_screen), .scratch = scratch_size};
-    gf_step *step = gf_plan_marks(plan, b, &kernels, "", 1, err);
+    gf_step *step = gf_plan_marks(plan, b, &kernels, NULL, 0, err);
     if (!step)
         return false;
     gf_step_set_window(step, GF_SCREEN_HALO, GF_REPLICATE);

@@ -65,7 +65,7 @@ static bool plan_median(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     if (values[RADIUS].integer == 0)
         return true;
-    gf_step *step = gf_plan_add(plan, &kernels, plan->shape, "", 0, err);
+    gf_step *step = gf_plan_add(plan, &kernels, plan->shape, NULL, 0, err);
     if (!step)
         return false;
     gf_step_set_window(step, (int)values[RADIUS].integer, (gf_border)values[BORDER].integer);
