@@ -82,10 +82,23 @@ bool gf_is_digit_comma(const char *text, const char *at)
     return *at == ',' && at > text && is_digit(at[-1]) && is_digit(at[1]);
 }
 
+/* No number has both a point and a decimal comma. */
+static bool may_be_decimal(const char *text, const char *at)
+{
+    if (!gf_is_digit_comma(text, at))
+        return false;
+    const char *before = at - 1, *after = at + 1;
+    while (before > text && is_digit(*before))
+        before--;
+    while (is_digit(*after))
+        after++;
+    return *before != '.' && *after != '.';
+}
+
 bool gf_suspect_commas(gf_error *err, const char *text)
 {
     const char *at = text;
-    while (*at && !gf_is_digit_comma(text, at))
+    while (*at && !may_be_decimal(text, at))
         at++;
     const gf_error cause = *err;
     return *at && gf_fail(err, "%s; if there are decimal commas, write points instead", cause.text);

@@ -18,8 +18,7 @@ bool gf_scan_fraction(const char **text, double *value);
 /* Exactly this character. */
 bool gf_scan_char(const char **text, char wanted);
 
-/* Whether the character at `at` in `text` is a comma between digits, as a decimal comma would be.
- */
+/* Whether `at`, in `text`, is a comma between digits, as a decimal comma would be. */
 bool gf_is_digit_comma(const char *text, const char *at);
 
 /* Adds advice to an error about `text`, if a decimal comma may have caused it. Returns false. */

@@ -188,6 +188,15 @@ def test_mix_equals_opencv(gf, rng, dtype):
     assert_within_1(gf.apply(chain, a), expected)
 
 
+@pytest.mark.parametrize(
+    "weights, advised", [("0,5,0,5", True), ("0.5,20000", False), ("20000,0.5", False)]
+)
+def test_points_are_advised_only_where_a_comma_may_be_decimal(gf, weights, advised):
+    name = gf.save("in.npy", row(1))
+    message = gf.fails("mix", name, name, "out.npy", "--weights", weights)
+    assert ("decimal commas" in message) == advised
+
+
 @every_depth
 def test_gray(gf, rng, dtype):
     image = noise(rng, (30, 30, 4), dtype)
