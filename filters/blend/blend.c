@@ -70,8 +70,8 @@ const gf_op gf_op_blend = {
     .name = "blend",
     .summary = "Lay one image over another",
     .details = "W3C source-over compositing, with the separable blend modes. TOP is clipped to the "
-               "image, and the result has alpha if the image has. Within 1; exact where the pixels "
-               "are opaque or transparent.",
+               "image, and the result has alpha if the image has. Within 1 level; exact where the "
+               "pixels are opaque or transparent.",
     .params = params,
     .examples = (const char *const[]){"--gravity southeast --at 8,8 --opacity 0.8 --mode over", "",
                                       "--mode over", "--at -3,2 --opacity 0.3",

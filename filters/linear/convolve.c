@@ -85,8 +85,8 @@ static const gf_param params[] = {
                 .required = true},
     [DIVISOR] = {"divisor", GF_PARAM_NUMBER, "D", "Divides every weight.", "1", .min = -1e12,
                  .max = 1e12},
-    [OFFSET] = {"offset", GF_PARAM_NUMBER, "V", "Is added to the result; 1 is white.", "0",
-                .min = -1e6, .max = 1e6},
+    [OFFSET] = {"offset", GF_PARAM_NUMBER, "V", "Added to the sum; 1 is white.", "0", .min = -1e6,
+                .max = 1e6},
     [BORDER] = GF_BORDER_PARAM,
     {0},
 };

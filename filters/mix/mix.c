@@ -17,7 +17,7 @@ static const gf_param params[] = {
     [WITH] = {"with", GF_PARAM_IMAGE, "B", "The second image, of the same size.", .required = true},
     [WEIGHTS] = {"weights", GF_PARAM_PAIR, "a,b", "The weight of each image.", "0.5,0.5",
                  .min = -10000, .max = 10000},
-    [OFFSET] = {"offset", GF_PARAM_NUMBER, "V", "Added to the sum; white is 1.", "0", .min = -10000,
+    [OFFSET] = {"offset", GF_PARAM_NUMBER, "V", "Added to the sum; 1 is white.", "0", .min = -10000,
                 .max = 10000},
     {0},
 };
@@ -40,7 +40,7 @@ const gf_op gf_op_mix = {
     .name = "mix",
     .summary = "Add two images with weights",
     .details = "a * IN + b * B + offset on every channel, alpha too. Both images are first "
-               "promoted to the richer depth and layout. Within 1.",
+               "promoted to the richer depth and layout. Within 1 level.",
     .params = params,
     .examples = (const char *const[]){"--weights 0.6,0.4", "", "--weights 1,-1 --offset 0.5",
                                       "--weights 300,-7.3", NULL},

@@ -62,7 +62,8 @@ const gf_op gf_op_convert = {
     .name = "convert",
     .summary = "Change layout, depth or file format",
     .details = "Grey is 0.299 R + 0.587 G + 0.114 B. 16 bits become 8 as round(v / 257), and 8 "
-               "become 16 as 257 v. Without options, only the file format changes. Within 1.",
+               "become 16 as 257 v. Without options, only the file format changes. "
+               "Within 1 level.",
     .params = convert_params,
     .examples = (const char *const[]){"--layout graya --depth 16", "--background '#204060'", "",
                                       "--background 0.1,0.5,0.9", NULL},
@@ -79,7 +80,7 @@ static bool plan_gray(gf_plan *plan, const gf_value *values, gf_error *err)
 const gf_op gf_op_gray = {
     .name = "gray",
     .summary = "Turn colour into grey",
-    .details = "0.299 R + 0.587 G + 0.114 B. Alpha is kept. Within 1.",
+    .details = "0.299 R + 0.587 G + 0.114 B. Alpha is kept. Within 1 level.",
     .examples = (const char *const[]){"", NULL},
     .plan = plan_gray,
 };

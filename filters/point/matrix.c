@@ -59,7 +59,7 @@ static bool plan_matrix(gf_plan *plan, const gf_value *values, gf_error *err)
     double rows[3][4] = {{0}};
     const char *text = values[0].text, *expected = scan_rows(&text, rows);
     if (expected) {
-        gf_error_set(err, "--rows, column %td: expected %s", text - values[0].text + 1, expected);
+        gf_error_set(err, "--rows: column %td: expected %s", text - values[0].text + 1, expected);
         return !strchr(values[0].text, '.') && gf_suspect_commas(err, values[0].text);
     }
 
@@ -74,8 +74,8 @@ const gf_op gf_op_matrix = {
     .name = "matrix",
     .summary = "Transform colours with a matrix",
     .details = "The rows give the new red, green and blue. Each has weights for red, green and "
-               "blue, and may add an offset, for which white is 1. A grey image stays grey: it "
-               "gets the grey of the result. Alpha is copied. Within 1.",
+               "blue, and may add an offset, in which 1 is white. A grey image stays grey: it "
+               "gets the grey of the result. Alpha is copied. Within 1 level.",
     .params = (const gf_param[]){{"rows", GF_PARAM_TEXT, "'a,b,c,d;...'",
                                   "Three rows of numbers or fractions, from -100 to 100.",
                                   .required = true},

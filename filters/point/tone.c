@@ -108,8 +108,8 @@ const gf_op gf_op_threshold = {
     .summary = "Make each colour channel black or white",
     .details = "Samples above the level become 1, and the others 0. Otsu's method finds one level "
                "from all colour channels together. Alpha is copied.",
-    .params = (const gf_param[]){{"level", GF_PARAM_TEXT, "V", "A number from 0 to 1, or otsu.",
-                                  .fallback = "0.5"},
+    .params = (const gf_param[]){{"level", GF_PARAM_TEXT, "V|otsu",
+                                  "A number from 0 to 1, or otsu.", .fallback = "0.5"},
                                  {0}},
     .examples = (const char *const[]){"--level otsu", "", "--level 0.2", NULL},
     .plan = plan_threshold,
@@ -156,7 +156,7 @@ const gf_op gf_op_equalize = {
     .summary = "Spread each colour channel's histogram evenly",
     .details = "The darkest level becomes 0, and each other level the share of the remaining "
                "samples that are no brighter. A flat channel stays as it is. Floats are treated "
-               "as 16-bit levels. Alpha is copied. Within 1.",
+               "as 16-bit levels. Alpha is copied. Within 1 level.",
     .examples = (const char *const[]){"", NULL},
     .plan = plan_equalize,
 };
@@ -185,7 +185,7 @@ const gf_op gf_op_levels = {
     .name = "levels",
     .summary = "Stretch contrast and change gamma",
     .details = "Each colour becomes ((v - black) / (white - black)) ^ (1 / gamma). Floats below "
-               "black keep their sign. Alpha is copied. Within 1.",
+               "black keep their sign. Alpha is copied. Within 1 level.",
     .params = levels_params,
     .examples = (const char *const[]){"--black 0.1 --white 0.9 --gamma 1.8",
                                       "--black 0.7 --white 0.2", "--gamma 0.3", NULL},
@@ -210,8 +210,8 @@ static bool plan_sigmoid(gf_plan *plan, const gf_value *values, gf_error *err)
 const gf_op gf_op_sigmoid = {
     .name = "sigmoid",
     .summary = "Raise contrast with an S-curve",
-    .details =
-        "Each colour becomes 1 / (1 + exp(-gain * (v - midpoint))). Alpha is copied. Within 1.",
+    .details = "Each colour becomes 1 / (1 + exp(-gain * (v - midpoint))). Alpha is copied. "
+               "Within 1 level.",
     .params = sigmoid_params,
     .examples = (const char *const[]){"--gain 12", "--gain -300 --midpoint 0.4", NULL},
     .plan = plan_sigmoid,

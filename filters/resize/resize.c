@@ -116,7 +116,7 @@ const gf_op gf_op_resize = {
                "shrinking, and its weights are renormalised at the edges. Area is the mean of the "
                "pixels whose centres an output covers, and cubic is Catmull-Rom. Computed sides "
                "round to the nearest pixel, and are at least 1. Colour is weighted by alpha, so "
-               "hidden colour never shows. Within 1.",
+               "hidden colour never shows. Within 1 level.",
     .params = resize_params,
     .examples = (const char *const[]){"--size 50% --filter lanczos3", "--size 100%", "--size 137%",
                                       "--size 23%", "--size 3%", "--size 97x61", "--size 700x9",

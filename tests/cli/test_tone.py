@@ -92,7 +92,7 @@ def test_joined_steps_equal_separate_ones(gf, rng, has_gpu, dtype, channels):
 @pytest.mark.parametrize(
     "args, words",
     [
-        (["matrix", "--rows", "1,0,0;0,x,0;0,0,1"], "column 9: expected a number"),
+        (["matrix", "--rows", "1,0,0;0,x,0;0,0,1"], "--rows: column 9: expected a number"),
         (["matrix", "--rows", "1,0,0;0,1;0,0,1"], "column 10: expected ','"),
         (["matrix", "--rows", "1,0,0;0,1,0"], "column 12: expected ';'"),
         (["matrix", "--rows", "0,5,0,5,0;0,1,0;0,0,1"], "decimal commas"),
