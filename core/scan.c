@@ -69,6 +69,12 @@ bool gf_scan_fraction(const char **text, double *value)
     return true;
 }
 
+bool gf_scan_size(const char **text, int64_t *width, int64_t *height)
+{
+    return gf_scan_integer(text, width) && gf_scan_char(text, 'x') &&
+           gf_scan_integer(text, height) && *width >= 1 && *height >= 1;
+}
+
 bool gf_scan_char(const char **text, char wanted)
 {
     if (**text != wanted)

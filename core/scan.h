@@ -15,6 +15,9 @@ bool gf_scan_number(const char **text, double *value);
 /* A number, or two with a slash between. The caller must refuse a quotient that is not finite. */
 bool gf_scan_fraction(const char **text, double *value);
 
+/* WxH: two integers of at least 1. */
+bool gf_scan_size(const char **text, int64_t *width, int64_t *height);
+
 /* Exactly this character. */
 bool gf_scan_char(const char **text, char wanted);
 

@@ -40,7 +40,13 @@ const gf_op *gf_find_op(const char *name);
 
 extern const char *const gf_border_names[];
 
-/* The table entry that all operations with a window share. */
+/* The table entries that operations with a window share. */
+#define GF_RADIUS_PARAM(largest)                                                                   \
+    {                                                                                              \
+        "radius", GF_PARAM_INTEGER, "R", "The window is 2R+1 pixels square.", "1",                 \
+            .max = (largest)                                                                       \
+    }
+
 #define GF_BORDER_PARAM                                                                            \
     {                                                                                              \
         "border", GF_PARAM_CHOICE, .help = "What lies outside the image; constant is zero.",       \

@@ -70,8 +70,7 @@ static const gf_kernels kernels = {GF_KERNELS(gf_box), .scratch = scratch};
 enum { RADIUS, BORDER };
 
 static const gf_param params[] = {
-    [RADIUS] = {"radius", GF_PARAM_INTEGER, "R", "The window is 2R+1 pixels square.", "1", .min = 0,
-                .max = GF_BOX_MAX_RADIUS},
+    [RADIUS] = GF_RADIUS_PARAM(GF_BOX_MAX_RADIUS),
     [BORDER] = GF_BORDER_PARAM,
     {0},
 };

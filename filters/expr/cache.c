@@ -8,27 +8,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/hash.h"
 #include "filters/expr/compile.h"
 
 enum { SLOTS = 251 /* a prime, so that all of the hash counts */, LARGEST_ENTRY = 16 << 20 };
 
-/* FNV-1a. */
-static uint64_t hash_more(uint64_t hash, const gf_buffer *bytes)
-{
-    for (size_t i = 0; i < bytes->size; i++)
-        hash = (hash ^ bytes->data[i]) * 0x100000001B3;
-    return hash;
-}
-
 static uint64_t hash_of(const gf_buffer *bytes)
 {
-    return hash_more(0xCBF29CE484222325, bytes);
+    return gf_hash_add(GF_HASH_START, bytes->data, bytes->size);
 }
 
 /* It covers where the key ends, or a key could pass for a longer one. */
 static uint64_t checksum_of(const gf_buffer *key, const gf_buffer *value)
 {
-    return hash_more(hash_of(key) + key->size, value);
+    return gf_hash_add(hash_of(key) + key->size, value->data, value->size);
 }
 
 /* False if there is nowhere to keep a cache. */

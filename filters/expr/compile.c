@@ -27,7 +27,7 @@ static double seconds_saved(const gf_step *step, gf_gpu_target target)
         return 0;
     if (wish && strcmp(wish, "always") == 0)
         return INFINITY;
-    const int runs = formula->inputs & GF_PER_COLOR_INPUTS ? gf_colors(step->out.layout) : 1;
+    const int runs = gf_formula_runs(formula, step->out.layout);
     const double per_pixel = gf_channels(step->out.layout) * SECONDS_PER_SAMPLE +
                              runs * formula->length * SECONDS_PER_TERM;
     return per_pixel * step->out.width * step->out.height / target.multiprocessors;

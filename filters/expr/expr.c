@@ -46,7 +46,7 @@ gf_step *gf_plan_formula(gf_plan *plan, gf_shape out, const char *text,
     }
     step->table = formula;
     step->table_size = gf_formula_size(formula->length);
-    const int runs = formula->inputs & GF_PER_COLOR_INPUTS ? gf_colors(out.layout) : 1;
+    const int runs = gf_formula_runs(formula, out.layout);
     step->cost = 0.4f + formula->cost * (float)runs / (float)gf_channels(out.layout);
     return step;
 }

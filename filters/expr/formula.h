@@ -44,6 +44,12 @@ GF_INLINE size_t gf_formula_size(int length)
     return sizeof(gf_formula) + length * sizeof(gf_term);
 }
 
+/* How many times it runs for each pixel. */
+GF_INLINE int gf_formula_runs(const gf_formula *formula, gf_layout layout)
+{
+    return formula->inputs & GF_PER_COLOR_INPUTS ? gf_colors(layout) : 1;
+}
+
 float gf_apply(gf_function function, float a, float b, float c);
 
 /* The first GF_INPUT_COUNT of the GF_MAX_REGISTERS hold the inputs. */

@@ -26,8 +26,7 @@ static bool parse_size(const char *text, int64_t max_pixels, gf_shape *shape, gf
 {
     const char *at = text;
     int64_t width, height;
-    if (!gf_scan_integer(&at, &width) || !gf_scan_char(&at, 'x') ||
-        !gf_scan_integer(&at, &height) || *at || width < 1 || height < 1)
+    if (!gf_scan_size(&at, &width, &height) || *at)
         return gf_fail(err, "--size must be WxH, such as 1024x768, not '%.100s'", text);
     *shape = (gf_shape){(int)width, (int)height, GF_GRAY, GF_F32};
     return gf_check_size(width, height, max_pixels, err);

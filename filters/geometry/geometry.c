@@ -131,9 +131,8 @@ static bool plan_crop(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     const char *text = values[0].text;
     int64_t width, height, x, y;
-    if (!gf_scan_integer(&text, &width) || !gf_scan_char(&text, 'x') ||
-        !gf_scan_integer(&text, &height) || !gf_scan_integer(&text, &x) ||
-        !gf_scan_integer(&text, &y) || *text || width < 1 || height < 1)
+    if (!gf_scan_size(&text, &width, &height) || !gf_scan_integer(&text, &x) ||
+        !gf_scan_integer(&text, &y) || *text)
         return gf_fail(err, "--area must be WxH+X+Y, such as 640x480+10+20, not '%.100s'",
                        values[0].text);
     if (x < 0 || y < 0 || x > plan->shape.width - width || y > plan->shape.height - height)

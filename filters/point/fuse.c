@@ -10,11 +10,6 @@ static bool can_join(const gf_step *first, const gf_step *second)
     return head->length + tail->length <= GF_MAX_INSTRUCTIONS;
 }
 
-static bool has_one_table(const gf_instruction *op)
-{
-    return op->opcode == GF_OP_LOOKUP && op->arg[0] == op->arg[1] && op->arg[0] == op->arg[2];
-}
-
 /* Turns two lookups in a row into one, by sending the first's table through the second's. */
 static bool compose(gf_step *first, const gf_step *second)
 {
@@ -22,7 +17,7 @@ static bool compose(gf_step *first, const gf_step *second)
     if (first->adapt || head->length == 0 || tail->length != 1)
         return false;
     const gf_instruction *before = &head->code[head->length - 1], *after = tail->code;
-    if (!has_one_table(before) || !has_one_table(after) || after->depth == GF_F32)
+    if (!gf_has_one_table(before) || !gf_has_one_table(after) || after->depth == GF_F32)
         return false;
     uint8_t *table = (uint8_t *)first->table + before->arg[0];
     const uint8_t *next = (uint8_t *)second->table + after->arg[0];

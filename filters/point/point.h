@@ -130,6 +130,12 @@ GF_INLINE size_t gf_table_bytes(gf_depth depth)
     return gf_bin_count(depth) * gf_sample_bytes(gf_table_depth(depth));
 }
 
+/* Whether it is a lookup that treats all colours alike. */
+GF_INLINE bool gf_has_one_table(const gf_instruction *op)
+{
+    return op->opcode == GF_OP_LOOKUP && op->arg[0] == op->arg[1] && op->arg[0] == op->arg[2];
+}
+
 GF_INLINE uint32_t gf_look_up(uint32_t sample, const uint8_t *table, gf_depth depth)
 {
     const gf_depth stored = gf_table_depth(depth);

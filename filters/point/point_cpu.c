@@ -134,8 +134,8 @@ GF_INLINE void execute(planes *restrict p, const gf_instruction *op, const uint8
 static bool is_byte_lookup(const gf_program *program, gf_shape in, gf_shape out)
 {
     const gf_instruction *op = program->code;
-    return program->length == 1 && op->opcode == GF_OP_LOOKUP && op->depth == GF_U8 &&
-           op->arg[0] == op->arg[1] && op->arg[0] == op->arg[2] && in.layout == out.layout;
+    return program->length == 1 && gf_has_one_table(op) && op->depth == GF_U8 &&
+           in.layout == out.layout;
 }
 
 static void look_up_bytes(const gf_call *call, const uint8_t *table)
