@@ -1,0 +1,154 @@
+/* Plans a resampling step, and works out the weights that all of its kernels use. */
+#include <limits.h>
+
+#include "filters/resize/resize.h"
+
+static size_t scratch(const gf_step *step, gf_tier tier, int rows)
+{
+    const gf_axis x = ((const gf_resize_args *)step->args)->x;
+    const size_t row = GF_ROUND_UP(gf_row_samples(step->in), 4) * sizeof(float);
+    if (tier == GF_TIER_REF)
+        return row;
+    if (tier == GF_TIER_CUDA)
+        return gf_fits_gpu_tile(x, step->in) ? 0 : rows * row;
+    /* A tile's sums by row and by column, and its outputs. */
+    const size_t outputs = 4 * GF_RESIZE_CPU_OUTPUTS;
+    return (2 * gf_cpu_tile_pitch(x, step->in) + outputs) * GF_RESIZE_CPU_ROWS * sizeof(float);
+}
+
+static gf_rows reads(const gf_step *step, gf_rows out)
+{
+    const gf_axis y = ((const gf_resize_args *)step->args)->y;
+    const gf_taps *last = gf_taps_at(step->table, y, out.bottom - 1);
+    return (gf_rows){gf_taps_at(step->table, y, out.top)->first, last->first + last->count};
+}
+
+static const gf_kernels resize_kernels = {GF_KERNELS(gf_resize), .scratch = scratch,
+                                          .reads = reads};
+static const gf_kernels nearest_kernels = {GF_KERNELS(gf_nearest), .reads = reads};
+
+/* One direction of a resize. */
+typedef struct mapping {
+    int inputs, outputs;
+    double start, scale;
+    gf_resize_filter filter;
+} mapping;
+
+static mapping mapping_of(int inputs, double start, double length, int outputs,
+                          gf_resize_filter filter)
+{
+    const bool unchanged = length == outputs && start == floor(start);
+    return (mapping){inputs, outputs, start, length / outputs, unchanged ? GF_NEAREST : filter};
+}
+
+/* How far from an output's centre the filter reaches, in input pixels. */
+static double support(const mapping *m)
+{
+    static const double radius[] = {
+        [GF_AREA] = 0.5, [GF_LINEAR] = 1, [GF_CUBIC] = 2, [GF_LANCZOS3] = 3};
+    return radius[m->filter] * fmax(m->scale, 1);
+}
+
+static double response(gf_resize_filter filter, double offset)
+{
+    const double d = fabs(offset);
+    if (filter == GF_AREA)
+        return offset > -0.5 && offset <= 0.5;
+    if (filter == GF_LINEAR)
+        return fmax(1 - d, 0);
+    if (filter == GF_CUBIC) /* Catmull-Rom */
+        return d < 1 ? 1 + d * d * (1.5 * d - 2.5) : d < 2 ? 0.5 * (1 - d) * (2 - d) * (2 - d) : 0;
+    if (d == 0 || d >= 3)
+        return d == 0;
+    /* sinc(d) sinc(d/3) from one sine, since sin 3t = (3 - 4 sin t sin t) sin t. */
+    const double t = M_PI / 3 * d, sine = sin(t), square = sine * sine;
+    return (3 - 4 * square) * square / (3 * t * t);
+}
+
+/* Rounds the running total rather than each weight, so that they add up to exactly 1. */
+static void normalise(gf_taps *taps)
+{
+    const double unit = 0x1p-23;
+    double total = 0, sum = 0, given = 0;
+    for (int k = 0; k < taps->count; k++)
+        total += taps->weight[k];
+    if (total == 0) /* rounding put both ends of an area's window just outside it */
+        total = taps->weight[0] = 1;
+    for (int k = 0; k < taps->count; k++) {
+        sum += taps->weight[k];
+        const double due = (double)(int)(sum / total / unit + 0x1p23 + 0.5) - 0x1p23;
+        taps->weight[k] = (float)((due - given) * unit);
+        given = due;
+    }
+}
+
+static void fill_taps(gf_taps *taps, const mapping *m, int i, int most)
+{
+    const double centre = m->start + (i + 0.5) * m->scale;
+    if (m->filter == GF_NEAREST) {
+        *taps = (gf_taps){GF_MIN((int)centre, m->inputs - 1), 1};
+        taps->weight[0] = 1;
+        return;
+    }
+    const double reach = support(m), narrowing = 1 / fmax(m->scale, 1);
+    const int first = GF_CLAMP((int)(centre - reach + 0.5), 0, m->inputs - 1);
+    const int end = GF_MIN((int)(centre + reach + 0.5), m->inputs);
+    *taps = (gf_taps){first, GF_CLAMP(end - first, 1, most)};
+    for (int k = 0; k < taps->count; k++)
+        taps->weight[k] = (float)response(m->filter, (first + k - centre + 0.5) * narrowing);
+    normalise(taps);
+}
+
+/* Places an axis at `*size` in the table, and advances that. */
+static gf_axis place_axis(const mapping *m, int64_t *size)
+{
+    const int most = (int)fmin(floor(2 * support(m)) + 1, m->inputs);
+    const gf_axis axis = {(int)*size, (int)(sizeof(gf_taps) + most * sizeof(float)), most,
+                          m->scale};
+    *size += (int64_t)axis.stride * m->outputs;
+    return axis;
+}
+
+static void fill_axis(void *table, gf_axis axis, const mapping *m)
+{
+    for (int i = 0; i < m->outputs; i++)
+        fill_taps((gf_taps *)gf_taps_at(table, axis, i), m, i, axis.most);
+}
+
+static float cost(const gf_step *step)
+{
+    const gf_resize_args *args = step->args;
+    const double down = args->x.scale * (0.15 + 0.08 * args->y.scale + 0.04 * args->y.most);
+    return (float)(0.3 + down + 0.04 * args->x.most);
+}
+
+bool gf_plan_resize(gf_plan *plan, gf_region region, int width, int height, gf_resize_filter filter,
+                    gf_error *err)
+{
+    const gf_shape in = plan->shape, out = {width, height, in.layout, in.depth};
+    const mapping x = mapping_of(in.width, region.x, region.width, width, filter);
+    const mapping y = mapping_of(in.height, region.y, region.height, height, filter);
+    const bool nearest = x.filter == GF_NEAREST && y.filter == GF_NEAREST;
+    if (nearest && gf_same_shape(in, out) && !gf_has_alpha(in.layout) && x.scale * y.scale == 1)
+        return true;
+
+    int64_t size = 0;
+    gf_resize_args args;
+    args.x = place_axis(&x, &size);
+    args.y = place_axis(&y, &size);
+    gf_step *step = gf_plan_add(plan, nearest ? &nearest_kernels : &resize_kernels, out, &args,
+                                sizeof args, err);
+    if (!step)
+        return false;
+    if (size > INT_MAX)
+        return gf_fail(err, "from %dx%d to %dx%d, the filter's weights would take over 2 GiB",
+                       in.width, in.height, width, height);
+    if (!gf_step_add_table(step, size, err))
+        return false;
+    fill_axis(step->table, args.x, &x);
+    fill_axis(step->table, args.y, &y);
+    /* Neighbouring bands both read the rows under one window, so bands must not be thin. */
+    step->band_rows = nearest ? 0 : GF_RESIZE_CPU_ROWS;
+    step->cost = nearest ? 0.4f : cost(step);
+    return true;
+}
