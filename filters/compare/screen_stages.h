@@ -49,12 +49,12 @@ GF_INLINE void gf_screen_find_trend(const gf_screen_band *band, int column, int 
 enum { GF_PATCH_SIDE = GF_SCREEN_WINDOW + 2 * GF_SCREEN_MARGIN };
 
 /* A window and its margin, smoothed. */
-typedef struct gf_patch {
+typedef struct gf_screen_patch {
     int16_t values[GF_PATCH_SIDE][GF_PATCH_SIDE];
     int contrast;
-} gf_patch;
+} gf_screen_patch;
 
-GF_INLINE void gf_patch_load(gf_patch *patch, const gf_view *image, int column, int row,
+GF_INLINE void gf_patch_load(gf_screen_patch *patch, const gf_view *image, int column, int row,
                              int channel)
 {
     enum { SIDE = GF_PATCH_SIDE + 2 };
@@ -81,7 +81,7 @@ typedef struct gf_interval {
 } gf_interval;
 
 /* The values that a point takes between two heights, in quarters of a pixel. */
-GF_INLINE gf_interval gf_patch_lifted(const gf_patch *patch, int x, int y, gf_interval lift)
+GF_INLINE gf_interval gf_patch_lifted(const gf_screen_patch *patch, int x, int y, gf_interval lift)
 {
     const int own = patch->values[y][x];
     const int ends[] = {lift.low, lift.high};
@@ -97,7 +97,7 @@ GF_INLINE gf_interval gf_patch_lifted(const gf_patch *patch, int x, int y, gf_in
 }
 
 /* Those values after a move sideways, in eighths of a pixel. They come in eighths of a unit. */
-GF_INLINE gf_interval gf_patch_moved(const gf_patch *patch, int x, int y, int slide,
+GF_INLINE gf_interval gf_patch_moved(const gf_screen_patch *patch, int x, int y, int slide,
                                      gf_interval lift)
 {
     const int share = slide < 0 ? -slide : slide;
@@ -109,7 +109,8 @@ GF_INLINE gf_interval gf_patch_moved(const gf_patch *patch, int x, int y, int sl
 }
 
 /* The images move opposite ways, so that both blur alike and their order does not matter. */
-GF_INLINE bool gf_patches_meet(const gf_patch *patches, int slide, gf_interval lift, int tolerance)
+GF_INLINE bool gf_patches_meet(const gf_screen_patch *patches, int slide, gf_interval lift,
+                               int tolerance)
 {
     const gf_interval drop = {-lift.high, -lift.low};
     for (int y = GF_SCREEN_MARGIN; y < GF_SCREEN_MARGIN + GF_SCREEN_WINDOW; y++) {
@@ -123,7 +124,7 @@ GF_INLINE bool gf_patches_meet(const gf_patch *patches, int slide, gf_interval l
     return true;
 }
 
-GF_INLINE bool gf_patches_fit(const gf_patch *patches, gf_interval lift, int percent)
+GF_INLINE bool gf_patches_fit(const gf_screen_patch *patches, gf_interval lift, int percent)
 {
     const int contrast = GF_MAX(patches[0].contrast, patches[1].contrast);
     for (int slide = -GF_SCREEN_SLIDE; slide <= GF_SCREEN_SLIDE; slide++)
@@ -133,13 +134,13 @@ GF_INLINE bool gf_patches_fit(const gf_patch *patches, gf_interval lift, int per
 }
 
 /* Every pixel picks its own height, as hinting lets it. */
-GF_INLINE bool gf_patches_fit_freely(const gf_patch *patches, int percent)
+GF_INLINE bool gf_patches_fit_freely(const gf_screen_patch *patches, int percent)
 {
     const gf_interval any_height = {-GF_SCREEN_LIFT, GF_SCREEN_LIFT};
     return gf_patches_fit(patches, any_height, percent);
 }
 
-GF_INLINE bool gf_patches_fit_in_one_piece(const gf_patch *patches)
+GF_INLINE bool gf_patches_fit_in_one_piece(const gf_screen_patch *patches)
 {
     for (int lift = -GF_SCREEN_LIFT; lift <= GF_SCREEN_LIFT; lift++) {
         const gf_interval one_height = {lift, lift};
@@ -169,7 +170,7 @@ GF_INLINE bool gf_window_is_lopsided(const gf_view *images, int column, int row,
 GF_INLINE bool gf_window_passes(const gf_view *images, int column, int row, int channel, int within,
                                 int around)
 {
-    gf_patch patches[2];
+    gf_screen_patch patches[2];
     for (int side = 0; side < 2; side++)
         gf_patch_load(&patches[side], &images[side], column, row, channel);
     if (gf_screen_needs_one_piece(within, around) && !gf_patches_fit_in_one_piece(patches))

@@ -15,7 +15,7 @@ constexpr int THREADS = 128, ROWS = 16, CHUNK = 16, MAX_RADIUS = 9;
 
 template <int C, int R>
 struct Tile {
-    static constexpr int TAPS = 2 * R + 1, READS = ROWS + 2 * R;
+    static constexpr int READS = ROWS + 2 * R;
     static constexpr int MARGIN = GF_ROUND_UP(R * C, 4);                     // in bytes
     static constexpr int WIDTH = (4 * THREADS - 2 * MARGIN) / CHUNK * CHUNK; // likewise
 
