@@ -22,8 +22,7 @@ typedef struct gf_step gf_step;
  */
 enum { GF_GPU_ALIGN = 16, GF_GPU_SLACK = 256, GF_GPU_ROWS = 65535 };
 
-/* One run of a kernel. All that it points to, but for `step` and `prepared`, is in the device's
- * memory. */
+/* One run of a kernel. Its views, table and scratch are in the device's memory. */
 typedef struct gf_call {
     const gf_step *step;
     gf_view in;        /* at least the rows of gf_step_reads() */
@@ -91,6 +90,7 @@ struct gf_step {
     gf_shape with_shape; /* ...and what the engine converts it to */
 };
 
+/* What the kernels' reads() and scratch() say, or else their defaults. */
 gf_rows gf_step_reads(const gf_step *step, gf_rows out);
 size_t gf_step_scratch(const gf_step *step, gf_tier tier, int rows);
 

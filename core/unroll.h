@@ -2,8 +2,8 @@
 #ifndef GF_CORE_UNROLL_H
 #define GF_CORE_UNROLL_H
 
-#ifdef GF_SANITIZED /* every copy of the body would get checks of its own, which take long to      \
-                       build */
+/* Under sanitizers each copy of the body gets checks of its own, which take long to build. */
+#ifdef GF_SANITIZED
 #define GF_UNROLL(count)
 #else
 #define GF_PRAGMA(text) _Pragma(#text)

@@ -1,5 +1,4 @@
-/* Cuts a step into tiles. Each is a step of its own, over a part of the image as if that were all.
- */
+/* Cuts a step into tiles: steps of their own, which take a part of the image for all of it. */
 #ifndef GF_FILTERS_TILE_H
 #define GF_FILTERS_TILE_H
 
@@ -24,6 +23,10 @@ typedef struct gf_tile {
     gf_buffer args, table;
 } gf_tile;
 
+/*
+ * A step that tile.c does not know is taken for a window: it keeps the size, reaches as far across
+ * as its halo does down, and ignores where a pixel lies. Comparisons' steps are never tiled.
+ */
 bool gf_can_tile(const gf_step *step);
 
 /* Makes the tile that gives a patch of the step's output. Free it even after an error. */

@@ -64,8 +64,7 @@ __device__ constexpr int pair_start(int p)
     return p / 2 * 4 + p % 2;
 }
 
-// Bytes beyond the ends of a row are read as they come, so the samples that depend on them are
-// wrong.
+// Bytes beyond a row's ends are read as they come; window_edge() remakes what depends on them.
 template <class Filter>
 __device__ void window_chunks(const gf_view &in, const gf_view &out, gf_border border,
                               const Filter &filter, int x, int top, bool inside)

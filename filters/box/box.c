@@ -55,7 +55,8 @@ static size_t scratch(const gf_step *step, gf_tier tier, int rows)
 {
     if (tier == GF_TIER_CUDA && step->in.depth == GF_F32)
         return rows * gf_row_bytes(step->in);
-    if (tier == GF_TIER_CUDA) { /* what lies beyond each end of the input's rows */
+    if (tier == GF_TIER_CUDA) {
+        /* The fringes of running.cu: two margins of up to radius + 16 pixels, and a thread's 16. */
         const size_t read = step->whole_input ? step->in.height : rows + 2 * step->halo;
         return read * (2 * GF_MIN(step->halo, GF_BOX_NARROW_RADIUS) + 48) *
                gf_channels(step->in.layout);

@@ -138,7 +138,7 @@ GF_INLINE void slide_planes(uint32_t *restrict columns, size_t plane, gf_box_mov
     }
 }
 
-/* Of the `taps` sums after the first, or with no taps, the difference of two prefix sums. */
+/* Adds up the `taps` sums after the first. With no taps, they are prefix sums, `span` apart. */
 GF_INLINE uint32_t window(const uint32_t *sums, int span, int taps)
 {
     uint32_t sum = taps ? 0 : sums[span] - sums[0];
@@ -174,8 +174,8 @@ GF_INLINE void weighted_row(uint8_t *out, gf_box_rows rows, int width, gf_box_ar
     const size_t plane = rows.plane / sizeof(uint32_t);
     const uint32_t *padded = rows.padded;
     uint32_t *prefix = rows.spare;
-    const int run =
-        args.radius <= 2 ? 128 : GF_ROUND_UP(256 + 8 * args.radius, 64); /* fits level 1 */
+    /* A run's sums fit the level 1 cache. */
+    const int run = args.radius <= 2 ? 128 : GF_ROUND_UP(256 + 8 * args.radius, 64);
     for (int x = 0; x < width; x += run, out += run * channels) {
         const int count = GF_MIN(run, width - x);
         if (args.radius <= 2) {

@@ -22,6 +22,7 @@ void gf_deltas_ref(const gf_call *call)
                                            gf_storage_of(shape)));
 }
 
+/* `step` is NULL if it could not be added. */
 static bool set_cost(gf_step *step)
 {
     if (step) {

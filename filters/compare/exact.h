@@ -19,8 +19,9 @@ typedef struct gf_exact_args {
 GF_DECLARE_KERNELS(gf_exact);
 GF_DECLARE_KERNELS(gf_deltas);
 
-/* Plans an image of bytes that holds a gf_deltas for each stretch of this many pixels in a row. */
 enum { GF_DELTAS_SPAN = 128 };
+
+/* Plans an image of bytes that holds a gf_deltas for each span of that many pixels in a row. */
 bool gf_plan_deltas(gf_plan *plan, const gf_view *b, gf_error *err);
 
 /* Adds up such an image, in one order. */

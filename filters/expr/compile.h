@@ -21,8 +21,7 @@ typedef struct gf_gpu_target {
  */
 bool gf_machine_code(const gf_step *step, gf_gpu_target target, gf_buffer *code);
 
-/* Appends a whole CUDA program and a NUL. It is made of our own text and of numbers, nothing else.
- */
+/* Appends a whole CUDA program and a NUL. None of it is the user's text. */
 bool gf_kernel_source(const gf_step *step, gf_buffer *source, gf_error *err);
 
 /* Loads NVRTC and compiles. `options` ends with NULL. */

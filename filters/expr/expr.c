@@ -68,8 +68,7 @@ static gf_variable channel(const char *name, gf_layout layout, int which)
                          .constant = 1};
 }
 
-/* A formula of the sample alone is a tone curve, and integers have few enough levels for a table.
- */
+/* A formula of the sample alone is a tone curve, which a table can hold for integers. */
 static bool suits_a_table(const gf_step *step)
 {
     const gf_formula *formula = step->table;

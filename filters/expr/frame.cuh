@@ -1,5 +1,4 @@
-// How a GPU's threads share an image, for interpreted and compiled formulas alike. NVRTC reads
-// this.
+// How a GPU's threads share an image, for interpreted and compiled formulas. NVRTC reads this.
 #ifndef GF_FILTERS_EXPR_FRAME_CUH
 #define GF_FILTERS_EXPR_FRAME_CUH
 

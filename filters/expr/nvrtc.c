@@ -1,5 +1,4 @@
-/* NVIDIA's run-time compiler. It is a large library that few jobs need, so it is loaded on demand.
- */
+/* NVIDIA's run-time compiler. It is large and few jobs need it, so it is loaded on demand. */
 #include <dlfcn.h>
 #include <stdio.h>
 

@@ -18,8 +18,7 @@ extern const char *const gf_colormap_names[];
 
 GF_DECLARE_KERNELS(gf_colormap);
 
-/* `map` indexes the names. Without a range, the image's least and greatest finite values are used.
- */
+/* `map` indexes the names. Without a range, it spans the image's finite values. */
 bool gf_plan_colormap(gf_plan *plan, int map, const gf_range *range, gf_error *err);
 
 /* Halving first keeps the differences finite. NaN, as from a range of no width, gives 0. */

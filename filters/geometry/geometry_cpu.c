@@ -91,8 +91,7 @@ GF_INLINE void transpose_square(planes p, int bytes)
 
 enum { BLOCK = 16 };
 
-/* `more` says that pixels follow the block in both images, so that a move may be a byte too long.
- */
+/* With `more`, pixels follow the block in both images, so a move may be a byte too long. */
 GF_INLINE void transpose_block(planes p, bool more, int bytes)
 {
 #ifdef __SSE2__

@@ -33,7 +33,7 @@ typedef struct workspace {
     const uint8_t **sources; /* the input rows under the column */
 } workspace;
 
-/* A local copy can stay in registers, since no store may change it. */
+/* A short filter's data is copied, so that no store may change it and it can stay in registers. */
 GF_INLINE const void *near(void *copy, const void *data, size_t size, kind k)
 {
     return k.taps ? memcpy(copy, data, size) : data;

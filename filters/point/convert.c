@@ -1,4 +1,4 @@
-/* convert, gray and swizzle. */
+/* convert, gray and swizzle: the operations that change layout or depth. */
 #include "filters/op.h"
 #include "filters/point/point.h"
 

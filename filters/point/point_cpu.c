@@ -1,5 +1,4 @@
-/* Runs a program over a few hundred pixels at a time, one plane a channel, so that all vectorises.
- */
+/* Runs a program on a batch of pixels at a time, in a plane a channel, so that it vectorises. */
 #include "core/unroll.h"
 #include "filters/point/point.h"
 #include "filters/rows.h"

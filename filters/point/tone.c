@@ -49,8 +49,7 @@ const gf_op gf_op_invert = {
     .plan = plan_invert,
 };
 
-/* The last level of the darker class, in the split that leaves the most variance between the two.
- */
+/* The last level of the darker class, in the split with the most variance between classes. */
 static int otsu_level(const gf_stats *stats)
 {
     const int bins = gf_bin_count(stats->shape.depth), colors = gf_colors(stats->shape.layout);

@@ -68,7 +68,7 @@ GF_INLINE bool gf_median_by_histogram(const gf_step *step)
 
 GF_ISA_DECLARE(gf_kernel, gf_median_histogram);
 
-/* It keeps them for this many columns, and their borders, at once. */
+/* The columns, besides borders, whose histograms it keeps at once, and the size of each. */
 enum { GF_MEDIAN_STRIP = 512, GF_MEDIAN_COLUMN_BYTES = 17 * 16 * 2 };
 
 GF_END_C

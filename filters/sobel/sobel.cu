@@ -50,8 +50,8 @@ struct SobelBytes {
         // No root of an integer lies near enough to a half for the approximation to round wrongly.
         float length;
         asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(length) : "f"(fmaf(gx, gx, gy * gy)));
-        return __float_as_int(length *
-                              0x1p-125f); // rounds to a multiple of 2^-149, the least float
+        // The product rounds to a multiple of 2^-149, the least float.
+        return __float_as_int(length * 0x1p-125f);
     }
 
     __device__ Words<4> combine(const Row (&rows)[3]) const

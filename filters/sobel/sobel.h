@@ -25,7 +25,7 @@ GF_INLINE uint32_t gf_sobel_magnitude(float gx, float gy, gf_sobel_args args, gf
         return (uint32_t)(int)(GF_MIN(length, 65535.0) + 0.5);
     }
     float length = sqrtf(gx * gx + gy * gy);
-    if (depth == GF_F32) /* where a square could overflow */
+    if (depth == GF_F32) /* one direction needs no square, which could overflow */
         length = args.direction == GF_BOTH ? length : fabsf(gx + gy);
     return gf_sample_of(length * args.scale, depth);
 }

@@ -5,8 +5,7 @@
 #include <immintrin.h>
 #endif
 
-/* Rows are runs of samples in which the next pixel is `next` away, so one loop serves all layouts.
- */
+/* Rows of samples in which the next pixel is `next` away, so one loop serves all layouts. */
 typedef struct source {
     const uint8_t *above, *middle, *below;
     int next;

@@ -16,8 +16,7 @@ typedef struct trial {
 /* Layouts times depths. */
 enum { FORMAT_COUNT = GF_LAYOUT_COUNT * GF_DEPTH_COUNT };
 
-/* Favours sizes that are awkward for vectors, warps and tiles. `format` counts modulo FORMAT_COUNT.
- */
+/* Favours sizes that are awkward for vectors, warps and tiles. `format` wraps at FORMAT_COUNT. */
 gf_shape random_shape(rng *r, int format);
 
 /* Writes "OP EXAMPLE", with a name for any second input. */
