@@ -2,8 +2,14 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <strings.h>
 
 enum { LONGEST = 32 };
+
+static bool alike(char a, char b)
+{
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
 
 /* Insertions, deletions, replacements and swaps of neighbours, whatever the case. */
 static int edit_distance(const char *a, int a_length, const char *b, int b_length)
@@ -15,10 +21,9 @@ static int edit_distance(const char *a, int a_length, const char *b, int b_lengt
                 cost[i][j] = i + j;
                 continue;
             }
-            const bool same = tolower((unsigned char)a[i - 1]) == tolower((unsigned char)b[j - 1]);
             int best = GF_MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-            best = GF_MIN(best, cost[i - 1][j - 1] + !same);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+            best = GF_MIN(best, cost[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]));
+            if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
                 best = GF_MIN(best, cost[i - 2][j - 2] + 1);
             cost[i][j] = best;
         }
@@ -29,7 +34,7 @@ static int edit_distance(const char *a, int a_length, const char *b, int b_lengt
 void gf_suggestion_offer(gf_suggestion *suggestion, const char *name)
 {
     const int typed = (int)strnlen(suggestion->word, LONGEST), known = (int)strnlen(name, LONGEST);
-    const bool abbreviated = typed >= 3 && strncmp(suggestion->word, name, typed) == 0;
+    const bool abbreviated = typed >= 3 && strncasecmp(suggestion->word, name, typed) == 0;
     const int distance = abbreviated ? 1 : edit_distance(suggestion->word, typed, name, known);
     if (distance <= (known + 2) / 3 && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = name;

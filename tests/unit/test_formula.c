@@ -77,6 +77,8 @@ static void errors_name_the_column(void **state)
         {"2 x", "column 3: expected an operator, not 'x'"},
         {"x)", "column 2: expected an operator, not ')'"},
         {"1 + sqr(x)", "column 5: unknown function 'sqr'; did you mean 'sqrt'?"},
+        {"EPX(x)", "column 1: unknown function 'EPX'; did you mean 'exp'?"},
+        {"SMOOTH(x)", "column 1: unknown function 'SMOOTH'; did you mean 'smoothstep'?"},
         {"x*z", "column 3: unknown name 'z'; the names are x, y, pi and e"},
         {"sin x", "column 5: expected '('"},
         {"atan2(x)", "column 8: atan2 takes 2 arguments"},
