@@ -182,11 +182,27 @@ static bool check_example(const subject *s, rng *r, const char *example, gf_shap
     return planned;
 }
 
+/* Options take these on trust. */
+static void check_params(const gf_param *params)
+{
+    gf_error err;
+    gf_options options;
+    int count = 0;
+    while (params && params[count].name)
+        count++;
+    assert_in_range(count, 0, GF_MAX_PARAMS);
+    gf_options_init(&options, params);
+    for (int i = 0; i < count; i++)
+        if (params[i].fallback)
+            assert_ok(gf_options_set(&options, i, params[i].fallback, &err));
+}
+
 static void check_operation(void **state)
 {
     enum { ATTEMPTS = 5000 };
     const subject *s = *state;
     rng r = {test_seed()};
+    check_params(s->op->params);
     for (const char *const *example = s->op->examples; *example; example++) {
         for (int i = 0; i < test_rounds(2) * (FORMAT_COUNT + GF_LAYOUT_COUNT); i++) {
             const int format = i % (FORMAT_COUNT + GF_LAYOUT_COUNT); /* 8 bits twice: most paths */
