@@ -1,5 +1,6 @@
 """field and expr, against NumPy in double and the published colour maps."""
 
+import cv2
 import numpy as np
 import pytest
 from support import DTYPES, assert_within_1, full, noise
@@ -67,14 +68,12 @@ def palette(gf, name):
 
 @pytest.mark.parametrize("name", ["viridis", "magma", "turbo"])
 def test_colour_maps_match_opencv(gf, name):
-    cv2 = pytest.importorskip("cv2")
     ramp = np.arange(256, dtype=np.uint8)[None]
     expected = cv2.applyColorMap(ramp, getattr(cv2, f"COLORMAP_{name.upper()}"))[0, :, ::-1]
     assert np.abs(palette(gf, name) - expected).max() <= 2
 
 
 def test_coolwarm_is_straight_in_morelands_polar_lab(gf):
-    cv2 = pytest.importorskip("cv2")
     share = np.abs(np.linspace(-1, 1, 256))
     warm = np.arange(256) >= 128
     size, saturation = 88 - 8 * share, 1.08 * share

@@ -33,7 +33,7 @@ def test_sobel_worked_values(gf):
 
 
 def window_sums(image, radius, border):
-    """Exact, in Python's integers."""
+    """Exact, from a table of integer sums."""
     wide = padded(image, radius, border)
     table = np.pad(wide.cumsum(0).cumsum(1), [(1, 0), (1, 0), (0, 0)])
     n = 2 * radius + 1

@@ -105,7 +105,7 @@ static float operand(rng *r, int row)
 
 static void append_function(char *text, size_t size, int function)
 {
-    static const char *const operators[] = {
+    static const char *const operators[GF_F_CONSTANT] = {
         [GF_F_NEGATE] = "-r",     [GF_F_ADD] = "r+g",
         [GF_F_SUBTRACT] = "r-g",  [GF_F_MULTIPLY] = "r*g",
         [GF_F_DIVIDE] = "r/g",    [GF_F_SQUARE] = "r^2",

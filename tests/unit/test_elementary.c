@@ -102,7 +102,7 @@ static void special_values_are_those_of_c(void **state)
 static void angles_near_quarter_turns_keep_their_digits(void **state)
 {
     (void)state;
-    for (const subject *s = subjects; s->function != GF_F_ASIN; s++) {
+    for (const subject *s = subjects; s->function != GF_F_ASIN; s++) { /* sin, cos and tan */
         for (int k = 1; k < 50000; k++)
             check(s, (float)(k * M_PI_2), 0);
         check(s, 0x1.f37c8ap+95f, 0); /* within 2e-9 of one */

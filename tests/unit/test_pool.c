@@ -1,3 +1,4 @@
+/* The thread pool, and the turnstile that keeps its items in order. */
 #include <stdatomic.h>
 #include <unistd.h>
 
