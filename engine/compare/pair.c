@@ -67,11 +67,15 @@ static bool decode(void *arg, int item, int seat, gf_error *err)
                      &s->times, err);
 }
 
-/* Comparing only the first frames could pass two different animations. */
-static bool check_frames(const side *s, const gf_read_options *options, gf_error *err)
+bool gf_check_one_frame(gf_reader *reader, const gf_read_options *options, gf_error *err)
 {
-    const gf_file_info *info = gf_reader_info(s->reader);
-    return info->frames <= 1 || options->frame_given ||
+    if (options->frame_given)
+        return true;
+    const gf_file_info *info = gf_reader_info(reader);
+    bool several = info->frames > 1;
+    if (!several && !gf_reader_next(reader, &several, err)) /* a pipe's were not counted */
+        return false;
+    return !several ||
            gf_fail(err, "%s: it has several frames; choose one with --frame", info->name);
 }
 
@@ -92,7 +96,7 @@ bool gf_pair_load(gf_context *context, const gf_compare_job *job, gf_pair *pair,
     result->b = l.sides[1].plan.shape;
     ok = ok && plan_promotion(l.sides, err) && gf_pool_run(context->pool, 2, 2, decode, &l, err);
     for (side *s = l.sides; s < l.sides + 2; s++) {
-        ok = ok && (!s->reader || check_frames(s, &job->reading.read, err));
+        ok = ok && (!s->reader || gf_check_one_frame(s->reader, &job->reading.read, err));
         gf_times_add(&result->times, &s->times);
         gf_plan_free(&s->plan);
         gf_reader_close(s->reader);

@@ -13,6 +13,12 @@ bool gf_pair_load(gf_context *context, const gf_compare_job *job, gf_pair *pair,
                   gf_comparison *result, gf_error *err);
 void gf_pair_free(gf_pair *pair);
 
+/*
+ * Once a file's rows are read, fails if it has more frames and none was chosen. Comparing only the
+ * first frames could pass two different animations.
+ */
+bool gf_check_one_frame(gf_reader *reader, const gf_read_options *options, gf_error *err);
+
 /* Images of different sizes are laid on each other at their top left corners. */
 GF_INLINE gf_area gf_pair_overlap(const gf_pair *pair)
 {

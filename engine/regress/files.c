@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/compare/pair.h"
 #include "io/input.h"
 #include "io/png/check.h"
 
@@ -68,8 +69,7 @@ bool gf_check_image(const char *path, const gf_input_options *options, gf_shape 
     const bool ok =
         gf_plan_file(&plan, reader, &(gf_chain){0}, options, err) &&
         ((png && gf_png_rows_are_sound(path, info->shape)) || read_through(reader, err)) &&
-        (info->frames <= 1 || alone.frame_given ||
-         gf_fail(err, "%s: it has several frames; choose one with --frame", path));
+        gf_check_one_frame(reader, &alone, err);
     *shape = plan.shape;
     gf_plan_free(&plan);
     gf_reader_close(reader);

@@ -301,6 +301,18 @@ def test_several_frames_need_frame(gf):
     assert report(gf, "a.tiff", "b.png", "--frame", 1)["max_delta"] == 9
 
 
+@pytest.mark.parametrize(
+    ("header", "options"), [(b"P5 2 1 255\n", []), (b"", ["--raw", "2x1:gray"])], ids=["pgm", "raw"]
+)
+def test_several_frames_on_a_pipe_need_frame_too(gf, header, options):
+    first, second = header + b"\1\2", header + b"\3\4"
+    (gf.dir / "a").write_bytes(first)
+    command = "diff", "a", "-", *options
+    gf.ok(*command, input=first)
+    assert "standard input: it has several frames" in gf.fails(*command, input=first + second)
+    gf.ok(*command, "--frame", 0, input=first + second)
+
+
 def test_profiles_count_only_if_both_have_one(gf, rng):
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = srgb.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
