@@ -1,5 +1,6 @@
 #include "engine/compare/ignore.h"
 
+#include "engine/tree.h"
 #include "filters/compare/pixels.h"
 
 static bool shows(uint32_t sample, gf_depth depth)
@@ -34,13 +35,16 @@ static bool check_mask(const char *name, gf_shape mask, const gf_pair *pair, gf_
 static bool add_mask(gf_context *context, const gf_compare_job *job, const gf_pair *pair,
                      const gf_view *ignored, gf_error *err)
 {
+    const char *path = job->options->mask;
     gf_input_options reading = job->reading;
     reading.read.frame = 0;
     reading.read.frame_given = false;
+    const gf_format *format = reading.read.raw ? gf_image_format(path) : NULL;
+    if (format && format != gf_raw_format())
+        reading.read.raw = NULL;
     gf_view mask;
-    const bool ok =
-        gf_load_image(context, job->options->mask, &reading, &mask, &(gf_times){0}, err) &&
-        check_mask(job->options->mask, mask.shape, pair, err);
+    const bool ok = gf_load_image(context, path, &reading, &mask, &(gf_times){0}, err) &&
+                    check_mask(path, mask.shape, pair, err);
     if (ok)
         mark_mask(ignored, &mask);
     gf_image_free(&mask);

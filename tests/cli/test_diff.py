@@ -313,6 +313,15 @@ def test_several_frames_on_a_pipe_need_frame_too(gf, header, options):
     gf.ok(*command, "--frame", 0, input=first + second)
 
 
+def test_raw_frames_take_a_mask_of_any_format(gf):
+    for name, samples in {"a": b"\1\2\3", "b": b"\1\7\7", "mask.raw": b"\0\0\xff"}.items():
+        (gf.dir / name).write_bytes(samples)
+    gf.ok("convert", "mask.raw", "mask.png", "--raw", "3x1:gray")
+    for mask in "mask.raw", "mask.png":
+        result = report(gf, "a", "b", "--raw", "3x1:gray", "--mask", mask)
+        assert (result["compared_pixels"], result["diff_pixels"]) == (2, 1)
+
+
 def test_profiles_count_only_if_both_have_one(gf, rng):
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = srgb.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
