@@ -1,6 +1,4 @@
 /* `gpufilter batch`: from directory to directory. */
-#include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -8,21 +6,6 @@
 #include "tools/process.h"
 #include "tools/progress.h"
 #include "tools/text.h"
-
-/* Each thread holds three files open, and the usual limit is 1024. */
-static void allow_many_open_files(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
-/* Streams share the driver's eight queues, and one that waits for the engines holds up the others.
- */
-static void ask_for_more_queues(void)
-{
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", 0);
-}
 
 typedef struct printer {
     bool json, shares_terminal;

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 
 #include "core/compiler.h"
 
@@ -49,7 +50,19 @@ void keep_freed_memory(void)
 #endif
 }
 
+void allow_many_open_files(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 void ask_for_few_queues(void)
 {
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
+}
+
+void ask_for_more_queues(void)
+{
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", 0);
 }

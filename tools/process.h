@@ -14,7 +14,13 @@ void die_if_interrupted(void);
 /* Otherwise each file's buffers go back to the system, and the next pays to fault them in. */
 void keep_freed_memory(void);
 
+/* Each of a batch's threads holds three files open, and the usual limit is 1024. */
+void allow_many_open_files(void);
+
 /* The driver makes eight queues by default, which takes longer than one image's work does. */
 void ask_for_few_queues(void);
+
+/* A stream that waits for the JPEG engines holds up the others that share its queue. */
+void ask_for_more_queues(void);
 
 #endif
