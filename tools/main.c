@@ -1,8 +1,8 @@
 #include <errno.h>
-#include <signal.h>
 
 #include "engine/arguments.h"
 #include "tools/command.h"
+#include "tools/process.h"
 #include "tools/text.h"
 
 static bool is_flag(const char *name)
@@ -85,12 +85,7 @@ static int dispatch(char **words, int count, gf_error *err)
 
 int main(int argc, char **argv)
 {
-    /* A closed pipe or a file size limit becomes a failed write, with a message and status 2. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    /* Whole lines, so that the programs of a pipeline do not mix their messages. */
-    setvbuf(stderr, NULL, _IOLBF, 0);
-
+    prepare_streams();
     gf_error err = {0};
     int status = dispatch(argv + 1, argc - 1, &err);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_ERROR) {

@@ -1,15 +1,31 @@
 #include "tools/process.h"
 
+#include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "core/compiler.h"
 
 static const int stopping_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static atomic_int caught;
+
+void prepare_streams(void)
+{
+    /* A file that took a closed stream's number would get what is printed. These still fail. */
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0)
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    /* A closed pipe or a file size limit becomes a failed write, with a message and status 2. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    /* Whole lines, so that the programs of a pipeline do not mix their messages. */
+    setvbuf(stderr, NULL, _IOLBF, 0);
+}
 
 static void die_of(int number)
 {

@@ -4,6 +4,9 @@
 
 #include <stdbool.h>
 
+/* Before any file is opened or anything is printed. */
+void prepare_streams(void);
+
 /* From now on, a signal that would stop the process is only noted. */
 void catch_signals(void);
 bool interrupted(void);

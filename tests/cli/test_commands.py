@@ -255,6 +255,19 @@ def test_a_closed_pipe_is_an_error(gf, photo):
     os.close(writing)
 
 
+def test_no_file_takes_the_place_of_a_closed_stream(gf, photo):
+    error = gf.fails("batch", "gray", ".", "out", "--json", preexec_fn=lambda: os.close(1))
+    assert "standard output" in error
+    (records,) = (gf.dir / "out/.gpufilter").glob("*.records")
+    assert b'"status"' not in records.read_bytes()
+
+    # The warning of a second frame is printed while the output is open.
+    frame = Image.fromarray(photo)
+    frame.save(gf.dir / "two.tif", save_all=True, append_images=[frame])
+    gf.ok("convert", "two.tif", "out.ppm", preexec_fn=lambda: os.closerange(0, 3))
+    assert np.array_equal(pixels(gf.dir / "out.ppm"), photo)
+
+
 def test_images_are_not_written_to_a_terminal(gf, photo):
     near, far = os.openpty()
     assert "terminal" in gf.fails("sobel", "in.png", "-", stdout=far)
