@@ -33,8 +33,7 @@ static void print_outcome(void *arg, const gf_outcome *outcome, const gf_tally *
         print_field(", \"status\": ", names[outcome->status]);
         print_field(", \"error\": ", outcome->error);
         puts("}");
-        fflush(
-            stdout); /* whole lines, for readers that follow along and shards that share a pipe */
+        flush_output(); /* for readers that follow along, and shards that share a pipe */
     } else if (outcome->status == GF_PLANNED) {
         print_plain(stdout, outcome->input);
         fputs(" -> ", stdout);

@@ -1,5 +1,3 @@
-#include <errno.h>
-
 #include "engine/arguments.h"
 #include "tools/command.h"
 #include "tools/process.h"
@@ -88,7 +86,7 @@ int main(int argc, char **argv)
     prepare_streams();
     gf_error err = {0};
     int status = dispatch(argv + 1, argc - 1, &err);
-    if ((fflush(stdout) != 0 || ferror(stdout)) && status != EXIT_ERROR) {
+    if (!flush_output() && status != EXIT_ERROR) {
         gf_error_errno(&err, "standard output");
         status = EXIT_ERROR;
     }

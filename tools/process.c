@@ -1,5 +1,6 @@
 #include "tools/process.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
@@ -25,6 +26,15 @@ void prepare_streams(void)
     signal(SIGXFSZ, SIG_IGN);
     /* Whole lines, so that the programs of a pipeline do not mix their messages. */
     setvbuf(stderr, NULL, _IOLBF, 0);
+}
+
+bool flush_output(void)
+{
+    static int cause; /* a later flush has nothing left to fail on */
+    if ((fflush(stdout) != 0 || ferror(stdout)) && !cause)
+        cause = errno ? errno : EIO;
+    errno = cause;
+    return !cause;
 }
 
 static void die_of(int number)

@@ -7,6 +7,9 @@
 /* Before any file is opened or anything is printed. */
 void prepare_streams(void);
 
+/* False, with the first cause in errno, if any write to standard output has failed. */
+bool flush_output(void);
+
 /* From now on, a signal that would stop the process is only noted. */
 void catch_signals(void);
 bool interrupted(void);

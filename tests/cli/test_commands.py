@@ -250,8 +250,8 @@ def test_out_of_memory_is_an_error(gf):
 def test_a_closed_pipe_is_an_error(gf, photo):
     reading, writing = os.pipe()
     os.close(reading)
-    for args in [("sobel", "in.png", "-"), ("info", "in.png")]:
-        assert "standard output" in gf.fails(*args, stdout=writing)
+    for line in ["sobel in.png -", "info in.png", "batch gray . out --json", "manual"]:
+        assert "standard output: Broken pipe" in gf.fails(*line.split(), stdout=writing)
     os.close(writing)
 
 
