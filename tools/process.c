@@ -64,8 +64,10 @@ void catch_signals(void)
 
 void die_if_interrupted(void)
 {
-    if (caught)
+    if (caught) {
+        flush_output();
         die_of(caught);
+    }
 }
 
 void keep_freed_memory(void)

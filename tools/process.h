@@ -14,7 +14,7 @@ bool flush_output(void);
 void catch_signals(void);
 bool interrupted(void);
 
-/* Dies of the noted signal, so that a shell stops the loop or the script that we are in. */
+/* Flushes, and dies of the noted signal, so that a shell stops the script that we are in. */
 void die_if_interrupted(void);
 
 /* Otherwise each file's buffers go back to the system, and the next pays to fault them in. */

@@ -1,12 +1,10 @@
 """`regress --update` accepts the actual images, and loses nothing by accident."""
 
 import resource
-import shutil
 import subprocess
 
-import pytest
 from suites import AWKWARD_NAMES, TREES, canvas, contents, mixed, pair, put, statuses
-from support import PROGRAM, noise
+from support import PROGRAM, noise, strace
 
 
 def refused(gf, *args, **options):
@@ -102,19 +100,19 @@ def test_a_late_failure_leaves_everything_as_it_was(gf, rng):
     assert "symbolic link" in refused(gf)
 
 
-@pytest.mark.skipif(not shutil.which("strace"), reason="there is no strace")
 def test_signals_leave_no_half_update(gf):
     mixed(gf)
     before = contents(gf.dir / "base")
 
     def interrupt(signal):
-        strace = ["strace", "-fqq", "-o/dev/null", f"--inject=fdatasync:signal={signal}:when=2"]
-        done = subprocess.run([*strace, PROGRAM, "regress", *TREES, "--update"], cwd=gf.dir)
+        command = [*strace(f"--inject=fdatasync:signal={signal}:when=2"), PROGRAM, "regress"]
+        done = subprocess.run([*command, *TREES, "--update"], cwd=gf.dir, stdout=subprocess.PIPE)
         assert done.returncode < 0
+        return done.stdout
 
     interrupt("KILL")
     assert before.items() < contents(gf.dir / "base").items()
     assert len(statuses(gf, status=1)) == 4
     put(gf.dir / "new/same.png", canvas((7, 7)))
-    interrupt("TERM")
+    assert b"4 of 4 images accepted" in interrupt("TERM")
     assert contents(gf.dir / "base") == contents(gf.dir / "new")
