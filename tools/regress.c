@@ -1,7 +1,4 @@
 /* `gpufilter regress`: compares two directories of images. */
-#include <signal.h>
-#include <unistd.h>
-
 #include "core/clock.h"
 #include "engine/regress/gallery.h"
 #include "engine/tree.h"
@@ -46,6 +43,12 @@ static bool save(const char *path, void (*write)(FILE *, const results *), const
     return ok;
 }
 
+static bool junit_takes_standard_output(const invocation *call)
+{
+    const char *junit = call->groups[REGRESSING].values[OPT_JUNIT].text;
+    return junit && strcmp(junit, "-") == 0;
+}
+
 static bool tell(const invocation *call, const results *r, gf_error *err)
 {
     const gf_suite *suite = r->suite;
@@ -53,7 +56,10 @@ static bool tell(const invocation *call, const results *r, gf_error *err)
     for (int i = 0; i < suite->count && !r->updated; i++)
         if (suite->cases[i].error)
             say("%s", suite->cases[i].error);
-    call->groups[REPORTING].values[OPT_JSON].given ? print_results_json(r) : print_listing(r);
+    if (call->groups[REPORTING].values[OPT_JSON].given)
+        print_results_json(r);
+    else
+        write_listing(junit_takes_standard_output(call) ? stderr : stdout, r);
     gf_path page;
     return (!suite->report ||
             save(gf_join(&page, suite->report, GF_REPORT_PAGE), write_page, r, err)) &&
@@ -101,6 +107,10 @@ static int conclude(const invocation *call, const gf_suite *suite, gf_error *err
 
 static int run_regress(invocation *call, gf_error *err)
 {
+    if (junit_takes_standard_output(call) && call->groups[REPORTING].values[OPT_JSON].given) {
+        gf_error_set(err, "standard output: it cannot take both --junit and --json");
+        return EXIT_ERROR;
+    }
     keep_freed_memory();
     const gf_options *options = &call->groups[REGRESSING];
     const gf_value *values = options->values;

@@ -79,23 +79,23 @@ sentence describe_results(const results *r)
     return s;
 }
 
-void print_listing(const results *r)
+void write_listing(FILE *file, const results *r)
 {
     static const char *const deeds[GF_VERDICTS] = {NULL, "updated", "added", "removed", "updated"};
     const gf_suite *suite = r->suite;
     for (const gf_case *c = suite->cases; c < suite->cases + suite->count; c++) {
         if (c->verdict == GF_SAME || (c->error && !r->updated))
             continue;
-        printf("%-8s ", (r->updated ? deeds : verdict_names)[c->verdict]);
-        print_plain(stdout, c->path);
+        fprintf(file, "%-8s ", (r->updated ? deeds : verdict_names)[c->verdict]);
+        print_plain(file, c->path);
         if (c->present[GF_BASELINE] && c->present[GF_ACTUAL]) {
-            fputs(": ", stdout);
-            print_plain(stdout, describe_case(c).text);
+            fputs(": ", file);
+            print_plain(file, describe_case(c).text);
         }
-        putchar('\n');
+        fputc('\n', file);
     }
     if (suite->verdicts[GF_SAME] < suite->count)
-        puts(describe_results(r).text);
+        fprintf(file, "%s\n", describe_results(r).text);
 }
 
 static void print_case_json(const gf_case *c)

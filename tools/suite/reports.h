@@ -23,10 +23,11 @@ sentence describe_case(const gf_case *c);
 /* Such as "3 of 500 images failed: 2 changed, 1 added". */
 sentence describe_results(const results *r);
 
-/* On standard output: a line for each case that differs, or else all of them as JSON. */
-void print_listing(const results *r);
+/* All the cases, on standard output. */
 void print_results_json(const results *r);
 
+/* A line for each case that differs. */
+void write_listing(FILE *file, const results *r);
 void write_junit(FILE *file, const results *r);
 void write_page(FILE *file, const results *r);
 
