@@ -1,5 +1,7 @@
 #include "tools/command.h"
 
+#include <ctype.h>
+
 #include "core/suggest.h"
 #include "tools/topic.h"
 
@@ -26,20 +28,50 @@ bool find_command(invocation *call, const char *name, gf_error *err)
     return call->command != NULL;
 }
 
-int fail_usage(const invocation *call, gf_error *err)
+/* Such as "-resize", which other tools take for an option. */
+static const char *option_with_one_minus(const invocation *call)
+{
+    for (int i = 0; i < call->count; i++) {
+        const char *word = call->arguments[i];
+        if (word[0] == '-' && isalpha((uint8_t)word[1]) && !strpbrk(word, "./^*("))
+            return word;
+    }
+    return NULL;
+}
+
+bool fail_usage(const invocation *call, gf_error *err)
 {
     const topic t = topic_of(call->command, call->op);
-    gf_error_set(err, "%s: wrong number of arguments (%d); usage: gpufilter %s", t.name,
-                 call->count, t.usage);
-    return EXIT_ERROR;
+    const char *stray = option_with_one_minus(call);
+    if (stray)
+        return gf_fail(err,
+                       "%s: '%.100s' is not an option: those start with --; usage: gpufilter %s",
+                       t.name, stray, t.usage);
+    return gf_fail(err, "%s: wrong number of arguments (%d); usage: gpufilter %s", t.name,
+                   call->count, t.usage);
+}
+
+bool check_arguments(const invocation *call, gf_error *err)
+{
+    if (call->count < call->command->fewest || call->count > call->command->most)
+        return fail_usage(call, err);
+    for (int i = 0; i < call->count; i++) {
+        if (!*call->arguments[i]) { /* as from a shell's variable that is not set */
+            const topic t = topic_of(call->command, call->op);
+            return gf_fail(err, "%s: argument %d cannot be empty; usage: gpufilter %s", t.name,
+                           i + 1, t.usage);
+        }
+    }
+    return true;
 }
 
 bool take_chain(const invocation *call, gf_chain *chain, int others, gf_error *err)
 {
     if (!gf_chain_parse(chain, call->arguments[0], err))
         return false;
-    if (call->count == 1 + others - gf_chain_generates(chain))
-        return true;
-    fail_usage(call, err);
-    return false;
+    const bool generates = gf_chain_generates(chain);
+    if (generates && call->count == 1 + others)
+        return gf_fail(err, "%s: %s reads no image, so leave out IN", call->command->name,
+                       chain->stages->op->name);
+    return call->count == 1 + others - generates || fail_usage(call, err);
 }

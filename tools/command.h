@@ -36,8 +36,11 @@ extern const command operation_command, run_command, batch_command, diff_command
 /* Sets `call`'s command and operation from a name. */
 bool find_command(invocation *call, const char *name, gf_error *err);
 
-/* Sets an error that shows the usage, and returns EXIT_ERROR. */
-int fail_usage(const invocation *call, gf_error *err);
+/* Fails unless the arguments are as many as the command can take, and none is empty. */
+bool check_arguments(const invocation *call, gf_error *err);
+
+/* Sets an error for a wrong number of arguments, and returns false. */
+bool fail_usage(const invocation *call, gf_error *err);
 
 /* Parses the first argument as a chain. `others` must follow, less one if it reads no image. */
 bool take_chain(const invocation *call, gf_chain *chain, int others, gf_error *err);

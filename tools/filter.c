@@ -41,21 +41,26 @@ static bool filter_file(const invocation *call, gf_chain *chain, const char *inp
     return ok;
 }
 
+/* An argument may stand for a parameter: EXPR in "field EXPR OUT", TOP in "blend IN TOP OUT". */
+static bool take_parameter(invocation *call, gf_error *err)
+{
+    const gf_op *op = call->op;
+    if (!op->generates && call->count == 2)
+        return true;
+    const int index = op->generates ? 0 : gf_second_input_param(op);
+    if (index < 0 || (op->generates && call->count != 2))
+        return fail_usage(call, err);
+    if (call->op_options.values[index].given)
+        return gf_fail(err, "%s: %s is given twice, as an argument and as --%s", op->name,
+                       op->params[index].placeholder, op->params[index].name);
+    return gf_options_set(&call->op_options, index, call->arguments[call->count - 2], err);
+}
+
 static int run_operation(invocation *call, gf_error *err)
 {
-    /* The parameter that may be given as an argument instead: EXPR in "field EXPR OUT", TOP in
-     * "blend BASE TOP OUT". */
-    const gf_op *op = call->op;
-    const int param = op->generates ? 0 : call->count == 3 ? gf_second_input_param(op) : -1;
-    const bool free_param = param >= 0 && !call->op_options.values[param].given;
-    if (op->generates ? call->count != 2 || !free_param : call->count == 3 && !free_param)
-        return fail_usage(call, err);
-    if (free_param &&
-        !gf_options_set(&call->op_options, param, call->arguments[call->count - 2], err))
-        return EXIT_ERROR;
-
     gf_chain chain = {0};
-    const bool ok = gf_chain_append(&chain, op, &call->op_options, err) &&
+    const bool ok = take_parameter(call, err) &&
+                    gf_chain_append(&chain, call->op, &call->op_options, err) &&
                     filter_file(call, &chain, call->arguments[0], err);
     gf_chain_free(&chain);
     return ok ? EXIT_DONE : EXIT_ERROR;

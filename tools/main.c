@@ -1,15 +1,29 @@
 #include "engine/arguments.h"
-#include "tools/command.h"
 #include "tools/process.h"
 #include "tools/text.h"
+#include "tools/topic.h"
 
-static bool is_flag(const char *name)
+/* The option of this name that any command or operation has, or NULL. */
+static const gf_param *find_anywhere(const char *name)
 {
-    for (int g = 0; g < GROUP_COUNT; g++)
-        for (const gf_param *param = group_params[g]; param->name; param++)
-            if (param->type == GF_PARAM_FLAG && strcmp(param->name, name) == 0)
-                return true;
-    return false;
+    topic t;
+    for (int i = 0; topic_at(i, &t); i++) {
+        const option_list list = list_options(t.op, t.groups);
+        for (const gf_param *const *param = list.items; *param; param++)
+            if (strcmp((*param)->name, name) == 0)
+                return *param;
+    }
+    return NULL;
+}
+
+/* An unknown option leaves a command's name alone, so that the option is what gets blamed. */
+static bool takes_as_value(const char *option, const char *next)
+{
+    if (strchr(option, '='))
+        return false;
+    const gf_param *param = find_anywhere(option + 2);
+    return param ? param->type != GF_PARAM_FLAG
+                 : !find_command(&(invocation){0}, next, &(gf_error){0});
 }
 
 /* The first word that is neither an option nor an option's value, or NULL. */
@@ -17,9 +31,12 @@ static const char *command_word(char **words, int count)
 {
     for (int i = 0; i < count; i++) {
         const char *word = words[i];
+        const bool last = i + 1 == count;
+        if (strcmp(word, "--") == 0)
+            return last ? NULL : words[i + 1];
         if (gf_is_option(word))
-            i += !strchr(word, '=') && !is_flag(word + 2);
-        else if (!gf_short_flag(word) && strcmp(word, "--") != 0)
+            i += !last && takes_as_value(word, words[i + 1]);
+        else if (!gf_short_flag(word))
             return word;
     }
     return NULL;
@@ -70,8 +87,8 @@ static int dispatch(char **words, int count, gf_error *err)
     } else if (!call.command) {
         gf_error_set(err, "no command was given; see 'gpufilter help'");
         return EXIT_ERROR;
-    } else if (call.count < call.command->fewest || call.count > call.command->most) {
-        return fail_usage(&call, err);
+    } else if (!check_arguments(&call, err)) {
+        return EXIT_ERROR;
     } else {
         const int status = call.command->run(&call, err);
         if (status == EXIT_ERROR && gf_is_option(err->text)) /* one that the command parses */

@@ -69,6 +69,7 @@ def test_options_go_anywhere(gf, photo):
     expected = gf.ok("box", "--radius", 3, "in.png", "-")
     assert gf.ok("--radius=3", "box", "in.png", "-") == expected
     assert gf.ok("--device", "cpu", "box", "in.png", "-", "--radius", 3) == expected
+    gf.ok("--layout", "gray", "--strip", "convert", "in.png", "out.png")
     for name in ["-x.png", "--radius"]:
         (gf.dir / name).write_bytes((gf.dir / "in.png").read_bytes())
     assert gf.ok("box", "-x.png", "--radius", 3, "-") == expected
@@ -185,6 +186,14 @@ def test_version(gf):
         ("sobl in.png out.png", "did you mean 'sobel'"),
         ("sobel in.png", "usage: gpufilter sobel"),
         ("sobel in.png in.png out.png", "usage: gpufilter sobel"),
+        ("--verbos sobel in.png out.png", "sobel: unknown option '--verbos'; did you mean"),
+        ("--raduis 2 box in.png out.png", "did you mean '--radius'"),
+        ("-- --strip sobel out.png", "unknown command '--strip'"),
+        ("box -radius 2 in.png out.png", "'-radius' is not an option"),
+        ("sobel '' out.png", "sobel: argument 1 cannot be empty"),
+        ("field x in.png out.png", "usage: gpufilter field"),
+        ("run 'field x' in.png out.png", "field reads no image, so leave out IN"),
+        ("blend --with in.png in.png in.png out.png", "TOP is given twice"),
         ("box --raduis 2 in.png out.png", "did you mean '--radius'"),
         ("box --radius 1001 in.png out.png", "from 0 to 1000"),
         ("box --radius 1.5 in.png out.png", "whole number"),
