@@ -15,7 +15,7 @@ typedef struct printer {
 static void print_field(const char *before, const char *text)
 {
     fputs(before, stdout);
-    text ? print_json(text) : (void)fputs("null", stdout);
+    print_json(text);
 }
 
 static void print_outcome(void *arg, const gf_outcome *outcome, const gf_tally *tally)
@@ -57,9 +57,7 @@ static void print_codecs(const gf_tally *tally)
 static void print_ending(const gf_batch *batch, const gf_tally *tally, int threads, bool verbose,
                          double seconds)
 {
-    if (tally->warning.text[0])
-        say("warning: the CPU did some of the work, because the GPU failed: %s",
-            tally->warning.text);
+    warn_of_fallback(&tally->warning, "some of the work");
     if (verbose && batch->shard.count > 0)
         say("shard %jd/%jd", (intmax_t)batch->shard.index, (intmax_t)batch->shard.count);
     if (verbose && tally->reason) {
@@ -82,8 +80,7 @@ static bool run_on(const invocation *call, gf_context *context, gf_chain *chain,
     const char *include[GF_MAX_REPEATS + 1], *exclude[GF_MAX_REPEATS + 1];
     gf_options_list(options, OPT_INCLUDE, include);
     gf_options_list(options, OPT_EXCLUDE, exclude);
-    printer p = {call->groups[REPORTING].values[OPT_JSON].given, isatty(STDOUT_FILENO),
-                 progress_start()};
+    printer p = {wants_json(call), isatty(STDOUT_FILENO), progress_start()};
     gf_batch batch = {
         .job.chain = chain,
         .file_hash = hash_file_options(call->groups),
@@ -111,8 +108,7 @@ static bool run_on(const invocation *call, gf_context *context, gf_chain *chain,
         gf_run_batch(context, &batch, tally, err);
     progress_clear(&p.bar);
     if (ok)
-        print_ending(&batch, tally, threads, call->groups[GENERAL].values[OPT_VERBOSE].given,
-                     gf_now() - start);
+        print_ending(&batch, tally, threads, is_verbose(call), gf_now() - start);
     return ok;
 }
 

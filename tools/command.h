@@ -17,6 +17,16 @@ typedef struct invocation {
     int count;
 } invocation;
 
+GF_INLINE bool is_verbose(const invocation *call)
+{
+    return call->groups[GENERAL].values[OPT_VERBOSE].given;
+}
+
+GF_INLINE bool wants_json(const invocation *call)
+{
+    return call->groups[REPORTING].values[OPT_JSON].given;
+}
+
 struct command {
     const char *name, *arguments, *summary, *details;
     const char *example; /* without the program's name */

@@ -41,7 +41,7 @@ static void print_devices(gf_context *context, bool json)
 
 static int devices(invocation *call, gf_error *err)
 {
-    const bool json = call->groups[REPORTING].values[OPT_JSON].given;
+    const bool json = wants_json(call);
     gf_context context;
     const bool ok = open_context(call->groups, &context, err);
     if (ok) {

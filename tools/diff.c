@@ -1,49 +1,16 @@
-#include "tools/diff.h"
-
+/* `gpufilter diff`: compares two images. */
 #include <inttypes.h>
 
 #include "core/clock.h"
 #include "tools/command.h"
+#include "tools/comparison.h"
 #include "tools/process.h"
 #include "tools/text.h"
 
-static void print_number(const char *key, double value)
-{
-    printf(", \"%s\": ", key);
-    isfinite(value) ? printf("%.9g", value) : printf("null");
-}
-
-void print_comparison(const gf_comparison *r, bool with_ssim)
-{
-    printf("\"same\": %s, \"metric\": \"%s\"", r->same ? "true" : "false", r->metric);
-    printf(", \"a\": {\"width\": %d, \"height\": %d}, \"b\": {\"width\": %d, \"height\": %d}",
-           r->a.width, r->a.height, r->b.width, r->b.height);
-    printf(", \"compared_pixels\": %" PRId64 ", \"diff_pixels\": %" PRId64
-           ", \"excused_pixels\": %" PRId64,
-           r->compared_pixels, r->diff_pixels, r->excused_pixels);
-    print_number("max_delta", r->max_delta);
-    print_number("psnr", r->psnr);
-    if (with_ssim)
-        print_number("ssim", r->ssim);
-    printf(", \"regions\": [");
-    for (int i = 0; i < r->region_count; i++) {
-        const gf_area *area = &r->regions[i].area;
-        printf("%s{\"x\": %d, \"y\": %d, \"width\": %d, \"height\": %d}", i ? ", " : "", area->x,
-               area->y, area->width, area->height);
-    }
-    printf("], \"moves\": [");
-    for (int i = 0; i < r->move_count; i++) {
-        const gf_move *move = &r->moves[i];
-        printf("%s{\"lines\": \"%s\", \"from\": %d, \"count\": %d, \"by\": %d}", i ? ", " : "",
-               move->columns ? "columns" : "rows", move->from, move->count, move->by);
-    }
-    putchar(']');
-}
-
-static void print_object(const gf_comparison *r, const gf_compare_options *options)
+static void print_object(const gf_comparison *r)
 {
     putchar('{');
-    print_comparison(r, options->ssim);
+    print_comparison(r);
     puts("}");
 }
 
@@ -101,8 +68,8 @@ static bool draws_to_standard_output(const invocation *call)
 static void print_result(const invocation *call, const gf_compare_job *job, const gf_comparison *r)
 {
     FILE *out = draws_to_standard_output(call) ? stderr : stdout;
-    if (call->groups[REPORTING].values[OPT_JSON].given)
-        print_object(r, job->options);
+    if (wants_json(call))
+        print_object(r);
     else if (!r->same)
         print_failure(out, job, r);
     else if (gf_compare_asks_for_ssim(&call->groups[COMPARING]))
@@ -111,7 +78,7 @@ static void print_result(const invocation *call, const gf_compare_job *job, cons
 
 static void say_how(const gf_comparison *r, int threads, double seconds)
 {
-    say("device %s, %d thread%s: %s", r->device, threads, threads == 1 ? "" : "s", r->reason);
+    say_device(r->device, threads, r->reason);
     say("compared %s with %s by %s in %.1f ms", describe_shape(r->a).text,
         describe_shape(r->b).text, r->metric, seconds * 1000);
     say_times(&r->times);
@@ -131,7 +98,7 @@ static bool configure(const invocation *call, int threads, gf_compare_options *o
                             .format = files.format,
                             .writing = files.writing,
                             .device = files.device};
-    if (draws_to_standard_output(call) && call->groups[REPORTING].values[OPT_JSON].given)
+    if (draws_to_standard_output(call) && wants_json(call))
         return gf_fail(err, "standard output: it cannot take both the diff image and --json");
     return gf_compare_check_unused(&call->groups[COMPARING], err) &&
            gf_compare_configure(&call->groups[COMPARING], options, err);
@@ -149,9 +116,9 @@ static int diff(invocation *call, gf_error *err)
     const bool ok = open_context(call->groups, &context, err) &&
                     configure(call, gf_pool_threads(context.pool), &options, &job, err) &&
                     gf_compare_files(&context, &job, &result, err);
-    if (ok && result.warning.text[0])
-        say("warning: the CPU did the work, because the GPU failed: %s", result.warning.text);
-    if (ok && call->groups[GENERAL].values[OPT_VERBOSE].given)
+    if (ok)
+        warn_of_fallback(&result.warning, "the work");
+    if (ok && is_verbose(call))
         say_how(&result, gf_pool_threads(context.pool), gf_now() - start);
     if (ok)
         print_result(call, &job, &result);

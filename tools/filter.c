@@ -33,9 +33,9 @@ static bool filter_file(const invocation *call, gf_chain *chain, const char *inp
     const bool ok = open_context(call->groups, &context, err) &&
                     configure_job(call->groups, gf_pool_threads(context.pool), &job, err) &&
                     gf_run_job(&context, &job, &report, err);
-    if (ok && report.warning.text[0])
-        say("warning: the CPU did the work, because the GPU failed: %s", report.warning.text);
-    if (ok && call->groups[GENERAL].values[OPT_VERBOSE].given)
+    if (ok)
+        warn_of_fallback(&report.warning, "the work");
+    if (ok && is_verbose(call))
         print_report(&report, gf_pool_threads(context.pool), gf_now() - start);
     gf_context_close(&context);
     return ok;

@@ -89,8 +89,7 @@ static bool describe_file(const invocation *call, const char *path, gf_error *er
         const gf_file_info *info = gf_reader_info(reader);
         const gf_resolution dpi =
             in_dpi(info->metadata.resolution, options.orient && info->orientation >= 5);
-        const bool json = call->groups[REPORTING].values[OPT_JSON].given;
-        (json ? print_object : print_line)(path, info, upright.shape, dpi, &profile);
+        (wants_json(call) ? print_object : print_line)(path, info, upright.shape, dpi, &profile);
     }
     gf_plan_free(&upright);
     gf_reader_close(reader);

@@ -56,7 +56,7 @@ static bool tell(const invocation *call, const results *r, gf_error *err)
     for (int i = 0; i < suite->count && !r->updated; i++)
         if (suite->cases[i].error)
             say("%s", suite->cases[i].error);
-    if (call->groups[REPORTING].values[OPT_JSON].given)
+    if (wants_json(call))
         print_results_json(r);
     else
         write_listing(junit_takes_standard_output(call) ? stderr : stdout, r);
@@ -84,10 +84,12 @@ static bool judge(const invocation *call, gf_suite *suite, gf_error *err)
     suite->reading = input_options(call->groups, threads);
     ok = ok && gf_suite_judge(&context, suite, err);
     gf_context_close(&context);
-    if (ok && call->groups[GENERAL].values[OPT_VERBOSE].given)
-        say("device %s, %d thread%s: %d image%s in %.0f ms", suite->device_name, threads,
-            threads == 1 ? "" : "s", suite->count, suite->count == 1 ? "" : "s",
-            (gf_now() - start) * 1000);
+    if (ok && is_verbose(call)) {
+        char pace[64];
+        snprintf(pace, sizeof pace, "%d image%s in %.0f ms", suite->count,
+                 suite->count == 1 ? "" : "s", (gf_now() - start) * 1000);
+        say_device(suite->device_name, threads, pace);
+    }
     return ok;
 }
 
@@ -107,7 +109,7 @@ static int conclude(const invocation *call, const gf_suite *suite, gf_error *err
 
 static int run_regress(invocation *call, gf_error *err)
 {
-    if (junit_takes_standard_output(call) && call->groups[REPORTING].values[OPT_JSON].given) {
+    if (junit_takes_standard_output(call) && wants_json(call)) {
         gf_error_set(err, "standard output: it cannot take both --junit and --json");
         return EXIT_ERROR;
     }

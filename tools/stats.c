@@ -97,7 +97,7 @@ static int stats(invocation *call, gf_error *err)
     const bool ok =
         open_context(call->groups, &context, err) && measure_file(call, &context, &result, err);
     if (ok)
-        print_stats(call->arguments[0], &result, call->groups[REPORTING].values[OPT_JSON].given);
+        print_stats(call->arguments[0], &result, wants_json(call));
     gf_stats_free(&result);
     gf_context_close(&context);
     return ok ? EXIT_DONE : EXIT_ERROR;

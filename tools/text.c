@@ -70,6 +70,10 @@ void print_script_string(FILE *file, const char *text)
 
 void print_json(const char *text)
 {
+    if (!text) {
+        fputs("null", stdout);
+        return;
+    }
     putchar('"');
     while (*text) {
         uint32_t code;
@@ -95,6 +99,17 @@ void say(const char *format, ...)
     print_plain(stderr, line);
     fputc('\n', stderr);
     funlockfile(stderr);
+}
+
+void warn_of_fallback(const gf_error *cause, const char *share)
+{
+    if (cause->text[0])
+        say("warning: the CPU did %s, because the GPU failed: %s", share, cause->text);
+}
+
+void say_device(const char *device, int threads, const char *remark)
+{
+    say("device %s, %d thread%s: %s", device, threads, threads == 1 ? "" : "s", remark);
 }
 
 void say_times(const gf_times *t)

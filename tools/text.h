@@ -15,11 +15,17 @@ void print_xml(FILE *file, const char *text);
 /* What print_plain shows, as a JSON string that can stand inside an HTML script element. */
 void print_script_string(FILE *file, const char *text);
 
-/* A JSON string on standard output. Broken UTF-8 becomes U+FFFD. */
+/* A JSON string on standard output, or null for NULL. Broken UTF-8 becomes U+FFFD. */
 void print_json(const char *text);
 
 /* One line on standard error, after the program's name. */
 void say(const char *format, ...) GF_PRINTF(1);
+
+/* Says that the CPU did a `share` of the work in the GPU's place, unless `cause` is empty. */
+void warn_of_fallback(const gf_error *cause, const char *share);
+
+/* Lines of --verbose. */
+void say_device(const char *device, int threads, const char *remark);
 void say_times(const gf_times *t);
 
 typedef struct shape_text {

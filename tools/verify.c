@@ -39,7 +39,7 @@ static void take_verdict(void *arg, const gf_verdict *verdict)
 
 static int verify(invocation *call, gf_error *err)
 {
-    tally t = {.json = call->groups[REPORTING].values[OPT_JSON].given, .same = true};
+    tally t = {.json = wants_json(call), .same = true};
     gf_chain chain;
     gf_context context = {0};
     bool ok = take_chain(call, &chain, 1, err) && open_context(call->groups, &context, err);

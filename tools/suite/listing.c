@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "tools/diff.h"
+#include "tools/comparison.h"
 #include "tools/suite/reports.h"
 #include "tools/text.h"
 
@@ -103,10 +103,10 @@ static void print_case_json(const gf_case *c)
     fputs("{\"path\": ", stdout);
     print_json(c->path);
     printf(", \"status\": \"%s\", \"error\": ", verdict_names[c->verdict]);
-    c->error ? print_json(c->error) : (void)fputs("null", stdout);
+    print_json(c->error);
     if (c->comparison) {
         fputs(", ", stdout);
-        print_comparison(c->comparison, !isnan(c->comparison->ssim));
+        print_comparison(c->comparison);
     }
     putchar('}');
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/regress/gallery.h"
+#include "tools/comparison.h"
 #include "tools/suite/reports.h"
 #include "tools/text.h"
 
@@ -31,25 +32,16 @@ static void write_pictures(FILE *file, const gf_case *c)
         write_picture(file, c, "diff", gf_case_extent(c));
 }
 
-static void write_regions(FILE *file, const gf_comparison *comparison)
-{
-    fprintf(file, ",\"diff_pixels\":%" PRId64 ",\"regions\":[", comparison->diff_pixels);
-    for (int i = 0; i < comparison->region_count; i++) {
-        const gf_area *area = &comparison->regions[i].area;
-        fprintf(file, "%s{\"x\":%d,\"y\":%d,\"width\":%d,\"height\":%d}", i ? "," : "", area->x,
-                area->y, area->width, area->height);
-    }
-    fputc(']', file);
-}
-
 static void write_case(FILE *file, const gf_case *c)
 {
     fputs("{\"path\":", file);
     print_script_string(file, c->path);
     fprintf(file, ",\"status\":\"%s\",\"summary\":", verdict_names[c->verdict]);
     print_script_string(file, describe_case(c).text);
-    if (c->verdict == GF_CHANGED)
+    if (c->verdict == GF_CHANGED) {
+        fprintf(file, ",\"diff_pixels\":%" PRId64, c->comparison->diff_pixels);
         write_regions(file, c->comparison);
+    }
     fputs(",\"pictures\":{", file);
     if (has_pictures(c))
         write_pictures(file, c);
