@@ -72,19 +72,32 @@ static void print_stats(const char *path, const gf_stats *stats, bool json)
     printf("%s", json ? "]}\n" : "");
 }
 
+static void say_how(const gf_device *device, int threads, bool chosen, const gf_times *times)
+{
+    char name[128];
+    snprintf(name, sizeof name, "%s (%s)", device->name, device->model);
+    say_device(name, threads, chosen ? "it was asked for" : "counting is quicker than decoding");
+    say_times(times);
+}
+
 static bool measure_file(const invocation *call, gf_context *context, gf_stats *stats,
                          gf_error *err)
 {
     gf_choice choice;
     if (!chosen_device(call->groups, &choice, err))
         return false;
-    if (choice.kind == GF_AUTO) /* counting is quicker than any decoding */
+    const bool chosen = choice.kind != GF_AUTO;
+    if (!chosen)
         choice.kind = GF_CPU;
-    const gf_input_options options = input_options(call->groups, gf_pool_threads(context->pool));
+    const int threads = gf_pool_threads(context->pool);
+    const gf_input_options options = input_options(call->groups, threads);
     gf_reader *reader = gf_reader_open(call->arguments[0], &options.read, err);
     gf_device *device = reader ? gf_open_choice(context, choice, err) : NULL;
-    const bool ok = device && gf_measure(context, device, (gf_source){.reader = reader}, stats,
-                                         &(gf_times){0}, err);
+    gf_times times = {0};
+    const bool ok =
+        device && gf_measure(context, device, (gf_source){.reader = reader}, stats, &times, err);
+    if (ok && is_verbose(call))
+        say_how(device, threads, chosen, &times);
     gf_device_close(device);
     gf_reader_close(reader);
     return ok;

@@ -175,6 +175,12 @@ def test_verbose_names_the_device_and_the_times(gf, photo):
         assert word in done.stderr
 
 
+@pytest.mark.parametrize("line", ["stats in.png", "diff in.png in.png", "regress . ."])
+def test_commands_that_report_name_their_device_too(gf, photo, line):
+    done = gf.run(*line.split(), "-v", "--device", "ref", "--threads", 1)
+    assert done.stderr.startswith(b"gpufilter: device ref (plain loops), 1 thread: ")
+
+
 def test_version(gf):
     assert re.fullmatch(rb"gpufilter \d+\.\d+\.\d+\n", gf.ok("--version"))
 
