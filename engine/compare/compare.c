@@ -80,12 +80,6 @@ static void complete_marks(const state *s)
     }
 }
 
-static int64_t pixels_compared(const gf_view *marks)
-{
-    return (int64_t)marks->shape.width * marks->shape.height -
-           gf_count_marks(marks, GF_MARK_IGNORED);
-}
-
 /* Over the windows that lie inside the image, unless it is smaller than one. */
 static double mean_ssim(const gf_survey *survey)
 {
@@ -112,12 +106,11 @@ static void measure(const state *s)
     gf_comparison *r = s->result;
     gf_find_regions(&s->marks, r);
     r->excused_pixels = gf_count_marks(&s->marks, GF_MARK_EXCUSED);
-    r->compared_pixels = pixels_compared(&s->marks);
+    r->compared_pixels = gf_count_compared(&s->marks);
 
-    /* Three samples a pixel whatever the layout, so that an opaque alpha channel changes nothing.
-     */
-    const double samples =
-        3.0 * (double)(gf_sizes_differ(r) ? pixels_compared(&s->survey.marks) : r->compared_pixels);
+    /* Three samples a pixel in any layout, so that an opaque alpha channel changes nothing. */
+    const double samples = 3.0 * (double)(gf_sizes_differ(r) ? gf_count_compared(&s->survey.marks)
+                                                             : r->compared_pixels);
     const double full = gf_full_value(s->pair.a.shape.depth);
     const gf_deltas deltas = s->survey.deltas;
     r->max_delta = deltas.largest * 255 / full;
@@ -149,7 +142,7 @@ bool gf_compare_files(gf_context *context, const gf_compare_job *job, gf_compari
                       gf_error *err)
 {
     *result = (gf_comparison){.metric = job->options->metric->name};
-    err->kind = GF_OTHER_ERROR; /* an interruption says nothing */
+    err->kind = GF_OTHER_ERROR; /* it is read below, and an interruption leaves it unset */
     state s = {.context = context, .job = job, .result = result};
     const bool ok = check_standard_input(job, err) &&
                     (!job->picture || gf_check_picture(job, err)) &&

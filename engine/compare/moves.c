@@ -60,7 +60,7 @@ static uint64_t fingerprint(const uint8_t *bytes, size_t size)
     return key;
 }
 
-/* Each byte of a row has a sum of its own, which vectorises; a pixel's then make its column's. */
+/* Hashes down each byte of the rows, which vectorises, and then joins the bytes of each pixel. */
 static bool key_columns(const search *s, lines *side, gf_error *err)
 {
     const size_t size = gf_row_bytes(side->image->shape);
@@ -226,7 +226,7 @@ static void find_changed(search *s, gf_area within)
     }
 }
 
-/* Looks at the differences in an area, which are `weight` of them all. */
+/* Looks for moves in an area that holds the share `weight` of all the differences. */
 static bool attempt(search *s, gf_area within, double weight, gf_error *err)
 {
     if (s->best.share >= weight / 2)

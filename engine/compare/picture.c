@@ -4,10 +4,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "engine/compare/save.h"
 #include "engine/compare/thumbnail.h"
 #include "engine/job.h"
 #include "filters/compare/picture.h"
-#include "filters/point/point.h"
 
 typedef struct signature {
     char xmp[400];
@@ -45,15 +45,7 @@ static bool encode(gf_context *context, const gf_compare_job *job, gf_plan *plan
     gf_write_options options = job->writing;
     if (gf_keeps_metadata(format, &options))
         options.metadata.xmp = (gf_buffer){.data = (uint8_t *)s.xmp, .size = strlen(s.xmp)};
-    const gf_shape shape = gf_storable_shape(format, &options, plan->shape);
-    gf_writer *writer = NULL;
-    const bool ok = gf_plan_convert(plan, shape.layout, shape.depth, err) &&
-                    (writer = gf_writer_open(job->picture, format, &options, shape, err)) &&
-                    gf_render(context, context->cpu, plan, (gf_source){0},
-                              (gf_sink){.writer = writer}, times, err) &&
-                    gf_writer_commit(writer, err);
-    gf_writer_close(writer);
-    return ok;
+    return gf_save_plan(context, plan, (gf_source){0}, job->picture, format, &options, times, err);
 }
 
 /* Drawing a part again is quicker than decoding the picture. */

@@ -25,6 +25,12 @@ int64_t gf_count_marks(const gf_view *marks, gf_mark mark)
     return count;
 }
 
+int64_t gf_count_compared(const gf_view *marks)
+{
+    return (int64_t)marks->shape.width * marks->shape.height -
+           gf_count_marks(marks, GF_MARK_IGNORED);
+}
+
 /* The last box near this one, or -1. */
 static int find_near(const finder *f, gf_area area)
 {

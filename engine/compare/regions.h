@@ -6,6 +6,9 @@
 
 int64_t gf_count_marks(const gf_view *marks, gf_mark mark);
 
+/* The pixels that are not ignored. */
+int64_t gf_count_compared(const gf_view *marks);
+
 /* Sets the result's regions, which never touch each other, and its count of differing pixels. */
 void gf_find_regions(const gf_view *marks, gf_comparison *result);
 

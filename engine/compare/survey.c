@@ -17,7 +17,7 @@ typedef struct state {
     gf_view spans; /* what the deltas' plan makes */
 
     gf_device *device;
-    gf_view images[IMAGE_COUNT]; /* within its reach */
+    gf_view images[IMAGE_COUNT]; /* where the device can read them */
 } state;
 
 static bool make_plans(state *s, const gf_compare_options *options, gf_error *err)

@@ -1,6 +1,6 @@
 #include "engine/compare/thumbnail.h"
 
-#include "filters/point/point.h"
+#include "engine/compare/save.h"
 #include "filters/resize/resize.h"
 
 enum { WIDTH = 144, HEIGHT = 108 };
@@ -31,17 +31,9 @@ static bool plan_close_up(gf_plan *plan, gf_area subject, gf_error *err)
 bool gf_write_thumbnail(gf_context *context, gf_plan *plan, gf_source source,
                         const gf_change *changes, int change_count, const char *path, gf_error *err)
 {
-    const gf_format *png = gf_output_format(path, "png", err);
-    const gf_write_options options = {.compression = 1, .threads = gf_pool_threads(context->pool)};
     if (!plan_close_up(plan, subject_of(plan->shape, changes, change_count), err))
         return gf_fail_in(err, "%s", path);
-    const gf_shape shape = gf_storable_shape(png, &options, plan->shape);
-    gf_writer *writer = NULL;
-    const bool ok = gf_plan_convert(plan, shape.layout, shape.depth, err) &&
-                    (writer = gf_writer_open(path, png, &options, shape, err)) &&
-                    gf_render(context, context->cpu, plan, source, (gf_sink){.writer = writer},
-                              &(gf_times){0}, err) &&
-                    gf_writer_commit(writer, err);
-    gf_writer_close(writer);
-    return ok;
+    const gf_write_options options = gf_picture_options(context);
+    return gf_save_plan(context, plan, source, path, gf_output_format(path, "png", err), &options,
+                        &(gf_times){0}, err);
 }

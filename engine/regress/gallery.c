@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/hash.h"
+#include "engine/compare/save.h"
 #include "engine/compare/thumbnail.h"
 #include "engine/job.h"
 #include "engine/regress/files.h"
@@ -81,11 +82,6 @@ bool gf_gallery_open(const char *report, gf_error *err)
     gf_join(&path, report, GF_PICTURES_DIRECTORY "/");
     return gf_make_directories(path.text, path.text + 1, true, err) &&
            remove_pictures(path.text, err);
-}
-
-gf_write_options gf_picture_options(const gf_context *context)
-{
-    return (gf_write_options){.compression = 1, .threads = gf_pool_threads(context->pool)};
 }
 
 /* Without metadata, so that no tag turns the picture away from its boxes. */

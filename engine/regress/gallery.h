@@ -24,6 +24,4 @@ bool gf_gallery_add(gf_context *context, const gf_suite *suite, const gf_case *c
  */
 const char *gf_picture_path(gf_path *path, const char *report, const gf_case *c, const char *role);
 
-gf_write_options gf_picture_options(const gf_context *context);
-
 #endif

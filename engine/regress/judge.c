@@ -4,6 +4,7 @@
 
 #include "engine/compare/ignore.h"
 #include "engine/compare/regions.h"
+#include "engine/compare/save.h"
 #include "engine/regress/files.h"
 #include "engine/regress/gallery.h"
 
@@ -33,8 +34,8 @@ static bool judge_copies(gf_context *context, const gf_compare_job *job, gf_comp
     const gf_shape marks = {result->a.width, result->a.height, GF_GRAY, GF_U8};
     gf_view ignored;
     const bool ok = gf_map_ignored(context, job, &shapes, marks, &ignored, err);
-    result->compared_pixels = (int64_t)marks.width * marks.height -
-                              (ignored.data ? gf_count_marks(&ignored, GF_MARK_IGNORED) : 0);
+    result->compared_pixels =
+        ok && ignored.data ? gf_count_compared(&ignored) : (int64_t)marks.width * marks.height;
     gf_image_free(&ignored);
     return ok;
 }

@@ -49,7 +49,7 @@ typedef struct gf_suite {
     int count, verdicts[GF_VERDICTS];
     gf_path inner[GF_SIDES]; /* where a tree lies strictly inside the other; or else empty */
     bool related;            /* the trees have an image in common, be it included or not */
-    gf_buffer drafts; /* that a killed update left in the baseline; each path ends with a NUL */
+    gf_buffer drafts; /* those left in the baseline by a killed update; a NUL ends each path */
     char device_name[128];
 } gf_suite;
 
