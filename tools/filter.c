@@ -93,7 +93,7 @@ const command run_command = {
     .summary = "Apply several operations in one go",
     .details = "CHAIN is a shell pipeline without the program and file names, such as 'gray | box "
                "--radius 2 | sobel'. It gives the pixels of that pipeline, with one decode, "
-               "upload, download and encode.",
+               "upload, download and encode. IN is left out if the chain starts with field.",
     .example = "run 'gray | box --radius 2 | sobel' in.png out.png",
     .groups = FILTER_GROUPS,
     .fewest = 2,

@@ -35,7 +35,8 @@ static const gf_param batching[] = {
 static const gf_param regressing[] = {
     [OPT_REPORT] = {"report", GF_PARAM_TEXT, "DIR",
                     .help = "Write DIR/index.html, with pictures of what fails."},
-    [OPT_JUNIT] = {"junit", GF_PARAM_TEXT, "FILE", .help = "Write the results as JUnit XML."},
+    [OPT_JUNIT] = {"junit", GF_PARAM_TEXT, "FILE",
+                   .help = "Write the results as JUnit XML; - is standard output."},
     [OPT_CONFIG] = {"config", GF_PARAM_TEXT, "FILE",
                     .help = "Read options for each glob from JSON."},
     [OPT_UPDATE] = {"update", GF_PARAM_FLAG,
@@ -66,8 +67,9 @@ static const gf_param device[] = {
 };
 
 static const gf_param threading[] = {
-    {"threads", GF_PARAM_INTEGER, "N", "By default, the CPUs that affinity and cgroup allow.",
-     .min = 1, .max = 1024},
+    {"threads", GF_PARAM_INTEGER, "N",
+     "How many CPU threads to use. By default, as many as affinity and cgroup allow.", .min = 1,
+     .max = 1024},
     {0},
 };
 
@@ -78,7 +80,7 @@ static const gf_param reading[] = {
                .help = "opencv reads and writes through OpenCV even where a direct codec exists.",
                .fallback = "auto", .choices = (const char *const[]){"auto", "opencv", NULL}},
     [NO_ORIENT] = {"no-orient", GF_PARAM_FLAG,
-                   .help = "Leave images as stored, whatever their tags."},
+                   .help = "Leave images as stored, whatever their orientation tags."},
     [SRGB] = {"srgb", GF_PARAM_FLAG, .help = "Convert colours to sRGB on reading."},
     [FRAME] = {"frame", GF_PARAM_INTEGER, "N", "Which frame or page of a file to read, from 0.",
                "0", .min = 0, .max = 1e9},
@@ -101,7 +103,7 @@ static const gf_param writing[] = {
                 .help = "The output's format, if not that of its extension (png for -)."},
     [QUALITY] = {"quality", GF_PARAM_INTEGER, "N", "For JPEG and WebP.", "90", .min = 1,
                  .max = 100},
-    [SUBSAMPLING] = {"subsampling", GF_PARAM_CHOICE, .help = "JPEG's chroma resolution.",
+    [SUBSAMPLING] = {"subsampling", GF_PARAM_CHOICE, "J:a:b", .help = "JPEG's chroma resolution.",
                      .fallback = "4:2:0",
                      .choices = (const char *const[]){"4:2:0", "4:2:2", "4:4:4", NULL}},
     [COMPRESSION] = {"compression", GF_PARAM_INTEGER, "N", "For PNG and TIFF; 1 is the fastest.",

@@ -61,7 +61,8 @@ const command verify_command = {
     .summary = "Run a chain on every device and compare the bytes",
     .details =
         "Prints each device's time from memory to memory, the time in its kernels over all "
-        "threads, and whether its result is the reference's. The status is 1 if any differs.",
+        "threads, and whether its result is the reference's. The status is 1 if any differs. "
+        "IN is left out if the chain starts with field.",
     .example = "verify 'box --radius 9 | sobel' in.png",
     .groups = 1 << REPORTING | 1 << THREADING | 1 << READING | 1 << HEADERLESS,
     .fewest = 1,

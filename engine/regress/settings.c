@@ -216,10 +216,14 @@ static bool check_outline(const gf_settings *s, gf_error *err)
             known |= strcmp(member->string, keys[i]) == 0;
             gf_suggestion_offer(&suggestion, keys[i]);
         }
-        if (!known) {
+        if (known)
+            continue;
+        if (suggestion.best)
             gf_error_unknown(err, "key", "", &suggestion);
-            return false;
-        }
+        else
+            gf_error_set(err, "unknown key '%.100s'; the keys are version, defaults and rules",
+                         member->string);
+        return false;
     }
     return true;
 }

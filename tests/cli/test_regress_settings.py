@@ -81,6 +81,7 @@ MISTAKES = {
     "{}": 's.json: it needs "version": 1',
     '{"version": 2, "novelty": 1}': "s.json: version 2 needs a newer gpufilter",
     '{"version": 1, "rule": []}': "s.json: unknown key 'rule'; did you mean 'rules'?",
+    '{"version": 1, "metric": "yiq"}': "the keys are version, defaults and rules",
     '{"version": 1, "rules": {}}': '"rules" must be a list',
     '{"version": 1, "rules": [7]}': "rule 1: expected an object",
     '{"version": 1, "rules": [{}]}': 'rule 1: a rule needs a "glob"',
