@@ -5,21 +5,22 @@
 #include "filters/plan.h"
 
 #define GF_GPU_START_SECONDS 0.24
-#define GF_GPU_STOP_SECONDS 0.10 /* pinned buffers, and leaving the driver */
-#define GF_ENGINES_START_SECONDS 0.7
-#define GF_ENGINES_STOP_SECONDS 0.25
-#define GF_GPU_CORES 300 /* CPU cores that a modest GPU is worth */
+#define GF_GPU_STOP_SECONDS 0.10     /* pinned buffers, and leaving the driver */
+#define GF_ENGINES_SETUP_SECONDS 0.7 /* what starting and stopping them adds to a batch */
+#define GF_GPU_CORES 300             /* CPU cores that a modest GPU is worth */
 
 /* For each file of a batch: in the driver, where threads take turns, and waiting for the GPU. */
 #define GF_DRIVER_SECONDS 50e-6
 #define GF_TRIPS_SECONDS 1e-3
+#define GF_DECODING_TRIPS_SECONDS 5e-3
 
 /* Of one thread for each sample, PNG and JPEG alike. */
 #define GF_DECODE_SECONDS 2.5e-9
 #define GF_ENCODE_SECONDS 2e-9
 
-/* For each sample: the engines of a GPU together. */
+/* For each sample: the engines of a GPU together. They spare its kernels this share of decoding. */
 #define GF_ENGINES_SECONDS 0.04e-9
+#define GF_ENGINES_RELIEF 0.4
 
 /* For each byte: copied through a pinned buffer, or made or used in one. */
 #define GF_COPY_SECONDS 0.3e-9

@@ -13,7 +13,14 @@ static size_t bytes_of(gf_shape shape)
     return gf_stride(shape) * shape.height;
 }
 
-bool gf_worth_offloading(const gf_context *context, gf_shape shape)
+/* However short a file is, a GPU's thread takes as long over its share as a core over 2 MB. */
+bool gf_worth_decoding_on_gpu(const gf_context *context, const gf_reader *reader)
+{
+    return gf_reader_decoding_load(reader).samples > 8 * context->least_offload_bytes &&
+           bytes_of(gf_reader_info(reader)->shape) <= MAX_IMAGE_BYTES;
+}
+
+bool gf_worth_encoding_on_gpu(const gf_context *context, gf_shape shape)
 {
     return gf_row_bytes(shape) * shape.height >= context->least_offload_bytes &&
            bytes_of(shape) <= MAX_IMAGE_BYTES;
@@ -27,30 +34,48 @@ static bool has_room(const gf_device *device, const gf_plan *plan)
     return !device->allowance || largest <= device->allowance / IMAGES_IN_ALLOWANCE;
 }
 
+/* Takes over the source's image, and leaves the plan's in `result` for the caller to free. */
+static bool render_on_device(gf_context *context, gf_device *device, gf_plan *plan,
+                             gf_source source, gf_view *result, gf_times *times, gf_error *err)
+{
+    if (source.on_device && plan->count == 0) {
+        *result = source.image;
+        return true;
+    }
+    const bool ok = gf_device_image_alloc(device, result, plan->shape, err) &&
+                    gf_render(context, device, plan, source,
+                              (gf_sink){.image = *result, .on_device = true}, times, err);
+    gf_device_image_free(device, &source.image);
+    return ok;
+}
+
 bool gf_render_file(gf_context *context, gf_device *device, gf_engines *engines, gf_plan *plan,
                     gf_reader *reader, gf_writer *writer, gf_offloaded *offloaded, gf_times *times,
                     gf_error *err)
 {
     const bool able = device->remote && has_room(device, plan);
-    gf_view decoded = {0}, result = {0};
-    bool ok = true;
-    if (able && engines && reader && gf_worth_offloading(context, gf_reader_info(reader)->shape))
-        ok = gf_reader_read_to(reader, engines, &decoded, times, err);
+    gf_decoded decoded = {0};
+    bool ok = !(able && reader && gf_worth_decoding_on_gpu(context, reader)) ||
+              gf_reader_read_to(reader, device, engines, &decoded, times, err);
+    const bool decodes = decoded.image.data != NULL;
+    const gf_source source = {decodes ? NULL : reader, decoded.image, decodes};
 
     /* A PNG's bytes depend on its encoder, so this choice rests on nothing that varies. */
     const bool encodes =
-        able && gf_writer_suits_devices(writer) && gf_worth_offloading(context, plan->shape);
-    *offloaded = (gf_offloaded){decoded.data != NULL, encodes};
-    ok = ok && (!encodes || gf_device_image_alloc(device, &result, plan->shape, err));
-
-    const gf_source source = {decoded.data ? NULL : reader, decoded, decoded.data != NULL};
-    const gf_sink sink = {encodes ? NULL : writer, result, encodes};
-    ok = ok && gf_render(context, device, plan, source, sink, times, err);
-    gf_device_image_free(device, &decoded);
+        able && gf_writer_suits_devices(writer) && gf_worth_encoding_on_gpu(context, plan->shape);
+    *offloaded = (gf_offloaded){decodes, encodes, decoded.by_engines};
+    if (!ok || !encodes) {
+        ok =
+            ok && gf_render(context, device, plan, source, (gf_sink){.writer = writer}, times, err);
+        gf_device_image_free(device, &decoded.image);
+        return ok;
+    }
 
     const size_t scratch =
         device->allowance ? device->allowance / SCRATCHES_IN_ALLOWANCE : SIZE_MAX;
-    ok = ok && (!encodes || gf_writer_write_from(writer, device, &result, scratch, times, err));
+    gf_view result = {0};
+    ok = render_on_device(context, device, plan, source, &result, times, err) &&
+         gf_writer_write_from(writer, device, &result, scratch, times, err);
     gf_device_image_free(device, &result);
     return ok;
 }

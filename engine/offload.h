@@ -6,10 +6,12 @@
 
 typedef struct gf_offloaded {
     bool decoding, encoding;
+    bool engines; /* did the decoding, rather than kernels */
 } gf_offloaded;
 
 /* Whether an image is large enough to repay the trips to a GPU's codecs. */
-bool gf_worth_offloading(const gf_context *context, gf_shape shape);
+bool gf_worth_decoding_on_gpu(const gf_context *context, const gf_reader *reader);
+bool gf_worth_encoding_on_gpu(const gf_context *context, gf_shape shape);
 
 /* `reader` is NULL if nothing is read, and `engines` unless the device's have been started. */
 bool gf_render_file(gf_context *context, gf_device *device, gf_engines *engines, gf_plan *plan,

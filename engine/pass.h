@@ -33,7 +33,7 @@ typedef struct gf_pass {
 
     /* For each step, its table and second input where the device can reach them. */
     const gf_call *calls;
-    int count;
+    int count; /* 0 only copies, which it cannot do from a GPU's memory to the same */
 } gf_pass;
 
 gf_shape gf_source_shape(const gf_source *source);

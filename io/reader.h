@@ -78,16 +78,25 @@ bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err);
  */
 bool gf_reader_next(gf_reader *reader, bool *found, gf_error *err);
 
-/* How many bytes a GPU's JPEG engines would make of this file; 0 if its header rules them out. */
-size_t gf_reader_engine_bytes(const gf_reader *reader);
+/* The work that a file would be for a GPU's decoders. All zero if its header rules them out. */
+typedef struct gf_decoding_load {
+    size_t samples;      /* of the image at its full size */
+    size_t engine_bytes; /* what the JPEG engines would make; 0 if only kernels can do it */
+} gf_decoding_load;
+
+gf_decoding_load gf_reader_decoding_load(const gf_reader *reader);
+
+typedef struct gf_decoded {
+    gf_view image; /* whole, in a GPU's memory, for the caller to release even after an error */
+    bool by_engines;
+} gf_decoded;
 
 /*
- * Before the first read, offers the file to a GPU's engines. If they take it, `image` holds all its
- * rows in that GPU's memory, for the caller to release even after an error. Otherwise it has no
- * data, and the file is still to be read. Adds to `times`.
+ * Before the first read, offers the file to a GPU, and to its engines unless they are NULL. If the
+ * image is left without data, the file is still to be read. Adds to `times`.
  */
-bool gf_reader_read_to(gf_reader *reader, gf_engines *engines, gf_view *image, gf_times *times,
-                       gf_error *err);
+bool gf_reader_read_to(gf_reader *reader, gf_device *gpu, gf_engines *engines, gf_decoded *result,
+                       gf_times *times, gf_error *err);
 
 /* Wakes waiting calls, when a band above them will never be read. */
 void gf_reader_cancel(gf_reader *reader);

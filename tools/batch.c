@@ -48,6 +48,8 @@ static void print_codecs(const gf_tally *tally)
     const int done = tally->files[GF_DONE];
     if (tally->engines == 0)
         say("no JPEG engines: %s", tally->no_engines.text);
+    else
+        say("%d JPEG engines took %d files", tally->engines, tally->engine_decoded);
     say("files decoded: %d on the GPU, %d on the CPU", tally->gpu_decoded,
         done - tally->gpu_decoded);
     say("files encoded: %d on the GPU, %d on the CPU", tally->gpu_encoded,
@@ -61,8 +63,7 @@ static void print_ending(const gf_batch *batch, const gf_tally *tally, int threa
     if (verbose && batch->shard.count > 0)
         say("shard %jd/%jd", (intmax_t)batch->shard.index, (intmax_t)batch->shard.count);
     if (verbose && tally->reason) {
-        say("device %s, %d thread%s: %s", tally->devices, threads, threads == 1 ? "" : "s",
-            tally->reason);
+        say_device(tally->devices, threads, tally->reason);
         if (tally->has_gpu)
             print_codecs(tally);
         say_times(&tally->times);
@@ -94,7 +95,7 @@ static bool run_on(const invocation *call, gf_context *context, gf_chain *chain,
         .in_place = values[OPT_IN_PLACE].given,
         .dry_run = values[OPT_DRY_RUN].given,
         .last_act = true,
-        .before_engines = ask_for_more_queues,
+        .ask_for_queues = ask_for_queues,
         .on_start = catch_signals,
         .report = print_outcome,
         .report_arg = &p,

@@ -9,9 +9,10 @@ static void print_report(const gf_report *report, int threads, double seconds)
     if (report->format)
         say("read %s as %s with %s", report->format, describe_shape(report->read).text,
             report->codec);
-    say("device %s, %d thread%s: %s", report->device, threads, threads == 1 ? "" : "s",
-        report->reason);
-    if (report->uploaded.height > 0)
+    say_device(report->device, threads, report->reason);
+    if (report->offloaded.decoding)
+        say("decoded on the GPU");
+    else if (report->uploaded.height > 0)
         say("uploaded %s", describe_shape(report->uploaded).text);
     if (report->offloaded.encoding)
         say("encoded on the GPU");

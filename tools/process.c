@@ -85,12 +85,14 @@ void allow_many_open_files(void)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
-void ask_for_few_queues(void)
+void ask_for_queues(int count)
 {
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", 0);
+    char text[16];
+    snprintf(text, sizeof text, "%d", count);
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", text, 0);
 }
 
-void ask_for_more_queues(void)
+void ask_for_few_queues(void)
 {
-    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "16", 0);
+    ask_for_queues(2);
 }

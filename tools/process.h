@@ -23,10 +23,10 @@ void keep_freed_memory(void);
 /* Each of a batch's threads holds three files open, and the usual limit is 1024. */
 void allow_many_open_files(void);
 
-/* The driver makes eight queues by default, which takes longer than one image's work does. */
-void ask_for_few_queues(void);
+/* Before the GPU's driver starts. A number that the user has set stays. */
+void ask_for_queues(int count);
 
-/* A stream that waits for the JPEG engines holds up the others that share its queue. */
-void ask_for_more_queues(void);
+/* The driver makes eight by default, which takes longer than one image's work does. */
+void ask_for_few_queues(void);
 
 #endif

@@ -30,6 +30,7 @@ typedef struct gf_tally {
     const char *reason; /* for those devices */
     bool has_gpu;
     int gpu_decoded, gpu_encoded; /* of the files that are done */
+    int engine_decoded;           /* of the first of those; kernels did the rest */
     int engines;                  /* that decode JPEG... */
     gf_error no_engines;          /* ...or why there are none */
     gf_times times;
@@ -49,11 +50,10 @@ typedef struct gf_batch {
     bool force, in_place, dry_run;
     bool last_act; /* the process ends afterwards, which closes a GPU sooner than we can */
 
-    /* If set, it is called before a GPU is opened whose JPEG engines will be started. */
-    void (*before_engines)(void);
+    /* If set, it is called before a GPU is opened that needs more queues than is usual. */
+    void (*ask_for_queues)(int count);
 
-    /* If set, it is called before the first file is written: until then there is nothing to undo.
-     */
+    /* If set, it is called before the first file is written. Until then nothing needs undoing. */
     void (*on_start)(void);
 
     /* Called once for each file, from any thread but never from two at once. */

@@ -7,7 +7,15 @@ static bool gpu_would_encode(const gf_context *context, const gf_job *job, gf_sh
 {
     const bool known = strcmp(job->format, "jpeg") == 0 ||
                        (strcmp(job->format, "png") == 0 && job->writing.compression == 1);
-    return known && !job->writing.opencv && gf_worth_offloading(context, shape);
+    return known && !job->writing.opencv && gf_worth_encoding_on_gpu(context, shape);
+}
+
+/* Half of a JPEG's time goes on its codes, which are the same at any scale. */
+static double decode_seconds(const gf_reader *reader)
+{
+    const double delivered = gf_samples_in(gf_reader_info(reader)->shape);
+    const double stored = fmax((double)gf_reader_decoding_load(reader).samples, delivered);
+    return GF_DECODE_SECONDS * (stored + delivered) / 2;
 }
 
 /* Every thread is busy, so a file takes its share of their time, or the GPU's if that is more. */
@@ -16,20 +24,23 @@ static gf_workload one_file(const gf_context *context, const gf_job *job, const 
 {
     const int threads = gf_pool_threads(context->pool);
     const gf_shape in = gf_reader_info(reader)->shape, out = plan->shape;
-    const bool encodes = gpu_would_encode(context, job, out);
-    const double filter = gf_filter_seconds(plan);
-    const double decode = GF_DECODE_SECONDS * gf_samples_in(in);
-    const double encode = encodes ? GF_ENCODE_SECONDS * gf_samples_in(out) : 0;
+    const bool decodes = gf_worth_decoding_on_gpu(context, reader);
+    const double decode = decode_seconds(reader), filter = gf_filter_seconds(plan);
+    const double encode =
+        gpu_would_encode(context, job, out) ? GF_ENCODE_SECONDS * gf_samples_in(out) : 0;
 
-    const double upload = GF_PINNED_SECONDS * gf_bytes_in(in);
-    const double rest = (GF_TRIPS_SECONDS + GF_PINNED_SECONDS * gf_bytes_in(out)) / threads;
-    const double on_gpu = (filter + encode) / GF_GPU_CORES + GF_DRIVER_SECONDS;
-    gf_workload w = {.on_cpu = (decode + filter + encode) / threads,
-                     .on_gpu = fmax((decode + upload) / threads + rest, on_gpu)};
+    const double bring =
+        decodes ? GF_DECODING_TRIPS_SECONDS : decode + GF_PINNED_SECONDS * gf_bytes_in(in);
+    const double cores =
+        (bring + GF_TRIPS_SECONDS + GF_PINNED_SECONDS * gf_bytes_in(out)) / threads;
+    const double gpu = (decodes * decode + filter + encode) / GF_GPU_CORES + GF_DRIVER_SECONDS;
+    gf_workload w = {.on_cpu = (decode + filter + encode) / threads, .on_gpu = fmax(cores, gpu)};
+    w.decoding = decodes ? w.on_gpu : 0;
     w.with_engines = w.on_gpu;
-    if (gf_reader_engine_bytes(reader) && gf_worth_offloading(context, in))
-        w.with_engines =
-            fmin(w.on_gpu, fmax(GF_ENGINES_SECONDS * gf_samples_in(in), on_gpu) + rest);
+    if (decodes && gf_reader_decoding_load(reader).engine_bytes) {
+        const double relieved = gpu - GF_ENGINES_RELIEF * decode / GF_GPU_CORES;
+        w.with_engines = fmax(fmax(cores, relieved), GF_ENGINES_SECONDS * gf_samples_in(in));
+    }
     return w;
 }
 
@@ -44,6 +55,7 @@ bool gf_workload_add(gf_workload *workload, const gf_context *context, const gf_
         const gf_workload each = one_file(context, job, reader, &plan);
         workload->on_cpu += count * each.on_cpu;
         workload->on_gpu += count * each.on_gpu;
+        workload->decoding += count * each.decoding;
         workload->with_engines += count * each.with_engines;
     }
     gf_plan_free(&plan);
@@ -51,11 +63,19 @@ bool gf_workload_add(gf_workload *workload, const gf_context *context, const gf_
     return ok;
 }
 
+/*
+ * Streams that share one of the driver's eight queues wait for each other, and a decoding kernel
+ * or the engines keep one for long. More queues take longer to set up.
+ */
+static int queues_for(const gf_workload *w, bool engines)
+{
+    return engines ? 32 : w->decoding > GF_GPU_START_SECONDS ? 16 : 0;
+}
+
 gf_outlook gf_outlook_of(const gf_workload *w)
 {
-    /* While the engines start, the work goes on as it would without them. */
-    const double left = 1 - GF_ENGINES_START_SECONDS / fmax(w->on_gpu, GF_ENGINES_START_SECONDS);
-    const double with = GF_ENGINES_START_SECONDS + left * w->with_engines + GF_ENGINES_STOP_SECONDS;
+    const double with = w->with_engines + GF_ENGINES_SETUP_SECONDS;
     const double gpu = GF_GPU_START_SECONDS + fmin(w->on_gpu, with) + GF_GPU_STOP_SECONDS;
-    return (gf_outlook){.gpu_pays = gpu < w->on_cpu, .engines_pay = with < w->on_gpu};
+    const bool engines = with < w->on_gpu;
+    return (gf_outlook){gpu < w->on_cpu, engines, queues_for(w, engines)};
 }

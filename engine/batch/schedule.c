@@ -78,7 +78,7 @@ static bool read_header(void *arg, int item, int seat, gf_error *err)
         return true;
     gf_reader *reader =
         gf_reader_open(gf_join(&path, schedule->s->roots.source, t->entry->input), &options, err);
-    t->engine_bytes = reader ? gf_reader_engine_bytes(reader) : 0;
+    t->engine_bytes = reader ? gf_reader_decoding_load(reader).engine_bytes : 0;
     gf_reader_close(reader);
     return true; /* a failure is reported in its turn */
 }

@@ -8,7 +8,7 @@
 typedef struct gf_task {
     gf_entry *entry;
     double weight;
-    size_t engine_bytes; /* as gf_reader_engine_bytes() has them, if engines are to be used */
+    size_t engine_bytes; /* as gf_decoding_load has them, if engines are to be used */
     bool shared;         /* among threads */
 } gf_task;
 

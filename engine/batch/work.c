@@ -101,6 +101,7 @@ static bool do_task(workshop *w, const gf_task *t, gf_error *err)
     gf_times_add(&tally->times, &report.times);
     if (t->entry->status == GF_DONE) {
         tally->gpu_decoded += report.offloaded.decoding;
+        tally->engine_decoded += report.offloaded.engines;
         tally->gpu_encoded += report.offloaded.encoding;
     }
     gf_entry_report(w->s, t->entry);
@@ -144,8 +145,8 @@ static bool do_tasks(workshop *w, gf_error *err)
 {
     gf_batch_state *s = w->s;
     const gf_outlook outlook = gf_schedule_outlook(&w->schedule);
-    if (outlook.engines_pay && s->batch->before_engines)
-        s->batch->before_engines();
+    if (outlook.queues && s->batch->ask_for_queues)
+        s->batch->ask_for_queues(outlook.queues);
     bool ok = gf_crew_open(&w->crew, s->context, s->batch->job.device, outlook, err) &&
               (!w->crew.has_engines || gf_schedule_for_engines(&w->schedule, err));
     if (ok && s->batch->on_start)

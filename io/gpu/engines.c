@@ -3,9 +3,9 @@
 #include <pthread.h>
 
 #include "core/memory.h"
+#include "io/gpu/dct.h"
 #include "io/gpu/self_check.h"
 
-enum { MAX_FEEDING_CORES = 4 };
 enum { MAX_FAILURES = 3 }; /* of whole rounds, after which the engines are given up */
 
 typedef struct ticket {
@@ -26,7 +26,6 @@ struct gf_engines {
     gf_device *gpu;
     size_t max_bytes;
     sem_t *cores;
-    int feeding_cores; /* those kept free for the work before and after the engines' own */
     gf_hardware *hardware;
 
     pthread_mutex_t lock; /* guards the rest */
@@ -40,20 +39,11 @@ struct gf_engines {
     lane lanes[GF_ENGINE_LANES];
 };
 
-static int idle_cores(const gf_engines *e)
-{
-    int count = 0;
-    if (e->cores)
-        sem_getvalue(e->cores, &count);
-    return count;
-}
-
 gf_engines *gf_engines_create(gf_device *gpu, size_t max_bytes, sem_t *cores, gf_error *err)
 {
     gf_engines *e = gf_alloc_zero(sizeof *e, err);
     if (e) {
         *e = (gf_engines){.gpu = gpu, .max_bytes = max_bytes, .cores = cores, .last = &e->first};
-        e->feeding_cores = GF_MIN(idle_cores(e) / 2, MAX_FEEDING_CORES);
         gf_error_set(&e->trouble, "they were not started");
         pthread_mutex_init(&e->lock, NULL);
         pthread_cond_init(&e->moved, NULL);
@@ -118,7 +108,7 @@ bool gf_engines_want(gf_engines *e, const gf_planes *planes)
     const bool working = e->working;
     const bool sated = working && e->queued + e->taken >= GF_ENGINE_LANES * e->hardware->engines;
     pthread_mutex_unlock(&e->lock);
-    return working && planes->size <= e->max_bytes && !(sated && idle_cores(e) >= e->feeding_cores);
+    return working && !sated && planes->size <= e->max_bytes && planes->of[0].side == GF_JPEG_SIDE;
 }
 
 /* A full round may line up behind another. A short one goes only to engines that stand idle. */

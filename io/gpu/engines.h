@@ -27,7 +27,7 @@ int gf_engines_count(gf_engines *engines, gf_error *why);
 
 gf_device *gf_engines_device(const gf_engines *engines);
 
-/* Not if they have enough to do and cores stand idle: the caller then decodes the file itself. */
+/* Not if they have enough to do, nor at a smaller scale. Kernels then decode the file. */
 bool gf_engines_want(gf_engines *engines, const gf_planes *planes);
 
 /* False leaves the file to the CPU. Any thread may call this. */

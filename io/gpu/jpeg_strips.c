@@ -10,12 +10,12 @@ static void transform_block(int16_t *out, const gf_jpeg_strips *s, const gf_view
     int rows[GF_JPEG_SIDE][GF_JPEG_SIDE], column[GF_JPEG_SIDE];
     for (int y = 0; y < GF_JPEG_SIDE; y++) {
         gf_jpeg_sample(rows[y], s, strip, block, y);
-        gf_jpeg_transform(rows[y], true);
+        gf_dct_forward(rows[y], true);
     }
     for (int x = 0; x < GF_JPEG_SIDE; x++) {
         for (int y = 0; y < GF_JPEG_SIDE; y++)
             column[y] = rows[y][x];
-        gf_jpeg_transform(column, false);
+        gf_dct_forward(column, false);
         for (int y = 0, k = x; y < GF_JPEG_SIDE; y++, k += GF_JPEG_SIDE)
             out[s->rank[k]] = gf_jpeg_quantise(s, block, k, column[y]);
     }

@@ -24,14 +24,14 @@ __global__ void __launch_bounds__(UNITS *SIDE)
 
     int v[SIDE];
     gf_jpeg_sample(v, &s, &strip, block, line);
-    gf_jpeg_transform(v, true);
+    gf_dct_forward(v, true);
     for (int x = 0; x < SIDE; x++)
         rows[line * SIDE + x][lane] = v[x];
     __syncthreads();
 
     for (int y = 0; y < SIDE; y++)
         v[y] = rows[y * SIDE + line][lane];
-    gf_jpeg_transform(v, false);
+    gf_dct_forward(v, false);
     for (int y = 0; y < SIDE; y++)
         levels[lane][s.rank[y * SIDE + line]] = gf_jpeg_quantise(&s, block, y * SIDE + line, v[y]);
     __syncthreads();

@@ -8,11 +8,12 @@
 #define GF_IO_GPU_JPEG_STRIPS_H
 
 #include "io/bytes.h"
+#include "io/gpu/dct.h"
 #include "io/gpu/strips.h"
 
 GF_BEGIN_C
 
-enum { GF_JPEG_SIDE = 8, GF_JPEG_BLOCK = 64, GF_JPEG_SIXTEEN_ZEROS = 0xF0 };
+enum { GF_JPEG_SIXTEEN_ZEROS = 0xF0 };
 
 /* Some bits of the file: their value << 5 | their number. */
 typedef uint32_t gf_jpeg_code;
@@ -130,34 +131,6 @@ GF_INLINE void gf_jpeg_sample(int *samples, const gf_jpeg_strips *s, const gf_vi
     }
     for (int i = 0; i < GF_JPEG_SIDE; i++)
         samples[i] -= 128;
-}
-
-GF_INLINE int gf_jpeg_descale(int value, int bits)
-{
-    return (value + (1 << (bits - 1))) >> bits;
-}
-
-/*
- * The cosine transform of Loeffler, Ligtenberg and Moschytz in 13-bit fixed point, in place. Rows
- * go first, and keep two extra bits for the columns.
- */
-GF_INLINE void gf_jpeg_transform(int *v, bool is_row)
-{
-    const int shift = is_row ? 11 : 15;
-    const int outer = v[0] + v[7] + v[3] + v[4], inner = v[1] + v[6] + v[2] + v[5];
-    const int p = v[0] + v[7] - v[3] - v[4], q = v[1] + v[6] - v[2] - v[5];
-    const int a = v[0] - v[7], b = v[1] - v[6], c = v[2] - v[5], d = v[3] - v[4];
-    const int even = 4433 * (p + q), odd = 9633 * (a + b + c + d);
-    const int ad = -7373 * (a + d), bc = -20995 * (b + c);
-    const int bd = odd - 16069 * (b + d), ac = odd - 3196 * (a + c);
-    v[0] = gf_jpeg_descale(8192 * (outer + inner), shift);
-    v[4] = gf_jpeg_descale(8192 * (outer - inner), shift);
-    v[2] = gf_jpeg_descale(even + 6270 * p, shift);
-    v[6] = gf_jpeg_descale(even - 15137 * q, shift);
-    v[1] = gf_jpeg_descale(12299 * a + ad + ac, shift);
-    v[3] = gf_jpeg_descale(25172 * b + bc + bd, shift);
-    v[5] = gf_jpeg_descale(16819 * c + bc + ac, shift);
-    v[7] = gf_jpeg_descale(2446 * d + ad + bd, shift);
 }
 
 /* Coefficient `k` of a block, counted by rows. Halves round away from zero. */

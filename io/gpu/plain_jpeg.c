@@ -2,13 +2,12 @@
 
 #include "io/bytes.h"
 #include "io/gpu/hardware.h"
-#include "io/gpu/vet.h"
 #include "io/jpeg/sequential.h"
 #include "io/jpeg/zigzag.h"
 
 typedef struct jpeg_decompress_struct header;
 
-enum { MIN_SIDE = 16, MAX_DATA_BYTES = 28 << 20, MAX_HEADER_BYTES = 2048 };
+enum { MIN_SIDE = 16, MAX_HEADER_BYTES = 2048 };
 enum { SOF0 = 0xC0, DHT = 0xC4, SOS = 0xDA, DQT = 0xDB, DRI = 0xDD };
 
 static int symbols_in(const JHUFF_TBL *table)
@@ -60,14 +59,14 @@ bool gf_plain_jpeg_planes(const gf_reader *reader, gf_planes *planes)
     const header *jpeg = gf_jpeg_sequential_header(sequential);
     const gf_shape shape = reader->info.shape;
     const bool gray = jpeg->jpeg_color_space == JCS_GRAYSCALE;
-    bool plain = jpeg->scale_num == jpeg->scale_denom &&
-                 GF_MIN(shape.width, shape.height) >= MIN_SIDE &&
-                 GF_MAX(shape.width, shape.height) <= GF_ENGINE_MAX_SIDE &&
+    bool plain = GF_MIN(shape.width, shape.height) >= MIN_SIDE &&
+                 GF_MAX(jpeg->image_width, jpeg->image_height) <= GF_ENGINE_MAX_SIDE &&
                  (gray || (jpeg->jpeg_color_space == JCS_YCbCr && has_plain_chroma(jpeg)));
     for (int c = 0; plain && c < jpeg->num_components; c++)
         plain = has_plain_tables(jpeg, &jpeg->comp_info[c]);
     if (plain)
-        *planes = gf_planes_of(shape, gray ? 1 : jpeg->comp_info->h_samp_factor,
+        *planes = gf_planes_of(shape, DCTSIZE * jpeg->scale_num / jpeg->scale_denom,
+                               gray ? 1 : jpeg->comp_info->h_samp_factor,
                                gray ? 1 : jpeg->comp_info->v_samp_factor);
     return plain;
 }
@@ -120,23 +119,12 @@ static uint8_t *put_header(uint8_t *at, const header *jpeg, const gf_planes *pla
     return mempcpy(at, (uint8_t[]){0, DCTSIZE2 - 1, 0}, 3);
 }
 
-bool gf_plain_jpeg_rewrite(gf_reader *reader, gf_device *gpu, const gf_planes *planes,
-                           gf_buffer *file, gf_error *err)
+bool gf_plain_jpeg_rewrite(const gf_reader *reader, const gf_planes *planes, const uint8_t *data,
+                           size_t size, gf_buffer *file, gf_error *err)
 {
-    gf_jpeg_sequential *sequential = gf_jpeg_sequential_of(reader);
-    const header *jpeg = gf_jpeg_sequential_header(sequential);
-    const gf_jpeg_scan *scan;
-    gf_jpeg_window data;
-    size_t size;
-    if (!gf_jpeg_sequential_peek(sequential, MAX_DATA_BYTES, &scan, &data, err))
-        return reader->info.name && gf_fail_in(err, "%s", reader->info.name);
-    data.end = GF_MIN(data.end, MAX_DATA_BYTES);
-    if (!gf_jpeg_vet(gpu, jpeg, scan, &data, &size, err))
-        return false;
-    if (size == 0)
-        return true;
     if (!gf_buffer_reserve(file, MAX_HEADER_BYTES + size, err))
         return false;
+    const header *jpeg = gf_jpeg_sequential_header(gf_jpeg_sequential_of(reader));
     file->size = put_header(file->data, jpeg, planes) - file->data;
-    return gf_buffer_append(file, data.data, size, err);
+    return gf_buffer_append(file, data, size, err);
 }

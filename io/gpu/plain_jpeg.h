@@ -1,7 +1,7 @@
 /*
- * Which JPEG files the engines may see. They decode damage without complaint, so they get only
- * flawless data that the CPU's decoder would accept, under a header written afresh from what
- * libjpeg made of the file's. Every other file goes to the CPU, which thus gives every verdict.
+ * Which JPEG files a GPU may decode. Its decoders take damage without complaint, so they get only
+ * plain headers and flawless data (vet.h). Every other file goes to the CPU, which thus gives every
+ * verdict.
  */
 #ifndef GF_IO_GPU_PLAIN_JPEG_H
 #define GF_IO_GPU_PLAIN_JPEG_H
@@ -12,8 +12,8 @@
 /* Judges by the header alone. */
 bool gf_plain_jpeg_planes(const gf_reader *reader, gf_planes *planes);
 
-/* For a reader that has such planes. `file` stays empty unless the data is flawless too. */
-bool gf_plain_jpeg_rewrite(gf_reader *reader, gf_device *gpu, const gf_planes *planes,
-                           gf_buffer *file, gf_error *err);
+/* For the engines: the scan's data, under a header written afresh from what libjpeg read. */
+bool gf_plain_jpeg_rewrite(const gf_reader *reader, const gf_planes *planes, const uint8_t *data,
+                           size_t size, gf_buffer *file, gf_error *err);
 
 #endif

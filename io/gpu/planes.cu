@@ -1,4 +1,4 @@
-// Merges a JPEG's planes. A thread for each pixel is many times as fast as the decoding engines.
+// Merges a JPEG's planes.
 #include "core/launch.cuh"
 #include "io/gpu/planes.h"
 

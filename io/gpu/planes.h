@@ -9,6 +9,7 @@ GF_BEGIN_C
 typedef struct gf_plane {
     size_t offset; /* from the first plane's start */
     int width, height, stride;
+    int side; /* of a block: 8 samples, or 4, 2 or 1 at a smaller scale */
 } gf_plane;
 
 /* Y alone, or Y, Cb and Cr, in one block of memory. Chroma is at least three samples wide. */
@@ -19,19 +20,24 @@ typedef struct gf_planes {
     size_t size;
 } gf_planes;
 
-gf_planes gf_planes_of(gf_shape shape, int across, int down);
+/* For an image decoded at `eighths` of its size, whose units have so many blocks of luma. */
+gf_planes gf_planes_of(gf_shape shape, int eighths, int across, int down);
 
 /* Their step's arguments are the planes, and its input starts where those do. */
 extern const gf_kernels gf_merge_planes;
 gf_kernel gf_merge_planes_cuda;
 
-/* Three parts of the sample that a pixel lies in, and one of the next on the pixel's side. */
+/*
+ * Three parts of the sample that a pixel lies in, and one of the next on the pixel's side. At the
+ * smallest scale libjpeg takes the sample alone.
+ */
 GF_INLINE int gf_chroma_at(const gf_planes *planes, const uint8_t *data, int component, int x,
                            int y)
 {
     const gf_plane *plane = &planes->of[component];
-    const bool wide = planes->across == 2, tall = planes->down == 2;
-    const int column = x >> wide, row = y >> tall;
+    const int column = x >> (planes->across - 1), row = y >> (planes->down - 1);
+    const bool smooth = plane->side > 1;
+    const bool wide = smooth && planes->across == 2, tall = smooth && planes->down == 2;
     const int beside = wide ? GF_CLAMP(column + x % 2 * 2 - 1, 0, plane->width - 1) : column;
     const int beyond = tall ? GF_CLAMP(row + y % 2 * 2 - 1, 0, plane->height - 1) : row;
     const uint8_t *near = data + plane->offset + (size_t)row * plane->stride;

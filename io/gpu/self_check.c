@@ -74,11 +74,12 @@ static bool decode_twice(trial *t, gf_engines *engines, gf_reader *reader, gf_er
     const gf_shape shape = reader->info.shape;
     const gf_view on_cpu = {shape, 0, HEIGHT, t->on_cpu[0], sizeof t->on_cpu[0]};
     const gf_view on_gpu = {shape, 0, HEIGHT, t->on_gpu[0], sizeof t->on_gpu[0]};
-    gf_view decoded;
-    const bool ok = gf_reader_read_to(reader, engines, &decoded, &(gf_times){0}, err) &&
-                    (decoded.data || gf_fail(err, "they did not decode a test file")) &&
-                    download(gpu, &on_gpu, &decoded, err) && gf_reader_read(reader, &on_cpu, err);
-    gpu->backend->release(gpu, GF_ON_DEVICE, decoded.data);
+    gf_decoded decoded;
+    const bool ok = gf_reader_read_to(reader, gpu, engines, &decoded, &(gf_times){0}, err) &&
+                    (decoded.by_engines || gf_fail(err, "they did not decode a test file")) &&
+                    download(gpu, &on_gpu, &decoded.image, err) &&
+                    gf_reader_read(reader, &on_cpu, err);
+    gpu->backend->release(gpu, GF_ON_DEVICE, decoded.image.data);
     return ok;
 }
 

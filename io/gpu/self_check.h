@@ -1,5 +1,4 @@
-/* That the engines' samples are libjpeg's is found by trial, not promised. So each start tries it.
- */
+/* Nothing promises that the engines' samples are libjpeg's, so each start tries it. */
 #ifndef GF_IO_GPU_SELF_CHECK_H
 #define GF_IO_GPU_SELF_CHECK_H
 

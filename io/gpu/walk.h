@@ -1,9 +1,9 @@
 /*
- * Reads through a JPEG's data without storing it, a span of it on each of a GPU's threads.
+ * Reads through a JPEG's data without storing it, a stretch of it on each of a GPU's threads.
  *
- * Where a span's first block starts is not known. But a Huffman decoder that starts anywhere soon
- * falls into step, so each thread takes a run-up. Its finding says where it believes the span
- * starts, and io/gpu/vet.c uses only those that join up.
+ * Where a stretch's first block starts is not known. But a Huffman decoder that starts anywhere
+ * soon falls into step, so each thread takes a run-up. Its finding says where it believes the
+ * stretch starts, and io/gpu/vet.c uses only those that join up.
  */
 #ifndef GF_IO_GPU_WALK_H
 #define GF_IO_GPU_WALK_H
@@ -27,14 +27,16 @@ enum { GF_WALK_SLACK = 256 }; /* bytes after the data: more than a block can tak
 typedef struct gf_walk_tables {
     gf_jpeg_table dc[2], ac[2];
     uint16_t steps[3][64]; /* of quantisation, in zigzag order */
-    int lumas, unit_blocks;
+    uint8_t zigzag[64];
+    int lumas, unit_blocks; /* of a unit */
+    int lumas_across, units_across;
 } gf_walk_tables;
 
 /* In bits of data that has no escapes. */
-typedef struct gf_span {
+typedef struct gf_stretch {
     uint32_t run_up, begin, end;
-    uint32_t blocks; /* of the restart interval if this is its last span, or else 0 */
-} gf_span;
+    uint32_t blocks; /* of the restart interval if this is its last stretch, or else 0 */
+} gf_stretch;
 
 /* Between two blocks. */
 typedef struct gf_spot {
@@ -54,14 +56,20 @@ typedef struct gf_finding {
     uint32_t padding;
 } gf_finding;
 
-/* The step's input starts with the tables, and its output is one row: a finding for each span. */
+/* The step's input starts with the tables, and its output is a row of findings. */
 typedef struct gf_walk_args {
-    size_t spans_offset, data_offset;
+    size_t stretches_offset, data_offset;
     int count;
 } gf_walk_args;
 
-extern const gf_kernels gf_walk_spans;
-gf_kernel gf_walk_spans_cuda;
+extern const gf_kernels gf_walk_stretches;
+gf_kernel gf_walk_stretches_cuda;
+
+/* 0 for Y, 1 for Cb and 2 for Cr. */
+GF_INLINE int gf_walk_component(const gf_walk_tables *t, int slot)
+{
+    return GF_MAX(slot - t->lumas + 1, 0);
+}
 
 /* At least 33 bits from bit `at` on. The data is aligned to four bytes. */
 GF_INLINE uint64_t gf_bits_at(const uint8_t *data, uint32_t at)
@@ -101,7 +109,7 @@ GF_INLINE gf_finding gf_walk(const gf_walk_tables *t, const uint8_t *data, gf_sp
         const uint64_t bits = gf_bits_at(data, f.stop.bit);
         if (place < 0 && gf_walk_is_over(bits, f.stop.bit, end))
             return f;
-        const int component = GF_MAX((int)f.stop.slot - t->lumas + 1, 0);
+        const int component = gf_walk_component(t, (int)f.stop.slot);
         const gf_jpeg_symbol *symbol =
             gf_jpeg_find_symbol(&(place < 0 ? t->dc : t->ac)[component > 0], bits);
         if (!symbol) {
@@ -129,13 +137,13 @@ GF_INLINE gf_finding gf_walk(const gf_walk_tables *t, const uint8_t *data, gf_sp
     }
 }
 
-GF_INLINE gf_finding gf_walk_span(const gf_walk_args *args, const uint8_t *input, int index)
+GF_INLINE gf_finding gf_walk_stretch(const gf_walk_args *args, const uint8_t *input, int index)
 {
     const gf_walk_tables *tables = (const gf_walk_tables *)input;
-    const gf_span span = ((const gf_span *)(input + args->spans_offset))[index];
-    const gf_spot guess = {span.run_up, 0};
-    const gf_spot start = gf_walk(tables, input + args->data_offset, guess, span.begin).stop;
-    return gf_walk(tables, input + args->data_offset, start, span.end);
+    const gf_stretch stretch = ((const gf_stretch *)(input + args->stretches_offset))[index];
+    const gf_spot guess = {stretch.run_up, 0};
+    const gf_spot start = gf_walk(tables, input + args->data_offset, guess, stretch.begin).stop;
+    return gf_walk(tables, input + args->data_offset, start, stretch.end);
 }
 
 GF_END_C

@@ -1,4 +1,4 @@
-"""Real files through a GPU's encoders. Its decoder, which small batches skip, has unit tests."""
+"""Real files through a GPU's codecs. Its JPEG engines, which small batches skip, have unit tests."""
 
 import json
 import shutil
@@ -26,10 +26,20 @@ def test_jpeg_files_have_the_cpus_bytes(gf, gpu, corpus):
     on_gpu, said = convert_tree(gf, corpus, "cuda", *args)
     assert on_gpu == convert_tree(gf, corpus, "cpu", *args)[0]
     assert "files encoded: " in said and "files encoded: 0 on the GPU" not in said
+    assert "files decoded: " in said and "files decoded: 0 on the GPU" not in said
     for path in (gf.dir / "cpu").rglob("*.jpg"):
         assert (
             path.read_bytes() == (gf.dir / "cuda" / path.relative_to(gf.dir / "cpu")).read_bytes()
         )
+
+
+@pytest.mark.parametrize("size", [200, 512, 1000])
+@pytest.mark.parametrize("name", ["desk-22mp.jpg", "roses-16mp.jpg", "table-10mp.jpg"])
+def test_thumbnails_have_the_cpus_pixels(gf, gpu, corpus, name, size):
+    command = "thumbnail", "--size", size, corpus / "photos" / name
+    assert b"decoded on the GPU" in gf.run(*command, "gpu.ppm", "--device", "cuda", "-v").stderr
+    gf.ok(*command, "cpu.ppm", "--device", "cpu")
+    assert (gf.dir / "gpu.ppm").read_bytes() == (gf.dir / "cpu.ppm").read_bytes()
 
 
 @pytest.mark.parametrize("folder", ["photos", "screens", "pairs"])

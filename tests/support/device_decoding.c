@@ -2,7 +2,6 @@
 
 #include "engine/bind.h"
 #include "io/decoder.h"
-#include "io/jpeg/errors.h"
 #include "tests/support/files.h"
 #include "tests/support/jpeg_files.h"
 #include "tests/support/test.h"
@@ -16,33 +15,38 @@ static void download(gf_device *gpu, const gf_view *to, const gf_view *from)
     gpu->backend->close_stream(stream);
 }
 
-/* Without `engines`, on the CPU alone. The caller frees the image. */
-static bool decode(gf_engines *engines, gf_view *image, bool *taken, gf_error *err)
+/* Without a GPU, on the CPU alone. The caller frees the image. */
+static bool decode(decoder how, int threads, gf_view *image, bool *taken, gf_error *err)
 {
-    const gf_read_options options = {.max_pixels = 1 << 25, .threads = 1};
+    const gf_read_options options = {.max_pixels = 1 << 25, .threads = threads};
     gf_reader *reader = gf_reader_open("offered.jpg", &options, err);
-    gf_view decoded = {0};
+    if (reader)
+        gf_reader_shrink(reader, how.divisor);
+    gf_decoded decoded = {0};
     *image = (gf_view){0};
-    const bool ok =
-        reader && gf_image_alloc(image, gf_reader_info(reader)->shape, err) &&
-        (!engines || gf_reader_read_to(reader, engines, &decoded, &(gf_times){0}, err)) &&
-        (decoded.data || gf_reader_read(reader, image, err));
-    if ((*taken = decoded.data)) {
-        download(gf_engines_device(engines), image, &decoded);
-        gf_device_image_free(gf_engines_device(engines), &decoded);
+    const bool ok = reader && gf_image_alloc(image, gf_reader_info(reader)->shape, err) &&
+                    (!how.gpu || gf_reader_read_to(reader, how.gpu, how.engines, &decoded,
+                                                   &(gf_times){0}, err)) &&
+                    (decoded.image.data || gf_reader_read(reader, image, err));
+    *taken = how.engines ? decoded.by_engines : decoded.image.data != NULL;
+    if (decoded.image.data) {
+        download(how.gpu, image, &decoded.image);
+        gf_device_image_free(how.gpu, &decoded.image);
     }
     gf_reader_close(reader);
     return ok;
 }
 
-bool assert_decodes_alike(gf_engines *engines, gf_buffer file)
+bool assert_decodes_alike(decoder how, gf_buffer file)
 {
     save_bytes("offered.jpg", file.data, file.size);
     gf_view expected, image;
     gf_error verdict, err;
     bool taken;
-    const bool accepted = decode(NULL, &expected, &taken, &verdict);
-    assert_int_equal(decode(engines, &image, &taken, &err), accepted);
+    const int threads = file.size % 2 ? 1 : 3; /* the reader has a way for few, and one for many */
+    const bool accepted =
+        decode((decoder){.divisor = how.divisor}, threads, &expected, &taken, &verdict);
+    assert_int_equal(decode(how, threads, &image, &taken, &err), accepted);
     if (!accepted)
         assert_string_equal(err.text, verdict.text);
     else if (!same_pixels(&expected, &image))
@@ -63,23 +67,25 @@ static recipe ordinary_recipe(rng *r)
     return how;
 }
 
-void check_sound_files(gf_engines *engines, int rounds, int limit)
+void check_sound_files(decoder how, int rounds, int limit)
 {
     rng r = {test_seed()};
+    const int least = 16 * how.divisor;
     for (int round = 0; round < rounds; round++) {
+        const int most = GF_MAX(round % 8 ? 0 : limit, least + 44);
         gf_shape shape = {.layout = round % 5 ? GF_RGB : GF_GRAY, .depth = GF_U8};
-        shape.width = random_int(&r, 16, round % 8 ? 60 : limit);
-        shape.height = random_int(&r, 16, round % 8 ? 60 : limit);
+        shape.width = random_int(&r, least, most);
+        shape.height = random_int(&r, least, most);
         gf_buffer ordinary = encode_noise(&r, shape, ordinary_recipe(&r));
         gf_buffer any = random_file(&r, 60);
-        assert_true(assert_decodes_alike(engines, ordinary));
-        assert_decodes_alike(engines, any);
+        assert_true(assert_decodes_alike(how, ordinary));
+        assert_decodes_alike(how, any);
         gf_buffer_free(&ordinary);
         gf_buffer_free(&any);
     }
 }
 
-void check_damaged_files(gf_engines *engines, int rounds)
+void check_damaged_files(decoder how, int rounds)
 {
     enum { FILES = 10 };
     rng r = {test_seed()};
@@ -88,11 +94,11 @@ void check_damaged_files(gf_engines *engines, int rounds)
         const gf_shape shape = {24 + i, 33 - i, i ? GF_RGB : GF_GRAY, GF_U8};
         gf_buffer file = encode_noise(&r, shape, ordinary_recipe(&r));
         for (size_t size = 0; i < 2 && size < file.size; size++)
-            assert_false(assert_decodes_alike(engines, (gf_buffer){file.data, size, size}));
+            assert_false(assert_decodes_alike(how, (gf_buffer){file.data, size, size}));
         for (int round = 0; round < rounds / FILES; round++) {
             uint8_t *byte = file.data + random_int(&r, 2, (int)file.size - 1), original = *byte;
             *byte = round % 2 ? original ^ 1 << random_int(&r, 0, 7) : (uint8_t)random_bits(&r);
-            taken += assert_decodes_alike(engines, file);
+            taken += assert_decodes_alike(how, file);
             *byte = original;
         }
         gf_buffer_free(&file);
@@ -120,47 +126,38 @@ static void fill_block(JCOEF *block, const UINT16 *steps, rng *r, double length)
 /* Every component has steps of its own, and all share the first Huffman tables. */
 static gf_buffer file_of_blocks(rng *r, double length)
 {
-    enum { BLOCKS = 8 };
-    struct jpeg_error_mgr errors;
-    struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
-    unsigned char *data = NULL;
-    unsigned long size = 0;
-    jpeg_create_compress(&jpeg);
-    jpeg_mem_dest(&jpeg, &data, &size);
-    jpeg.image_width = jpeg.image_height = BLOCKS * DCTSIZE;
-    jpeg.input_components = 3;
-    jpeg.in_color_space = JCS_RGB;
-    jpeg_set_defaults(&jpeg);
+    enum { BLOCKS = 16 };
+    compressor made;
+    j_compress_ptr jpeg =
+        compressor_open(&made, (gf_shape){BLOCKS * DCTSIZE, BLOCKS * DCTSIZE, GF_RGB, GF_U8});
     jvirt_barray_ptr planes[3];
     for (int c = 0; c < 3; c++) {
         unsigned steps[DCTSIZE2];
         for (int k = 0; k < DCTSIZE2; k++)
             steps[k] = random_int(r, 1, 4 << 3 * c);
-        jpeg_add_quant_table(&jpeg, c, steps, 100, TRUE);
-        jpeg.comp_info[c] = (jpeg_component_info){c + 1, c, 1, 1, .quant_tbl_no = c};
-        planes[c] = jpeg.mem->request_virt_barray((j_common_ptr)&jpeg, JPOOL_IMAGE, TRUE, BLOCKS,
-                                                  BLOCKS, 1);
+        jpeg_add_quant_table(jpeg, c, steps, 100, TRUE);
+        jpeg->comp_info[c] = (jpeg_component_info){c + 1, c, 1, 1, .quant_tbl_no = c};
+        planes[c] = jpeg->mem->request_virt_barray((j_common_ptr)jpeg, JPOOL_IMAGE, TRUE, BLOCKS,
+                                                   BLOCKS, 1);
     }
-    jpeg_write_coefficients(&jpeg, planes);
+    jpeg_write_coefficients(jpeg, planes);
     for (int i = 0; i < 3 * BLOCKS; i++) {
         JBLOCKROW row =
-            *jpeg.mem->access_virt_barray((j_common_ptr)&jpeg, planes[i % 3], i / 3, 1, TRUE);
+            *jpeg->mem->access_virt_barray((j_common_ptr)jpeg, planes[i % 3], i / 3, 1, TRUE);
         for (int x = 0; x < BLOCKS; x++)
-            fill_block(row[x], jpeg.quant_tbl_ptrs[i % 3]->quantval, r, length);
+            fill_block(row[x], jpeg->quant_tbl_ptrs[i % 3]->quantval, r, length);
     }
-    jpeg_finish_compress(&jpeg);
-    jpeg_destroy_compress(&jpeg);
-    return (gf_buffer){data, size, size};
+    return compressor_finish(&made);
 }
 
-void check_extreme_coefficients(gf_engines *engines, int rounds)
+void check_extreme_coefficients(decoder how, int rounds)
 {
     static const double lengths[] = {1024, 1599, 1599, 2500, 8000};
     rng r = {test_seed()};
     for (int round = 0; round < rounds; round++) {
         const double length = lengths[round % GF_COUNT(lengths)];
         gf_buffer file = file_of_blocks(&r, length);
-        assert_int_equal(assert_decodes_alike(engines, file), length < 2000);
+        assert_int_equal(assert_decodes_alike(how, file), length < 2000);
         gf_buffer_free(&file);
     }
 }

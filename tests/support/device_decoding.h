@@ -1,23 +1,29 @@
-/* Checks of decoding on JPEG engines, for the stand-in and for a real GPU alike. */
+/* Checks of decoding JPEG on a GPU, for the stand-in and for a real GPU alike. */
 #ifndef GF_TESTS_DEVICE_DECODING_H
 #define GF_TESTS_DEVICE_DECODING_H
 
 #include "core/memory.h"
 #include "io/gpu/engines.h"
 
-/*
- * Offers the file to the engines, and reads it on the CPU if they leave it. Asserts the pixels, or
- * the error, of a reader that never offered it. Returns whether they took it.
- */
-bool assert_decodes_alike(gf_engines *engines, gf_buffer file);
+typedef struct decoder {
+    gf_device *gpu;
+    gf_engines *engines; /* NULL for the kernels */
+    int divisor;         /* of the image's sides: 1, 2, 4 or 8 */
+} decoder;
 
-/* Every sampling, with sides up to `limit`. The engines must take the ordinary files. */
-void check_sound_files(gf_engines *engines, int rounds, int limit);
+/*
+ * Offers the file to the decoder, and reads it on the CPU if that leaves it. Asserts the pixels, or
+ * the error, of a reader that never offered it. Returns whether the decoder took it.
+ */
+bool assert_decodes_alike(decoder how, gf_buffer file);
+
+/* Every sampling, with sides up to `limit`. The decoder must take the ordinary files. */
+void check_sound_files(decoder how, int rounds, int limit);
 
 /* Cut at every length, and with `rounds` random corruptions, of which some leave a valid file. */
-void check_damaged_files(gf_engines *engines, int rounds);
+void check_damaged_files(decoder how, int rounds);
 
 /* Blocks from the strongest that a picture can give to those that overflow a transform. */
-void check_extreme_coefficients(gf_engines *engines, int rounds);
+void check_extreme_coefficients(decoder how, int rounds);
 
 #endif

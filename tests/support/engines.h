@@ -1,5 +1,4 @@
-/* JPEG engines for the stand-in GPU. libjpeg fills the planes, and only once a round is waited for.
- */
+/* JPEG engines for the stand-in GPU. libjpeg fills the planes, once a round is waited for. */
 #ifndef GF_TESTS_ENGINES_H
 #define GF_TESTS_ENGINES_H
 

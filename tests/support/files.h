@@ -1,5 +1,4 @@
-/* Files for tests: a scratch directory, the corpus, and whole images through readers and writers.
- */
+/* Files for tests: a scratch directory, the corpus, and whole images read and written. */
 #ifndef GF_TESTS_FILES_H
 #define GF_TESTS_FILES_H
 

@@ -1,38 +1,49 @@
 #include "tests/support/jpeg_files.h"
 
-#include "io/jpeg/errors.h"
 #include "tests/support/files.h"
+
+j_compress_ptr compressor_open(compressor *c, gf_shape shape)
+{
+    *c = (compressor){0};
+    j_compress_ptr jpeg = &c->jpeg;
+    jpeg->err = jpeg_std_error(&c->errors);
+    jpeg_create_compress(jpeg);
+    jpeg_mem_dest(jpeg, &c->data, &c->size);
+    jpeg->image_width = shape.width;
+    jpeg->image_height = shape.height;
+    jpeg->input_components = gf_channels(shape.layout);
+    jpeg->in_color_space = shape.layout == GF_GRAY  ? JCS_GRAYSCALE
+                           : shape.layout == GF_RGB ? JCS_RGB
+                                                    : JCS_CMYK;
+    jpeg_set_defaults(jpeg);
+    return jpeg;
+}
+
+gf_buffer compressor_finish(compressor *c)
+{
+    jpeg_finish_compress(&c->jpeg);
+    jpeg_destroy_compress(&c->jpeg);
+    return (gf_buffer){c->data, c->size, c->size};
+}
 
 gf_buffer libjpeg_encode(const gf_view *image, recipe how)
 {
-    const gf_layout layout = image->shape.layout;
-    struct jpeg_error_mgr errors;
-    struct jpeg_compress_struct jpeg = {.err = jpeg_std_error(&errors)};
-    unsigned char *data = NULL;
-    unsigned long size = 0;
-    jpeg_create_compress(&jpeg);
-    jpeg_mem_dest(&jpeg, &data, &size);
-    jpeg.image_width = image->shape.width;
-    jpeg.image_height = image->shape.height;
-    jpeg.input_components = gf_channels(layout);
-    jpeg.in_color_space = layout == GF_GRAY ? JCS_GRAYSCALE : layout == GF_RGB ? JCS_RGB : JCS_CMYK;
-    jpeg_set_defaults(&jpeg);
+    compressor made;
+    j_compress_ptr jpeg = compressor_open(&made, image->shape);
     if (how.ycck)
-        jpeg_set_colorspace(&jpeg, JCS_YCCK);
-    jpeg_set_quality(&jpeg, how.quality, TRUE);
-    jpeg.comp_info[0].h_samp_factor = how.across;
-    jpeg.comp_info[0].v_samp_factor = how.down;
-    jpeg.restart_interval = how.restart_interval;
-    jpeg.optimize_coding = how.optimized;
-    jpeg.arith_code = how.arithmetic;
+        jpeg_set_colorspace(jpeg, JCS_YCCK);
+    jpeg_set_quality(jpeg, how.quality, TRUE);
+    jpeg->comp_info[0].h_samp_factor = how.across;
+    jpeg->comp_info[0].v_samp_factor = how.down;
+    jpeg->restart_interval = how.restart_interval;
+    jpeg->optimize_coding = how.optimized;
+    jpeg->arith_code = how.arithmetic;
     if (how.progressive)
-        jpeg_simple_progression(&jpeg);
-    jpeg_start_compress(&jpeg, TRUE);
+        jpeg_simple_progression(jpeg);
+    jpeg_start_compress(jpeg, TRUE);
     for (int y = 0; y < image->shape.height; y++)
-        jpeg_write_scanlines(&jpeg, &(JSAMPROW){gf_row(image, y)}, 1);
-    jpeg_finish_compress(&jpeg);
-    jpeg_destroy_compress(&jpeg);
-    return (gf_buffer){data, size, size};
+        jpeg_write_scanlines(jpeg, &(JSAMPROW){gf_row(image, y)}, 1);
+    return compressor_finish(&made);
 }
 
 gf_buffer encode_noise(rng *r, gf_shape shape, recipe how)

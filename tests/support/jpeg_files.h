@@ -3,6 +3,7 @@
 #define GF_TESTS_JPEG_FILES_H
 
 #include "core/memory.h"
+#include "io/jpeg/errors.h"
 #include "tests/support/random.h"
 
 typedef struct recipe {
@@ -11,7 +12,17 @@ typedef struct recipe {
     bool optimized, progressive, arithmetic, ycck;
 } recipe;
 
-/* Four channels are taken for CMYK. */
+typedef struct compressor {
+    struct jpeg_compress_struct jpeg;
+    struct jpeg_error_mgr errors;
+    unsigned char *data;
+    unsigned long size;
+} compressor;
+
+/* Sets libjpeg up with its defaults, to write to memory. Four channels are taken for CMYK. */
+j_compress_ptr compressor_open(compressor *c, gf_shape shape);
+gf_buffer compressor_finish(compressor *c);
+
 gf_buffer libjpeg_encode(const gf_view *image, recipe how);
 
 gf_buffer encode_noise(rng *r, gf_shape shape, recipe how);

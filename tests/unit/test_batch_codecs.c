@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "engine/batch/batch.h"
+#include "engine/batch/outlook.h"
 #include "tests/support/engines.h"
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"
@@ -116,9 +117,8 @@ static bool half_are_done(void)
     return files_done >= FILES / 2;
 }
 
-/* While the engines are held up, the queue fills with whole rounds, and then the cores take over.
- */
-static void files_go_in_rounds_and_idle_cores_decode_the_rest(void **state)
+/* While the engines are held up, the queue fills with whole rounds, and kernels take over. */
+static void files_go_in_rounds_and_kernels_decode_the_rest(void **state)
 {
     rig *g = *state;
     gf_error err;
@@ -128,7 +128,8 @@ static void files_go_in_rounds_and_idle_cores_decode_the_rest(void **state)
     assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
     assert_int_equal(g->tally.engines, STAND_IN_ENGINES);
     assert_int_equal(stand_in_engines.largest_round, STAND_IN_ENGINES);
-    assert_in_range(g->tally.gpu_decoded, GF_ENGINE_LANES * STAND_IN_ENGINES, FILES / 2);
+    assert_int_equal(g->tally.gpu_decoded, FILES - 2);
+    assert_in_range(g->tally.engine_decoded, GF_ENGINE_LANES * STAND_IN_ENGINES, FILES / 2);
     assert_int_equal(g->tally.gpu_encoded, FILES - 1);
 }
 
@@ -139,14 +140,41 @@ static void each_gpu_has_its_own_engines(void **state)
     assert_int_equal(g->tally.engines, 2 * STAND_IN_ENGINES);
 }
 
-static void a_gpu_without_engines_still_encodes(void **state)
+static void a_gpu_without_engines_has_kernels(void **state)
 {
     rig *g = *state;
     stand_in_engines.fault = ENGINES_ABSENT;
     assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
     assert_string_equal(g->tally.no_engines.text, "none at all");
-    assert_int_equal(g->tally.gpu_decoded, 0);
+    assert_int_equal(g->tally.engine_decoded, 0);
+    assert_int_equal(g->tally.gpu_decoded, FILES - 2);
     assert_int_equal(g->tally.gpu_encoded, FILES - 1);
+}
+
+static void check_chain(rig *g, const char *chain)
+{
+    gf_error err;
+    gf_chain_free(&g->chain);
+    assert_ok(gf_chain_parse(&g->chain, chain, &err));
+    run(g, "cpu", (gf_choice){.kind = GF_CPU});
+    assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
+    assert_int_equal(g->tally.gpu_decoded, FILES - 2);
+}
+
+static void kernels_decode_thumbnails_small(void **state)
+{
+    rig *g = *state;
+    check_chain(g, "thumbnail --size 20");
+    assert_int_equal(g->tally.engine_decoded, 0);
+}
+
+/* No step at all, or a first one that is unusual in what it reads. */
+static void any_chain_can_start_from_the_gpus_memory(void **state)
+{
+    static const char *const chains[] = {"convert", "equalize", "flip --axis vertical",
+                                         "crop --area 99x99+9+9"};
+    for (int i = 0; i < GF_COUNT(chains); i++)
+        check_chain(*state, chains[i]);
 }
 
 static void a_small_batch_leaves_the_engines_alone(void **state)
@@ -189,7 +217,40 @@ static void a_real_gpu_gives_the_cpus_files(void **state)
     g->context.open_gpu = gf_cuda_open;
     g->context.open_engines = gf_nvjpeg_open;
     assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
-    assert_int_equal(g->tally.gpu_decoded > 0, g->tally.engines > 0);
+    assert_int_equal(g->tally.gpu_decoded, FILES - 2);
+    assert_int_equal(g->tally.engine_decoded > 0, g->tally.engines > 0);
+}
+
+static gf_outlook outlook_for(rig *g, const char *chain, double files)
+{
+    gf_error err;
+    gf_chain_free(&g->chain);
+    assert_ok(gf_chain_parse(&g->chain, chain, &err));
+    gf_job job = g->batch.job;
+    job.input = "photo.jpg";
+    job.format = "jpeg";
+    gf_workload workload = {0};
+    assert_true(gf_workload_add(&workload, &g->context, &job, files));
+    return gf_outlook_of(&workload);
+}
+
+/* As measured with 16 cores: the engines gain only where the kernels have other work to do. */
+static void the_engines_are_for_long_batches_of_heavy_filters(void **state)
+{
+    rig *g = *state;
+    gf_error err;
+    gf_pool_destroy(g->context.pool);
+    assert_ok(g->context.pool = gf_pool_create(16, &err));
+    gf_buffer file = encode_noise(&(rng){1}, (gf_shape){2400, 1600, GF_RGB, GF_U8},
+                                  (recipe){.quality = 50, 2, 2});
+    save_bytes("photo.jpg", file.data, file.size);
+    gf_buffer_free(&file);
+    assert_false(outlook_for(g, "sobel", 10).gpu_pays);
+    assert_true(outlook_for(g, "thumbnail --size 200", 3000).gpu_pays);
+    assert_false(outlook_for(g, "sobel", 1e6).engines_pay);
+    assert_int_equal(outlook_for(g, "sobel", 1e6).queues, 16);
+    assert_false(outlook_for(g, "median --radius 9", 3000).engines_pay);
+    assert_true(outlook_for(g, "median --radius 9 | median --radius 9", 1e6).engines_pay);
 }
 
 static void sizes_of_memory_are_parsed(void **state)
@@ -213,10 +274,13 @@ static void sizes_of_memory_are_parsed(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(files_go_in_rounds_and_idle_cores_decode_the_rest),
+        TEST(files_go_in_rounds_and_kernels_decode_the_rest),
         TEST(each_gpu_has_its_own_engines),
-        TEST(a_gpu_without_engines_still_encodes),
+        TEST(a_gpu_without_engines_has_kernels),
+        TEST(kernels_decode_thumbnails_small),
+        TEST(any_chain_can_start_from_the_gpus_memory),
         TEST(a_small_batch_leaves_the_engines_alone),
+        TEST(the_engines_are_for_long_batches_of_heavy_filters),
         TEST(memory_is_kept_within_the_limit),
         TEST(a_card_with_little_memory_takes_fewer_jobs_at_once),
         TEST(a_real_gpu_gives_the_cpus_files),

@@ -15,16 +15,18 @@ static int rounds(int usual)
     return usual / 8 * (text ? atoi(text) : 8);
 }
 
-static gf_engines *engines_or_skip(void)
+/* A test's state says which: the engines for 0, or else the kernels with that divisor. */
+static decoder decoder_or_skip(void **state)
 {
+    const int divisor = *(const int *)*state;
     gf_error why;
-    if (gf_engines_count(engines, &why) > 0)
-        return engines;
+    if (divisor > 0 || gf_engines_count(engines, &why) > 0)
+        return (decoder){gpu, divisor > 0 ? NULL : engines, GF_MAX(divisor, 1)};
     if (!strstr(why.text, "has none") && !strstr(why.text, "not found"))
         fail_test("%s", why.text);
     print_message("no JPEG engines: %s\n", why.text);
     skip();
-    return NULL;
+    return (decoder){0};
 }
 
 static void random_images_encode_as_jpeg(void **state)
@@ -41,42 +43,39 @@ static void random_images_encode_as_png(void **state)
 
 static void random_files_decode(void **state)
 {
-    (void)state;
-    check_sound_files(engines_or_skip(), rounds(400), 1500);
+    check_sound_files(decoder_or_skip(state), rounds(400), 1500);
 }
 
 static void damaged_files_get_the_cpus_verdict(void **state)
 {
-    (void)state;
-    check_damaged_files(engines_or_skip(), rounds(4000));
+    check_damaged_files(decoder_or_skip(state), rounds(4000));
 }
 
 static void extreme_coefficients_decode(void **state)
 {
-    (void)state;
-    check_extreme_coefficients(engines_or_skip(), rounds(400));
+    check_extreme_coefficients(decoder_or_skip(state), rounds(400));
 }
 
 static void real_jpegs_decode_whole_and_damaged(void **state)
 {
-    (void)state;
+    const decoder how = decoder_or_skip(state);
     enum { SMALL_BYTES = 1 << 20 };
     glob_t files = corpus_files("*/*.jpg");
     rng r = {test_seed()};
     int taken = 0;
     for (size_t i = 0; i < files.gl_pathc; i++) {
         gf_buffer file = load_bytes(files.gl_pathv[i]);
-        taken += assert_decodes_alike(engines_or_skip(), file);
+        taken += assert_decodes_alike(how, file);
         for (int round = 0; file.size < SMALL_BYTES && round < rounds(8); round++) {
             const int at = random_int(&r, 0, (int)file.size - 1), bit = 1 << round % 8;
-            assert_decodes_alike(engines, (gf_buffer){file.data, at, at});
+            assert_decodes_alike(how, (gf_buffer){file.data, at, at});
             file.data[at] ^= bit;
-            assert_decodes_alike(engines, file);
+            assert_decodes_alike(how, file);
             file.data[at] ^= bit;
         }
         gf_buffer_free(&file);
     }
-    print_message("the engines took %d of %zu files\n", taken, files.gl_pathc);
+    print_message("the GPU took %d of %zu files\n", taken, files.gl_pathc);
     assert_true(taken > 0);
     globfree(&files);
 }
@@ -101,6 +100,17 @@ static void real_images_encode(void **state)
     globfree(&files);
 }
 
+#define WITH(test, name, divisor)                                                                  \
+    {                                                                                              \
+#test " " name, test, .initial_state = &(int)                                              \
+        {                                                                                          \
+            divisor                                                                                \
+        }                                                                                          \
+    }
+#define AT_FULL_SIZE(test) WITH(test, "on the engines", 0), WITH(test, "in kernels", 1)
+#define AT_EVERY_SIZE(test)                                                                        \
+    AT_FULL_SIZE(test), WITH(test, "at 1/2", 2), WITH(test, "at 1/4", 4), WITH(test, "at 1/8", 8)
+
 int main(void)
 {
     gf_error err;
@@ -111,10 +121,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_images_encode_as_jpeg),
         cmocka_unit_test(random_images_encode_as_png),
-        cmocka_unit_test(random_files_decode),
-        cmocka_unit_test(damaged_files_get_the_cpus_verdict),
-        cmocka_unit_test(extreme_coefficients_decode),
-        cmocka_unit_test(real_jpegs_decode_whole_and_damaged),
+        AT_FULL_SIZE(damaged_files_get_the_cpus_verdict),
+        AT_EVERY_SIZE(random_files_decode),
+        AT_EVERY_SIZE(extreme_coefficients_decode),
+        AT_EVERY_SIZE(real_jpegs_decode_whole_and_damaged),
         cmocka_unit_test(real_images_encode),
     };
     const int failed =

@@ -80,22 +80,31 @@ static void an_encoder_that_fails_leaves_nothing(void **state)
     gf_image_free(&image);
 }
 
-static void planes_merge_to_the_cpus_pixels(void **state)
+static void kernels_give_the_cpus_pixels_at_every_scale(void **state)
 {
     (void)state;
-    check_sound_files(engines, 200, 300);
+    for (int divisor = 1; divisor <= 8; divisor *= 2)
+        check_sound_files((decoder){gpu, NULL, divisor}, 100, 300);
+}
+
+static void engines_give_the_cpus_pixels(void **state)
+{
+    (void)state;
+    check_sound_files((decoder){gpu, engines, 1}, 100, 300);
 }
 
 static void damaged_files_get_the_cpus_verdict(void **state)
 {
     (void)state;
-    check_damaged_files(engines, 1500);
+    check_damaged_files((decoder){gpu, NULL, 1}, 1000);
+    check_damaged_files((decoder){gpu, engines, 1}, 1000);
 }
 
 static void blocks_that_could_overflow_stay_on_the_cpu(void **state)
 {
     (void)state;
-    check_extreme_coefficients(engines, 20);
+    for (int divisor = 1; divisor <= 8; divisor *= 2)
+        check_extreme_coefficients((decoder){gpu, NULL, divisor}, 20);
 }
 
 static void real_jpegs_decode_alike(void **state)
@@ -105,7 +114,10 @@ static void real_jpegs_decode_alike(void **state)
     int taken = 0;
     for (size_t i = 0; i < files.gl_pathc; i++) {
         gf_buffer file = load_bytes(files.gl_pathv[i]);
-        taken += assert_decodes_alike(engines, file);
+        const bool by_kernels = assert_decodes_alike((decoder){gpu, NULL, 1}, file);
+        assert_int_equal(assert_decodes_alike((decoder){gpu, engines, 1}, file), by_kernels);
+        assert_decodes_alike((decoder){gpu, NULL, 2}, file);
+        taken += by_kernels;
         gf_buffer_free(&file);
     }
     assert_in_range(taken, 1, files.gl_pathc - 1);
@@ -116,7 +128,7 @@ static bool engines_take_a_file(void)
 {
     const gf_shape shape = {40, 40, GF_RGB, GF_U8};
     gf_buffer file = encode_noise(&(rng){1}, shape, (recipe){.quality = 90, 2, 2});
-    const bool taken = assert_decodes_alike(engines, file);
+    const bool taken = assert_decodes_alike((decoder){gpu, engines, 1}, file);
     gf_buffer_free(&file);
     return taken;
 }
@@ -160,7 +172,8 @@ int main(void)
         TEST(png_decodes_in_libpng),
         TEST(only_compressed_bytes_cross_the_bus),
         TEST(an_encoder_that_fails_leaves_nothing),
-        TEST(planes_merge_to_the_cpus_pixels),
+        TEST(kernels_give_the_cpus_pixels_at_every_scale),
+        TEST(engines_give_the_cpus_pixels),
         TEST(damaged_files_get_the_cpus_verdict),
         TEST(blocks_that_could_overflow_stay_on_the_cpu),
         TEST(real_jpegs_decode_alike),
