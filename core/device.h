@@ -11,8 +11,7 @@ GF_BEGIN_C
 
 typedef struct gf_device gf_device;
 
-/* Work on one stream happens in order, and may overlap other streams'. One thread uses it at once.
- */
+/* Its work happens in order, and may overlap other streams'. One thread uses it at a time. */
 typedef struct gf_stream gf_stream;
 
 typedef enum gf_place {
@@ -63,8 +62,15 @@ struct gf_device {
     bool remote; /* its memory is not the host's */
     char name[16];
     char model[96];
-    size_t allowance; /* the bytes of its memory that we may hold; 0 for all */
+    size_t allowance; /* the bytes of its memory that we may hold; 0 for any number */
 };
+
+/* The driver takes over 500 MiB for itself. A limit too low to cover that still lets us work. */
+GF_INLINE size_t gf_allowance_within(size_t memory)
+{
+    enum { DRIVER_BYTES = 640 << 20 };
+    return memory - GF_MIN(memory / 2, (size_t)DRIVER_BYTES);
+}
 
 /* The reference, or the tuned kernels at one instruction level. */
 gf_device *gf_host_open(gf_tier tier, gf_isa isa, gf_error *err);

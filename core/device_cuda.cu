@@ -2,10 +2,9 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include <cuda_runtime.h>
-
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/status.cuh"
 
 namespace
 {
@@ -29,10 +28,7 @@ struct CudaStream {
 
 bool check(const CudaDevice *gpu, cudaError_t status, gf_error *err)
 {
-    if (status == cudaSuccess)
-        return true;
-    cudaGetLastError(); // or a later launch would be blamed
-    return gf_fail(err, "%s: %s", gpu->device.name, cudaGetErrorString(status));
+    return gf::check(gpu->index, status, err);
 }
 
 // The current device belongs to the thread, and any thread may call.
@@ -196,6 +192,7 @@ bool start(CudaDevice *gpu, gf_error *err)
         return false;
     snprintf(gpu->device.model, sizeof gpu->device.model, "%.60s, sm_%d%d, %zu MiB",
              properties.name, properties.major, properties.minor, properties.totalGlobalMem >> 20);
+    gpu->device.allowance = gf_allowance_within(properties.totalGlobalMem);
     return check(gpu, cudaFuncGetAttributes(&attributes, probe), err);
 }
 

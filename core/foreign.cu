@@ -1,19 +1,12 @@
 #include "core/foreign.h"
 
-#include <cuda_runtime.h>
-
 #include "core/pixel.h"
+#include "core/status.cuh"
 
 namespace
 {
 
-bool check(int gpu, cudaError_t status, gf_error *err)
-{
-    if (status == cudaSuccess)
-        return true;
-    cudaGetLastError(); // or a later launch would be blamed
-    return gf_fail(err, "cuda:%d: %s", gpu, cudaGetErrorString(status));
-}
+using gf::check;
 
 // Selects the GPU, and refuses a pointer that belongs elsewhere.
 bool reach(int gpu, const gf_view *foreign, gf_error *err)

@@ -57,19 +57,12 @@ bool gf_parse_memory(const char *text, size_t *bytes, gf_error *err)
     return true;
 }
 
-/* The driver takes over 500 MiB for itself. A limit too low to cover that still lets us work. */
-static size_t allowance_within(size_t memory)
-{
-    enum { DRIVER_BYTES = 640 << 20 };
-    return memory - GF_MIN(memory / 2, DRIVER_BYTES);
-}
-
 gf_device *gf_open_choice(gf_context *context, gf_choice choice, gf_error *err)
 {
     if (choice.kind != GF_CUDA)
         return gf_host_open(choice.kind == GF_REF ? GF_TIER_REF : GF_TIER_CPU, gf_cpu_isa(), err);
     gf_device *gpu = context->open_gpu(choice.gpu, err);
-    return choice.memory ? gf_ration_open(gpu, allowance_within(choice.memory), err) : gpu;
+    return choice.memory ? gf_ration_open(gpu, gf_allowance_within(choice.memory), err) : gpu;
 }
 
 gf_forecast gf_forecast_plan(const gf_plan *plan, const gf_file_info *input, int threads)

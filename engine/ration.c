@@ -100,6 +100,7 @@ gf_device *gf_ration_open(gf_device *device, size_t allowance, gf_error *err)
         gf_device_close(device);
         return NULL;
     }
+    allowance = device->allowance ? GF_MIN(allowance, device->allowance) : allowance;
     *r = (ration){*device, *device->backend, device, .limit = allowance};
     r->device.backend = &r->backend;
     r->device.allowance = allowance;

@@ -285,6 +285,18 @@ static void an_image_larger_than_the_allowance_still_goes_through_the_gpu(void *
     }
 }
 
+static void a_ration_never_exceeds_the_card(void **state)
+{
+    (void)state;
+    gf_error err;
+    stand_in_reset(-1);
+    gf_device *card = stand_in_open(0, &err);
+    card->allowance = 32 << 10;
+    gf_device *device = gf_ration_open(card, 1 << 30, &err);
+    assert_int_equal(device->allowance, 32 << 10);
+    gf_device_close(device);
+}
+
 static void opencv_bgr_is_uploaded_as_it_is(void **state)
 {
     gf_error err;
@@ -433,6 +445,7 @@ int main(void)
         TEST(rationed_chains_on_the_stand_in),
         TEST(rationed_chains_on_the_gpu),
         TEST(an_image_larger_than_the_allowance_still_goes_through_the_gpu),
+        TEST(a_ration_never_exceeds_the_card),
         TEST(the_forecast_knows_that_orbits_escape),
         TEST(a_chain_crosses_the_bus_once),
         TEST(opencv_bgr_is_uploaded_as_it_is),
