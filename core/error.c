@@ -17,6 +17,14 @@ void gf_error_set(gf_error *err, const char *format, ...)
     err->kind = GF_OTHER_ERROR;
 }
 
+/* Steps back to the start of a UTF-8 character, so that a cut leaves none in halves. */
+static int character_at(const char *text, int at)
+{
+    for (int most = 3; most > 0 && ((unsigned char)text[at] & 0xC0) == 0x80; most--)
+        at--;
+    return at;
+}
+
 void gf_error_prefix(gf_error *err, const char *format, ...)
 {
     char context[2 * PATH_MAX];
@@ -26,12 +34,12 @@ void gf_error_prefix(gf_error *err, const char *format, ...)
     va_end(args);
 
     const gf_error cause = *err;
-    const size_t length = strlen(context);
+    const int length = (int)strlen(context);
     if (length <= 2 * CONTEXT_END)
         gf_error_set(err, "%s: %s", context, cause.text);
     else
-        gf_error_set(err, "%.*s...%s: %s", CONTEXT_END, context, context + length - CONTEXT_END,
-                     cause.text);
+        gf_error_set(err, "%.*s...%s: %s", character_at(context, CONTEXT_END), context,
+                     context + character_at(context, length - CONTEXT_END), cause.text);
     if (cause.kind == GF_DEVICE_FULL)
         err->kind = cause.kind;
 }

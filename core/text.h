@@ -4,6 +4,12 @@
 
 #include "core/memory.h"
 
+/* Whether a path, which may be NULL, is "-": standard input or output. */
+GF_INLINE bool gf_is_standard(const char *path)
+{
+    return path && path[0] == '-' && !path[1];
+}
+
 /* Whether these bytes start with a UTF-16 byte order mark, as PowerShell's files do. */
 bool gf_is_utf16(const void *bytes, size_t size);
 

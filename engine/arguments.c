@@ -75,3 +75,12 @@ int gf_parse_arguments(char **words, int count, gf_options *const *tables, gf_er
     }
     return arguments;
 }
+
+bool gf_blame_options(const char *name, gf_error *err)
+{
+    static const char advice[] = "see 'gpufilter help'";
+    char *end = err->text + GF_MAX(strlen(err->text), strlen(advice)) - strlen(advice);
+    if (strcmp(end, advice) == 0)
+        snprintf(end, err->text + sizeof err->text - end, "see 'gpufilter help %s'", name);
+    return gf_fail_in(err, "%s", name);
+}

@@ -17,4 +17,7 @@ const char *gf_short_flag(const char *word);
  */
 int gf_parse_arguments(char **words, int count, gf_options *const *tables, gf_error *err);
 
+/* Tells a mistake in options under a command's name, and points to its help. Returns false. */
+bool gf_blame_options(const char *name, gf_error *err);
+
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/suggest.h"
+#include "core/text.h"
 #include "engine/arguments.h"
 
 enum { MAX_STAGES = 256 };
@@ -14,9 +15,9 @@ bool gf_chain_append(gf_chain *chain, const gf_op *op, const gf_options *options
         return gf_fail(err, "%s reads no image, so it can only start a chain", op->name);
     if (chain->count == MAX_STAGES)
         return gf_fail(err, "a chain has at most %d operations", MAX_STAGES);
-    gf_stage *stages = realloc(chain->stages, (chain->count + 1) * sizeof *stages);
+    gf_stage *stages = gf_realloc(chain->stages, (chain->count + 1) * sizeof *stages, err);
     if (!stages)
-        return gf_fail(err, "out of memory");
+        return false;
     chain->stages = stages;
     stages[chain->count++] = (gf_stage){.op = op, .options = *options};
     return true;
@@ -49,7 +50,7 @@ static bool parse_stage(gf_chain *chain, char **words, int count, gf_error *err)
         gf_parse_arguments(rest, count - 1, (gf_options *[]){&options, NULL}, err);
     if (arguments < 0 ||
         (op->generates && arguments > 0 && !gf_options_set(&options, 0, rest[0], err)))
-        return gf_fail_in(err, "%s", op->name);
+        return gf_blame_options(op->name, err);
     if (arguments > op->generates)
         return gf_fail(err, "%s: unexpected '%.100s'; in a chain, | goes between operations",
                        op->name, rest[op->generates]);
@@ -100,6 +101,14 @@ const char *gf_second_input_path(const gf_stage *stage)
 {
     const int index = gf_second_input_param(stage->op);
     return index < 0 ? NULL : stage->options.values[index].text;
+}
+
+bool gf_check_standard_input(const gf_chain *chain, int others, gf_error *err)
+{
+    int readers = others;
+    for (int i = 0; i < chain->count; i++)
+        readers += gf_is_standard(gf_second_input_path(&chain->stages[i]));
+    return readers <= 1 || gf_fail(err, "standard input: only one input can be '-'");
 }
 
 bool gf_chain_plan(const gf_chain *chain, gf_plan *plan, gf_error *err)

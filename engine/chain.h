@@ -37,6 +37,9 @@ int gf_second_input_param(const gf_op *op);
 /* The file that a stage takes as its second input, or NULL. */
 const char *gf_second_input_path(const gf_stage *stage);
 
+/* Fails if more than one of the chain's second inputs and `others` read standard input. */
+bool gf_check_standard_input(const gf_chain *chain, int others, gf_error *err);
+
 /* Appends the chain's steps. Second inputs must be loaded, and outlive the plan. */
 bool gf_chain_plan(const gf_chain *chain, gf_plan *plan, gf_error *err);
 

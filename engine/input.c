@@ -53,6 +53,18 @@ bool gf_plan_file(gf_plan *plan, gf_reader *reader, const gf_chain *chain,
     return true;
 }
 
+void gf_warn_of_later_frames(gf_reader *reader, const gf_read_options *options)
+{
+    bool more;
+    gf_error warning;
+    if (options->frame_given || !options->warn ||
+        (gf_reader_next(reader, &more, &warning) && !more)) /* a broken frame is one too */
+        return;
+    gf_error_set(&warning, "%s: only the first frame was read; --frame N picks one",
+                 gf_reader_info(reader)->name);
+    options->warn(&warning);
+}
+
 bool gf_decode_whole(gf_context *context, gf_reader *reader, gf_view *image, gf_times *times,
                      gf_error *err)
 {

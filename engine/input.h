@@ -26,6 +26,10 @@ bool gf_load_second_inputs(gf_context *context, gf_chain *chain, const gf_input_
 bool gf_plan_file(gf_plan *plan, gf_reader *reader, const gf_chain *chain,
                   const gf_input_options *options, gf_error *err);
 
+/* Once the rows are read: a pipe's frames were not counted, so the reader could not warn of them.
+ */
+void gf_warn_of_later_frames(gf_reader *reader, const gf_read_options *options);
+
 /* Decodes the file as it is stored. The caller frees the image even after an error. */
 bool gf_decode_whole(gf_context *context, gf_reader *reader, gf_view *image, gf_times *times,
                      gf_error *err);

@@ -5,8 +5,7 @@
 #include "engine/drain.h"
 #include "engine/feed.h"
 
-/* A seat's buffers. Levels alternate between EVEN and ODD; the staging ones serve a GPU's copies.
- */
+/* A seat's buffers. Levels alternate between EVEN and ODD, and a GPU's copies are staged. */
 enum { EVEN, ODD, SCRATCH, STAGING_IN, STAGING_OUT, BUFFER_COUNT };
 
 typedef struct seat {

@@ -32,8 +32,7 @@ static bool needs_whole_input(const render *r, const gf_step *step)
            (step->halo > SMALL_HALO && step->band_rows > share);
 }
 
-/* The end of the pass that starts at step `first`. It has no steps if it only gathers the source.
- */
+/* The end of the pass that starts at step `first`; itself, if that only gathers the source. */
 static int pass_end(const render *r, int first, const gf_source *source)
 {
     const bool whole = !source->reader && (source->on_device || !r->device->remote);

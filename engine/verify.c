@@ -1,6 +1,7 @@
 #include "engine/verify.h"
 
 #include "core/clock.h"
+#include "core/text.h"
 #include "filters/point/point.h"
 
 typedef struct trial {
@@ -68,12 +69,16 @@ bool gf_verify(gf_context *context, gf_chain *chain, const char *input,
     trial t = {
         .context = context, .plan = gf_plan_start((gf_shape){0}), .report = report, .arg = arg};
     gf_times times = {0};
+    if (!gf_check_standard_input(chain, gf_is_standard(input), err))
+        return false;
     gf_reader *reader = input ? gf_reader_open(input, &options->read, err) : NULL;
     const bool ok = (reader || !input) &&
                     gf_load_second_inputs(context, chain, options, &times, err) &&
                     gf_plan_file(&t.plan, reader, chain, options, err) &&
                     (!reader || gf_decode_whole(context, reader, &t.input, &times, err)) &&
                     try_devices(&t, err);
+    if (ok && reader)
+        gf_warn_of_later_frames(reader, &options->read);
     gf_image_free(&t.actual);
     gf_image_free(&t.expected);
     gf_image_free(&t.input);

@@ -1,6 +1,7 @@
 #include "tools/command.h"
 
 #include <ctype.h>
+#include <limits.h>
 
 #include "core/suggest.h"
 #include "tools/topic.h"
@@ -55,7 +56,8 @@ bool check_arguments(const invocation *call, gf_error *err)
 {
     if (call->count < call->command->fewest || call->count > call->command->most)
         return fail_usage(call, err);
-    for (int i = 0; i < call->count; i++) {
+    const bool goes_on = call->command->most == INT_MAX; /* past a file that fails */
+    for (int i = 0; !goes_on && i < call->count; i++) {
         if (!*call->arguments[i]) { /* as from a shell's variable that is not set */
             const topic t = topic_of(call->command, call->op);
             return gf_fail(err, "%s: argument %d cannot be empty; usage: gpufilter %s", t.name,

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "core/clock.h"
+#include "core/text.h"
 #include "tools/command.h"
 #include "tools/comparison.h"
 #include "tools/process.h"
@@ -62,7 +63,7 @@ static void print_failure(FILE *out, const gf_compare_job *job, const gf_compari
 
 static bool draws_to_standard_output(const invocation *call)
 {
-    return call->count == 3 && strcmp(call->arguments[2], "-") == 0;
+    return call->count == 3 && gf_is_standard(call->arguments[2]);
 }
 
 static void print_result(const invocation *call, const gf_compare_job *job, const gf_comparison *r)

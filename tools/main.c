@@ -42,16 +42,6 @@ static const char *command_word(char **words, int count)
     return NULL;
 }
 
-/* A mistake in a command's options is told under its name, and points to its own help. */
-static void blame(const char *name, gf_error *err)
-{
-    static const char advice[] = "see 'gpufilter help'";
-    char *end = err->text + GF_MAX(strlen(err->text), strlen(advice)) - strlen(advice);
-    if (strcmp(end, advice) == 0)
-        snprintf(end, err->text + sizeof err->text - end, "see 'gpufilter help %s'", name);
-    gf_error_prefix(err, "%s", name);
-}
-
 static bool parse(invocation *call, char **words, int count, gf_error *err)
 {
     const char *name = command_word(words, count);
@@ -67,7 +57,7 @@ static bool parse(invocation *call, char **words, int count, gf_error *err)
     }
     const int arguments = gf_parse_arguments(words, count, tables, err);
     if (arguments < 0 && name)
-        blame(name, err);
+        gf_blame_options(name, err);
     call->arguments = words + 1;
     call->count = arguments - 1;
     return arguments >= 0;
@@ -92,7 +82,7 @@ static int dispatch(char **words, int count, gf_error *err)
     } else {
         const int status = call.command->run(&call, err);
         if (status == EXIT_ERROR && gf_is_option(err->text)) /* one that the command parses */
-            blame(call.op ? call.op->name : call.command->name, err);
+            gf_blame_options(call.op ? call.op->name : call.command->name, err);
         return status;
     }
     return EXIT_DONE;

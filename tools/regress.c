@@ -1,5 +1,6 @@
 /* `gpufilter regress`: compares two directories of images. */
 #include "core/clock.h"
+#include "core/text.h"
 #include "engine/regress/gallery.h"
 #include "engine/tree.h"
 #include "io/output.h"
@@ -43,12 +44,6 @@ static bool save(const char *path, void (*write)(FILE *, const results *), const
     return ok;
 }
 
-static bool junit_takes_standard_output(const invocation *call)
-{
-    const char *junit = call->groups[REGRESSING].values[OPT_JUNIT].text;
-    return junit && strcmp(junit, "-") == 0;
-}
-
 static bool tell(const invocation *call, const results *r, gf_error *err)
 {
     const gf_suite *suite = r->suite;
@@ -59,7 +54,7 @@ static bool tell(const invocation *call, const results *r, gf_error *err)
     if (wants_json(call))
         print_results_json(r);
     else
-        write_listing(junit_takes_standard_output(call) ? stderr : stdout, r);
+        write_listing(gf_is_standard(junit) ? stderr : stdout, r);
     gf_path page;
     return (!suite->report ||
             save(gf_join(&page, suite->report, GF_REPORT_PAGE), write_page, r, err)) &&
@@ -109,10 +104,6 @@ static int conclude(const invocation *call, const gf_suite *suite, gf_error *err
 
 static int run_regress(invocation *call, gf_error *err)
 {
-    if (junit_takes_standard_output(call) && wants_json(call)) {
-        gf_error_set(err, "standard output: it cannot take both --junit and --json");
-        return EXIT_ERROR;
-    }
     keep_freed_memory();
     const gf_options *options = &call->groups[REGRESSING];
     const gf_value *values = options->values;

@@ -96,6 +96,8 @@ static bool measure_file(const invocation *call, gf_context *context, gf_stats *
     gf_times times = {0};
     const bool ok =
         device && gf_measure(context, device, (gf_source){.reader = reader}, stats, &times, err);
+    if (ok)
+        gf_warn_of_later_frames(reader, &options.read);
     if (ok && is_verbose(call))
         say_how(device, threads, chosen, &times);
     gf_device_close(device);

@@ -3,13 +3,9 @@
 #include <stdlib.h>
 
 #include "core/hash.h"
+#include "core/text.h"
 #include "engine/batch/recipe.h"
 #include "engine/batch/state.h"
-
-static bool is_dash(const char *path)
-{
-    return path && strcmp(path, "-") == 0;
-}
 
 static bool check_request(const gf_batch_state *s, gf_error *err)
 {
@@ -21,11 +17,8 @@ static bool check_request(const gf_batch_state *s, gf_error *err)
         return gf_fail(err,
                        "%s is both source and destination; add --in-place to replace its files",
                        batch->source);
-    int readers = is_dash(batch->list);
-    for (int i = 0; i < chain->count; i++)
-        readers += is_dash(gf_second_input_path(&chain->stages[i]));
-    if (readers > 1)
-        return gf_fail(err, "standard input: only one input can be '-'");
+    if (!gf_check_standard_input(chain, gf_is_standard(batch->list), err))
+        return false;
     return !batch->job.format || gf_output_format("--format", batch->job.format, err);
 }
 

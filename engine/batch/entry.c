@@ -1,18 +1,23 @@
 #include "core/memory.h"
 #include "engine/batch/state.h"
 
+static bool grow(gf_batch_state *s, gf_error *err)
+{
+    if (s->capacity >= INT_MAX / 4)
+        return gf_fail(err, "a batch can have at most %d files", s->capacity);
+    const int capacity = 2 * s->capacity + 64;
+    gf_entry *entries = gf_realloc(s->entries, capacity * sizeof *entries, err);
+    if (!entries)
+        return false;
+    s->entries = entries;
+    s->capacity = capacity;
+    return true;
+}
+
 gf_entry *gf_entry_add(gf_batch_state *s, const char *input, gf_error *err)
 {
-    if (s->count == s->capacity) {
-        const int capacity = s->capacity < INT_MAX / 4 ? 2 * s->capacity + 64 : 0;
-        gf_entry *entries = capacity ? realloc(s->entries, capacity * sizeof *entries) : NULL;
-        if (!entries) {
-            gf_error_set(err, "out of memory for a list of %d files", s->count);
-            return NULL;
-        }
-        s->entries = entries;
-        s->capacity = capacity;
-    }
+    if (s->count == s->capacity && !grow(s, err))
+        return NULL;
     gf_entry *entry = &s->entries[s->count];
     *entry = (gf_entry){.input = gf_copy_text(input, err),
                         .mine = gf_shard_owns(s->batch->shard, input)};

@@ -121,5 +121,5 @@ bool gf_read_list(gf_batch_state *s, gf_error *err)
     gf_input in;
     const bool ok = gf_input_open(&in, list, err) && take_decoded(s, &in, err);
     gf_input_close(&in);
-    return ok || gf_fail_in(err, "%s", strcmp(list, "-") == 0 ? "standard input" : list);
+    return ok || gf_fail_in(err, "%s", gf_is_standard(list) ? "standard input" : list);
 }

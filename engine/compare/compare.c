@@ -1,5 +1,6 @@
 #include "engine/compare/compare.h"
 
+#include "core/text.h"
 #include "engine/compare/ignore.h"
 #include "engine/compare/moves.h"
 #include "engine/compare/picture.h"
@@ -19,10 +20,9 @@ typedef struct state {
 
 static bool check_standard_input(const gf_compare_job *job, gf_error *err)
 {
-    const char *mask = job->options->mask;
     const int readers =
-        (strcmp(job->a, "-") == 0) + (strcmp(job->b, "-") == 0) + (mask && strcmp(mask, "-") == 0);
-    return readers <= 1 || gf_fail(err, "standard input: only one input can be '-'");
+        gf_is_standard(job->a) + gf_is_standard(job->b) + gf_is_standard(job->options->mask);
+    return gf_check_standard_input(&(gf_chain){0}, readers, err);
 }
 
 static bool make_marks(state *s, gf_error *err)

@@ -47,9 +47,8 @@ static bool parse_area(const char *whole, gf_area *area, gf_error *err)
 {
     const char *text = whole;
     int64_t width, height, x, y;
-    if (!gf_scan_integer(&text, &width) || !gf_scan_char(&text, 'x') ||
-        !gf_scan_integer(&text, &height) || !gf_scan_integer(&text, &x) ||
-        !gf_scan_integer(&text, &y) || *text || GF_MIN(width, height) < 1)
+    if (!gf_scan_size(&text, &width, &height) || !gf_scan_integer(&text, &x) ||
+        !gf_scan_integer(&text, &y) || *text)
         return gf_fail(err, "--ignore must be WxH+X+Y, such as 200x30+10+20, not '%.100s'", whole);
     if (GF_MAX(GF_MAX(width, height), GF_MAX(x, y)) > GF_MAX_SIDE || GF_MIN(x, y) < -GF_MAX_SIDE)
         return gf_fail(err, "--ignore %.100s has a number over the limit of %d", whole,

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "core/text.h"
 #include "engine/compare/save.h"
 #include "engine/compare/thumbnail.h"
 #include "engine/job.h"
@@ -77,7 +78,7 @@ bool gf_write_picture(gf_context *context, const gf_compare_job *job, const gf_p
 static bool is_ours(const char *path)
 {
     struct stat file;
-    if (strcmp(path, "-") == 0 || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+    if (gf_is_standard(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
         return false;
     const gf_read_options options = {.max_pixels = INT64_MAX, .threads = 1};
     gf_reader *reader = gf_reader_open(path, &options, &(gf_error){0});

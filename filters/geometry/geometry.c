@@ -119,7 +119,7 @@ const gf_op gf_op_rotate = {
     .name = "rotate",
     .summary = "Turn clockwise by right angles",
     .details = "Exact.",
-    .params = (const gf_param[]){{"angle", GF_PARAM_CHOICE, .help = "Degrees clockwise.",
+    .params = (const gf_param[]){{"angle", GF_PARAM_CHOICE, "DEGREES", .help = "Clockwise.",
                                   .required = true,
                                   .choices = (const char *const[]){"90", "180", "270", NULL}},
                                  {0}},

@@ -43,7 +43,7 @@ enum { LAYOUT, DEPTH, BACKGROUND };
 static const gf_param convert_params[] = {
     [LAYOUT] = {"layout", GF_PARAM_CHOICE, .help = "The channels, in storage order.",
                 .choices = gf_layout_names},
-    [DEPTH] = {"depth", GF_PARAM_CHOICE, .help = "Bits in a sample; 32 is float.",
+    [DEPTH] = {"depth", GF_PARAM_CHOICE, "BITS", .help = "Bits in a sample; 32 is float.",
                .choices = gf_depth_names},
     [BACKGROUND] = {"background", GF_PARAM_COLOR, "COLOUR",
                     .help = "What alpha is flattened onto when it goes.", .fallback = "white"},

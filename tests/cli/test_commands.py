@@ -201,6 +201,8 @@ def test_version(gf):
         ("run 'field x' in.png out.png", "field reads no image, so leave out IN"),
         ("blend --with in.png in.png in.png out.png", "TOP is given twice"),
         ("box --raduis 2 in.png out.png", "did you mean '--radius'"),
+        ("run 'box --bogus' in.png out.png", "see 'gpufilter help box'"),
+        ("verify 'blend --with -' -", "only one input can be '-'"),
         ("box --radius 1001 in.png out.png", "from 0 to 1000"),
         ("box --radius 1.5 in.png out.png", "whole number"),
         ("box in.png out.png --radius", "needs a value"),
@@ -288,3 +290,27 @@ def test_images_are_not_written_to_a_terminal(gf, photo):
     assert "terminal" in gf.fails("sobel", "in.png", "-", stdout=far)
     os.close(near)
     os.close(far)
+
+
+def test_info_goes_on_past_an_empty_name(gf, rng):
+    gf.save("in.npy", noise(rng, (3, 4, 3)))
+    done = gf.run("info", "", "in.npy")
+    assert done.returncode == 2 and b"in.npy" in done.stdout
+
+
+@pytest.mark.parametrize("lead", ["", "a", "ab"])
+def test_a_long_name_is_shortened_between_characters(gf, lead):
+    message = gf.fails("sobel", lead + "/".join(["€" * 60] * 3) + lead, "out.png")
+    assert "..." in message and "No such file" in message
+    assert set(message.split(": ")[1]) <= set("ab€/.")
+
+
+@pytest.mark.parametrize(
+    "command", [["stats", "-"], ["convert", "-", "out.npy"], ["verify", "invert", "-"]]
+)
+def test_frames_that_are_left_in_a_pipe_earn_a_warning(gf, command):
+    frame = b"P5 2 1 255 ab"
+    assert gf.run(*command, input=frame).stderr == b""
+    for second in frame, frame[:5]:
+        done = gf.run(*command, input=frame + second)
+        assert done.returncode == 0 and b"only the first frame" in done.stderr

@@ -182,7 +182,6 @@ def test_junit_has_standard_output_to_itself(gf):
     done = gf.run("regress", *TREES, "--junit", "-")
     assert ElementTree.fromstring(done.stdout).get("failures") == "3"
     assert done.returncode == 1 and b"3 of 4 images failed" in done.stderr
-    assert "standard output" in gf.fails("regress", *TREES, "--junit", "-", "--json")
 
 
 def test_names_stay_text(gf):

@@ -1,0 +1,146 @@
+#include "engine/dispatch.h"
+
+#include <stdio.h>
+
+#include "core/clock.h"
+#include "core/text.h"
+#include "engine/costs.h"
+#include "engine/frames.h"
+
+static void report_device(const gf_attempt *s, const gf_device *device)
+{
+    snprintf(s->report->device, sizeof s->report->device, "%s (%s)", device->name, device->model);
+    const bool uploads = device->remote && s->reader;
+    s->report->uploaded = uploads ? gf_reader_info(s->reader)->shape : (gf_shape){0};
+}
+
+static bool render_file(gf_attempt *s, gf_device *device, gf_error *err)
+{
+    report_device(s, device);
+    return gf_render_file(s->context, device, s->job->engines, &s->plan, s->reader, s->writer,
+                          &s->report->offloaded, &s->report->times, err);
+}
+
+static bool render_decoded(gf_attempt *s, gf_device *device, gf_sink sink, gf_error *err)
+{
+    report_device(s, device);
+    return gf_render(s->context, device, &s->plan, (gf_source){.image = s->decoded}, sink,
+                     &s->report->times, err);
+}
+
+static bool open_device(gf_attempt *s, gf_choice choice, gf_error *err)
+{
+    if (s->device)
+        return true;
+    const double start = gf_now();
+    s->device = gf_open_choice(s->context, choice, err);
+    s->report->start_up = gf_now() - start;
+    return s->device != NULL;
+}
+
+static bool start_gpu(gf_attempt *s)
+{
+    return open_device(s, (gf_choice){.kind = GF_CUDA, .memory = s->job->device.memory},
+                       &s->report->warning);
+}
+
+static bool start_gpu_or_decode(void *arg, int item, int seat, gf_error *err)
+{
+    (void)seat;
+    gf_attempt *s = arg;
+    if (item == 1)
+        return !s->reader ||
+               gf_decode_whole(s->context, s->reader, &s->decoded, &s->report->times, err);
+    start_gpu(s);
+    return true;
+}
+
+/* Input and result are held whole, since pipes cannot be rewound if the GPU fails half way. */
+static bool try_gpu_on_decoded(gf_attempt *s, gf_error *err)
+{
+    const gf_sink file = {.writer = s->writer};
+    gf_view result = {0};
+    const bool filtered =
+        s->device && gf_image_alloc(&result, s->plan.shape, &s->report->warning) &&
+        render_decoded(s, s->device, (gf_sink){.image = result}, &s->report->warning);
+    if (!filtered) {
+        gf_image_free(&result);
+        return render_decoded(s, s->context->cpu, file, err);
+    }
+    const gf_pass encode = {s->context, s->context->cpu, {.image = result}, file, NULL, 0};
+    const bool ok = gf_pass_run(&encode, &s->report->times, err);
+    gf_image_free(&result);
+    return ok;
+}
+
+static bool try_gpu_whole(gf_attempt *s, gf_error *err)
+{
+    const bool ok = gf_pool_run(s->context->pool, 2, 2, start_gpu_or_decode, s, err) &&
+                    try_gpu_on_decoded(s, err);
+    gf_image_free(&s->decoded);
+    return ok;
+}
+
+static bool is_pipe(const char *path)
+{
+    struct stat file;
+    return gf_is_standard(path) || (path && stat(path, &file) == 0 && !S_ISREG(file.st_mode));
+}
+
+/* An image too large to hold streams through the GPU. Only files can then be started again. */
+static bool try_gpu(gf_attempt *s, gf_error *err)
+{
+    const double input = s->reader ? gf_bytes_in(gf_reader_info(s->reader)->shape) : 0;
+    if (input + gf_bytes_in(s->plan.shape) <= (double)s->context->most_held_bytes)
+        return try_gpu_whole(s, err);
+    if (!start_gpu(s))
+        return render_file(s, s->context->cpu, err);
+    report_device(s, s->device);
+    const bool ok = gf_render(s->context, s->device, &s->plan, (gf_source){.reader = s->reader},
+                              (gf_sink){.writer = s->writer}, &s->report->times, err);
+    s->redo = !ok && !is_pipe(s->job->input) && !is_pipe(s->job->output);
+    return ok;
+}
+
+static bool auto_prefers_gpu(const gf_attempt *s)
+{
+    char *reason = s->report->reason;
+    if (s->report->warning.text[0])
+        return false;
+    if (!s->context->gpu_present()) {
+        snprintf(reason, sizeof s->report->reason, "there is no GPU");
+        return false;
+    }
+    const gf_forecast forecast = gf_forecast_plan(
+        &s->plan, s->reader ? gf_reader_info(s->reader) : NULL, gf_pool_threads(s->context->pool));
+    snprintf(
+        reason, sizeof s->report->reason,
+        "filtering should end after %.0f ms on the CPU, and %.0f ms on a GPU that must first start",
+        forecast.cpu * 1000, forecast.gpu * 1000);
+    return forecast.gpu < forecast.cpu;
+}
+
+bool gf_dispatch_image(gf_attempt *s, gf_error *err)
+{
+    if (s->job->open_device)
+        return render_file(s, s->job->open_device, err);
+    if (s->job->device.kind == GF_AUTO)
+        return auto_prefers_gpu(s) ? try_gpu(s, err) : render_file(s, s->context->cpu, err);
+    snprintf(s->report->reason, sizeof s->report->reason, "it was asked for");
+    return open_device(s, s->job->device, err) && render_file(s, s->device, err);
+}
+
+bool gf_dispatch_frames(gf_attempt *s, bool *more, gf_error *err)
+{
+    gf_frames f = {s->context,          &s->plan,          s->reader,
+                   s->writer,           s->job->device,    s->device,
+                   &s->report->warning, &s->report->times, .more = true};
+    const bool ok = gf_frames_run(&f, err);
+    if (f.device && !s->device) {
+        report_device(s, f.device);
+        snprintf(s->report->reason, sizeof s->report->reason, "the stream was long enough");
+    }
+    s->device = f.device;
+    *more = f.more;
+    return ok;
+}
