@@ -75,8 +75,10 @@ static bool read_pam_fields(gf_input *in, gf_pnm_header *header, gf_error *err)
                 return false;
             if (strncmp(type, "CMY", 3) == 0)
                 return gf_fail(err, "CMYK PAM files cannot be read");
+        } else if (strcmp(key, "ENDHDR") == 0) {
+            return skip_line(in, err);
         } else {
-            return strcmp(key, "ENDHDR") == 0 || gf_fail(err, "damaged PAM: unknown header line");
+            return gf_fail(err, "damaged PAM: unknown header line");
         }
     }
     return false;
@@ -110,7 +112,7 @@ static bool read_fields(gf_input *in, char kind, gf_pnm_header *header, gf_error
 bool gf_pnm_read_header(gf_input *in, gf_pnm_header *header, gf_error *err)
 {
     char magic[2];
-    if (!gf_input_read(in, magic, sizeof magic, err))
+    if (!gf_input_read(in, magic, sizeof magic, err) || !gf_input_fill(in, 2, err))
         return false;
     const char kind = magic[1];
     const bool crlf = in->available >= 2 && memcmp(in->next, "\r\n", 2) == 0;

@@ -6,6 +6,8 @@
 #include "io/samples.h"
 #include "io/span.h"
 
+enum { MAGIC_BYTES = 3 }; /* with the blank after them */
+
 typedef struct pnm_state {
     gf_pnm_header header;
     gf_span floats; /* PFM runs from the bottom up */
@@ -30,6 +32,11 @@ static uint64_t raster_size(const gf_pnm_header *header)
                                  : samples * gf_sample_bytes(depth_of(header)));
 }
 
+static bool fail_as_text(gf_error *err)
+{
+    return gf_fail(err, "damaged PNM: it was written or copied as text");
+}
+
 /* Only the size tells a header with CR LF from a file whose every line feed has gained a CR. */
 static bool skip_line_feed(gf_input *in, const gf_pnm_header *header, gf_error *err)
 {
@@ -39,24 +46,52 @@ static bool skip_line_feed(gf_input *in, const gf_pnm_header *header, gf_error *
     if (*in->next != '\n')
         return true;
     gf_input_skip(in, 1);
-    return rest.size - 1 <= raster_size(header) ||
-           gf_fail(err, "damaged PNM: it was written or copied as text");
+    return rest.size - 1 <= raster_size(header) || fail_as_text(err);
 }
 
-/* Reads the header of a further binary image at `*offset`, and moves that to its samples. */
-static bool next_header(const gf_span *file, uint64_t *offset, gf_pnm_header *header)
+/* A magic number of one of these kinds and a blank, or as much of that as a cut has left. */
+static bool starts_image(const gf_input *in, const char *kinds)
 {
-    uint8_t text[1024];
-    gf_error ignored;
-    const size_t size = GF_MIN(sizeof text, file->size - *offset);
-    if (!gf_span_read(file, *offset, text, size, &ignored))
-        return false;
-    const gf_format *format = gf_format_of_content(text, size);
-    gf_input in = gf_input_borrow(text, size);
-    if (!format || format->decoder != &gf_pnm_decoder || !gf_pnm_read_header(&in, header, &ignored))
-        return false;
-    *offset += size - in.available;
-    return !is_text(header) && gf_check_size(header->width, header->height, INT64_MAX, &ignored);
+    const uint8_t *magic = in->next;
+    return in->available > 0 && magic[0] == 'P' &&
+           (in->available < 2 || (magic[1] && strchr(kinds, magic[1]))) &&
+           (in->available < MAGIC_BYTES || isspace(magic[2]) || magic[2] == '#');
+}
+
+/* What follows a frame is another binary image, or else trailing bytes that do no harm. */
+static bool read_later_header(gf_input *in, const char *kinds, gf_pnm_header *header, bool *found,
+                              gf_error *err)
+{
+    *found = false;
+    for (;; gf_input_skip(in, 1)) {
+        if (!gf_input_fill(in, MAGIC_BYTES, err))
+            return false;
+        if (!in->available || !isspace(*in->next))
+            break;
+    }
+    *found = starts_image(in, kinds);
+    return !*found || (gf_pnm_read_header(in, header, err) && (!header->crlf || fail_as_text(err)));
+}
+
+/* The same at `*offset` in a file, which is moved to the samples. */
+static bool peek_later_header(const gf_span *file, uint64_t *offset, gf_pnm_header *header,
+                              bool *found, gf_error *err)
+{
+    const uint64_t left = file->size - *offset;
+    gf_buffer text = {0};
+    gf_input in = {0};
+    bool ok = true;
+    *found = false;
+    /* Blanks and comments may be of any length, so it looks further until it has bytes to spare. */
+    for (size_t size = 1024; in.available < MAGIC_BYTES && text.size < left; size *= 2) {
+        if (!(ok = gf_span_load(file, *offset, GF_MIN(size, left), &text, err)))
+            break;
+        in = gf_input_borrow(text.data, text.size);
+        ok = read_later_header(&in, "4567fF", header, found, err);
+    }
+    *offset += text.size - in.available;
+    gf_buffer_free(&text);
+    return ok && (!*found || gf_check_size(header->width, header->height, INT64_MAX, err));
 }
 
 static bool take_shape(gf_reader *reader, const gf_pnm_header *header, gf_error *err)
@@ -66,30 +101,18 @@ static bool take_shape(gf_reader *reader, const gf_pnm_header *header, gf_error 
                                err);
 }
 
-/* What follows a frame is another binary image, or else trailing bytes that do no harm. */
 static bool pnm_next(gf_reader *reader, bool *found, gf_error *err)
 {
-    gf_input *in = &reader->input;
     gf_pnm_header *header = &((pnm_state *)reader->state)->header;
-    *found = false;
-    for (;; gf_input_skip(in, 1)) {
-        if (!gf_input_fill(in, 2, err))
-            return false;
-        if (!in->available || !isspace(*in->next))
-            break;
-    }
-    *found = in->available && in->next[0] == 'P' &&
-             (in->available == 1 || (in->next[1] >= '4' && in->next[1] <= '7'));
-    return !*found || (gf_pnm_read_header(in, header, err) &&
-                       (!header->crlf || gf_fail(err, "damaged PNM: it was written as text")) &&
-                       take_shape(reader, header, err));
+    return read_later_header(&reader->input, "4567", header, found, err) &&
+           (!*found || take_shape(reader, header, err));
 }
 
 /* Frames that cannot be counted beforehand are read past, up to the one that is wanted. */
 static bool skip_frames(gf_reader *reader, const gf_pnm_header *header, gf_error *err)
 {
-    reader->continues = header->coding != GF_PNM_FLOAT;
-    for (bool found = reader->continues; found && reader->info.frames <= reader->options.frame;
+    reader->continues = true;
+    for (bool found = true; found && reader->info.frames <= reader->options.frame;
          reader->info.frames += found)
         if (!gf_input_read(&reader->input, NULL, raster_size(header), err) ||
             !pnm_next(reader, &found, err))
@@ -97,27 +120,38 @@ static bool skip_frames(gf_reader *reader, const gf_pnm_header *header, gf_error
     return true;
 }
 
-/* Binary images may follow one another. */
-static bool find_frame(gf_reader *reader, gf_pnm_header *chosen, gf_error *err)
+/* `file` starts at the first frame's samples. The input is left at those of the wanted one. */
+static bool count_frames(gf_reader *reader, const gf_span *file, gf_pnm_header *chosen,
+                         gf_error *err)
 {
-    gf_span file;
-    if (!gf_span_of_file(&reader->input, &file) ||
-        (reader->options.stream && chosen->coding != GF_PNM_FLOAT &&
-         gf_span_holds(&file, 0, raster_size(chosen))))
-        return skip_frames(reader, chosen, err);
     gf_pnm_header header = *chosen;
-    uint64_t offset = 0, start = 0;
-    for (;; reader->info.frames++) {
-        if (!gf_span_holds(&file, offset, raster_size(&header)))
+    for (uint64_t offset = 0, start = 0;; reader->info.frames++) {
+        if (!gf_span_holds(file, offset, raster_size(&header)))
             return (reader->options.header_only && offset == 0) || gf_fail_cut_off(err);
         offset += raster_size(&header);
-        if (!next_header(&file, &offset, &header))
+        bool found;
+        if (!peek_later_header(file, &offset, &header, &found, err))
+            return gf_fail_in(err, "frame %d", reader->info.frames);
+        if (!found)
             return gf_input_read(&reader->input, NULL, start, err);
         if (reader->info.frames == reader->options.frame) {
             *chosen = header;
             start = offset;
         }
     }
+}
+
+/* Binary images may follow one another. PFM is never a stream, since it is read from its end. */
+static bool find_frame(gf_reader *reader, gf_pnm_header *chosen, gf_error *err)
+{
+    gf_span file;
+    if (chosen->coding == GF_PNM_FLOAT)
+        return gf_span_of_input(&reader->input, &file, err) &&
+               count_frames(reader, &file, chosen, err);
+    if (!gf_span_of_file(&reader->input, &file) ||
+        (reader->options.stream && gf_span_holds(&file, 0, raster_size(chosen))))
+        return skip_frames(reader, chosen, err);
+    return count_frames(reader, &file, chosen, err);
 }
 
 static bool pnm_open(gf_reader *reader, gf_error *err)
@@ -187,11 +221,9 @@ static bool rescale(uint8_t *row, gf_shape shape, int64_t maxval, gf_error *err)
 {
     if (maxval == gf_full_sample(shape.depth))
         return true;
-    for (int i = 0; i < gf_row_samples(shape); i++) {
-        const int value = shape.depth == GF_U8 ? row[i] : ((const uint16_t *)row)[i];
-        if (!store(row, i, shape.depth, value, maxval, err))
+    for (int i = 0; i < gf_row_samples(shape); i++)
+        if (!store(row, i, shape.depth, gf_load(row, i, shape.depth), maxval, err))
             return false;
-    }
     return true;
 }
 

@@ -161,11 +161,30 @@ def test_profiles_of_bmp_and_gif_are_carried(gf, rng):
         assert Image.open(gf.dir / "a.tif").info["icc_profile"] == icc
 
 
-def test_a_netpbm_file_may_hold_several_images(gf):
-    (gf.dir / "a.pnm").write_bytes(b"P5 2 1 255\nab" + b"P6 1 1 255\nxyz" + b"\n")
-    assert b"first of 2 frames" in gf.run("convert", "a.pnm", "a.npy").stderr
-    gf.ok("convert", "a.pnm", "a.npy", "--frame", 1)
-    assert gf.load("a.npy").tobytes() == b"xyz"
+@pytest.mark.parametrize("gap", [b"", b"\n", b" " * 1023, b"\n" * 5000], ids=len)
+@pytest.mark.parametrize("comment", [b"", b"#" * 3000 + b"\n"], ids=len)
+def test_a_netpbm_file_may_hold_several_images(gf, gap, comment):
+    file = b"P5 2 1 255\nab" + gap + b"P6 " + comment + b"1 1 255\nxyz" + b"\nP5x trailing"
+    assert gf.decode(file, "--frame", 1).tobytes() == b"xyz"
+    assert b"first of 2 frames" in gf.run("convert", "in.image", "a.npy").stderr
+    assert gf.ok("convert", "-", "-", "--format=raw", "--frame=1", input=file) == b"xyz"
+
+
+@pytest.mark.parametrize(
+    ("second", "words"),
+    [(b"P", "cut off"), (b"P5 2 1", "cut off"), (b"P5\r\n2 1\r\n255\r\ncd", "as text")],
+)
+def test_damage_in_a_later_netpbm_header_is_refused(gf, second, words):
+    file = b"P5 2 1 255\nab" + second
+    assert words in gf.refuses(file, "--frame", 1)
+    assert words in gf.fails("convert", "-", "a.npy", "--frame=1", input=file)
+
+
+def test_pfm_has_its_frames_in_a_pipe_too(gf):
+    file = b"".join(b"Pf 1 1 -1\n" + struct.pack("<f", value) for value in [0.25, 0.5])
+    assert b"first of 2 frames" in gf.run("convert", "-", "a.npy", input=file).stderr
+    gf.ok("convert", "-", "a.npy", "--frame=1", input=file)
+    assert gf.load("a.npy").tolist() == [[0.5]]
 
 
 def test_half_floats_in_numpy(gf):

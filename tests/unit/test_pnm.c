@@ -51,6 +51,13 @@ static void any_maxval_is_scaled(void **state)
     assert_file_is(image_of(2, 1, GF_GRAY, GF_U8, U8('\n', '#')));
 }
 
+static void a_pam_header_ends_with_its_line(void **state)
+{
+    (void)state;
+    save_literal("file", "P7\nWIDTH 2\nHEIGHT 1\nDEPTH 1\nMAXVAL 255\nENDHDR \n\n\7");
+    assert_file_is(image_of(2, 1, GF_GRAY, GF_U8, U8('\n', 7)));
+}
+
 static void floats_run_upward_in_either_byte_order(void **state)
 {
     (void)state;
@@ -159,6 +166,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bitmaps_are_black_where_set),
         cmocka_unit_test(any_maxval_is_scaled),
+        cmocka_unit_test(a_pam_header_ends_with_its_line),
         cmocka_unit_test(floats_run_upward_in_either_byte_order),
         cmocka_unit_test(a_header_may_have_windows_line_ends),
         cmocka_unit_test(nonsense_is_refused),
