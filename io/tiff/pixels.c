@@ -250,18 +250,18 @@ static void xyz_to_rgb(float *pixel)
 
 static void lab_to_rgb(const gf_tiff_pixels *p, uint8_t *pixel, gf_depth depth)
 {
-    static const double whites[2][3] = {{0.96422, 1, 0.82521}, {0.95047, 1, 1.08883}},
-                        KNEE = 6.0 / 29;
-    const double full = gf_full_value(depth), unit = (full + 1) / 256;
-    const uint32_t sign =
-        p->photometric == PHOTOMETRIC_CIELAB ? (gf_full_sample(depth) + 1) / 2 : 0;
-    const double y = (gf_load(pixel, 0, depth) / full * 100 + 16) / 116;
+    static const double whites[2][3] = {{0.96422, 1, 0.82521}, {0.95047, 1, 1.08883}};
+    const double knee = 6.0 / 29, full = gf_full_value(depth), unit = (full + 1) / 256;
+    /* In ICC's encoding a and b are unsigned, and 16-bit lightness ends at 0xFF00. */
+    const bool icc = p->photometric == PHOTOMETRIC_ICCLAB;
+    const uint32_t sign = icc ? 0 : (gf_full_sample(depth) + 1) / 2;
+    const double y = (gf_load(pixel, 0, depth) / (icc ? 255 * unit : full) * 100 + 16) / 116;
     const double a = (gf_load(pixel, 1, depth) ^ sign) / unit - 128;
     const double b = (gf_load(pixel, 2, depth) ^ sign) / unit - 128;
     double xyz[3] = {y + a / 500, y, y - b / 200};
     for (int c = 0; c < 3; c++) {
         const double t = xyz[c];
-        xyz[c] = whites[p->d65][c] * (t > KNEE ? t * t * t : 3 * KNEE * KNEE * (t - 4.0 / 29));
+        xyz[c] = whites[p->d65][c] * (t > knee ? t * t * t : 3 * knee * knee * (t - 4.0 / 29));
     }
     for (int c = 0; c < 3; c++) {
         const double light = dot((p->d65 ? from_xyz : from_xyz_d50)[c], xyz);

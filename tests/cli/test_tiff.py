@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageCms, TiffImagePlugin
 from support import DTYPES, full, noise, rounded
 
-WHITE_IS_0, GREY, RGB, PALETTE, CMYK, YCBCR, LAB = 0, 1, 2, 3, 5, 6, 8
+WHITE_IS_0, GREY, RGB, PALETTE, CMYK, YCBCR, LAB, ICC_LAB = 0, 1, 2, 3, 5, 6, 8, 9
 
 
 def scaled(levels, bits):
@@ -102,12 +102,21 @@ def test_inks_without_a_profile_take_their_share_of_light(gf, rng, dtype):
     assert_array_equal(actual[..., 3], samples[..., 4])
 
 
-def test_lab_becomes_srgb(gf):
-    stored = np.array([[[255, 0, 0], [0, 0, 0], [138, 81, 70], [75, 68, -112]]] * 2).astype(
-        np.uint8
-    )
+@pytest.mark.parametrize(("photometric", "offset"), [(LAB, 0), (ICC_LAB, 128)])
+def test_lab_becomes_srgb(gf, photometric, offset):
+    colours = np.array([[[255, 0, 0], [0, 0, 0], [138, 81, 70], [75, 68, -112]]] * 2)
+    stored = (colours + [0, offset, offset]).astype(np.uint8)
     expected = [[255, 255, 255], [0, 0, 0], [255, 0, 0], [0, 0, 255]]
-    assert_allclose(gf.decode(tiff(tiff_page(stored, LAB)))[0].astype(int), expected, atol=2)
+    actual = gf.decode(tiff(tiff_page(stored, photometric)))
+    assert_allclose(actual[0].astype(int), expected, atol=2)
+
+
+@pytest.mark.parametrize(
+    ("photometric", "white"), [(LAB, [0xFFFF, 0, 0]), (ICC_LAB, [0xFF00, 0x8000, 0x8000])]
+)
+def test_deep_lab_reaches_white(gf, photometric, white):
+    actual = gf.decode(tiff(tiff_page(np.array([[white]], np.uint16), photometric)))
+    assert actual.tolist() == [[[0xFFFF] * 3]]
 
 
 def test_subsampled_ycbcr(gf, rng):
