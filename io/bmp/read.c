@@ -71,6 +71,17 @@ static const char *misread_by_opencv(const gf_bmp_header *h)
     return NULL;
 }
 
+/* It follows the pixels, so one that is cut off or misplaced is dropped like any sloppy profile. */
+static bool read_profile(const bmp_state *s, gf_buffer *icc, gf_error *err)
+{
+    const gf_bmp_header *h = &s->header;
+    if (!gf_span_holds(&s->file, h->profile_at, h->profile_size))
+        return true;
+    return h->profile_size <= GF_METADATA_LIMIT
+               ? gf_span_load(&s->file, h->profile_at, h->profile_size, icc, err)
+               : gf_fail_metadata_limit(err);
+}
+
 static bool bmp_open(gf_reader *reader, gf_error *err)
 {
     bmp_state *s = reader->state;
@@ -78,10 +89,8 @@ static bool bmp_open(gf_reader *reader, gf_error *err)
     if (!gf_span_of_input(&reader->input, &s->file, err) ||
         !gf_bmp_read_header(&s->file, &s->header, err) ||
         !gf_check_size(h->width, h->height, reader->options.max_pixels, err) ||
-        !check_size(s, err) || (h->alpha_implied && !settle_implied_alpha(s, err)))
-        return false;
-    if (h->profile_size <= GF_METADATA_LIMIT &&
-        !gf_span_load(&s->file, h->profile_at, h->profile_size, &reader->info.metadata.icc, err))
+        !check_size(s, err) || (h->alpha_implied && !settle_implied_alpha(s, err)) ||
+        !read_profile(s, &reader->info.metadata.icc, err))
         return false;
     reader->beyond_opencv = misread_by_opencv(h);
     reader->info.codec = "gpufilter";

@@ -11,6 +11,7 @@ import pytest
 from makers import bmp, gif, gif_frame, packed
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image, ImageCms
+from profiles import P3
 from support import PROGRAM, noise, rounded
 
 
@@ -159,6 +160,12 @@ def test_profiles_of_bmp_and_gif_are_carried(gf, rng):
     for file in [picture, bmp(1, 1, 24, b"abc\0", header=124, icc=icc)]:
         gf.ok("convert", "-", "a.tif", input=file)
         assert Image.open(gf.dir / "a.tif").info["icc_profile"] == icc
+
+
+def test_a_bmp_profile_is_dropped_if_cut_off_and_refused_if_vast(gf):
+    cut = bmp(1, 1, 24, b"abc\0", header=124, icc=P3.icc())[:-20]
+    assert gf.decode(cut).tobytes() == b"cba"
+    assert "limit of 64 MiB" in gf.refuses(bmp(1, 1, 24, b"abc\0", header=124, icc=bytes(65 << 20)))
 
 
 @pytest.mark.parametrize("gap", [b"", b"\n", b" " * 1023, b"\n" * 5000], ids=len)
