@@ -33,12 +33,24 @@ static bool check_whole(const gf_writer *writer, const gf_opencv_result *file, g
     return whole || gf_fail(err, "OpenCV's result does not read back; is /tmp or memory full?");
 }
 
+/* OpenCV halves a JPEG 2000 image five times, and gives no cause when it cannot. */
+static bool explain_failure(const gf_writer *writer, gf_error *err)
+{
+    enum { SHORTEST_JP2_SIDE = 32 };
+    const gf_shape shape = writer->shape;
+    return strcmp(writer->format->name, "jp2") == 0 &&
+           GF_MIN(shape.width, shape.height) < SHORTEST_JP2_SIDE &&
+           gf_fail(err, "%dx%d is too small for OpenCV's JPEG 2000, whose shortest side is %d",
+                   shape.width, shape.height, SHORTEST_JP2_SIDE);
+}
+
 static bool opencv_end(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     const opencv_state *s = writer->state;
     gf_opencv_result file = {0};
     const bool ok =
-        s->module->encode(&writer->image, writer->format->name, &writer->options, &file, err) &&
+        (s->module->encode(&writer->image, writer->format->name, &writer->options, &file, err) ||
+         explain_failure(writer, err)) &&
         check_whole(writer, &file, err) && gf_buffer_append(out, file.bytes, file.size, err);
     s->module->release(&file);
     return ok;

@@ -205,6 +205,12 @@ def test_jpeg_2000_of_12_bits_is_scaled(gf, opencv):
     assert_array_equal(gf.decode(bytes(file)), round(2048 * 65535 / 4095))  # still the middle
 
 
+def test_jpeg_2000_names_its_shortest_side(gf, opencv):
+    gf.ok("field", "x", "a.jp2", "--size=32x32")
+    for size in ["31x40", "40x31"]:
+        assert "shortest side is 32" in gf.fails("field", "x", "a.jp2", "--size", size)
+
+
 def claims(side):
     """Small files whose headers claim a square of this side."""
     grey, palette = np.zeros((40, 40, 1), np.uint8), np.zeros((128, 3), np.uint8)
