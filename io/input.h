@@ -5,6 +5,7 @@
 
 #include "core/image.h"
 #include "core/memory.h"
+#include "io/failure.h"
 
 typedef struct gf_input {
     const uint8_t *next; /* the bytes that have arrived and are not yet consumed */
@@ -42,7 +43,5 @@ GF_INLINE void gf_input_skip(gf_input *in, size_t size)
     in->next += size;
     in->available -= size;
 }
-
-#define gf_fail_cut_off(err) gf_fail(err, "the file is cut off")
 
 #endif

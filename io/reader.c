@@ -31,7 +31,7 @@ static bool check_frame(const gf_reader *reader, gf_error *err)
 /* Libraries often report a failed allocation as damage to the file. */
 static bool blame_memory(gf_error *err)
 {
-    return errno == ENOMEM && err->text[0] && !strstr(err->text, "memory") &&
+    return errno == ENOMEM && err->text[0] && err->kind != GF_NO_MEMORY &&
            gf_fail(err, "out of memory");
 }
 

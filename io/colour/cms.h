@@ -5,6 +5,7 @@
 #include <lcms2_plugin.h> /* for matrices and MD5 too */
 
 #include "core/memory.h"
+#include "io/failure.h"
 #include "io/library.h"
 
 /* clang-format off */
@@ -42,6 +43,6 @@ cmsHPROFILE gf_cms_open(const gf_cms *cms, const gf_buffer *icc, int colors, gf_
 
 bool gf_cms_compare(const gf_cms *cms, cmsHPROFILE a, cmsHPROFILE b, bool *same, gf_error *err);
 
-#define gf_fail_cms(err) gf_fail(err, "out of memory in Little CMS")
+#define gf_fail_cms(err) gf_fail_no_memory_in(err, "Little CMS")
 
 #endif

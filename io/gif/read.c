@@ -45,7 +45,7 @@ static bool explain(const gif_state *s, int code, gf_error *err)
     if (s->cut_off)
         return gf_fail_cut_off(err);
     if (code == D_GIF_ERR_NOT_ENOUGH_MEM)
-        return gf_fail(err, "out of memory in giflib");
+        return gf_fail_no_memory_in(err, "giflib");
     return gf_fail(err, "damaged GIF: %s", cause ? cause : "unknown cause");
 }
 

@@ -2,6 +2,8 @@
 
 #include <jerror.h>
 
+#include "io/failure.h"
+
 static void describe(j_common_ptr jpeg, gf_error *err)
 {
     char text[JMSG_LENGTH_MAX];
@@ -17,7 +19,7 @@ static void describe(j_common_ptr jpeg, gf_error *err)
         gf_error_set(err, "JPEG files with a side over %ld cannot be read", JPEG_MAX_DIMENSION);
         break;
     case JERR_OUT_OF_MEMORY:
-        gf_error_set(err, "out of memory in libjpeg");
+        gf_error_no_memory_in(err, "libjpeg");
         break;
     default:
         gf_error_set(err, "%s: %s", jpeg->is_decompressor ? "damaged JPEG" : "libjpeg", text);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "io/input.h"
+#include "io/failure.h"
 
 enum {
     MAX_VALUE_BITS = 11,

@@ -1,7 +1,7 @@
 #include <endian.h>
 #include <string.h>
 
-#include "io/input.h"
+#include "io/failure.h"
 #include "io/jpeg/scan.h"
 #include "io/jpeg/zigzag.h"
 

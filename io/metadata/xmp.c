@@ -166,7 +166,7 @@ static bool digest_extension(gf_xmp_parts *parts, gf_error *err)
         return false;
     cmsHANDLE md5 = cms.cmsMD5alloc(NULL);
     if (!md5)
-        return gf_fail(err, "out of memory");
+        return gf_fail_cms(err);
     cmsProfileID digest;
     cms.cmsMD5add(md5, parts->extension.data, parts->extension.size);
     cms.cmsMD5finish(&digest, md5);

@@ -37,9 +37,11 @@ void silence_this_thread()
 template <typename Work>
 bool catching(gf_error *err, Work work) noexcept
 {
-    const auto report = [err](const char *prefix, const char *text) {
+    const auto report = [err](const char *prefix, const char *text,
+                              gf_error_kind kind = GF_OTHER_ERROR) {
         std::snprintf(err->text, sizeof err->text, "%s%.*s", prefix,
                       static_cast<int>(std::strcspn(text, "\n")), text);
+        err->kind = kind;
         return false;
     };
     try {
@@ -47,9 +49,11 @@ bool catching(gf_error *err, Work work) noexcept
     } catch (const cv::Exception &e) {
         if (e.err == "code") /* imencode's assertion, once it has written to a temporary file */
             return report("OpenCV: ", "could not encode the image; is /tmp full?");
-        return report("OpenCV: ", e.code == cv::Error::StsNoMem ? "out of memory" : e.err.c_str());
+        if (e.code == cv::Error::StsNoMem)
+            return report("", "out of memory in OpenCV", GF_NO_MEMORY);
+        return report("OpenCV: ", e.err.c_str());
     } catch (const std::bad_alloc &) {
-        return report("OpenCV: ", "out of memory");
+        return report("", "out of memory in OpenCV", GF_NO_MEMORY);
     } catch (const std::exception &e) {
         return report("", e.what());
     } catch (...) {

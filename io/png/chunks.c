@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "io/bytes.h"
+#include "io/failure.h"
 
 bool gf_png_begin_chunk(gf_buffer *out, const char *type, gf_error *err)
 {
@@ -38,7 +39,7 @@ static bool append_profile(gf_buffer *out, const gf_buffer *icc, gf_error *err)
         !gf_buffer_reserve(out, size, err))
         return false;
     if (compress2(out->data + out->size, &size, icc->data, icc->size, Z_BEST_SPEED) != Z_OK)
-        return gf_fail(err, "out of memory in zlib");
+        return gf_fail_no_memory_in(err, "zlib");
     out->size += size;
     return gf_png_end_chunk(out, start, err);
 }

@@ -6,6 +6,7 @@
 #include <zlib.h>
 
 #include "io/bytes.h"
+#include "io/failure.h"
 #include "io/png/chunks.h"
 
 /* ImageMagick and Exiv2 store blocks as hexadecimal text, under keywords that start so. */
@@ -92,7 +93,7 @@ static bool inflate_block(rest r, gf_buffer *block, gf_error *err)
     inflateEnd(&stream);
     if (status != Z_STREAM_END)
         block->size = 0;
-    return ok && (status != Z_MEM_ERROR || gf_fail(err, "out of memory in zlib"));
+    return ok && (status != Z_MEM_ERROR || gf_fail_no_memory_in(err, "zlib"));
 }
 
 /* The text is a blank line, a name, a size, and then the digits. */

@@ -100,7 +100,7 @@ static bool open_still(gf_reader *reader, png_state *s, gf_error *err)
     s->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, s, on_error, on_warning);
     s->info = png_create_info_struct(s->png);
     if (!s->info)
-        return gf_fail(err, "out of memory");
+        return gf_fail_no_memory_in(err, "libpng");
     if (setjmp(png_jmpbuf(s->png)))
         return false;
     if (!read_header(reader, s, err) || !check_length(reader, s, err))

@@ -10,6 +10,7 @@
 
 #include "io/bytes.h"
 #include "io/encoder.h"
+#include "io/failure.h"
 #include "io/gpu/png_strips.h"
 #include "io/png/chunks.h"
 #include "io/png/kernels.h"
@@ -129,7 +130,7 @@ static bool deflate_zlib(int level, const filtered_rows *filtered, gf_buffer *ou
         .avail_out = room,
     };
     if (deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL, Z_FILTERED) != Z_OK)
-        return gf_fail(err, "out of memory in zlib");
+        return gf_fail_no_memory_in(err, "zlib");
     const size_t window = GF_MIN(filtered->history, WINDOW_BYTES);
     const bool ok = deflateSetDictionary(&stream, filtered->data - window, window) == Z_OK &&
                     deflate(&stream, Z_SYNC_FLUSH) == Z_OK && stream.avail_out > 0;

@@ -107,10 +107,11 @@ static void note(gf_tiff *tiff, bool is_error, const char *format, va_list args)
     if (tiff->lost || !(grave || (counts && !tiff->complaint.text[0])))
         return;
     tiff->lost = grave;
-    const char *kind = starved        ? "out of memory in libtiff"
-                       : tiff->source ? "damaged TIFF"
-                                      : "libtiff";
-    gf_error_set(&tiff->complaint, "%s: %.*s", kind, (int)strcspn(cause, ";\n"), cause);
+    if (starved)
+        gf_error_no_memory_in(&tiff->complaint, "libtiff");
+    else
+        gf_error_set(&tiff->complaint, "%s: %.*s", tiff->source ? "damaged TIFF" : "libtiff",
+                     (int)strcspn(cause, ";\n"), cause);
 }
 
 #if GF_TIFF_HAS_OPTIONS
@@ -136,7 +137,7 @@ static TIFF *open_file(gf_tiff *tiff, const char *mode)
     const gf_libtiff *lib = tiff->lib;
     TIFFOpenOptions *options = lib->TIFFOpenOptionsAlloc();
     if (!options) {
-        gf_error_set(&tiff->complaint, "out of memory");
+        gf_error_no_memory_in(&tiff->complaint, "libtiff");
         return NULL;
     }
     lib->TIFFOpenOptionsSetErrorHandlerExtR(options, on_error, tiff);
@@ -206,9 +207,11 @@ bool gf_tiff_check(gf_tiff *tiff, bool succeeded, gf_error *err)
     const bool complained = tiff->complaint.text[0];
     const bool ok = succeeded && !tiff->lost && !(tiff->decoding && complained);
     if (!ok && errno == ENOMEM)
-        gf_error_set(err, "out of memory in libtiff");
+        gf_error_no_memory_in(err, "libtiff");
+    else if (!ok && complained)
+        *err = tiff->complaint;
     else if (!ok)
-        gf_error_set(err, "%s", complained ? tiff->complaint.text : "damaged TIFF");
+        gf_error_set(err, "damaged TIFF");
     if (!tiff->lost)
         tiff->complaint.text[0] = '\0';
     return ok;

@@ -102,7 +102,7 @@ static bool decode_still(webp_state *s, gf_shape shape, gf_error *err)
         (WebPRGBABuffer){s->image.data, (int)s->image.stride, s->image.stride * shape.height};
     const VP8StatusCode status = s->lib.codec.WebPDecode(s->still.bytes, s->still.size, &config);
     if (status == VP8_STATUS_OUT_OF_MEMORY)
-        return gf_fail(err, "out of memory in libwebp");
+        return gf_fail_no_memory_in(err, "libwebp");
     return status == VP8_STATUS_OK || gf_fail(err, "damaged WebP: the pixels do not decode");
 }
 
@@ -112,7 +112,7 @@ static bool play_to(webp_state *s, gf_shape shape, int frame, gf_error *err)
     s->animation =
         s->lib.demux.WebPAnimDecoderNewInternal(&s->file, &options, WEBP_DEMUX_ABI_VERSION);
     if (!s->animation)
-        return gf_fail(err, "out of memory in libwebp");
+        return gf_fail_no_memory_in(err, "libwebp");
     shape.layout = GF_RGBA;
     s->image = (gf_view){shape, 0, shape.height, NULL, gf_row_bytes(shape)};
     for (int i = 0, time; i <= frame; i++)

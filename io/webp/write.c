@@ -1,4 +1,5 @@
 #include "io/encoder.h"
+#include "io/failure.h"
 #include "io/metadata/exif.h"
 #include "io/webp/library.h"
 
@@ -40,7 +41,7 @@ static bool encode(const gf_libwebp *lib, const gf_view *image, const gf_write_o
     lib->codec.WebPPictureFree(&picture);
     if (cause == VP8_ENC_ERROR_PARTITION0_OVERFLOW || cause == VP8_ENC_ERROR_PARTITION_OVERFLOW)
         return gf_fail(err, "too much detail for lossy WebP; use --lossless or a lower --quality");
-    return ok || gf_fail(err, "out of memory in libwebp");
+    return ok || gf_fail_no_memory_in(err, "libwebp");
 }
 
 static bool add_chunk(const gf_libwebp *lib, WebPMux *mux, const char *type, const gf_buffer *block)
@@ -65,7 +66,7 @@ static bool add_metadata(const gf_libwebp *lib, const gf_metadata *metadata, gf_
     lib->mux.WebPMuxDelete(mux);
     file->size = 0;
     const bool ok = assembled ? gf_buffer_append(file, whole.bytes, whole.size, err)
-                              : gf_fail(err, "out of memory in libwebp");
+                              : gf_fail_no_memory_in(err, "libwebp");
     lib->codec.WebPFree((void *)whole.bytes);
     return ok;
 }

@@ -103,6 +103,16 @@ static void limits_and_damage_are_noticed_without_a_word_printed(void **state)
     close(saved);
 }
 
+/* A batch tries a file again if its error says that a GPU was full. */
+static void a_failure_does_not_keep_an_older_kind(void **state)
+{
+    (void)state;
+    gf_error err = {.kind = GF_DEVICE_FULL};
+    gf_opencv_result result = {0};
+    assert_false(gf_opencv_load(&err)->decode((const uint8_t *)"not an image", 12, &result, &err));
+    assert_int_equal(err.kind, GF_OTHER_ERROR);
+}
+
 int main(void)
 {
     gf_error err;
@@ -115,6 +125,7 @@ int main(void)
         cmocka_unit_test(both_codecs_agree_on_real_files),
         cmocka_unit_test(what_opencv_misreads_is_refused),
         cmocka_unit_test(limits_and_damage_are_noticed_without_a_word_printed),
+        cmocka_unit_test(a_failure_does_not_keep_an_older_kind),
     };
     return cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);
 }
