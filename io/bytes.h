@@ -33,6 +33,27 @@ GF_INLINE void gf_store_be(uint8_t *bytes, int size, uint32_t value)
         bytes[i] = (uint8_t)value;
 }
 
+GF_INLINE void gf_store_le(uint8_t *bytes, int size, uint32_t value)
+{
+    for (int i = 0; i < size; i++, value >>= 8)
+        bytes[i] = (uint8_t)value;
+}
+
+/* For a format that has either byte order, and numbers of up to 8 bytes. */
+GF_INLINE uint64_t gf_load_ordered(const uint8_t *bytes, int size, bool big_endian)
+{
+    uint64_t value = 0;
+    for (int i = 0; i < size; i++)
+        value = value << 8 | bytes[big_endian ? i : size - 1 - i];
+    return value;
+}
+
+GF_INLINE void gf_store_ordered(uint8_t *bytes, int size, bool big_endian, uint64_t value)
+{
+    for (int i = 0; i < size; i++, value >>= 8)
+        bytes[big_endian ? size - 1 - i : i] = (uint8_t)value;
+}
+
 /* The bits that a value needs: none for zero. */
 GF_INLINE int gf_bit_width(uint32_t value)
 {

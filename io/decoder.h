@@ -15,6 +15,7 @@ struct gf_decoder {
     /*
      * Reads the header, and fills in the info's codec and shape, and whatever else it knows. If it
      * counts the frames, it goes to the options' `frame`; the reader refuses one beyond the count.
+     * The reader also finds an orientation that is in the EXIF block.
      */
     bool (*open)(gf_reader *reader, gf_error *err);
 

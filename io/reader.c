@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "io/decoder.h"
+#include "io/metadata/exif.h"
 #include "io/span.h"
 
 static gf_reader *create(const gf_read_options *options, gf_error *err)
@@ -29,10 +30,17 @@ static bool check_frame(const gf_reader *reader, gf_error *err)
 }
 
 /* Libraries often report a failed allocation as damage to the file. */
-static bool blame_memory(gf_error *err)
+static void blame_memory(gf_error *err)
 {
-    return errno == ENOMEM && err->text[0] && err->kind != GF_NO_MEMORY &&
-           gf_fail(err, "out of memory");
+    if (errno == ENOMEM && err->text[0] && err->kind != GF_NO_MEMORY)
+        gf_error_set(err, "out of memory");
+}
+
+static void settle_metadata(gf_file_info *info)
+{
+    gf_metadata_tidy(&info->metadata, gf_colors(info->shape.layout));
+    if (info->orientation == 1)
+        info->orientation = gf_exif_orientation(&info->metadata.exif);
 }
 
 static bool read_header(gf_reader *reader, gf_error *err)
@@ -52,9 +60,15 @@ static bool read_header(gf_reader *reader, gf_error *err)
 
     reader->info.format = reader->format->name;
     reader->state = gf_alloc_zero(reader->decoder->state_size, err);
+    if (!reader->state)
+        return false;
     errno = 0;
-    return reader->state && (reader->decoder->open(reader, err) || blame_memory(err)) &&
-           check_frame(reader, err) && gf_reader_settle_colour(reader, err);
+    if (!reader->decoder->open(reader, err)) {
+        blame_memory(err);
+        return false;
+    }
+    settle_metadata(&reader->info);
+    return check_frame(reader, err) && gf_reader_settle_colour(reader, err);
 }
 
 gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_error *err)

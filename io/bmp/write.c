@@ -1,14 +1,9 @@
 /* The plainest kinds: 24 bits, or 8 with a palette of greys. Rows run upward, so they come last. */
 #include "io/bmp/header.h"
+#include "io/bytes.h"
 #include "io/encoder.h"
 
 enum { HEADERS = GF_BMP_FILE_HEADER + GF_BMP_INFO_HEADER, GRAYS = 256 };
-
-static void put(uint8_t *at, uint32_t value)
-{
-    for (int i = 0; i < 4; i++)
-        at[i] = (uint8_t)(value >> 8 * i);
-}
 
 static bool bmp_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
@@ -20,14 +15,14 @@ static bool bmp_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
         return gf_fail(err, "%dx%d is too large for BMP, which ends at 4 GiB", shape.width,
                        shape.height);
     uint8_t header[HEADERS + 4 * GRAYS] = {'B', 'M'}, *info = header + GF_BMP_FILE_HEADER;
-    put(header + 2, (uint32_t)size);
-    put(header + 10, start);
-    put(info, GF_BMP_INFO_HEADER);
-    put(info + 4, shape.width);
-    put(info + 8, shape.height);
-    put(info + 12, 1 | bits << 16); /* one plane */
+    gf_store_le(header + 2, 4, (uint32_t)size);
+    gf_store_le(header + 10, 4, start);
+    gf_store_le(info, 4, GF_BMP_INFO_HEADER);
+    gf_store_le(info + 4, 4, shape.width);
+    gf_store_le(info + 8, 4, shape.height);
+    gf_store_le(info + 12, 4, 1 | bits << 16); /* one plane */
     for (int i = 0; i < colors; i++)
-        put(header + HEADERS + 4 * i, i * 0x010101);
+        gf_store_le(header + HEADERS + 4 * i, 4, i * 0x010101);
     return gf_buffer_append(out, header, start, err);
 }
 

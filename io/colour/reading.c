@@ -32,7 +32,6 @@ static bool convert_to(gf_reader *reader, const gf_buffer *icc, gf_error *err)
 
 bool gf_reader_settle_colour(gf_reader *reader, gf_error *err)
 {
-    gf_metadata_tidy(&reader->info.metadata, gf_colors(reader->info.shape.layout));
     return !reader->options.srgb || convert_to(reader, NULL, err);
 }
 

@@ -3,23 +3,18 @@
 #include "io/jpeg/decompressor.h"
 #include "io/jpeg/markers.h"
 #include "io/jpeg/sequential.h"
-#include "io/tiff_tags.h"
 
 typedef struct jpeg_state {
     gf_jpeg_decompressor d;
     gf_jpeg_sequential *sequential; /* NULL for those other files */
 } jpeg_state;
 
-static bool read_metadata(gf_file_info *info, const gf_jpeg_decompressor *d, gf_error *err)
+static bool read_metadata(const gf_jpeg_decompressor *d, gf_metadata *metadata, gf_error *err)
 {
     const struct jpeg_decompress_struct *jpeg = &d->jpeg;
     const gf_unit unit = jpeg->density_unit <= GF_CENTIMETRE ? jpeg->density_unit : GF_NO_UNIT;
     const gf_resolution jfif = {jpeg->X_density, jpeg->Y_density, unit};
-    if (!gf_jpeg_parse_metadata(&d->segments, jfif, &info->metadata, err))
-        return false;
-    if (info->metadata.exif.size)
-        info->orientation = gf_exif_orientation(info->metadata.exif.data, info->metadata.exif.size);
-    return true;
+    return gf_jpeg_parse_metadata(&d->segments, jfif, metadata, err);
 }
 
 /*
@@ -52,7 +47,7 @@ static bool jpeg_open(gf_reader *reader, gf_error *err)
     return gf_reader_set_shape(reader, jpeg->output_width, jpeg->output_height,
                                jpeg->num_components == 1 ? GF_GRAY : GF_RGB, GF_U8, err) &&
            gf_reader_need_at_least(reader, fewest_bytes(jpeg), err) &&
-           read_metadata(&reader->info, &s->d, err) &&
+           read_metadata(&s->d, &reader->info.metadata, err) &&
            (!reader->delivers_inks || gf_reader_expect_inks(reader, true, err)) &&
            gf_jpeg_sequential_open(&s->sequential, reader, jpeg, err);
 }

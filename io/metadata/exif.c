@@ -20,7 +20,7 @@ enum {
     TAG_INTEROP_DIRECTORY = 0xA005,
     TAG_INTEROP_INDEX = 0x1,
 };
-enum { TYPE_SHORT = 3, TYPE_LONG = 4, TYPE_RATIONAL = 5 };
+enum { TYPE_BYTE = 1, TYPE_SHORT = 3, TYPE_LONG = 4, TYPE_RATIONAL = 5 };
 
 /* A directory is a count, entries, and the offset of the next directory. */
 enum { FIRST_DIRECTORY_AT = 4, HEADER_BYTES = 8 };
@@ -34,16 +34,13 @@ static bool holds(const gf_buffer *exif, size_t at, size_t size)
 /* Zero beyond the end. */
 static uint32_t load(const gf_buffer *exif, size_t at, int size)
 {
-    if (!holds(exif, at, size))
-        return 0;
-    return exif->data[0] == 'M' ? gf_load_be(exif->data + at, size)
-                                : gf_load_le(exif->data + at, size);
+    return holds(exif, at, size) ? gf_load_ordered(exif->data + at, size, exif->data[0] == 'M') : 0;
 }
 
 static void store(gf_buffer *exif, size_t at, int size, uint32_t value)
 {
-    for (int i = 0; holds(exif, at, size) && i < size; i++, value >>= 8)
-        exif->data[at + (exif->data[0] == 'M' ? size - 1 - i : i)] = (uint8_t)value;
+    if (holds(exif, at, size))
+        gf_store_ordered(exif->data + at, size, exif->data[0] == 'M', value);
 }
 
 static size_t first_directory(const gf_buffer *exif)
@@ -74,13 +71,21 @@ static size_t find(const gf_buffer *exif, size_t directory, uint32_t tag)
     return 0;
 }
 
+/* Integer `index` of an entry's list, or 0. */
+static uint32_t get_element(const gf_buffer *exif, size_t entry, size_t index)
+{
+    const uint32_t type = load(exif, entry + TYPE_AT, 2);
+    const int size = type == TYPE_BYTE ? 1 : type == TYPE_SHORT ? 2 : 4;
+    const bool inside = (uint64_t)load(exif, entry + COUNT_AT, 4) * size <= 4;
+    return load(exif, (inside ? entry + VALUE_AT : load(exif, entry + VALUE_AT, 4)) + index * size,
+                size);
+}
+
 /* A tag's single integer, or 0. */
 static uint32_t get(const gf_buffer *exif, size_t directory, uint32_t tag)
 {
     const size_t entry = find(exif, directory, tag);
-    if (!entry || load(exif, entry + COUNT_AT, 4) != 1)
-        return 0;
-    return load(exif, entry + VALUE_AT, load(exif, entry + TYPE_AT, 2) == TYPE_SHORT ? 2 : 4);
+    return entry && load(exif, entry + COUNT_AT, 4) == 1 ? get_element(exif, entry, 0) : 0;
 }
 
 static void set(gf_buffer *exif, size_t directory, uint32_t tag, uint32_t value)
@@ -98,6 +103,16 @@ static void set(gf_buffer *exif, size_t directory, uint32_t tag, uint32_t value)
 bool gf_exif_has_orientation(const gf_buffer *exif)
 {
     return find(exif, first_directory(exif), TAG_ORIENTATION) != 0;
+}
+
+int gf_exif_orientation(const gf_buffer *exif)
+{
+    const size_t entry = find(exif, first_directory(exif), TAG_ORIENTATION);
+    if (!entry || load(exif, entry + COUNT_AT, 4) == 0)
+        return 1;
+    const uint32_t type = load(exif, entry + TYPE_AT, 2), orientation = get_element(exif, entry, 0);
+    const bool integer = type == TYPE_BYTE || type == TYPE_SHORT || type == TYPE_LONG;
+    return integer && orientation >= 1 && orientation <= 8 ? (int)orientation : 1;
 }
 
 static double get_ratio(const gf_buffer *exif, uint32_t tag)
@@ -216,15 +231,6 @@ void gf_exif_swap_resolution(gf_buffer *exif)
     const uint32_t x_value = load(exif, x + VALUE_AT, 4);
     store(exif, x + VALUE_AT, 4, load(exif, y + VALUE_AT, 4));
     store(exif, y + VALUE_AT, 4, x_value);
-}
-
-/* Integer `index` of an entry's list, or 0. */
-static uint32_t get_element(const gf_buffer *exif, size_t entry, size_t index)
-{
-    const int size = load(exif, entry + TYPE_AT, 2) == TYPE_SHORT ? 2 : 4;
-    const bool inside = (uint64_t)load(exif, entry + COUNT_AT, 4) * size <= 4;
-    return load(exif, (inside ? entry + VALUE_AT : load(exif, entry + VALUE_AT, 4)) + index * size,
-                size);
 }
 
 /* Zeroes the pieces that two tags locate, and cuts them off if they end the block. */

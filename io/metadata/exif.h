@@ -8,6 +8,7 @@
 #include "io/metadata.h"
 
 bool gf_exif_has_orientation(const gf_buffer *exif);
+int gf_exif_orientation(const gf_buffer *exif); /* 1 to 8, and 1 unless the block says otherwise */
 gf_resolution gf_exif_resolution(const gf_buffer *exif);
 
 /* Adds the tag, and if need be the block, unless the orientation is 1. */

@@ -12,7 +12,7 @@ static gf_input find_box(gf_input in, const char *type)
     while (in.available >= 8) {
         uint64_t size = gf_load_be(in.next, 4), header = 8;
         if (size == 1 && in.available >= 16) {
-            size = (uint64_t)gf_load_be(in.next + 8, 4) << 32 | gf_load_be(in.next + 12, 4);
+            size = gf_load_ordered(in.next + 8, 8, true);
             header = 16;
         }
         size = size < header ? in.available : GF_MIN(size, in.available);

@@ -1,9 +1,9 @@
 #include "io/opencv/inspect.h"
 
-#include <string.h>
+#include <tiff.h>
 
 #include "io/opencv/headers.h"
-#include "io/tiff_tags.h"
+#include "io/tiff/directory.h"
 
 static bool decode_and_discard(gf_reader *direct, gf_error *err)
 {
@@ -35,28 +35,20 @@ static bool inspect_directly(gf_reader *reader, const gf_buffer *file, gf_error 
     return intact;
 }
 
-static void set_tiff_number(gf_buffer *file, int id, uint8_t value)
-{
-    const gf_tag tag = gf_tiff_tag(file->data, file->size, id);
-    if (tag.count == 0)
-        return;
-    uint8_t *bytes = memset(file->data + (tag.values - file->data), 0, tag.value_size);
-    bytes[tag.big_endian ? tag.value_size - 1 : 0] = value;
-}
-
 static bool amend(const gf_reader *reader, gf_buffer *file, gf_error *err)
 {
-    enum { TAG_EXTRA_SAMPLES = 338, PREMULTIPLIED = 1, LEAST_WEBP_SIZE = 32 };
+    enum { LEAST_WEBP_SIZE = 32 };
     const gf_decoder *direct = reader->format->decoder;
     if (direct == &gf_tiff_decoder) {
         /* OpenCV would turn the image and premultiply it, unless told that both have been done. */
-        set_tiff_number(file, GF_TAG_ORIENTATION, 1);
-        set_tiff_number(file, TAG_EXTRA_SAMPLES, PREMULTIPLIED);
+        gf_tiff_overwrite_tag(file, TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
+        gf_tiff_overwrite_tag(file, TIFFTAG_EXTRASAMPLES, EXTRASAMPLE_ASSOCALPHA);
     }
     if (direct == &gf_jpeg_decoder) /* without an end marker, it loses the last rows */
         return gf_buffer_append(file, "\xFF\xD9", 2, err);
-    return direct != &gf_webp_decoder ||
-           gf_buffer_append(file, (uint8_t[LEAST_WEBP_SIZE]){0}, LEAST_WEBP_SIZE, err);
+    if (direct == &gf_webp_decoder) /* it refuses the smallest files */
+        return gf_buffer_append(file, (uint8_t[LEAST_WEBP_SIZE]){0}, LEAST_WEBP_SIZE, err);
+    return true;
 }
 
 bool gf_opencv_inspect(gf_reader *reader, gf_buffer *file, int *bits, gf_error *err)

@@ -9,7 +9,6 @@
 #include "io/png/animation.h"
 #include "io/png/fast_rows.h"
 #include "io/png/survey.h"
-#include "io/tiff_tags.h"
 
 typedef struct png_state {
     png_structp png;
@@ -83,16 +82,6 @@ static bool check_length(gf_reader *reader, const png_state *s, gf_error *err)
     return gf_reader_need_at_least(reader, bytes / BEST_DEFLATE_RATIO, err);
 }
 
-static bool survey(gf_reader *reader, gf_error *err)
-{
-    gf_file_info *info = &reader->info;
-    if (!gf_png_survey(&reader->input, &info->metadata, &info->frames, err))
-        return false;
-    if (info->metadata.exif.size)
-        info->orientation = gf_exif_orientation(info->metadata.exif.data, info->metadata.exif.size);
-    return true;
-}
-
 static bool open_still(gf_reader *reader, png_state *s, gf_error *err)
 {
     s->input = &reader->input;
@@ -112,7 +101,7 @@ static bool open_still(gf_reader *reader, png_state *s, gf_error *err)
 static bool png_open(gf_reader *reader, gf_error *err)
 {
     png_state *s = reader->state;
-    if (!survey(reader, err))
+    if (!gf_png_survey(&reader->input, &reader->info.metadata, &reader->info.frames, err))
         return false;
     if (reader->options.frame == 0 || reader->options.frame >= reader->info.frames)
         return open_still(reader, s, err);

@@ -2,98 +2,22 @@
 
 #include "io/bytes.h"
 #include "io/metadata.h"
-
-enum { MAX_ENTRIES = 512, CLASSIC = 42, BIGTIFF = 43 };
-
-/* How a structure stores numbers. A word, which holds an offset, has 4 bytes or in BigTIFF 8. */
-typedef struct dialect {
-    bool big_endian;
-    int word;
-} dialect;
-
-typedef struct source {
-    const gf_span *bytes;
-    dialect dialect;
-} source;
+#include "io/tiff/directory.h"
 
 typedef struct target {
     gf_buffer *bytes;
     uint64_t origin; /* the offset in the structure of the buffer's first byte */
-    dialect dialect;
+    gf_tiff_dialect dialect;
 } target;
-
-typedef struct entry {
-    int id, type;
-    uint64_t count, size, offset; /* of its values, wherever they are */
-} entry;
 
 static const int text_tags[] = {
     TIFFTAG_DOCUMENTNAME, TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_MAKE,   TIFFTAG_MODEL,
     TIFFTAG_SOFTWARE,     TIFFTAG_DATETIME,         TIFFTAG_ARTIST, TIFFTAG_COPYRIGHT,
 };
 
-/* Zero beyond the end. */
-static uint64_t get(const source *from, uint64_t offset, int size)
-{
-    uint8_t bytes[8];
-    gf_error ignored;
-    if (!gf_span_read(from->bytes, offset, bytes, size, &ignored))
-        return 0;
-    uint64_t value = 0;
-    for (int i = 0; i < size; i++)
-        value = value << 8 | bytes[from->dialect.big_endian ? i : size - 1 - i];
-    return value;
-}
-
 static void put(const target *to, size_t at, int size, uint64_t value)
 {
-    for (int i = 0; i < size; i++, value >>= 8)
-        to->bytes->data[at + (to->dialect.big_endian ? size - 1 - i : i)] = (uint8_t)value;
-}
-
-static source source_of(const gf_span *bytes)
-{
-    source from = {bytes, {0}};
-    from.dialect.big_endian = get(&from, 0, 1) == 'M';
-    from.dialect.word = get(&from, 2, 2) == BIGTIFF ? 8 : 4;
-    return from;
-}
-
-/* A directory is a count, that many entries, and a word that leads to the next directory. */
-static int count_size(dialect d)
-{
-    return d.word == 8 ? 8 : 2;
-}
-
-static size_t entry_offset(dialect d, int index)
-{
-    return count_size(d) + (size_t)index * (4 + 2 * d.word);
-}
-
-static int entry_count(const source *from, uint64_t directory)
-{
-    const uint64_t count = directory ? get(from, directory, count_size(from->dialect)) : 0;
-    return (int)GF_MIN(count, MAX_ENTRIES);
-}
-
-/* The bytes that change places between byte orders. A fraction has two such parts. */
-static int part_size(int type)
-{
-    static const uint8_t sizes[] = {0, 1, 1, 2, 4, 4, 1, 1, 2, 4, 4, 4, 8, 4, 0, 0, 8, 8, 8};
-    return type < GF_COUNT(sizes) ? sizes[type] : 0;
-}
-
-/* Its size is 0 if it makes no sense. */
-static entry entry_at(const source *from, uint64_t directory, int index)
-{
-    const int word = from->dialect.word;
-    const uint64_t at = directory + entry_offset(from->dialect, index), field = at + 4 + word;
-    entry e = {(int)get(from, at, 2), (int)get(from, at + 2, 2), get(from, at + 4, word), 0, 0};
-    const int parts = e.type == TIFF_RATIONAL || e.type == TIFF_SRATIONAL ? 2 : 1;
-    const uint64_t size = e.count <= GF_METADATA_LIMIT ? e.count * parts * part_size(e.type) : 0;
-    e.offset = size <= (uint64_t)word ? field : get(from, field, word);
-    e.size = gf_span_holds(from->bytes, e.offset, size) ? size : 0;
-    return e;
+    gf_store_ordered(to->bytes->data + at, size, to->dialect.big_endian, value);
 }
 
 static bool is_link(int id)
@@ -101,13 +25,13 @@ static bool is_link(int id)
     return id == TIFFTAG_EXIFIFD || id == TIFFTAG_GPSIFD;
 }
 
-static uint64_t link_of(const source *from, const entry *e)
+static uint64_t link_of(const gf_tiff_structure *from, const gf_tiff_entry *e)
 {
-    return get(from, e->offset, part_size(e->type));
+    return gf_tiff_number_at(from, e->offset, gf_tiff_part_size(e->type));
 }
 
 /* ImageJ, OME and tifffile keep the shape of a stack here, which would mislead in a result. */
-static bool describes_stack(const source *from, const entry *e)
+static bool describes_stack(const gf_tiff_structure *from, const gf_tiff_entry *e)
 {
     char start[8] = "";
     gf_error ignored;
@@ -117,14 +41,14 @@ static bool describes_stack(const source *from, const entry *e)
 }
 
 /* Level 0 is an image's directory, and level 1 the EXIF and GPS ones that it links to. */
-static bool is_wanted(const source *from, const entry *e, int level)
+static bool is_wanted(const gf_tiff_structure *from, const gf_tiff_entry *e, int level)
 {
     if (e->size == 0)
         return false;
     if (is_link(e->id))
         return level == 0;
-    if (level > 0)
-        return e->type < TIFF_IFD && e->id != TIFFTAG_INTEROPERABILITYIFD; /* only for JPEG */
+    if (level > 0) /* the interoperability directory is only for JPEG */
+        return e->type < TIFF_IFD && e->id != TIFFTAG_INTEROPERABILITYIFD;
     for (int i = 0; i < GF_COUNT(text_tags); i++)
         if (e->id == text_tags[i])
             return e->type == TIFF_ASCII && !describes_stack(from, e);
@@ -133,18 +57,19 @@ static bool is_wanted(const source *from, const entry *e, int level)
 
 static int by_id(const void *a, const void *b)
 {
-    const entry *first = a, *second = b;
+    const gf_tiff_entry *first = a, *second = b;
     return first->id != second->id
                ? first->id - second->id
                : (first->offset > second->offset) - (first->offset < second->offset);
 }
 
 /* The wanted entries, in order and each once. Returns how many. */
-static int list_entries(const source *from, uint64_t directory, int level, entry *entries)
+static int list_entries(const gf_tiff_structure *from, uint64_t directory, int level,
+                        gf_tiff_entry *entries)
 {
     int found = 0, count = 0;
-    for (int i = 0, all = entry_count(from, directory); i < all; i++) {
-        entries[found] = entry_at(from, directory, i);
+    for (int i = 0, all = gf_tiff_entry_count(from, directory); i < all; i++) {
+        entries[found] = gf_tiff_entry_at(from, directory, i);
         found += is_wanted(from, &entries[found], level);
     }
     qsort(entries, found, sizeof *entries, by_id);
@@ -169,8 +94,8 @@ static bool make_room(const target *to, size_t size, size_t *at, gf_error *err)
     return true;
 }
 
-static bool copy_values(const source *from, const entry *e, const target *to, size_t field,
-                        gf_error *err)
+static bool copy_values(const gf_tiff_structure *from, const gf_tiff_entry *e, const target *to,
+                        size_t field, gf_error *err)
 {
     size_t at = field;
     if (e->size > (uint64_t)to->dialect.word) {
@@ -182,24 +107,24 @@ static bool copy_values(const source *from, const entry *e, const target *to, si
     if (!gf_span_read(from->bytes, e->offset, values, e->size, err))
         return false;
     if (from->dialect.big_endian != to->dialect.big_endian)
-        gf_reorder_samples(values, e->size, part_size(e->type), !GF_HOST_IS_BIG);
+        gf_reorder_samples(values, e->size, gf_tiff_part_size(e->type), !GF_HOST_IS_BIG);
     return true;
 }
 
 /* Appends a directory and all that it leads to, and tells its offset. */
-static bool copy_directory(const source *from, uint64_t directory, int level, const target *to,
-                           uint64_t *offset, gf_error *err)
+static bool copy_directory(const gf_tiff_structure *from, uint64_t directory, int level,
+                           const target *to, uint64_t *offset, gf_error *err)
 {
-    entry entries[MAX_ENTRIES];
+    gf_tiff_entry entries[GF_TIFF_MAX_ENTRIES];
     const int count = list_entries(from, directory, level, entries), word = to->dialect.word;
     size_t start;
-    if (!make_room(to, entry_offset(to->dialect, count) + word, &start, err))
+    if (!make_room(to, gf_tiff_entry_offset(to->dialect, count) + word, &start, err))
         return false;
     *offset = to->origin + start;
-    put(to, start, count_size(to->dialect), count);
+    put(to, start, gf_tiff_count_size(to->dialect), count);
     for (int i = 0; i < count; i++) {
-        const entry *e = &entries[i];
-        const size_t at = start + entry_offset(to->dialect, i), field = at + 4 + word;
+        const gf_tiff_entry *e = &entries[i];
+        const size_t at = start + gf_tiff_entry_offset(to->dialect, i), field = at + 4 + word;
         const bool link = is_link(e->id);
         put(to, at, 2, e->id);
         put(to, at + 2, 2, !link ? e->type : word == 8 ? TIFF_IFD8 : TIFF_LONG);
@@ -216,23 +141,23 @@ static bool copy_directory(const source *from, uint64_t directory, int level, co
 
 bool gf_tiff_extract_exif(const gf_span *file, uint64_t directory, gf_buffer *exif, gf_error *err)
 {
-    const source from = source_of(file);
+    const gf_tiff_structure from = gf_tiff_structure_of(file);
     const target to = {exif, 0, {from.dialect.big_endian, 4}};
-    entry entries[MAX_ENTRIES];
+    gf_tiff_entry entries[GF_TIFF_MAX_ENTRIES];
     if (list_entries(&from, directory, 0, entries) == 0)
         return true;
     size_t header;
     uint64_t first;
     if (!make_room(&to, 8, &header, err) || !copy_directory(&from, directory, 0, &to, &first, err))
         return false;
-    put(&to, header, 2, get(&from, 0, 2));
-    put(&to, header + 2, 2, CLASSIC);
+    put(&to, header, 2, gf_tiff_number_at(&from, 0, 2));
+    put(&to, header + 2, 2, TIFF_VERSION_CLASSIC);
     put(&to, header + 4, 4, first);
     return true;
 }
 
-static bool insert_entry(gf_tiff *tiff, const source *from, const entry *e, const target *to,
-                         gf_error *err)
+static bool insert_entry(gf_tiff *tiff, const gf_tiff_structure *from, const gf_tiff_entry *e,
+                         const target *to, gf_error *err)
 {
     if (is_link(e->id)) {
         uint64_t offset;
@@ -250,23 +175,14 @@ static bool insert_entry(gf_tiff *tiff, const source *from, const entry *e, cons
 bool gf_tiff_insert_exif(gf_tiff *tiff, bool bigtiff, const gf_buffer *exif, gf_error *err)
 {
     const gf_span block = {.size = exif->size, .data = exif->data};
-    const source from = source_of(&block);
+    const gf_tiff_structure from = gf_tiff_structure_of(&block);
     const gf_tiff_sink *sink = &tiff->sink;
     const target to = {
         sink->kept, sink->kept_from - sink->kept_at, {GF_HOST_IS_BIG, bigtiff ? 8 : 4}};
-    entry entries[MAX_ENTRIES];
-    const int count = list_entries(&from, get(&from, 4, 4), 0, entries);
+    gf_tiff_entry entries[GF_TIFF_MAX_ENTRIES];
+    const int count = list_entries(&from, gf_tiff_first_directory(&from), 0, entries);
     for (int i = 0; i < count; i++)
         if (!insert_entry(tiff, &from, &entries[i], &to, err))
             return false;
     return true;
-}
-
-bool gf_tiff_has_tag(const gf_span *file, uint64_t directory, int id)
-{
-    const source from = source_of(file);
-    for (int i = 0, count = entry_count(&from, directory); i < count; i++)
-        if (get(&from, directory + entry_offset(from.dialect, i), 2) == (uint64_t)id)
-            return true;
-    return false;
 }

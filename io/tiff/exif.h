@@ -13,7 +13,4 @@ bool gf_tiff_extract_exif(const gf_span *file, uint64_t directory, gf_buffer *ex
 /* Adds the block's tags to a file being written. Their directories go among the kept bytes. */
 bool gf_tiff_insert_exif(gf_tiff *tiff, bool bigtiff, const gf_buffer *exif, gf_error *err);
 
-/* Whether the file itself has a tag, which libtiff does not tell of those that it supplies. */
-bool gf_tiff_has_tag(const gf_span *file, uint64_t directory, int id);
-
 #endif

@@ -1,7 +1,7 @@
 #include "io/tiff/pixels.h"
 
 #include "io/samples.h"
-#include "io/tiff/exif.h"
+#include "io/tiff/directory.h"
 
 enum { RUN = 512 }; /* pixels that are gathered at a time */
 

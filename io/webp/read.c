@@ -1,7 +1,6 @@
 /* The file is held whole, and so is the image once its first row is wanted. */
 #include "io/bytes.h"
 #include "io/decoder.h"
-#include "io/tiff_tags.h"
 #include "io/webp/library.h"
 
 enum { CHUNK_HEADER = 8, LOSSLESS_FORMAT = 2 };
@@ -25,14 +24,9 @@ static bool read_metadata(gf_reader *reader, const WebPDemuxer *demuxer, gf_erro
 {
     const webp_state *s = reader->state;
     gf_metadata *metadata = &reader->info.metadata;
-    if (!read_chunk(s, demuxer, "ICCP", &metadata->icc, err) ||
-        !read_chunk(s, demuxer, "EXIF", &metadata->exif, err) ||
-        !read_chunk(s, demuxer, "XMP ", &metadata->xmp, err))
-        return false;
-    gf_metadata_tidy(metadata, 3);
-    if (metadata->exif.size)
-        reader->info.orientation = gf_exif_orientation(metadata->exif.data, metadata->exif.size);
-    return true;
+    return read_chunk(s, demuxer, "ICCP", &metadata->icc, err) &&
+           read_chunk(s, demuxer, "EXIF", &metadata->exif, err) &&
+           read_chunk(s, demuxer, "XMP ", &metadata->xmp, err);
 }
 
 static bool is_lossless(const webp_state *s, const WebPData *frame)
