@@ -1,7 +1,5 @@
 #include "io/png/animation.h"
 
-#include <isa-l/crc.h>
-
 #include "core/pixel.h"
 #include "io/bytes.h"
 #include "io/png/chunks.h"
@@ -10,7 +8,7 @@ enum { IHDR_BYTES = 13, CONTROL_BYTES = 26, SEQUENCE_BYTES = 4 };
 enum { LEAVE, CLEAR, RESTORE }; /* what becomes of a frame's area before the next is drawn */
 
 typedef struct chunk {
-    const uint8_t *type, *data;
+    const uint8_t *start, *data;
     size_t size;
 } chunk;
 
@@ -34,19 +32,19 @@ typedef struct player {
 
 static bool is(const chunk *c, const char *type)
 {
-    return memcmp(c->type, type, 4) == 0;
+    return gf_png_chunk_is(c->start, type);
 }
 
 static bool next_chunk(gf_input *in, chunk *c, gf_error *err)
 {
     if (!gf_input_need(in, GF_PNG_CHUNK_FRAME, err))
         return false;
-    *c = (chunk){in->next + 4, in->next + GF_PNG_CHUNK_HEADER, gf_load_be(in->next, 4)};
+    *c = (chunk){in->next, in->next + GF_PNG_CHUNK_HEADER, gf_png_data_size(in->next)};
     if (!gf_input_read(in, NULL, c->size + GF_PNG_CHUNK_FRAME, err))
         return false;
-    const bool draws = c->type[0] < 'a' || is(c, "tRNS") || is(c, "fcTL") || is(c, "fdAT");
-    return !draws || crc32_gzip_refl(0, c->type, c->size + 4) == gf_load_be(c->data + c->size, 4) ||
-           gf_fail(err, "damaged PNG: CRC error");
+    const bool critical = c->start[4] < 'a'; /* its type starts in upper case */
+    const bool draws = critical || is(c, "tRNS") || is(c, "fcTL") || is(c, "fdAT");
+    return !draws || gf_png_crc_holds(c->start) || gf_fail(err, "damaged PNG: CRC error");
 }
 
 static bool check_sequence(player *p, const chunk *c, gf_error *err)
@@ -60,12 +58,14 @@ static bool start_frame(player *p, const chunk *c, gf_error *err)
     if (c->size != CONTROL_BYTES)
         return gf_fail(err, "damaged PNG: invalid fcTL");
     const uint8_t *d = c->data;
-    const control f = {gf_load_be(d + 4, 4),
-                       gf_load_be(d + 8, 4),
-                       gf_load_be(d + 12, 4),
-                       gf_load_be(d + 16, 4),
-                       d[24],
-                       d[25]};
+    const control f = {
+        .width = gf_load_be(d + 4, 4),
+        .height = gf_load_be(d + 8, 4),
+        .x = gf_load_be(d + 12, 4),
+        .y = gf_load_be(d + 16, 4),
+        .disposal = d[24],
+        .blended = d[25],
+    };
     const gf_shape shape = p->canvas->shape;
     if (f.width == 0 || f.height == 0 || (int64_t)f.x + f.width > shape.width ||
         (int64_t)f.y + f.height > shape.height || f.disposal > RESTORE || d[25] > 1)
@@ -156,7 +156,7 @@ static bool take_chunk(player *p, const chunk *c, gf_error *err)
         memcpy(p->header, c->data, IHDR_BYTES);
     if (is(c, "PLTE") || is(c, "tRNS"))
         return p->pixels.data || p->next_frame > 1 ||
-               gf_buffer_append(&p->palette, c->type - 4, c->size + GF_PNG_CHUNK_FRAME, err);
+               gf_buffer_append(&p->palette, c->start, c->size + GF_PNG_CHUNK_FRAME, err);
     if (is(c, "fcTL"))
         return pass_frame(p, err) && start_frame(p, c, err);
     if (is(c, "fdAT"))

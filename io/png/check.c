@@ -3,24 +3,22 @@
 
 #include <libdeflate.h>
 
-#include "io/bytes.h"
 #include "io/png/filter.h"
 #include "io/png/pixel_stream.h"
 
 enum { MAX_BYTES = 64 << 20, GATHER_STEP = 256 << 10 };
-enum { SIGNATURE_BYTES = 8, CRC_BYTES = 4 };
+enum { CRC_BYTES = GF_PNG_CHUNK_FRAME - GF_PNG_CHUNK_HEADER };
 
 typedef struct header {
-    uint8_t signature[SIGNATURE_BYTES], chunk[GF_PNG_CHUNK_HEADER], width[4], height[4];
+    uint8_t signature[GF_PNG_SIGNATURE_BYTES], chunk[GF_PNG_CHUNK_HEADER], width[4], height[4];
     uint8_t bits, type, compression, filtering, interlace, crc[CRC_BYTES];
 } header;
 
 /* Whether the file stores rows just as the shape has them. */
 static bool is_plain(const header *h, gf_shape shape)
 {
-    const int type = (gf_colors(shape.layout) == 3 ? 2 : 0) + (gf_has_alpha(shape.layout) ? 4 : 0);
-    return memcmp(h->chunk + 4, "IHDR", 4) == 0 && h->type == type && !h->interlace &&
-           h->bits == 8 * gf_sample_bytes(shape.depth);
+    return gf_png_chunk_is(h->chunk, "IHDR") && h->type == gf_png_color_type(shape.layout) &&
+           !h->interlace && h->bits == 8 * gf_sample_bytes(shape.depth);
 }
 
 static gf_png_stream *open_stream(gf_input *in, gf_shape shape, gf_error *err)
@@ -29,9 +27,9 @@ static gf_png_stream *open_stream(gf_input *in, gf_shape shape, gf_error *err)
     if (!gf_input_read(in, &h, sizeof h, err) || !is_plain(&h, shape))
         return NULL;
     for (uint8_t chunk[GF_PNG_CHUNK_HEADER]; gf_input_read(in, chunk, sizeof chunk, err);) {
-        if (memcmp(chunk + 4, "IDAT", 4) == 0)
+        if (gf_png_chunk_is(chunk, "IDAT"))
             return gf_png_stream_open(in, chunk, err);
-        if (!gf_input_read(in, NULL, (size_t)gf_load_be(chunk, 4) + CRC_BYTES, err))
+        if (!gf_input_read(in, NULL, gf_png_data_size(chunk) + CRC_BYTES, err))
             break;
     }
     return NULL;

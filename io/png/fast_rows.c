@@ -24,7 +24,7 @@ bool gf_png_fast_open(gf_png_fast_rows *rows, gf_reader *reader, const uint8_t *
     if (!rows->stream)
         return false;
     reader->concurrent = true;
-    const size_t piece_bytes = gf_png_piece_bytes(reader, gf_load_be(header, 4));
+    const size_t piece_bytes = gf_png_piece_bytes(reader, gf_png_data_size(header));
     if (piece_bytes) {
         rows->columns = GF_CLAMP(shape.width / MIN_COLUMN_WIDTH, 1, MAX_COLUMNS);
         rows->pieces = gf_png_pieces_open(rows->stream, piece_bytes, reader->options.threads,

@@ -5,15 +5,16 @@
 #include "io/png/pieces.h"
 
 #include <isa-l/igzip_lib.h>
-#include <sys/stat.h>
 
 #include "io/bytes.h"
+#include "io/png/deflate.h"
 #include "io/png/inflate.h"
+#include "io/span.h"
 
 enum { MIN_THREADS = 4, MIN_FILE_BYTES = 1 << 20, MAX_EXPANSION = 12 };
 enum { MIN_PIECE = 32 << 10, MAX_PIECE = 128 << 10, TYPICAL_SYMBOLS = 256 << 10 };
 enum { MAX_SYMBOLS = 832 << 10, MAX_PIECES = 32 }; /* a piece fills one huge page */
-enum { ZLIB_HEADER = 2, ZLIB_TRAILER = 4, ADLER_MODULUS = 65521, PIECE_ALLOCATION = 2 << 20 };
+enum { ZLIB_HEADER = 2, ZLIB_TRAILER = 4, PIECE_ALLOCATION = 2 << 20 };
 
 typedef struct piece {
     struct piece *next_spare;
@@ -53,14 +54,6 @@ struct gf_png_pieces {
     uint64_t adler_low, adler_high; /* sums that the reads add to, in any order */
 };
 
-static size_t bytes_left(const gf_input *in)
-{
-    struct stat file;
-    if (in->fd < 0)
-        return in->available;
-    return fstat(in->fd, &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0;
-}
-
 size_t gf_png_piece_bytes(gf_reader *reader, size_t chunk_bytes)
 {
     gf_input *in = &reader->input;
@@ -76,7 +69,8 @@ size_t gf_png_piece_bytes(gf_reader *reader, size_t chunk_bytes)
     /* A stream that starts with a stored, fixed or final block seldom has any other. */
     if (reader->options.threads < MIN_THREADS || !gf_is_findable(in->next[ZLIB_HEADER]))
         return 0;
-    const size_t size = bytes_left(in);
+    gf_span rest;
+    const size_t size = gf_span_of_file(in, &rest) ? rest.size : 0;
     const size_t pixel_bytes = gf_row_bytes(reader->info.shape) * reader->info.shape.height;
     if (size < MIN_FILE_BYTES || size < pixel_bytes / MAX_EXPANSION)
         return 0;
@@ -194,9 +188,9 @@ static bool accept(gf_png_pieces *s, piece *p, gf_error *err)
     const bool last = p->inflater.phase == GF_STREAM_ENDED;
     const size_t end = GF_DIV_UP(p->inflater.bit, 8);
     if (end + (last ? ZLIB_TRAILER : 0) > p->input_size)
-        return gf_fail(err, "damaged PNG: Not enough image data");
+        return gf_fail_png_too_short(err);
     if (p->inflater.phase == GF_STREAM_INVALID || reaches_too_far(p, s->inflated))
-        return gf_fail(err, "damaged PNG: IDAT: invalid compressed data");
+        return gf_fail_png_invalid_data(err);
     if (last)
         s->trailer = gf_load_be(p->input + end, ZLIB_TRAILER);
     memcpy(p->bytes + 256, s->window, GF_WINDOW);
@@ -335,7 +329,7 @@ static size_t read_piece(gf_png_pieces *s, uint64_t offset, uint8_t *out, size_t
 
     /* The high sum counts these bytes again for each that follows: the total, less their end. */
     s->adler_low += low;
-    s->adler_high += (sums >> 16) + low * (ADLER_MODULUS - (offset + size) % ADLER_MODULUS);
+    s->adler_high += (sums >> 16) + low * (GF_ADLER_MODULUS - (offset + size) % GF_ADLER_MODULUS);
     s->consumed += size;
     if ((p->unread -= size) == 0)
         announce(s);
@@ -348,7 +342,7 @@ bool gf_png_pieces_read(gf_png_pieces *s, uint64_t offset, uint8_t *out, size_t 
     pthread_mutex_lock(&s->lock);
     for (size_t done = 0; ok && done < size;) {
         ok = reach(s, offset + done, err) &&
-             (offset + done < s->inflated || gf_fail(err, "damaged PNG: Not enough image data"));
+             (offset + done < s->inflated || gf_fail_png_too_short(err));
         if (ok)
             done += read_piece(s, offset + done, out + done, size - done);
     }
@@ -363,10 +357,11 @@ bool gf_png_pieces_finish(gf_png_pieces *s, gf_error *err)
     pthread_mutex_lock(&s->lock);
     while ((ok = reach(s, s->consumed, err)) && s->consumed < s->inflated)
         read_piece(s, s->consumed, surplus, sizeof surplus);
-    const uint64_t low = (s->adler_low + 1) % ADLER_MODULUS;
-    const uint64_t high = (s->adler_high + low * (s->inflated % ADLER_MODULUS)) % ADLER_MODULUS;
+    const uint64_t low = (s->adler_low + 1) % GF_ADLER_MODULUS;
+    const uint64_t high =
+        (s->adler_high + low * (s->inflated % GF_ADLER_MODULUS)) % GF_ADLER_MODULUS;
     pthread_mutex_unlock(&s->lock);
     if (ok && (high << 16 | low) != s->trailer)
-        return gf_fail(err, "damaged PNG: IDAT: incorrect data check");
+        return gf_fail_png_checksum(err);
     return ok && gf_png_stream_skip_to_end(s->stream, err);
 }

@@ -112,11 +112,11 @@ static bool inflate_into(gf_png_stream *s, uint8_t *out, size_t size, gf_error *
         const bool starved = inflater->avail_in == 0;
         const int status = isal_inflate(inflater);
         if (status == ISAL_INCORRECT_CHECKSUM)
-            return gf_fail(err, "damaged PNG: IDAT: incorrect data check");
+            return gf_fail_png_checksum(err);
         if (status != ISAL_DECOMP_OK)
-            return gf_fail(err, "damaged PNG: IDAT: invalid compressed data");
+            return gf_fail_png_invalid_data(err);
         if (starved && inflater->avail_out > 0 && !ended(s))
-            return gf_fail(err, "damaged PNG: Not enough image data");
+            return gf_fail_png_too_short(err);
     }
     return true;
 }
@@ -124,7 +124,7 @@ static bool inflate_into(gf_png_stream *s, uint8_t *out, size_t size, gf_error *
 bool gf_png_stream_read(gf_png_stream *s, uint8_t *out, size_t size, gf_error *err)
 {
     return inflate_into(s, out, size, err) &&
-           (s->inflater.avail_out == 0 || gf_fail(err, "damaged PNG: Not enough image data"));
+           (s->inflater.avail_out == 0 || gf_fail_png_too_short(err));
 }
 
 bool gf_png_stream_finish(gf_png_stream *s, gf_error *err)

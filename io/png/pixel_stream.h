@@ -5,6 +5,11 @@
 #include "io/input.h"
 #include "io/png/chunks.h"
 
+/* Every inflater words its failures alike, and as libpng does where it can. */
+#define gf_fail_png_too_short(err) gf_fail(err, "damaged PNG: Not enough image data")
+#define gf_fail_png_invalid_data(err) gf_fail(err, "damaged PNG: IDAT: invalid compressed data")
+#define gf_fail_png_checksum(err) gf_fail(err, "damaged PNG: IDAT: incorrect data check")
+
 typedef struct gf_png_stream gf_png_stream;
 
 /* The input is just past the first IDAT chunk's header. The result is released with free(). */

@@ -32,7 +32,9 @@ static void on_error(png_structp png, const char *message)
 /* libpng only warns of some damage to the pixels, such as a bad checksum after the last row. */
 static void on_warning(png_structp png, const char *message)
 {
-    const bool surplus = strstr(message, "Too m") || strstr(message, "Extra compressed data");
+    const bool surplus = strstr(message, "Too much image data") ||
+                         strstr(message, "Too many IDATs") ||
+                         strstr(message, "Extra compressed data");
     if ((strncmp(message, "IDAT: ", 6) == 0 && !surplus) || strcmp(message, "tRNS: CRC error") == 0)
         on_error(png, message);
 }

@@ -14,6 +14,7 @@
 #include "io/gpu/png_strips.h"
 #include "io/png/chunks.h"
 #include "io/png/kernels.h"
+#include "io/png/metadata.h"
 
 enum { WINDOW_BYTES = 1 << MAX_WBITS };
 
@@ -50,8 +51,6 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     static gf_png_filter_fn *const filters[] = GF_ISA_TABLE(gf_png_filter_row);
     static gf_rle_deflate_fn *const deflaters[] = GF_ISA_TABLE(gf_rle_deflate);
-    static const uint8_t color_types[] = {
-        [GF_GRAY] = 0, [GF_GRAYA] = 4, [GF_RGB] = 2, [GF_RGBA] = 6};
     const gf_shape shape = writer->shape;
     png_state *s = writer->state;
     s->filter_row = filters[gf_cpu_isa()];
@@ -63,7 +62,7 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
         writer->offload = gf_png_offload(&s->for_devices, shape, writer->strip_rows);
     writer->offload.add_checksum = add_to_checksum;
 
-    uint8_t header[13] = {[8] = 8 * gf_sample_bytes(shape.depth), color_types[shape.layout]};
+    uint8_t header[13] = {[8] = 8 * gf_sample_bytes(shape.depth), gf_png_color_type(shape.layout)};
     gf_store_be(header, 4, shape.width);
     gf_store_be(header + 4, 4, shape.height);
     return gf_buffer_append(out, GF_PNG_SIGNATURE, GF_PNG_SIGNATURE_BYTES, err) &&
