@@ -4,6 +4,7 @@
 
 #include "io/bytes.h"
 #include "io/decoder.h"
+#include "io/tiff/convert.h"
 
 /* Threads take whole rows of blocks, if those are small and many. Otherwise bands would be vast. */
 enum { CONCURRENT_BYTES = 8 << 20, CONCURRENT_BLOCKS = 16 };

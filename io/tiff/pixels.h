@@ -1,4 +1,4 @@
-/* What a TIFF page's samples mean, and how they become an image's. */
+/* What a TIFF page's samples mean. */
 #ifndef GF_IO_TIFF_PIXELS_H
 #define GF_IO_TIFF_PIXELS_H
 
@@ -16,7 +16,7 @@ typedef struct gf_tiff_pixels {
     int colors, channels; /* the samples that are used: colours, then any alpha */
     int alpha_sample;
     bool premultiplied;
-    bool d65; /* Lab's white, which is otherwise D50 */
+    bool lab, d65; /* Lab's white is otherwise D50 */
 
     gf_layout layout;
     gf_depth depth;
@@ -35,9 +35,5 @@ GF_INLINE int gf_tiff_sample_of(const gf_tiff_pixels *pixels, int channel)
 {
     return channel < pixels->colors ? channel : pixels->alpha_sample;
 }
-
-/* `planes` has a row for each channel if they are planar, and otherwise one. */
-void gf_tiff_convert_row(const gf_tiff_pixels *pixels, const uint8_t *const *planes, uint8_t *to,
-                         int width);
 
 #endif

@@ -109,7 +109,7 @@ static const char *misread_by_opencv(const gf_tiff_pixels *pixels)
         return "a 1-bit palette";
     if (pixels->planar && pixels->bits > 8)
         return "separate planes of more than 8 bits";
-    if (photometric == PHOTOMETRIC_CIELAB || photometric == PHOTOMETRIC_ICCLAB)
+    if (pixels->lab)
         return "Lab colours";
     if (pixels->premultiplied)
         return "premultiplied alpha";

@@ -1,0 +1,162 @@
+#include "io/tiff/convert.h"
+
+#include "io/samples.h"
+
+enum { RUN = 512 }; /* pixels that are gathered at a time */
+
+/* One channel's samples: in `row`, every `step`th from `first`. */
+typedef struct channel {
+    const uint8_t *row;
+    size_t first, step;
+} channel;
+
+static uint32_t stored_level(const uint8_t *row, size_t i, int bits)
+{
+    return bits == 8    ? row[i]
+           : bits == 16 ? ((const uint16_t *)row)[i]
+                        : gf_packed_sample(row, i, bits);
+}
+
+static float stored_float(const uint8_t *row, size_t i, int bits)
+{
+    return bits == 16   ? gf_half_to_float(((const uint16_t *)row)[i])
+           : bits == 32 ? ((const float *)row)[i]
+                        : (float)((const double *)row)[i];
+}
+
+/* Stores samples `to_step` apart, scaled to the depth. */
+GF_INLINE void gather(channel from, int bits, uint8_t *to, int to_step, int count, gf_depth depth)
+{
+    const uint32_t max = depth == GF_F32 ? 1 : (1u << bits) - 1;
+    if (bits == 8 * gf_sample_bytes(depth)) {
+        for (int x = 0; x < count; x++)
+            gf_store(to, x * to_step, depth, gf_load(from.row, from.first + x * from.step, depth));
+        return;
+    }
+    for (int x = 0; x < count; x++) {
+        const size_t i = from.first + x * from.step;
+        gf_store(to, x * to_step, depth,
+                 depth == GF_F32 ? gf_float_bits(stored_float(from.row, i, bits))
+                 : bits == 1     ? (from.row[i / 8] >> (7 - i % 8) & 1) * gf_full_sample(depth)
+                                 : gf_rescale(stored_level(from.row, i, bits), max, depth));
+    }
+}
+
+static channel channel_at(const gf_tiff_pixels *p, const uint8_t *const *planes, int c, size_t x)
+{
+    return p->planar ? (channel){planes[c], x, 1}
+                     : (channel){planes[0], x * p->samples + gf_tiff_sample_of(p, c), p->samples};
+}
+
+static void look_up(const gf_tiff_pixels *p, const uint8_t *const *planes, uint8_t *to, int width)
+{
+    const int channels = gf_channels(p->layout);
+    const channel indices = channel_at(p, planes, 0, 0);
+    for (int x = 0; x < width; x++)
+        memcpy(to + x * channels, p->palette[stored_level(indices.row, x * indices.step, p->bits)],
+               3);
+    if (channels == 4)
+        gather(channel_at(p, planes, 1, 0), p->bits, to + 3, channels, width, GF_U8);
+}
+
+GF_INLINE void unpremultiply(uint8_t *row, int channels, int count, gf_depth depth)
+{
+    for (int i = 0; i < count * channels; i += channels) {
+        const uint32_t alpha = gf_load(row, i + channels - 1, depth);
+        if (gf_value_of(alpha, depth) == 0 || alpha == gf_full_sample(depth))
+            continue;
+        for (int c = i; c < i + channels - 1; c++) {
+            if (depth == GF_F32)
+                ((float *)row)[c] /= gf_bits_float(alpha);
+            else
+                gf_store(row, c, depth,
+                         gf_rescale(GF_MIN(gf_load(row, c, depth), alpha), alpha, depth));
+        }
+    }
+}
+
+GF_INLINE void invert(uint8_t *row, int channels, int count, gf_depth depth)
+{
+    for (int i = 0; i < count * channels; i += channels)
+        gf_store_value(row, i, depth, gf_full_value(depth) - gf_load_value(row, i, depth));
+}
+
+/* From XYZ to linear sRGB: as they stand, and after Bradford's adaptation of a D50 white. */
+static const double from_xyz[3][3] = {{3.240479, -1.537150, -0.498535},
+                                      {-0.969256, 1.875991, 0.041556},
+                                      {0.055648, -0.204043, 1.057311}};
+static const double from_xyz_d50[3][3] = {{3.1338561, -1.6168667, -0.4906146},
+                                          {-0.9787684, 1.9161415, 0.0334540},
+                                          {0.0719453, -0.2289914, 1.4052427}};
+
+static double dot(const double *a, const double *b)
+{
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+static void xyz_to_rgb(float *pixel)
+{
+    const double xyz[3] = {pixel[0], pixel[1], pixel[2]};
+    for (int c = 0; c < 3; c++)
+        pixel[c] = (float)dot(from_xyz[c], xyz);
+}
+
+static void lab_to_rgb(const gf_tiff_pixels *p, uint8_t *pixel, gf_depth depth)
+{
+    static const double whites[2][3] = {{0.96422, 1, 0.82521}, {0.95047, 1, 1.08883}};
+    const double knee = 6.0 / 29, full = gf_full_value(depth), unit = (full + 1) / 256;
+    /* In ICC's encoding a and b are unsigned, and 16-bit lightness ends at 0xFF00. */
+    const bool icc = p->photometric == PHOTOMETRIC_ICCLAB;
+    const uint32_t sign = icc ? 0 : (gf_full_sample(depth) + 1) / 2;
+    const double y = (gf_load(pixel, 0, depth) / (icc ? 255 * unit : full) * 100 + 16) / 116;
+    const double a = (gf_load(pixel, 1, depth) ^ sign) / unit - 128;
+    const double b = (gf_load(pixel, 2, depth) ^ sign) / unit - 128;
+    double xyz[3] = {y + a / 500, y, y - b / 200};
+    for (int c = 0; c < 3; c++) {
+        const double t = xyz[c];
+        xyz[c] = whites[p->d65][c] * (t > knee ? t * t * t : 3 * knee * knee * (t - 4.0 / 29));
+    }
+    for (int c = 0; c < 3; c++) {
+        const double light = dot((p->d65 ? from_xyz : from_xyz_d50)[c], xyz);
+        const double value =
+            light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
+        gf_store_value(pixel, c, depth, (float)(value * full));
+    }
+}
+
+GF_INLINE void convert_run(const gf_tiff_pixels *p, const uint8_t *const *planes, int x, int count,
+                           uint8_t *to, gf_depth depth)
+{
+    const int bytes = gf_sample_bytes(depth), channels = p->channels;
+    if (!p->planar && p->samples == channels && p->bits == 8 * bytes)
+        memcpy(to, planes[0] + (size_t)x * channels * bytes, (size_t)count * channels * bytes);
+    else
+        for (int c = 0; c < channels; c++)
+            gather(channel_at(p, planes, c, x), p->bits, to + c * bytes, channels, count, depth);
+
+    if (p->premultiplied)
+        unpremultiply(to, channels, count, depth);
+    if (p->photometric == PHOTOMETRIC_MINISWHITE)
+        invert(to, channels, count, depth);
+    for (int i = 0; p->lab && i < count; i++)
+        lab_to_rgb(p, to + i * channels * bytes, depth);
+    for (int i = 0; p->photometric == PHOTOMETRIC_LOGLUV && i < count; i++)
+        xyz_to_rgb((float *)to + i * channels);
+}
+
+void gf_tiff_convert_row(const gf_tiff_pixels *p, const uint8_t *const *planes, uint8_t *to,
+                         int width)
+{
+    if (p->palette) {
+        look_up(p, planes, to, width);
+        return;
+    }
+    uint16_t inks[RUN * GF_TIFF_MAX_CHANNELS];
+    const size_t pixel_bytes = (size_t)gf_channels(p->layout) * gf_sample_bytes(p->depth);
+    for (int x = 0; x < width; x += RUN, to += RUN * pixel_bytes) {
+        const int count = GF_MIN(width - x, RUN);
+        GF_WITH_DEPTH(p->depth, convert_run, p, planes, x, count, p->inks ? (uint8_t *)inks : to);
+        if (p->inks)
+            gf_convert_row(p->inks, to, inks, count);
+    }
+}
