@@ -172,6 +172,12 @@ static bool read_in_turn(gf_reader *reader, const gf_view *band, gf_error *err)
     return true;
 }
 
+/* Every turnstile has reached 0, so this never waits, but it sees a cancellation. */
+static bool read_at_once(gf_reader *reader, const gf_view *band, gf_error *err)
+{
+    return gf_turnstile_wait(&reader->stages[0], 0) && reader->decoder->read(reader, band, err);
+}
+
 static void warn_of_frames(const gf_reader *reader)
 {
     if (reader->info.frames == 1 || reader->options.frame_given || !reader->options.warn ||
@@ -198,8 +204,7 @@ bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err)
         return true;
     err->text[0] = '\0';
     errno = 0;
-    if (gf_reader_deliver(reader, reader->concurrent ? reader->decoder->read : read_in_turn, band,
-                          err)) {
+    if (gf_reader_deliver(reader, reader->concurrent ? read_at_once : read_in_turn, band, err)) {
         if (band->bottom == band->shape.height)
             warn_of_frames(reader);
         return true;

@@ -29,15 +29,19 @@ static bool settle_implied_alpha(bmp_state *s, gf_error *err)
     return true;
 }
 
+/* The last row may lack its padding. */
+static uint64_t size_of_rows(const gf_bmp_header *h, int64_t rows)
+{
+    return gf_bmp_stride(h->width, h->bits) * (rows - 1) + GF_DIV_UP(h->width * h->bits, 8);
+}
+
 static bool check_size(const bmp_state *s, gf_error *err)
 {
     const gf_bmp_header *h = &s->header;
     if (h->run_length)
         return gf_check_canvas(h->width, h->height, s->file.size, err);
-    /* The last row may lack its padding. */
-    const uint64_t size =
-        gf_bmp_stride(h->width, h->bits) * (h->height - 1) + GF_DIV_UP(h->width * h->bits, 8);
-    return gf_span_holds(&s->file, h->pixels_at, size) || gf_fail_cut_off(err);
+    return gf_span_holds(&s->file, h->pixels_at, size_of_rows(h, h->height)) ||
+           gf_fail_cut_off(err);
 }
 
 static gf_layout layout_of(const gf_bmp_header *h)
@@ -204,6 +208,17 @@ static bool convert(const gf_bmp_header *h, const uint8_t *stored, size_t stride
     return true;
 }
 
+/* `first` is the lowest of the band's rows as the file counts them; `bytes` is scratch. */
+static bool read_plain(const bmp_state *s, int64_t first, gf_buffer *bytes, const gf_view *band,
+                       gf_error *err)
+{
+    const gf_bmp_header *h = &s->header;
+    const size_t stride = gf_bmp_stride(h->width, h->bits);
+    return gf_span_load(&s->file, h->pixels_at + first * stride,
+                        size_of_rows(h, band->bottom - band->top), bytes, err) &&
+           convert(h, bytes->data, stride, h->bits, band, err);
+}
+
 static bool decode_runs(bmp_state *s, gf_buffer *bytes, gf_error *err)
 {
     const gf_bmp_header *h = &s->header;
@@ -215,21 +230,22 @@ static bool decode_runs(bmp_state *s, gf_buffer *bytes, gf_error *err)
     return expand_runs(s, &in, err);
 }
 
+static bool read_runs(bmp_state *s, int64_t first, gf_buffer *bytes, const gf_view *band,
+                      gf_error *err)
+{
+    const gf_bmp_header *h = &s->header;
+    return (s->indices || decode_runs(s, bytes, err)) &&
+           convert(h, s->indices + first * h->width, h->width, 8, band, err);
+}
+
 static bool bmp_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     bmp_state *s = reader->state;
     const gf_bmp_header *h = &s->header;
-    if (!gf_turnstile_wait(&reader->stages[0], 0)) /* never waits, but sees a cancellation */
-        return false;
     const int64_t first = h->top_down ? band->top : h->height - band->bottom;
-    const size_t stride = gf_bmp_stride(h->width, h->bits);
-    const size_t size = stride * (band->bottom - band->top - 1) + GF_DIV_UP(h->width * h->bits, 8);
     gf_buffer bytes = gf_stash_take(&reader->scratch);
-    const bool ok =
-        h->run_length ? (s->indices || decode_runs(s, &bytes, err)) &&
-                            convert(h, s->indices + first * h->width, h->width, 8, band, err)
-                      : gf_span_load(&s->file, h->pixels_at + first * stride, size, &bytes, err) &&
-                            convert(h, bytes.data, stride, h->bits, band, err);
+    const bool ok = h->run_length ? read_runs(s, first, &bytes, band, err)
+                                  : read_plain(s, first, &bytes, band, err);
     gf_stash_give(&reader->scratch, bytes);
     return ok;
 }

@@ -62,8 +62,6 @@ static bool opencv_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     (void)err;
     const opencv_state *s = reader->state;
-    if (!gf_turnstile_wait(&reader->stages[0], 0)) /* never waits, but sees a cancellation */
-        return false;
     gf_copy_rows(band, &s->decoded.image);
     return true;
 }

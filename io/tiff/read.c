@@ -158,8 +158,6 @@ static bool tiff_open(gf_reader *reader, gf_error *err)
 static bool tiff_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     tiff_state *s = reader->state;
-    if (!gf_turnstile_wait(&reader->stages[0], 0)) /* never waits, but sees a cancellation */
-        return false;
     pthread_mutex_lock(&s->lock);
     gf_tiff_cursor *cursor = s->idle;
     if (cursor)
