@@ -42,12 +42,12 @@ struct gf_reader {
 
     /* A concurrent decoder takes the bands through its serial stages itself. */
     bool concurrent;
-    gf_turnstile stages[9];
+    gf_turnstile stages[9]; /* PNG has the most: inflating, and unfiltering eight columns */
     gf_stash scratch;
 
-    gf_converter *inks; /* see gf_reader_expect_inks */
-    bool
-        delivers_inks; /* `read` is given RGBA bands, to fill with CMYK for the reader to convert */
+    /* With `delivers_inks`, `read` fills RGBA bands with CMYK, which the reader converts. */
+    bool delivers_inks;
+    gf_converter *inks;      /* see gf_reader_expect_inks */
     gf_converter *converter; /* from the decoder's colours to those that were asked for */
 
     const char *beyond_opencv; /* a feature of this file that OpenCV would misread */

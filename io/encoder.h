@@ -12,7 +12,7 @@
 struct gf_encoder {
     size_t state_size;
     bool carries_metadata; /* it stores the options' profile; otherwise rows come in sRGB */
-    bool plain;            /* 8-bit strips are nothing but their rows */
+    bool plain;            /* 8-bit strips are nothing but their rows; see gf_writer_is_plain */
 
     /* The header. It may set the writer's `strip_rows`, `lookback.rows` and `offload`. Optional. */
     bool (*begin)(gf_writer *writer, gf_buffer *out, gf_error *err);

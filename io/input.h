@@ -1,5 +1,4 @@
-/* Bytes from a file, a pipe or memory, read once from front to back. Errors do not name the file.
- */
+/* Bytes from a file, a pipe or memory, read once from front to back. Errors name no file. */
 #ifndef GF_IO_INPUT_H
 #define GF_IO_INPUT_H
 

@@ -12,8 +12,7 @@ typedef struct gf_lookback {
     gf_view kept;
 } gf_lookback;
 
-/* Copies the band into `storage`, below the rows that come before it, and returns a view of both.
- */
+/* Copies the band into `storage`, below the rows that come before it. `joined` views both. */
 bool gf_look_back(gf_lookback *lookback, const gf_view *band, gf_buffer *storage, gf_view *joined,
                   gf_error *err);
 

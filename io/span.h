@@ -12,8 +12,8 @@ typedef struct gf_span {
 } gf_span;
 
 /*
- * What is left of an input, which must stay open. A file stays on disk;
- * a pipe is read to its end, and if it is long it is kept in a nameless file in TMPDIR.
+ * What is left of an input, which must stay open. A file stays on disk; a pipe is read to its end,
+ * and if it is long it is kept in a nameless file in TMPDIR.
  */
 bool gf_span_of_input(gf_input *in, gf_span *span, gf_error *err);
 

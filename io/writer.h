@@ -18,7 +18,7 @@ typedef enum gf_subsampling { GF_CHROMA_420, GF_CHROMA_422, GF_CHROMA_444 } gf_s
 typedef struct gf_write_options {
     bool opencv;     /* use OpenCV even where a direct codec exists */
     int quality;     /* JPEG and WebP: 1 to 100 */
-    int compression; /* PNG: 0 to 9 */
+    int compression; /* PNG and TIFF: 0 to 9 */
     gf_subsampling subsampling;
     bool lossless; /* WebP */
     bool strip;    /* store no metadata */
@@ -61,8 +61,7 @@ int gf_writer_strip_rows(const gf_writer *writer);
  */
 bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err);
 
-/* Whether rows need no encoding. A whole image without padding is then written from where it lies.
- */
+/* Whether rows need no encoding, so that a whole unpadded image is written from where it lies. */
 bool gf_writer_is_plain(const gf_writer *writer);
 
 /* Whether a GPU can encode this file. Like the strips, that does not depend on the pixels. */

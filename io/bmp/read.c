@@ -102,8 +102,7 @@ static bool bmp_open(gf_reader *reader, gf_error *err)
     return gf_reader_set_shape(reader, h->width, h->height, layout_of(h), depth_of(h), err);
 }
 
-/* Puts `count` indices at `x`: those of `bytes` or, if `repeated`, its first byte's over and over.
- */
+/* Puts `count` indices at `x`: those of `bytes` or, if `repeated`, of its first byte only. */
 static bool put_run(bmp_state *s, int64_t *x, int64_t y, const uint8_t *bytes, int count,
                     bool repeated, gf_error *err)
 {

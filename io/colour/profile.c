@@ -141,8 +141,7 @@ cmsHPROFILE gf_cms_open(const gf_cms *cms, const gf_buffer *icc, int colors, gf_
     return made;
 }
 
-/* The many profiles that mean sRGB differ by their rounding, so they are compared by their effect.
- */
+/* The many profiles that mean sRGB differ in rounding, so they are compared by their effect. */
 bool gf_cms_compare(const gf_cms *cms, cmsHPROFILE a, cmsHPROFILE b, bool *same, gf_error *err)
 {
     enum { SIDE = 4, CUBE = SIDE * SIDE * SIDE, GREYS = 52, PROBES = CUBE + GREYS };

@@ -104,5 +104,8 @@ GF_INLINE void run(const gf_shaper *s, void *to, const void *from, gf_shape row,
 void gf_shaper_run(const gf_shaper *shaper, void *to, gf_depth depth, const void *from,
                    gf_shape row)
 {
-    depth == GF_U8 ? run(shaper, to, from, row, GF_U8) : run(shaper, to, from, row, GF_U16);
+    if (depth == GF_U8)
+        run(shaper, to, from, row, GF_U8);
+    else
+        run(shaper, to, from, row, GF_U16);
 }

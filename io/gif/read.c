@@ -94,8 +94,7 @@ static bool read_extension(gif_state *s, gf_buffer *icc, gf_error *err)
     return true;
 }
 
-/* Moves to a frame's pixels. If there are no more frames, the next byte is the one that ends them.
- */
+/* Moves to the next frame's pixels, or else stops at the byte that ends the frames. */
 static bool next_frame(gif_state *s, gf_buffer *icc, bool *found, gf_error *err)
 {
     s->control = (GraphicsControlBlock){.TransparentColor = NO_TRANSPARENT_COLOR};

@@ -7,8 +7,10 @@
 
 enum { APP0 = 0xE0, HEADER_BYTES = 4, MAX_PAYLOAD = UINT16_MAX - 2, MAX_PROFILE_PARTS = 255 };
 
-/* After its signature, a part of a profile has its number, from 1, and their count. A part of an
- * XMP extension has the digest and size of the whole, and its own offset. */
+/*
+ * After its signature, a part of a profile has its number, from 1, and their count. A part of an
+ * XMP extension has the digest and size of the whole, and its own offset.
+ */
 enum { PROFILE_FIELDS = 2, EXTENSION_FIELDS = GF_XMP_DIGEST_BYTES + 8 };
 
 typedef struct kind {
@@ -17,15 +19,12 @@ typedef struct kind {
     size_t size; /* with the NUL that ends it */
 } kind;
 
-#define KIND(marker, signature)                                                                    \
-    {                                                                                              \
-        marker, signature, sizeof(signature)                                                       \
-    }
-static const kind jfif_kind = KIND(APP0, "JFIF");
-static const kind exif_kind = KIND(GF_JPEG_APP1, "Exif");
-static const kind xmp_kind = KIND(GF_JPEG_APP1, "http://ns.adobe.com/xap/1.0/");
-static const kind extension_kind = KIND(GF_JPEG_APP1, "http://ns.adobe.com/xmp/extension/");
-static const kind profile_kind = KIND(GF_JPEG_APP2, "ICC_PROFILE");
+#define SIGNATURE(text) text, sizeof(text)
+static const kind jfif_kind = {APP0, SIGNATURE("JFIF")};
+static const kind exif_kind = {GF_JPEG_APP1, SIGNATURE("Exif")};
+static const kind xmp_kind = {GF_JPEG_APP1, SIGNATURE("http://ns.adobe.com/xap/1.0/")};
+static const kind extension_kind = {GF_JPEG_APP1, SIGNATURE("http://ns.adobe.com/xmp/extension/")};
+static const kind profile_kind = {GF_JPEG_APP2, SIGNATURE("ICC_PROFILE")};
 
 /* What follows a segment's signature. All zero is before the first. */
 typedef struct segment {

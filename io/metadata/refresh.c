@@ -68,8 +68,7 @@ bool gf_metadata_refresh(gf_metadata *out, const gf_metadata *in, const gf_chang
         changes.transposed ? (gf_resolution){density.y, density.x, density.unit} : density;
     out->orientation = changes.upright ? 1 : changes.orientation;
 
-    /* Viewers ignore an orientation that only XMP gives. So do we, and leave it for who does not.
-     */
+    /* An orientation that only XMP gives is not applied, as in viewers, so it is left as it is. */
     const bool tagged = changes.orientation > 1 || gf_exif_has_orientation(&in->exif);
     return copy(&out->exif, &in->exif, err) && copy(&out->xmp, &in->xmp, err) &&
            (changes.now_srgb || copy(&out->png_colour, &in->png_colour, err)) &&

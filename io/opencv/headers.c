@@ -5,8 +5,7 @@
 #include "io/bytes.h"
 #include "io/input.h"
 
-/* The content of the first box of this type, among those that `in` holds. Empty if there is none.
- */
+/* The content of the first box of this type among those that `in` holds; empty if none is. */
 static gf_input find_box(gf_input in, const char *type)
 {
     while (in.available >= 8) {
@@ -172,9 +171,12 @@ bool gf_opencv_read_header(const char *format, const gf_buffer *file, gf_opencv_
                            gf_error *err)
 {
     *header = (gf_opencv_header){.frames = 1};
-    return (strcmp(format, "jp2") == 0   ? read_jp2
-            : strcmp(format, "exr") == 0 ? read_exr
-            : strcmp(format, "hdr") == 0
-                ? read_hdr
-                : read_ras)(gf_input_borrow(file->data, file->size), header, err);
+    const gf_input in = gf_input_borrow(file->data, file->size);
+    if (strcmp(format, "jp2") == 0)
+        return read_jp2(in, header, err);
+    if (strcmp(format, "exr") == 0)
+        return read_exr(in, header, err);
+    if (strcmp(format, "hdr") == 0)
+        return read_hdr(in, header, err);
+    return read_ras(in, header, err);
 }

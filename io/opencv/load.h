@@ -1,3 +1,4 @@
+/* Finds the OpenCV module, for its decoder and its encoder. */
 #ifndef GF_IO_OPENCV_LOAD_H
 #define GF_IO_OPENCV_LOAD_H
 

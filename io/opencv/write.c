@@ -16,8 +16,7 @@ static bool opencv_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     return s->module != NULL;
 }
 
-/* Some formats still pass through a temporary file, of which a full disk loses the end unnoticed.
- */
+/* Some formats still pass through a temporary file, whose end a full disk loses unnoticed. */
 static bool check_whole(const gf_writer *writer, const gf_opencv_result *file, gf_error *err)
 {
     const opencv_state *s = writer->state;

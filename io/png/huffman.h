@@ -1,5 +1,4 @@
-/* Huffman codes for a deflate block, and its header. The CPU's deflater and the GPU's share this.
- */
+/* Huffman codes for a deflate block, and its header, for the CPU's deflater and the GPU's. */
 #ifndef GF_IO_PNG_HUFFMAN_H
 #define GF_IO_PNG_HUFFMAN_H
 
@@ -51,8 +50,7 @@ GF_INLINE void gf_huffman_count_depths(const uint32_t *leaves, int count, int li
     }
 }
 
-/* Leaves raised to the limit overfill the code. Each round pairs one with a leaf that moves down.
- */
+/* Leaves raised to the limit overfill the code. Each round pairs one with a leaf moved down. */
 GF_INLINE void gf_huffman_make_room(int *at_depth, int limit)
 {
     int excess = -(1 << limit);

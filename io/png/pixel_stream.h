@@ -21,8 +21,7 @@ bool gf_png_stream_read(gf_png_stream *stream, uint8_t *out, size_t size, gf_err
 /* Checks the rest of the file, up to its IEND chunk. */
 bool gf_png_stream_finish(gf_png_stream *stream, gf_error *err);
 
-/* For another inflater: the next compressed bytes, which are fewer than `wanted` only at their end.
- */
+/* For another inflater: the next compressed bytes, fewer than `wanted` only at their end. */
 bool gf_png_stream_gather(gf_png_stream *stream, uint8_t *to, size_t wanted, size_t *size,
                           gf_error *err);
 bool gf_png_stream_skip_to_end(gf_png_stream *stream, gf_error *err);

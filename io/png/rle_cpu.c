@@ -85,8 +85,7 @@ GF_INLINE uint16_t *tokenize_window(uint16_t *tokens, const uint8_t **position, 
     for (int i = 1; i < GF_SHORTEST_RUN; i++)
         starts &= starts >> 1;
 
-    /* A run of n repeats is now n - GF_SHORTEST_RUN + 1 set bits, so the last few bytes are
-     * undecided. */
+    /* A run of n repeats is now n - GF_SHORTEST_RUN + 1 set bits; the last bytes are undecided. */
     const int decided = last ? (int)(end - bytes) : WINDOW - GF_SHORTEST_RUN + 1;
     int done = 0;
     while (starts) {

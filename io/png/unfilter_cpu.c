@@ -40,8 +40,10 @@ GF_INLINE __m128i paeth_lanes(__m128i left, __m128i up, __m128i corner)
 /* A whole number of pixels of any size. */
 enum { BLOCK = 48 };
 
-/* Once a pixel repeats the one above it, Paeth predicts that the next will too. So a block with
- * nothing to add is a copy, as most of a screenshot is. */
+/*
+ * Once a pixel repeats the one above it, Paeth predicts that the next will too. So a block with
+ * nothing to add is a copy, as most of a screenshot is.
+ */
 GF_INLINE bool repeats_above(const uint8_t *differences, __m128i left, __m128i corner, size_t step)
 {
     static const uint8_t zeros[BLOCK];

@@ -85,7 +85,7 @@ static bool make_room(const target *to, size_t size, size_t *at, gf_error *err)
     gf_buffer *bytes = to->bytes;
     *at = bytes->size + (to->origin + bytes->size) % 2;
     if (*at + size > GF_METADATA_LIMIT)
-        return gf_fail(err, "the EXIF tags are over the limit of %d MiB", GF_METADATA_LIMIT >> 20);
+        return gf_fail_metadata_limit(err);
     const size_t growth = *at + size - bytes->size;
     if (!gf_buffer_reserve(bytes, growth, err))
         return false;

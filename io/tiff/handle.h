@@ -61,7 +61,10 @@ typedef struct gf_tiff {
     gf_error complaint;
 } gf_tiff;
 
-/* Opens a handle that has its `lib` and its source or sink. It must not move until it is closed. */
+/*
+ * Opens a handle that has its `lib` and its source or sink. It must not move until it is closed.
+ * In libtiff's `mode`, h stops after the header, O loads offsets on demand, and 8 writes BigTIFF.
+ */
 bool gf_tiff_open(gf_tiff *tiff, const char *mode, gf_error *err);
 void gf_tiff_close(gf_tiff *tiff);
 

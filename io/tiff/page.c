@@ -84,8 +84,7 @@ typedef struct inflater {
     uint8_t in[64 << 10], out[64 << 10];
 } inflater;
 
-/* libtiff stops inflating when a block is full, which damage often brings about before the
- * checksum. */
+/* libtiff stops inflating once a block is full, so it often misses a damaged block's checksum. */
 static bool check_deflate(const gf_tiff *tiff, gf_buffer *storage, uint32_t index, gf_error *err)
 {
     if (!gf_buffer_reserve(storage, sizeof(inflater), err))
