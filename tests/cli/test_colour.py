@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageCms
 from pngs import chunk, chunks_of, iccp, png
 from profiles import GREY, GREY_SRGB, LINEAR, P3, SRGB, WIDE, press
-from support import PROGRAM, full, noise
+from support import full, noise
 
 
 def tagged(gf, name, image, space):
@@ -86,9 +86,7 @@ def test_storage_order_and_depth_do_not_change_a_conversion(gf, rng, depth):
 
 @pytest.mark.parametrize("flag", ["--srgb", "--strip"])
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
-def test_opencv_gives_the_same_colours_and_writes_no_profile(gf, rng, flag, dtype):
-    if not (PROGRAM.parent / "gpufilter-opencv.so").exists():
-        pytest.skip("the OpenCV module was not built")
+def test_opencv_gives_the_same_colours_and_writes_no_profile(gf, rng, opencv, flag, dtype):
     name = tagged(gf, "in.png", noise(rng, (9, 40, 4), dtype), WIDE)
     gf.ok("convert", name, "direct.png", flag)
     gf.ok("convert", name, "out.png", "--codec", "opencv", *[flag] * (flag == "--srgb"))

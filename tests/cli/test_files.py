@@ -11,11 +11,6 @@ from PIL import Image, ImageOps
 from support import DTYPES, PROGRAM, noise
 
 
-def decoded(gf, path, *args):
-    gf.ok("convert", path, "out.npy", *args)
-    return gf.load("out.npy")
-
-
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("channels", [(), (2,), (3,), (4,)])
 def test_numpy_files_are_numpys_bytes(gf, rng, dtype, channels):
@@ -24,7 +19,7 @@ def test_numpy_files_are_numpys_bytes(gf, rng, dtype, channels):
     assert (gf.dir / "out.npy").read_bytes() == (gf.dir / "in.npy").read_bytes()
 
     foreign = np.asfortranarray(image.astype(image.dtype.newbyteorder(">")))
-    np.testing.assert_array_equal(decoded(gf, gf.save("in.npy", foreign)), image)
+    np.testing.assert_array_equal(gf.apply("convert", foreign), image)
 
 
 @pytest.mark.parametrize(
@@ -38,7 +33,7 @@ def test_pillow_agrees_in_both_directions(gf, rng, request, name, mode):
         request.getfixturevalue("opencv")
     image = np.maximum(noise(rng, (33, 41, len(mode))).squeeze(), 1)  # WebP drops hidden colour
     Image.fromarray(image, mode).save(gf.dir / name, lossless=True)
-    np.testing.assert_array_equal(decoded(gf, name), image)
+    np.testing.assert_array_equal(gf.decode((gf.dir / name).read_bytes()), image)
 
     gf.ok("convert", gf.save("in.npy", image), name, "--lossless")
     np.testing.assert_array_equal(np.array(Image.open(gf.dir / name)), image)
@@ -63,13 +58,15 @@ def test_orientation_is_applied_once(gf, rng, opencv, name, orientation):
     stored.info["exif"] = exif.tobytes()
     upright = np.array(ImageOps.exif_transpose(Image.Image.copy(stored)))
     for codec in ["auto", "opencv"]:
-        np.testing.assert_array_equal(decoded(gf, name, "--codec", codec), upright)
+        np.testing.assert_array_equal(
+            gf.decode((gf.dir / name).read_bytes(), "--codec", codec), upright
+        )
 
 
 @pytest.mark.parametrize("name", ["cmyk-adobe.jpg", "flower-small-ycck.jpg"])
 def test_cmyk_looks_as_it_does_in_pillow(gf, corpus, name):
     expected = np.array(Image.open(corpus / "jpeg" / name).convert("RGB")).astype(int)
-    assert np.abs(decoded(gf, corpus / "jpeg" / name) - expected).max() <= 1
+    assert np.abs(gf.decode((corpus / "jpeg" / name).read_bytes()) - expected).max() <= 1
 
 
 @pytest.mark.parametrize("operation", ["convert", "sobel"])

@@ -60,6 +60,11 @@ def test_every_kind_of_png(gf, rng):
         np.testing.assert_array_equal(actual, cases[name][1], name)
 
 
+def test_an_index_beyond_the_palette_is_black(gf):
+    file = png(np.array([[1, 2]], np.uint8), chunk(b"PLTE", bytes(range(6))), kind=3)
+    assert gf.decode(file).tolist() == [[[3, 4, 5], [0, 0, 0]]]
+
+
 def test_pngsuite(gf, corpus):
     paths = {path.name: path for path in (corpus / "pngsuite").rglob("*.png")}
     results = convert_all(gf, {name: path.read_bytes() for name, path in paths.items()})

@@ -5,11 +5,10 @@ import sys
 
 import numpy as np
 import pytest
-from support import PROGRAM, noise
+from support import PROGRAM, noise, sanitized
 
 WIDTH, HEIGHT = 4000, 16000  # 192 MB
-SANITIZED = b"__asan_init" in PROGRAM.read_bytes()
-measures_memory = pytest.mark.skipif(SANITIZED, reason="AddressSanitizer keeps freed memory")
+measures_memory = pytest.mark.skipif(sanitized(), reason="AddressSanitizer keeps freed memory")
 
 # A child's peak starts from its parent's, so a small process starts it.
 METER = """

@@ -19,24 +19,18 @@ static void append(gf_buffer *buffer, const void *data, size_t size)
 
 static void append_chunk(gf_buffer *file, const char *type, const uint8_t *data, size_t size)
 {
-    uint8_t number[4];
-    gf_store_be(number, 4, size);
-    append(file, number, 4);
-    append(file, type, 4);
-    append(file, data, size);
-    gf_store_be(number, 4, crc32(0, file->data + file->size - size - 4, size + 4));
-    append(file, number, 4);
+    gf_error err;
+    assert_ok(gf_png_append_chunk(file, type, data, size, &err));
 }
 
 /* With chunks of random sizes, some of them empty. */
 static gf_buffer wrap(rng *r, gf_shape shape, gf_buffer stream)
 {
-    static const uint8_t types[] = {[GF_GRAY] = 0, [GF_GRAYA] = 4, [GF_RGB] = 2, [GF_RGBA] = 6};
-    uint8_t header[13] = {[8] = 8 << shape.depth, types[shape.layout]};
+    uint8_t header[13] = {[8] = 8 << shape.depth, gf_png_color_type(shape.layout)};
     gf_store_be(header, 4, shape.width);
     gf_store_be(header + 4, 4, shape.height);
     gf_buffer file = {0};
-    append(&file, "\x89PNG\r\n\x1A\n", 8);
+    append(&file, GF_PNG_SIGNATURE, GF_PNG_SIGNATURE_BYTES);
     append_chunk(&file, "IHDR", header, sizeof header);
     const int longest = 4 << random_int(r, 0, 16);
     for (size_t at = 0, size; at < stream.size; at += size) {
