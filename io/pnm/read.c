@@ -129,10 +129,16 @@ static bool count_frames(gf_reader *reader, const gf_span *file, gf_pnm_header *
         if (!gf_span_holds(file, offset, raster_size(&header)))
             return (reader->options.header_only && offset == 0) || gf_fail_cut_off(err);
         offset += raster_size(&header);
+        /* After the wanted frame, a broken header is as harmless as any trailing bytes. */
         bool found;
-        if (!peek_later_header(file, &offset, &header, &found, err))
+        gf_error cause;
+        const bool sound = peek_later_header(file, &offset, &header, &found, &cause);
+        if (!sound &&
+            (reader->info.frames <= reader->options.frame || cause.kind == GF_NO_MEMORY)) {
+            *err = cause;
             return gf_fail_in(err, "frame %d", reader->info.frames);
-        if (!found)
+        }
+        if (!sound || !found)
             return gf_input_read(&reader->input, NULL, start, err);
         if (reader->info.frames == reader->options.frame) {
             *chosen = header;

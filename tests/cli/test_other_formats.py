@@ -181,8 +181,9 @@ def test_a_netpbm_file_may_hold_several_images(gf, gap, comment):
     ("second", "words"),
     [(b"P", "cut off"), (b"P5 2 1", "cut off"), (b"P5\r\n2 1\r\n255\r\ncd", "as text")],
 )
-def test_damage_in_a_later_netpbm_header_is_refused(gf, second, words):
+def test_damage_in_a_later_netpbm_header_spoils_that_frame(gf, second, words):
     file = b"P5 2 1 255\nab" + second
+    assert gf.decode(file).tobytes() == b"ab"
     assert words in gf.refuses(file, "--frame", 1)
     assert words in gf.fails("convert", "-", "a.npy", "--frame=1", input=file)
 
