@@ -26,8 +26,7 @@ bool gf_load_second_inputs(gf_context *context, gf_chain *chain, const gf_input_
 bool gf_plan_file(gf_plan *plan, gf_reader *reader, const gf_chain *chain,
                   const gf_input_options *options, gf_error *err);
 
-/* Once the rows are read: a pipe's frames were not counted, so the reader could not warn of them.
- */
+/* For after the last row. A pipe's frames were not counted, so its reader could not warn. */
 void gf_warn_of_later_frames(gf_reader *reader, const gf_read_options *options);
 
 /* Decodes the file as it is stored. The caller frees the image even after an error. */

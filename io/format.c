@@ -4,6 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "core/text.h"
 #include "io/decoder.h"
 #include "io/encoder.h"
 
@@ -188,7 +189,7 @@ static void explain_refusal(const char *word, const gf_format *format, gf_error 
 
 const gf_format *gf_output_format(const char *path, const char *name, gf_error *err)
 {
-    const bool piped = strcmp(path, "-") == 0;
+    const bool piped = gf_is_standard(path);
     const char *word = name ? name : piped ? "png" : extension_of(path);
     const gf_format *format = word ? format_called(word) : NULL;
     if (format && format->encoder)

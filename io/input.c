@@ -6,14 +6,15 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/text.h"
 #include "io/bytes.h"
 
 enum { READ_SIZE = 64 << 10 };
 
 bool gf_input_open(gf_input *in, const char *path, gf_error *err)
 {
-    const int fd = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                          : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    const int fd = gf_is_standard(path) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                        : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     *in = (gf_input){.fd = fd};
     return fd >= 0 || gf_fail(err, "%m");
 }

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "core/hash.h"
+#include "core/text.h"
 
 /* The functions here that take no gf_error leave the cause of a failure in errno. */
 
@@ -172,7 +173,7 @@ static bool open_file(gf_output *out, const char *path, gf_draft draft)
 bool gf_output_open(gf_output *out, const char *path, gf_draft draft, gf_error *err)
 {
     *out = (gf_output){.fd = -1, .directory = -1};
-    if (strcmp(path, "-") != 0)
+    if (!gf_is_standard(path))
         return open_file(out, path, draft) || gf_fail(err, "%m");
     if (isatty(STDOUT_FILENO))
         return gf_fail(err, "will not write an image to a terminal; redirect it or name a file");

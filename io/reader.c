@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/text.h"
 #include "io/decoder.h"
 #include "io/metadata/exif.h"
 #include "io/span.h"
@@ -73,7 +74,7 @@ static bool read_header(gf_reader *reader, gf_error *err)
 
 gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_error *err)
 {
-    const char *name = strcmp(path, "-") == 0 ? "standard input" : path;
+    const char *name = gf_is_standard(path) ? "standard input" : path;
     gf_reader *reader = create(options, err);
     if (reader) {
         reader->info.name = gf_copy_text(name, err);

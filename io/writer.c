@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "core/text.h"
 #include "io/bytes.h"
 #include "io/encoder.h"
 #include "io/input.h"
@@ -46,7 +47,7 @@ static void forget_image(gf_writer *writer)
 gf_writer *gf_writer_open(const char *path, const gf_format *format,
                           const gf_write_options *options, gf_shape shape, gf_error *err)
 {
-    const char *name = strcmp(path, "-") == 0 ? "standard output" : path;
+    const char *name = gf_is_standard(path) ? "standard output" : path;
     gf_writer *writer = gf_alloc(sizeof *writer, err);
     if (writer) {
         *writer = (gf_writer){

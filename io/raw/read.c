@@ -26,8 +26,7 @@ static bool parse_shape(gf_reader *reader, gf_error *err)
 {
     const char *text = reader->options.raw;
     int64_t width, height;
-    const bool sized = gf_scan_integer(&text, &width) && gf_scan_char(&text, 'x') &&
-                       gf_scan_integer(&text, &height) && width > 0 && height > 0;
+    const bool sized = gf_scan_size(&text, &width, &height);
     const int layout = sized ? scan_name(&text, gf_layout_names) : -1;
     const int depth = *text ? scan_name(&text, gf_depth_names) : GF_U8;
     if (layout < 0 || depth < 0 || *text)
