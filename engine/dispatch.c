@@ -55,7 +55,6 @@ static bool start_gpu_or_decode(void *arg, int item, int seat, gf_error *err)
     return true;
 }
 
-/* Input and result are held whole, since pipes cannot be rewound if the GPU fails half way. */
 static bool try_gpu_on_decoded(gf_attempt *s, gf_error *err)
 {
     const gf_sink file = {.writer = s->writer};
@@ -73,6 +72,7 @@ static bool try_gpu_on_decoded(gf_attempt *s, gf_error *err)
     return ok;
 }
 
+/* Input and result are held whole, since pipes cannot be rewound if the GPU fails half way. */
 static bool try_gpu_whole(gf_attempt *s, gf_error *err)
 {
     const bool ok = gf_pool_run(s->context->pool, 2, 2, start_gpu_or_decode, s, err) &&

@@ -3,10 +3,11 @@
 #include "engine/bind.h"
 
 /*
- * The codecs on a GPU work on whole images. With those that passes hold, a job then has up to four
- * at once, besides the encoder's scratch and bytes. Larger images go through in bands.
+ * The codecs on a GPU work on whole images, within the quarter of its allowance that passes leave
+ * free. Larger images go through in bands.
  */
-enum { IMAGES_IN_ALLOWANCE = 6, SCRATCHES_IN_ALLOWANCE = 16, MAX_IMAGE_BYTES = 256 << 20 };
+enum { RESULTS_IN_ALLOWANCE = 6, INPUTS_IN_ALLOWANCE = 12, SCRATCHES_IN_ALLOWANCE = 16 };
+enum { MAX_IMAGE_BYTES = 256 << 20 };
 
 static size_t bytes_of(gf_shape shape)
 {
@@ -31,7 +32,15 @@ static bool has_room(const gf_device *device, const gf_plan *plan)
     size_t largest = bytes_of(plan->shape);
     for (int i = 0; i < plan->count; i++)
         largest = GF_MAX(largest, bytes_of(plan->steps[i].in));
-    return !device->allowance || largest <= device->allowance / IMAGES_IN_ALLOWANCE;
+    return !device->allowance || largest <= device->allowance / RESULTS_IN_ALLOWANCE;
+}
+
+static bool suits_decoders(const gf_context *context, const gf_device *device,
+                           const gf_reader *reader)
+{
+    const size_t bytes = bytes_of(gf_reader_info(reader)->shape);
+    return gf_worth_decoding_on_gpu(context, reader) &&
+           (!device->allowance || bytes <= device->allowance / INPUTS_IN_ALLOWANCE);
 }
 
 /* Takes over the source's image, and leaves the plan's in `result` for the caller to free. */
@@ -55,7 +64,7 @@ bool gf_render_file(gf_context *context, gf_device *device, gf_engines *engines,
 {
     const bool able = device->remote && has_room(device, plan);
     gf_decoded decoded = {0};
-    bool ok = !(able && reader && gf_worth_decoding_on_gpu(context, reader)) ||
+    bool ok = !(able && reader && suits_decoders(context, device, reader)) ||
               gf_reader_read_to(reader, device, engines, &decoded, times, err);
     const bool decodes = decoded.image.data != NULL;
     const gf_source source = {decodes ? NULL : reader, decoded.image, decodes};

@@ -1,4 +1,4 @@
-"""Real files through a GPU's codecs. Its JPEG engines, which small batches skip, have unit tests."""
+"""Real files through a GPU's codecs. Its engines, which small batches skip, have unit tests."""
 
 import json
 import shutil
