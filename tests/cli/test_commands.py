@@ -36,10 +36,14 @@ def test_the_example_in_the_help_works_on_every_device(gf, photo, has_gpu, name)
     example = re.search(r"Example:\n  gpufilter (.*)", gf.ok("help", name).decode())[1]
     Image.fromarray(photo[::-1]).save(gf.dir / "other.png")
     files = set()
-    for device in ["ref", "cpu", "auto"] + ["cuda"] * has_gpu:
+    for device in ["ref", "cpu", "auto"]:
         assert gf.ok(*shlex.split(example), "--device", device) == b""
         files.add((gf.dir / "out.png").read_bytes())
     assert len(files) == 1
+    if has_gpu:  # whose PNG encoder has other bytes
+        expected = pixels(gf.dir / "out.png")
+        assert gf.ok(*shlex.split(example), "--device", "cuda") == b""
+        assert np.array_equal(pixels(gf.dir / "out.png"), expected)
 
 
 def test_a_chain_equals_its_pipeline(gf, photo):
@@ -122,7 +126,7 @@ def test_bgr_changes_no_colour(gf, photo):
     assert np.array_equal(pixels(gf.dir / "direct.png"), pixels(gf.dir / "opencv.png"))
 
 
-def test_opencv_bgr_goes_to_the_gpu_as_it_is(gf, photo, gpu):
+def test_opencv_bgr_goes_to_the_gpu_as_it_is(gf, photo, gpu, opencv):
     gf.ok("sobel", "in.png", "direct.png", "--device", "ref")
     done = gf.run("sobel", "in.png", "opencv.png", "--codec", "opencv", "--device", "cuda", "-v")
     assert b"uploaded 400x300 bgr 8-bit" in done.stderr
@@ -132,7 +136,7 @@ def test_opencv_bgr_goes_to_the_gpu_as_it_is(gf, photo, gpu):
 
 @pytest.mark.parametrize("name", ["kodim20.png", "table-10mp.jpg"])
 def test_photographs_through_the_gpu(gf, corpus, gpu, name):
-    args = ["run", "box --radius 3 | sobel | transpose", corpus / "photos" / name, "-"]
+    args = ["run", "box --radius 3 | sobel | transpose", corpus / "photos" / name, "-", "--format=ppm"]
     assert gf.ok(*args, "--device", "cuda") == gf.ok(*args, "--device", "cpu")
 
 
