@@ -87,18 +87,21 @@ static bool is_pipe(const char *path)
     return gf_is_standard(path) || (path && stat(path, &file) == 0 && !S_ISREG(file.st_mode));
 }
 
-/* An image too large to hold streams through the GPU. Only files can then be started again. */
+/*
+ * An image that is too large to hold, or that the GPU decodes sooner, goes as if the GPU had been
+ * asked for. Only files can then be started again.
+ */
 static bool try_gpu(gf_attempt *s, gf_error *err)
 {
+    const bool files = !is_pipe(s->job->input) && !is_pipe(s->job->output);
     const double input = s->reader ? gf_bytes_in(gf_reader_info(s->reader)->shape) : 0;
-    if (input + gf_bytes_in(s->plan.shape) <= (double)s->context->most_held_bytes)
+    const bool small = input + gf_bytes_in(s->plan.shape) <= (double)s->context->most_held_bytes;
+    if (small && !(files && s->reader && gf_worth_decoding_on_gpu(s->context, s->reader)))
         return try_gpu_whole(s, err);
     if (!start_gpu(s))
         return render_file(s, s->context->cpu, err);
-    report_device(s, s->device);
-    const bool ok = gf_render(s->context, s->device, &s->plan, (gf_source){.reader = s->reader},
-                              (gf_sink){.writer = s->writer}, &s->report->times, err);
-    s->redo = !ok && !is_pipe(s->job->input) && !is_pipe(s->job->output);
+    const bool ok = render_file(s, s->device, err);
+    s->redo = !ok && files;
     return ok;
 }
 

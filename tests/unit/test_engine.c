@@ -5,7 +5,10 @@
 #include "engine/job.h"
 #include "engine/ration.h"
 #include "filters/point/point.h"
+#include "tests/support/codec_oracles.h"
+#include "tests/support/files.h"
 #include "tests/support/gpu.h"
+#include "tests/support/jpeg_files.h"
 #include "tests/support/test.h"
 #include "tests/support/trial.h"
 
@@ -47,7 +50,7 @@ static int tear_down(void **state)
     return status;
 }
 
-static const gf_input_options reading = {.read = {.max_pixels = 1 << 30, .threads = 4}};
+static const gf_input_options input_options = {.read = {.max_pixels = 1 << 30, .threads = 4}};
 
 /* Saves noise as the rig's input, and loads it back, which makes every NaN alike. */
 static gf_view make_input(rig *g, gf_shape shape)
@@ -61,7 +64,7 @@ static gf_view make_input(rig *g, gf_shape shape)
     assert_ok(writer && gf_writer_write(writer, &image, &err) && gf_writer_commit(writer, &err));
     gf_writer_close(writer);
     gf_image_free(&image);
-    assert_ok(gf_load_image(&g->context, g->input, &reading, &image, &(gf_times){0}, &err));
+    assert_ok(gf_load_image(&g->context, g->input, &input_options, &image, &(gf_times){0}, &err));
     return image;
 }
 
@@ -124,7 +127,7 @@ static void check_chain(rig *g, gf_device *device, trial *t)
     assert_ok(gf_plan_fuse(&t->plan, &err));
     gf_reader *reader = NULL;
     if (input.data && random_int(&g->r, 0, 1))
-        assert_ok(reader = gf_reader_open(g->input, &reading.read, &err));
+        assert_ok(reader = gf_reader_open(g->input, &input_options.read, &err));
     g->context.band_bytes = random_int(&g->r, 0, 3) * 3000;
     assert_ok(gf_render_image(&g->context, device, &t->plan, (gf_source){reader, input, false},
                               &actual, &(gf_times){0}, &err));
@@ -243,7 +246,7 @@ static bool run_job(rig *g, const char *text, gf_device_kind kind, bool opencv, 
                   g->input,
                   g->output,
                   .device = {.kind = kind},
-                  .reading = reading,
+                  .reading = input_options,
                   .writing = {.threads = 4}};
     job.reading.read.opencv = opencv;
     const bool ok = gf_chain_parse(&chain, text, err) && gf_run_job(&g->context, &job, report, err);
@@ -310,7 +313,7 @@ static void opencv_bgr_is_uploaded_as_it_is(void **state)
     }
     assert_int_equal(stand_in.uploaded_layout, GF_BGR);
     gf_view result;
-    assert_ok(gf_load_image(&g->context, g->output, &reading, &result, &(gf_times){0}, &err));
+    assert_ok(gf_load_image(&g->context, g->output, &input_options, &result, &(gf_times){0}, &err));
     assert_memory_equal(gf_row(&result, 0), "RGB", 3);
     assert_memory_equal(gf_row(&result, 1), "rgb", 3);
     gf_image_free(&result);
@@ -338,30 +341,41 @@ static void every_gpu_failure_is_an_error_that_leaves_nothing(void **state)
     gf_image_free(&input);
 }
 
+/* The rig's input is a grey square. Returns how many calls to the GPU could be made to fail. */
+static int survive_every_failure(rig *g, const gf_view *input, gf_report *report)
+{
+    gf_error err;
+    const gf_op heavy = {.name = "heavy", .plan = plan_heavy};
+    gf_stage stage = {.op = &heavy};
+    const gf_job job = {&(gf_chain){&stage, 1, {0}}, g->input, g->output, .reading = input_options,
+                        .writing = {.threads = 4}};
+    const int side = input->shape.width;
+    int failures = 0;
+    do {
+        gf_view output;
+        stand_in_reset(failures++);
+        assert_ok(gf_run_job(&g->context, &job, report, &err));
+        assert_int_equal(strncmp(report->device, "cpu", 3) == 0, report->warning.text[0] != '\0');
+        assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
+        assert_ok(
+            gf_load_image(&g->context, g->output, &input_options, &output, &(gf_times){0}, &err));
+        for (int i = 0; i < side * side; i++)
+            assert_int_equal(gf_row(&output, i / side)[i % side],
+                             gf_row(input, i % side)[i / side]);
+        gf_image_free(&output);
+    } while (report->warning.text[0]);
+    return failures;
+}
+
 static void auto_takes_the_gpu_for_heavy_work_and_survives_its_failure(void **state)
 {
     gf_error err;
     gf_report report;
     rig *g = *state;
-    gf_view input = make_input(g, (gf_shape){30, 30, GF_GRAY, GF_U8}), output;
+    gf_view input = make_input(g, (gf_shape){30, 30, GF_GRAY, GF_U8});
     assert_ok(run_job(g, "sobel", GF_AUTO, false, &report, &err));
     assert_int_equal(stand_in.calls, 0);
-
-    const gf_op heavy = {.name = "heavy", .plan = plan_heavy};
-    gf_stage stage = {.op = &heavy};
-    const gf_job job = {&(gf_chain){&stage, 1, {0}}, g->input, g->output, .reading = reading,
-                        .writing = {.threads = 4}};
-    int failures = 0;
-    do {
-        stand_in_reset(failures++);
-        assert_ok(gf_run_job(&g->context, &job, &report, &err));
-        assert_int_equal(strncmp(report.device, "cpu", 3) == 0, report.warning.text[0] != '\0');
-        assert_ok(gf_load_image(&g->context, g->output, &reading, &output, &(gf_times){0}, &err));
-        for (int i = 0; i < 30 * 30; i++)
-            assert_int_equal(gf_row(&output, i / 30)[i % 30], gf_row(&input, i % 30)[i / 30]);
-        gf_image_free(&output);
-    } while (report.warning.text[0]);
-    assert_true(failures > 5);
+    assert_true(survive_every_failure(g, &input, &report) > 5);
     gf_image_free(&input);
 }
 
@@ -369,6 +383,23 @@ static void auto_streams_a_large_image_and_starts_again_if_the_gpu_fails(void **
 {
     ((rig *)*state)->context.most_held_bytes = 0;
     auto_takes_the_gpu_for_heavy_work_and_survives_its_failure(state);
+}
+
+static void auto_decodes_a_jpeg_on_the_gpu_and_starts_again_if_that_fails(void **state)
+{
+    gf_error err;
+    gf_report report;
+    rig *g = *state;
+    gf_buffer file =
+        encode_noise(&g->r, (gf_shape){40, 40, GF_GRAY, GF_U8}, (recipe){.quality = 90, 1, 1});
+    save_bytes(g->input, file.data, file.size);
+    gf_view input;
+    assert_ok(libjpeg_decode(file, 1, &input, &err));
+    g->context.least_offload_bytes = 0;
+    assert_true(survive_every_failure(g, &input, &report) > 10);
+    assert_true(report.offloaded.decoding);
+    gf_image_free(&input);
+    gf_buffer_free(&file);
 }
 
 /* A tenth of a second a frame: too little to start a GPU for one. */
@@ -394,7 +425,7 @@ static void auto_moves_a_stream_to_the_gpu_and_survives_its_failure(void **state
 
     const gf_op middling = {.name = "middling", .plan = plan_middling};
     gf_stage stage = {.op = &middling};
-    gf_job job = {&(gf_chain){&stage, 1, {0}}, g->input, g->output, "raw", .reading = reading,
+    gf_job job = {&(gf_chain){&stage, 1, {0}}, g->input, g->output, "raw", .reading = input_options,
                   .writing = {.threads = 4}};
     job.reading.read.raw = "20x20:gray";
     int failures = 0;
@@ -451,6 +482,7 @@ int main(void)
         TEST(opencv_bgr_is_uploaded_as_it_is),
         TEST(auto_moves_a_stream_to_the_gpu_and_survives_its_failure),
         TEST(auto_streams_a_large_image_and_starts_again_if_the_gpu_fails),
+        TEST(auto_decodes_a_jpeg_on_the_gpu_and_starts_again_if_that_fails),
         TEST(every_gpu_failure_is_an_error_that_leaves_nothing),
         TEST(auto_takes_the_gpu_for_heavy_work_and_survives_its_failure),
     };
