@@ -136,7 +136,8 @@ def test_opencv_bgr_goes_to_the_gpu_as_it_is(gf, photo, gpu, opencv):
 
 @pytest.mark.parametrize("name", ["kodim20.png", "table-10mp.jpg"])
 def test_photographs_through_the_gpu(gf, corpus, gpu, name):
-    args = ["run", "box --radius 3 | sobel | transpose", corpus / "photos" / name, "-", "--format=ppm"]
+    chain = "box --radius 3 | sobel | transpose"
+    args = ["run", chain, corpus / "photos" / name, "-", "--format=ppm"]
     assert gf.ok(*args, "--device", "cuda") == gf.ok(*args, "--device", "cpu")
 
 
