@@ -164,7 +164,7 @@ static void watch_round(gf_engines *e, lane *l)
  * A thread that has submitted a round goes on with any that is due, even once its own file is
  * ready: on busy cores, waking another would leave the engines idle for a millisecond or two.
  */
-bool gf_engines_decode(gf_engines *e, gf_order *order)
+void gf_engines_decode(gf_engines *e, gf_order *order)
 {
     ticket own = {.order = order};
     if (e->cores)
@@ -188,5 +188,4 @@ bool gf_engines_decode(gf_engines *e, gf_order *order)
     pthread_mutex_unlock(&e->lock);
     while (e->cores && sem_wait(e->cores) != 0)
         continue; /* a signal */
-    return !order->refused;
 }

@@ -30,7 +30,7 @@ gf_device *gf_engines_device(const gf_engines *engines);
 /* Not if they have enough to do, nor at a smaller scale. Kernels then decode the file. */
 bool gf_engines_want(gf_engines *engines, const gf_planes *planes);
 
-/* False leaves the file to the CPU. Any thread may call this. */
-bool gf_engines_decode(gf_engines *engines, gf_order *order);
+/* Marks the order as refused if they fail at it too. Any thread may call this. */
+void gf_engines_decode(gf_engines *engines, gf_order *order);
 
 #endif
