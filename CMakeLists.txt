@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(gpufilter VERSION 0.3.0 LANGUAGES C CXX
+project(gpufilter VERSION 0.4.0 LANGUAGES C CXX
         DESCRIPTION "Image filters with the same pixels on the CPU and the GPU")
 
 option(GPUFILTER_CUDA "Build the CUDA kernels if nvcc is found" ON)

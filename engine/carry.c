@@ -72,6 +72,8 @@ bool gf_carry(const gf_carrying *how, gf_plan *plan, gf_cargo *cargo, gf_write_o
                                          how->stored.depth, err))
         return fail_on_profile(how, err);
     options->converter = cargo->converter;
+    if (how->input && how->stored.depth == GF_F32)
+        options->sample_type = how->input->sample_type;
     return gf_plan_convert(plan, rows.layout, cargo->converter ? rows.depth : how->stored.depth,
                            err);
 }

@@ -79,6 +79,8 @@ static bool plan_and_open_output(gf_attempt *s, const gf_format *format, gf_erro
     if (!gf_carry(&how, &s->plan, &s->cargo, &options, err) ||
         (job->device.kind != GF_REF && !gf_plan_fuse(&s->plan, err)))
         return false;
+    if (job->dry_run)
+        return true;
     if (s->writer)
         return gf_writer_next(s->writer, shape, &options, err);
     s->writer = gf_writer_open(job->output, format, &options, shape, err);
@@ -109,8 +111,9 @@ static bool commit(gf_attempt *s, gf_error *err)
     const double start = gf_now();
     const gf_job *job = s->job;
     struct stat file;
-    const bool ok = (!job->approve || (gf_writer_finish(s->writer, &file, err) &&
-                                       job->approve(job->approve_arg, &file, err))) &&
+    const bool ok = (!job->approve ||
+                     (gf_writer_finish(s->writer, &file, err) &&
+                      job->approve(job->approve_arg, gf_writer_output(s->writer), &file, err))) &&
                     gf_writer_commit(s->writer, err);
     s->report->times.encode += gf_now() - start;
     return ok;
@@ -126,9 +129,10 @@ static bool attempt(gf_context *context, const gf_job *job, gf_report *report, b
     const bool ok =
         format && gf_check_standard_input(job->chain, gf_is_standard(job->input), err) &&
         open_input(&s, format, err) && plan_and_open_output(&s, format, err) &&
-        gf_dispatch_image(&s, err) &&
-        (!s.stream || !s.reader || filter_later_frames(&s, format, err)) && commit(&s, err);
-    if (ok && s.reader && !s.stream)
+        (!s.writer ||
+         (gf_dispatch_image(&s, err) &&
+          (!s.stream || !s.reader || filter_later_frames(&s, format, err)) && commit(&s, err)));
+    if (ok && s.writer && s.reader && !s.stream)
         gf_warn_of_later_frames(s.reader, &job->reading.read);
     *redo = s.redo && !gf_interrupted(context);
 

@@ -18,12 +18,14 @@ typedef struct gf_job {
     gf_write_options writing;
     bool quality_given; /* otherwise a lossless WebP stays lossless */
     double background[3];
+    bool allow_loss; /* replace an input even if some of what it holds cannot be kept */
+    bool dry_run;    /* stop once the job is planned and checked, before anything is written */
 
     gf_device *open_device; /* if set, it is used instead of `device`, and stays open */
     gf_engines *engines;    /* that device's, or NULL */
 
     /* If set, it is shown the finished file, which appears only if it returns true. */
-    bool (*approve)(void *arg, const struct stat *file, gf_error *err);
+    bool (*approve)(void *arg, gf_output *draft, const struct stat *file, gf_error *err);
     void *approve_arg;
 } gf_job;
 
@@ -31,6 +33,7 @@ typedef struct gf_job {
 typedef struct gf_report {
     gf_shape read, uploaded, written; /* `uploaded` has no rows unless a GPU was used */
     const char *format, *codec;       /* of the input */
+    bool untouched; /* the output is the input, nothing would change, and so nothing was written */
     gf_offloaded offloaded;
     char device[128], reason[160];
     double start_up; /* seconds to open the device */

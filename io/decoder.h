@@ -25,6 +25,10 @@ struct gf_decoder {
     /* After a frame's last row, reads any further frame's header. Needed if `continues` is set. */
     bool (*next)(gf_reader *reader, bool *found, gf_error *err);
 
+    /* From now on `read` is given 8-bit grey bands, for indices. Needed if `open` finds a palette.
+     */
+    void (*take_indices)(gf_reader *reader);
+
     bool (*shrink)(gf_reader *reader, int divisor); /* optional */
     void (*close)(gf_reader *reader);               /* optional; also after a failed `open` */
 };

@@ -76,6 +76,8 @@ static const struct signature {
     SIGNATURE("tiff", "II+\0"), SIGNATURE("tiff", "MM\0+"),
     SIGNATURE("webp", "RIFF????WEBP"),
     SIGNATURE("bmp", "BM?????????????\0"),
+    SIGNATURE("bmp", "\x28\0\0\0??\0\0????\1\0?\0"), /* a DIB, which lacks the file's header */
+    SIGNATURE("bmp", "\x6C\0\0\0??\0\0????\1\0?\0"), SIGNATURE("bmp", "\x7C\0\0\0??\0\0????\1\0?\0"),
     SIGNATURE("pbm", "P1_"), SIGNATURE("pbm", "P4_"),
     SIGNATURE("pgm", "P2_"), SIGNATURE("pgm", "P5_"),
     SIGNATURE("ppm", "P3_"), SIGNATURE("ppm", "P6_"),

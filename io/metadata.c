@@ -60,5 +60,6 @@ void gf_metadata_free(gf_metadata *metadata)
     gf_buffer_free(&metadata->exif);
     gf_buffer_free(&metadata->xmp);
     gf_buffer_free(&metadata->png_colour);
+    gf_buffer_free(&metadata->geotiff);
     *metadata = (gf_metadata){0};
 }

@@ -26,6 +26,7 @@ typedef struct gf_metadata {
     gf_buffer exif;       /* a TIFF structure: it starts with "II" or "MM" */
     gf_buffer xmp;        /* a packet of XML */
     gf_buffer png_colour; /* gAMA, cHRM, sRGB and cICP chunks, whole, which only PNG can hold */
+    gf_buffer geotiff;    /* where on Earth the pixels lie, which only TIFF can hold */
     gf_resolution resolution;
 
     /* For writing: EXIF's 2 to 8 if the pixels are not upright. `exif` and `xmp` agree with it. */

@@ -68,6 +68,8 @@ static bool read_header(gf_reader *reader, gf_error *err)
         blame_memory(err);
         return false;
     }
+    if (reader->options.indices)
+        gf_reader_take_indices(reader);
     settle_metadata(&reader->info);
     return check_frame(reader, err) && gf_reader_settle_colour(reader, err);
 }
@@ -162,6 +164,18 @@ bool gf_reader_shrink(gf_reader *reader, int divisor)
 {
     const bool offered = divisor == 2 || divisor == 4 || divisor == 8;
     return offered && reader->decoder->shrink && reader->decoder->shrink(reader, divisor);
+}
+
+bool gf_reader_take_indices(gf_reader *reader)
+{
+    gf_file_info *info = &reader->info;
+    if (info->indexed || info->palette.count == 0 || info->converted)
+        return info->indexed;
+    info->indexed = true;
+    info->shape.layout = GF_GRAY;
+    info->shape.depth = GF_U8;
+    reader->decoder->take_indices(reader);
+    return true;
 }
 
 static bool read_in_turn(gf_reader *reader, const gf_view *band, gf_error *err)

@@ -4,6 +4,7 @@
 
 #include "core/device.h"
 #include "io/metadata.h"
+#include "io/storage.h"
 
 typedef struct gf_reader gf_reader;
 typedef struct gf_engines gf_engines;
@@ -15,6 +16,8 @@ typedef struct gf_read_options {
     size_t png_piece_bytes; /* for tests: inflate any PNG in pieces of this size */
     bool header_only;       /* no rows will be read, so the file need not be long enough for them */
     bool srgb;              /* convert the rows to sRGB */
+    bool indices;           /* deliver a palette file's indices, as grey */
+    const char *channels;   /* up to four bands, by number or name, with commas between; or NULL */
 
     const char *raw; /* "WxH:LAYOUT[:DEPTH]" if the input is frames with no header */
     bool stream;     /* gf_reader_next() will be asked for every frame, so they are not counted */
@@ -37,6 +40,12 @@ typedef struct gf_file_info {
     int granule;   /* bands read fastest when they start at a multiple of this many rows */
     int band_rows; /* and when they have at least this many */
 
+    gf_sample_type sample_type;
+    gf_palette palette; /* if the frame is indices into one, whatever is delivered */
+    bool indexed;       /* the rows are those indices, as 8-bit grey */
+    bool linear;        /* the format holds linear light */
+    int bands;          /* in the file, if that is more than the rows deliver; otherwise 0 */
+
     int frames;           /* in the file, as far as the decoder knows */
     gf_metadata metadata; /* its profile is that of the rows as they are delivered */
     bool converted; /* the rows' colours are not the stored ones: only gf_reader_read has them */
@@ -55,6 +64,12 @@ const gf_file_info *gf_reader_info(const gf_reader *reader);
  * if the format can do that, and then the info is updated.
  */
 bool gf_reader_shrink(gf_reader *reader, int divisor);
+
+/*
+ * Before the first read, asks for a palette file's indices in place of their colours. True if there
+ * are any, and then the info is updated.
+ */
+bool gf_reader_take_indices(gf_reader *reader);
 
 /*
  * Once, before the first read, asks for the rows in another profile's colours; an empty one is

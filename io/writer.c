@@ -100,6 +100,11 @@ bool gf_writer_next(gf_writer *writer, gf_shape shape, const gf_write_options *o
     return begin_image(writer, err) || gf_fail_in(err, "%s", writer->name);
 }
 
+gf_output *gf_writer_output(gf_writer *writer)
+{
+    return &writer->output;
+}
+
 int gf_writer_strip_rows(const gf_writer *writer)
 {
     return writer->strip_rows;

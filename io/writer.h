@@ -7,6 +7,8 @@
 #include "core/device.h"
 #include "io/colour/converter.h"
 #include "io/metadata.h"
+#include "io/output.h"
+#include "io/storage.h"
 
 GF_BEGIN_C
 
@@ -24,6 +26,12 @@ typedef struct gf_write_options {
     bool strip;    /* store no metadata */
     bool sync;     /* the file replaces an input: reach the disk before the old one goes */
     int threads;   /* how many may call gf_writer_write at once */
+
+    /* Float rows are stored in this type, rounded and saturated, where the format has it. */
+    gf_sample_type sample_type;
+
+    /* If set, the rows are 8-bit grey, and are indices into it. Borrowed. */
+    const gf_palette *palette;
 
     /* Borrowed until the writer closes. It already fits the shape, so encoders store it as is. */
     gf_metadata metadata;
@@ -80,7 +88,10 @@ void gf_writer_cancel(gf_writer *writer);
 /* Ends the file without putting it in place, and tells the size and time that it will have. */
 bool gf_writer_finish(gf_writer *writer, struct stat *file, gf_error *err);
 
-/* After that, starts another image behind it. `options` is NULL to keep the same. */
+/* The file that is being written. */
+gf_output *gf_writer_output(gf_writer *writer);
+
+/* After finishing, starts another image behind it. `options` is NULL to keep the same. */
 bool gf_writer_next(gf_writer *writer, gf_shape shape, const gf_write_options *options,
                     gf_error *err);
 

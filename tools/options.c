@@ -40,8 +40,12 @@ static const gf_param regressing[] = {
     [OPT_CONFIG] = {"config", GF_PARAM_TEXT, "FILE",
                     .help = "Read options for each glob from JSON."},
     [OPT_UPDATE] = {"update", GF_PARAM_FLAG,
-                    .help = "Accept ACTUAL: copy what is changed or added into BASELINE, and "
-                            "remove what is missing."},
+                    .help = "Accept ACTUAL: copy what is changed or added into BASELINE."},
+    [OPT_PRUNE] = {"prune", GF_PARAM_FLAG,
+                   .help = "With --update, also remove the baselines that ACTUAL lacks."},
+    [OPT_ALLOW_MISSING] = {"allow-missing", GF_PARAM_FLAG,
+                           .help =
+                               "Pass even if ACTUAL lacks some images, as after a partial run."},
     [OPT_SUITE_INCLUDE] = {"include", GF_PARAM_TEXT, "GLOB", "Take only what matches. May repeat.",
                            .repeats = true},
     [OPT_SUITE_EXCLUDE] = {"exclude", GF_PARAM_TEXT, "GLOB", "Leave out what matches. May repeat.",
@@ -73,7 +77,7 @@ static const gf_param threading[] = {
     {0},
 };
 
-enum { CODEC, NO_ORIENT, SRGB, FRAME, MAX_PIXELS };
+enum { CODEC, NO_ORIENT, SRGB, INDICES, CHANNELS, FRAME, MAX_PIXELS };
 
 static const gf_param reading[] = {
     [CODEC] = {"codec", GF_PARAM_CHOICE,
@@ -82,6 +86,9 @@ static const gf_param reading[] = {
     [NO_ORIENT] = {"no-orient", GF_PARAM_FLAG,
                    .help = "Leave images as stored, whatever their orientation tags."},
     [SRGB] = {"srgb", GF_PARAM_FLAG, .help = "Convert colours to sRGB on reading."},
+    [INDICES] = {"indices", GF_PARAM_FLAG, .help = "Read a palette file's indices, as grey."},
+    [CHANNELS] = {"channels", GF_PARAM_TEXT, "LIST",
+                  .help = "Read up to four bands, by number from 0 or by name, such as 3,0,1."},
     [FRAME] = {"frame", GF_PARAM_INTEGER, "N", "Which frame or page of a file to read, from 0.",
                "0", .min = 0, .max = 1e9},
     [MAX_PIXELS] = {"max-pixels", GF_PARAM_INTEGER, "N", "Larger images are refused.", "1073741824",
@@ -96,7 +103,7 @@ static const gf_param headerless[] = {
     {0},
 };
 
-enum { FORMAT, QUALITY, SUBSAMPLING, COMPRESSION, LOSSLESS, STRIP, BACKGROUND };
+enum { FORMAT, QUALITY, SUBSAMPLING, COMPRESSION, LOSSLESS, STRIP, BACKGROUND, ALLOW_LOSS };
 
 static const gf_param writing[] = {
     [FORMAT] = {"format", GF_PARAM_TEXT, "NAME",
@@ -113,14 +120,23 @@ static const gf_param writing[] = {
                .help = "Write no metadata. Colours become sRGB, since the profile goes too."},
     [BACKGROUND] = {"background", GF_PARAM_COLOR, "COLOUR",
                     .help = "What alpha is flattened onto when it must go.", .fallback = "white"},
+    [ALLOW_LOSS] = {"allow-loss", GF_PARAM_FLAG,
+                    .help = "Replace an input even if some of what it holds cannot be kept."},
+    {0},
+};
+
+static const gf_param overwriting[] = {
+    [OPT_OVERWRITE] =
+        {"overwrite", GF_PARAM_FLAG,
+         .help = "Replace files that gpufilter did not write, without refusing or asking."},
     {0},
 };
 
 const gf_param *const group_params[GROUP_COUNT] = {
-    [GENERAL] = general,       [BATCHING] = batching, [REGRESSING] = regressing,
-    [REPORTING] = reporting,   [DEVICE] = device,     [THREADING] = threading,
-    [READING] = reading,       [WRITING] = writing,   [COMPARING] = gf_compare_params,
-    [HEADERLESS] = headerless,
+    [GENERAL] = general,       [BATCHING] = batching,       [REGRESSING] = regressing,
+    [REPORTING] = reporting,   [DEVICE] = device,           [THREADING] = threading,
+    [READING] = reading,       [WRITING] = writing,         [COMPARING] = gf_compare_params,
+    [HEADERLESS] = headerless, [OVERWRITING] = overwriting,
 };
 
 bool open_context(const gf_options *groups, gf_context *context, gf_error *err)
@@ -153,6 +169,8 @@ gf_input_options input_options(const gf_options *groups, int threads)
                  .max_pixels = values[MAX_PIXELS].integer,
                  .threads = threads,
                  .srgb = values[SRGB].given,
+                 .indices = values[INDICES].given,
+                 .channels = values[CHANNELS].text,
                  .raw = groups[HEADERLESS].values[0].text,
                  .frame = (int)values[FRAME].integer,
                  .frame_given = values[FRAME].given,
@@ -164,8 +182,9 @@ gf_input_options input_options(const gf_options *groups, int threads)
 uint64_t hash_file_options(const gf_options *groups)
 {
     gf_options reads = groups[READING], writes = groups[WRITING];
-    reads.values[MAX_PIXELS].text = NULL; /* it only refuses */
-    writes.values[FORMAT].text = NULL;    /* the output's name tells it */
+    reads.values[MAX_PIXELS].text = NULL;  /* it only refuses */
+    writes.values[ALLOW_LOSS].text = NULL; /* without it, a file is only refused */
+    writes.values[FORMAT].text = NULL;     /* the output's name tells it */
     /* Even at its default, a quality that is given makes a lossless WebP lossy. */
     const uint64_t hash = GF_HASH_START + writes.values[QUALITY].given;
     return gf_hash_options(gf_hash_options(hash, &reads), &writes);
@@ -185,6 +204,7 @@ bool configure_job(const gf_options *groups, int threads, gf_job *job, gf_error 
         .threads = threads,
     };
     job->format = values[FORMAT].text;
+    job->allow_loss = values[ALLOW_LOSS].given;
     job->quality_given = values[QUALITY].given;
     memcpy(job->background, values[BACKGROUND].list, sizeof job->background);
     return chosen_device(groups, &job->device, err);

@@ -15,6 +15,7 @@ typedef enum group {
     READING,
     HEADERLESS,
     WRITING,
+    OVERWRITING,
     GROUP_COUNT
 } group;
 
@@ -30,8 +31,18 @@ enum {
     OPT_DRY_RUN,
     OPT_SHARD
 };
-enum { OPT_REPORT, OPT_JUNIT, OPT_CONFIG, OPT_UPDATE, OPT_SUITE_INCLUDE, OPT_SUITE_EXCLUDE };
+enum {
+    OPT_REPORT,
+    OPT_JUNIT,
+    OPT_CONFIG,
+    OPT_UPDATE,
+    OPT_PRUNE,
+    OPT_ALLOW_MISSING,
+    OPT_SUITE_INCLUDE,
+    OPT_SUITE_EXCLUDE
+};
 enum { OPT_JSON };
+enum { OPT_OVERWRITE };
 
 extern const gf_param *const group_params[GROUP_COUNT];
 

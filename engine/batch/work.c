@@ -34,8 +34,9 @@ static bool unchanged(const piece *p)
  * The record goes first, and counts only while a file with its stamp exists. So at whatever moment
  * a run is killed, the next can tell an input from the output that replaced it.
  */
-static bool record_output(void *arg, const struct stat *file, gf_error *err)
+static bool record_output(void *arg, gf_output *draft, const struct stat *file, gf_error *err)
 {
+    (void)draft;
     piece *p = arg;
     const bool in_place = p->s->roots.same;
     if (in_place && !unchanged(p))

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "io/decoder.h"
-#include "io/tiff/exif.h"
+#include "io/tiff/metadata.h"
 #include "io/tiff/page.h"
 
 typedef struct tiff_state {
@@ -90,7 +90,7 @@ static bool read_metadata(gf_reader *reader, const gf_tiff *tiff, gf_tiff_page *
     metadata->resolution = read_resolution(tiff);
     if (!read_block_tag(tiff, TIFFTAG_ICCPROFILE, &metadata->icc, err) ||
         !read_block_tag(tiff, TIFFTAG_XMLPACKET, &metadata->xmp, err) ||
-        !gf_tiff_extract_exif(&page->file, page->directory, &metadata->exif, err))
+        !gf_tiff_extract_metadata(&page->file, page->directory, metadata, err))
         return false;
     if (page->pixels.colors == 4 && !gf_reader_expect_inks(reader, false, err))
         return false;

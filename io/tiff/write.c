@@ -5,7 +5,7 @@
  */
 #include "io/bytes.h"
 #include "io/encoder.h"
-#include "io/tiff/exif.h"
+#include "io/tiff/metadata.h"
 
 enum { STRIP_BYTES = 256 << 10 };
 
@@ -135,7 +135,7 @@ static bool write_directory(gf_tiff *tiff, const gf_writer *writer, gf_buffer *o
     const bool bigtiff = start + most_to_follow > UINT32_MAX;
     return start_file(tiff, writer, bigtiff ? "w8" : "w", writer->shape.height, start, out, err) &&
            gf_tiff_check(tiff, set_metadata(tiff, metadata), err) &&
-           (!metadata->exif.size || gf_tiff_insert_exif(tiff, bigtiff, &metadata->exif, err)) &&
+           gf_tiff_insert_metadata(tiff, bigtiff, metadata, err) &&
            gf_tiff_check(tiff, list_strips(tiff, s), err) &&
            gf_tiff_check(tiff, tiff->lib->TIFFWriteDirectory(tiff->file), err);
 }

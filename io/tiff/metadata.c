@@ -1,4 +1,4 @@
-#include "io/tiff/exif.h"
+#include "io/tiff/metadata.h"
 
 #include "io/bytes.h"
 #include "io/metadata.h"
@@ -139,8 +139,10 @@ static bool copy_directory(const gf_tiff_structure *from, uint64_t directory, in
     return true;
 }
 
-bool gf_tiff_extract_exif(const gf_span *file, uint64_t directory, gf_buffer *exif, gf_error *err)
+bool gf_tiff_extract_metadata(const gf_span *file, uint64_t directory, gf_metadata *metadata,
+                              gf_error *err)
 {
+    gf_buffer *exif = &metadata->exif;
     const gf_tiff_structure from = gf_tiff_structure_of(file);
     const target to = {exif, 0, {from.dialect.big_endian, 4}};
     gf_tiff_entry entries[GF_TIFF_MAX_ENTRIES];
@@ -172,8 +174,12 @@ static bool insert_entry(gf_tiff *tiff, const gf_tiff_structure *from, const gf_
     return ok;
 }
 
-bool gf_tiff_insert_exif(gf_tiff *tiff, bool bigtiff, const gf_buffer *exif, gf_error *err)
+bool gf_tiff_insert_metadata(gf_tiff *tiff, bool bigtiff, const gf_metadata *metadata,
+                             gf_error *err)
 {
+    const gf_buffer *exif = &metadata->exif;
+    if (!exif->size)
+        return true;
     const gf_span block = {.size = exif->size, .data = exif->data};
     const gf_tiff_structure from = gf_tiff_structure_of(&block);
     const gf_tiff_sink *sink = &tiff->sink;
