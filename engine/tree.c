@@ -69,11 +69,20 @@ static bool is_directory(DIR *directory, const struct dirent *item)
            S_ISDIR(status.st_mode);
 }
 
+bool gf_is_reserved_path(const char *path)
+{
+    static const char *const names[] = {".git", ".hg", ".svn", ".dvc"};
+    for (int i = 0; i < GF_COUNT(names); i++)
+        if (gf_has_component(path, names[i]))
+            return true;
+    return strncmp(path, "._", 2) == 0 || strstr(path, "/._");
+}
+
 /* `waiting` holds the paths of the directories still to read, each ended by a slash and a NUL. */
 static bool take(const gf_walk *walk, const char *input, bool directory, gf_buffer *waiting,
                  gf_error *err)
 {
-    if (walk->hides(walk->arg, input))
+    if (gf_is_reserved_path(input) || walk->hides(walk->arg, input))
         return true;
     if (!directory)
         return !gf_globs_select(walk->include, walk->exclude, input) ||

@@ -16,6 +16,9 @@ bool gf_find_directory(const char *path, gf_path *real, struct stat *status, gf_
 /* Makes each directory whose name ends at a slash after `from`, which points into `path`. */
 bool gf_make_directories(char *path, char *from, bool may_be_links, gf_error *err);
 
+/* Whether a relative path leads into version control's data, or to one of macOS's `._` files. */
+bool gf_is_reserved_path(const char *path);
+
 /* The callbacks get paths that are relative to the root. */
 typedef struct gf_walk {
     const char *root;
@@ -27,7 +30,7 @@ typedef struct gf_walk {
     void *arg;
 } gf_walk;
 
-/* Links to directories are not followed. Fails if the root itself cannot be read. */
+/* Passes over reserved paths and links to directories. Fails if the root itself cannot be read. */
 bool gf_walk_tree(const gf_walk *walk, gf_error *err);
 
 /* The format that a file's extension announces, or else its content; NULL if it is no image. */

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "engine/batch/state.h"
 #include "engine/globs.h"
+#include "engine/tree.h"
 #include "io/input.h"
 
 #define BLANKS " \t"
@@ -44,7 +45,7 @@ static bool take(gf_batch_state *s, char *path, gf_error *err)
     const char *input = relative_to_source(&s->roots, path);
     if (!input)
         return refuse(s, path, err);
-    return !*input || gf_roots_hide(&s->roots, input) ||
+    return !*input || gf_is_reserved_path(input) || gf_roots_hide(&s->roots, input) ||
            !gf_globs_select(s->batch->include, s->batch->exclude, input) ||
            gf_entry_add(s, input, err);
 }

@@ -94,6 +94,16 @@ def test_globs_repeat(gf):
     assert batch(gf, *globs) == {"done": {"b.jpg", "x/f.png"}}
 
 
+def test_version_control_and_resource_forks_are_left_alone(gf):
+    reserved = [".git/lfs/objects/ab12", "d/.hg/a.png", ".svn/a.png", ".dvc/cache/a.png"]
+    reserved += ["module/.git", "._a.png", "d/._b.png"]
+    taken = [".github/a.png", "a.git/b.png", "a._b.png", "_.png"]
+    plant(gf.dir / "src", reserved + taken)
+    assert batch(gf) == {"done": set(taken)}
+    listed = "\n".join(reserved + taken).encode()
+    assert batch(gf, "--files", "-", input=listed) == {"skipped": set(taken)}
+
+
 def test_links_and_special_files(gf):
     source = gf.dir / "src"
     pictures = plant(source, ["d/a.png"])
