@@ -21,9 +21,7 @@ enum {
 static bool read_palette(const gf_span *file, gf_bmp_header *h, uint64_t at, uint32_t count,
                          int entry_size, gf_error *err)
 {
-    if (count == 0 || count > 1u << h->bits)
-        count = 1u << h->bits;
-    h->colors = (int)GF_MIN(count, (h->pixels_at - at) / entry_size);
+    h->colors = (int)GF_MIN(GF_MIN(count, 1u << h->bits), (h->pixels_at - at) / entry_size);
     uint8_t entries[GF_COUNT(h->palette) * 4];
     if (!gf_span_read(file, at, entries, (size_t)h->colors * entry_size, err))
         return false;
@@ -86,37 +84,57 @@ static void read_geometry(gf_bmp_header *h, const uint8_t *info)
     h->height = llabs(h->height);
 }
 
+/* OS/2 2 may cut its header short anywhere. Windows has three sizes in that range. */
+static bool is_os2(uint32_t size)
+{
+    return size <= OS2_HEADER && size != MASKS && size != MASKS + 12 && size != MASKS + 16;
+}
+
+/* What follows the info header, which is at `start`: bit fields, a palette, and the pixels. */
+static bool read_colors(const gf_span *file, gf_bmp_header *h, uint8_t *info, uint64_t start,
+                        gf_error *err)
+{
+    const uint32_t size = gf_load_le(info, 4), compression = gf_load_le(info + COMPRESSION, 4);
+    const uint32_t fields = compression == BIT_FIELDS ? 3 : compression == ALPHA_BIT_FIELDS ? 4 : 0;
+    const uint32_t full_size = fields ? GF_MAX(size, MASKS + 4 * fields) : size;
+    if (!gf_span_read(file, start, info, full_size, err))
+        return false;
+
+    const uint32_t used = gf_load_le(info + COLORS_USED, 4);
+    const uint32_t colors = used == 0 && h->bits <= 8 ? 1u << h->bits : used;
+    const uint64_t end = start + full_size;
+    const int entry_size = h->core ? 3 : 4;
+    if (h->pixels_at == 0)
+        h->pixels_at = end + (uint64_t)colors * entry_size;
+    if (h->pixels_at < end)
+        return gf_fail(err, "damaged BMP: the pixels start inside the header");
+    return h->bits > 8 ? read_masks(h, info, fields, err)
+                       : read_palette(file, h, end, colors, entry_size, err);
+}
+
 bool gf_bmp_read_header(const gf_span *file, gf_bmp_header *h, gf_error *err)
 {
     uint8_t front[GF_BMP_FILE_HEADER + 4], info[V5_HEADER] = {0};
     if (!gf_span_read(file, 0, front, sizeof front, err))
         return false;
-    const uint32_t size = gf_load_le(front + GF_BMP_FILE_HEADER, 4);
+    const bool bare = front[0] != 'B';
+    const uint64_t start = bare ? 0 : GF_BMP_FILE_HEADER;
+    const uint32_t size = gf_load_le(front + start, 4);
     const bool core = size == CORE_HEADER;
     if (!core && (size < SHORTEST_OS2_HEADER || size > V5_HEADER))
         return gf_fail(err, "damaged BMP: unknown header");
-    if (!gf_span_read(file, GF_BMP_FILE_HEADER, info, size, err))
+    if (!gf_span_read(file, start, info, size, err))
         return false;
-    *h = (gf_bmp_header){.pixels_at = gf_load_le(front + 10, 4), .core = core};
+    *h = (gf_bmp_header){
+        .pixels_at = bare ? 0 : gf_load_le(front + 10, 4), .core = core, .bare = bare};
     read_geometry(h, info);
     const uint32_t compression = gf_load_le(info + COMPRESSION, 4);
-    if (!check_coding(h->bits, compression, size == OS2_HEADER, err))
+    if (!check_coding(h->bits, compression, is_os2(size), err))
         return false;
     h->run_length = compression == RLE8 || compression == RLE4;
     if (memcmp(info + COLOR_SPACE, "DEBM", 4) == 0) { /* "embedded", backwards */
-        h->profile_at = GF_BMP_FILE_HEADER + (uint64_t)gf_load_le(info + PROFILE_AT, 4);
+        h->profile_at = start + gf_load_le(info + PROFILE_AT, 4);
         h->profile_size = gf_load_le(info + PROFILE_SIZE, 4);
     }
-
-    /* Bit fields follow a header that is too short to hold them. */
-    const uint32_t fields = compression == BIT_FIELDS ? 3 : compression == ALPHA_BIT_FIELDS ? 4 : 0;
-    const uint32_t full_size = fields ? GF_MAX(size, MASKS + 4 * fields) : size;
-    const uint64_t end = GF_BMP_FILE_HEADER + full_size;
-    if (!gf_span_read(file, GF_BMP_FILE_HEADER, info, full_size, err))
-        return false;
-    if (h->pixels_at < end)
-        return gf_fail(err, "damaged BMP: the pixels start inside the header");
-    return h->bits > 8
-               ? read_masks(h, info, fields, err)
-               : read_palette(file, h, end, gf_load_le(info + COLORS_USED, 4), core ? 3 : 4, err);
+    return read_colors(file, h, info, start, err);
 }

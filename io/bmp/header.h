@@ -10,6 +10,7 @@ typedef struct gf_bmp_header {
     int64_t width, height;
     bool top_down, run_length;
     bool core; /* the oldest header, of OS/2 1 */
+    bool bare; /* a DIB as the clipboard has it, with no file header */
     int bits;
     uint64_t pixels_at;
 

@@ -1,6 +1,7 @@
 #include "io/bmp/header.h"
 #include "io/bytes.h"
 #include "io/decoder.h"
+#include "io/indices.h"
 #include "io/samples.h"
 
 typedef struct bmp_state {
@@ -68,6 +69,8 @@ static bool has_whole_bytes(const gf_bmp_header *h)
 
 static const char *misread_by_opencv(const gf_bmp_header *h)
 {
+    if (h->bare)
+        return "no file header";
     if (h->run_length || h->core)
         return h->core ? "an OS/2 header" : "run-length coding";
     if (h->bits > 8 && !has_whole_bytes(h))
@@ -86,6 +89,16 @@ static bool read_profile(const bmp_state *s, gf_buffer *icc, gf_error *err)
                : gf_fail_metadata_limit(err);
 }
 
+/* Every level of grey in order is just how BMP stores a grey image. */
+static void report_palette(const gf_bmp_header *h, gf_palette *palette)
+{
+    bool ramp = h->colors == GF_PALETTE_MAX;
+    for (int i = 0; i < h->colors; i++)
+        ramp &= memcmp(h->palette[i], (uint8_t[]){i, i, i}, 3) == 0;
+    for (int i = 0; !ramp && i < h->colors; i++)
+        gf_palette_add(palette, h->palette[i], UINT8_MAX);
+}
+
 static bool bmp_open(gf_reader *reader, gf_error *err)
 {
     bmp_state *s = reader->state;
@@ -96,10 +109,19 @@ static bool bmp_open(gf_reader *reader, gf_error *err)
         !check_size(s, err) || (h->alpha_implied && !settle_implied_alpha(s, err)) ||
         !read_profile(s, &reader->info.metadata.icc, err))
         return false;
+    report_palette(h, &reader->info.palette);
     reader->beyond_opencv = misread_by_opencv(h);
     reader->info.codec = "gpufilter";
     reader->concurrent = !h->run_length;
     return gf_reader_set_shape(reader, h->width, h->height, layout_of(h), depth_of(h), err);
+}
+
+/* Each index becomes its own level of grey. */
+static void bmp_take_indices(gf_reader *reader)
+{
+    bmp_state *s = reader->state;
+    for (int i = 0; i < s->header.colors; i++)
+        s->header.palette[i][0] = i;
 }
 
 /* Puts `count` indices at `x`: those of `bytes` or, if `repeated`, of its first byte only. */
@@ -259,5 +281,6 @@ const gf_decoder gf_bmp_decoder = {
     .state_size = sizeof(bmp_state),
     .open = bmp_open,
     .read = bmp_read,
+    .take_indices = bmp_take_indices,
     .close = bmp_close,
 };

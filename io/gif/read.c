@@ -1,11 +1,13 @@
 /*
  * One pass over the file counts the frames and learns the shape. When rows are wanted, a second
- * draws the frames up to the chosen one on a canvas.
+ * draws the frames up to the chosen one on a canvas. As in browsers, that is transparent where
+ * no frame is shown, whatever background colour the file names.
  */
 #include <gif_lib.h>
 #include <string.h>
 
 #include "io/decoder.h"
+#include "io/indices.h"
 #include "io/library.h"
 
 /* clang-format off */
@@ -27,7 +29,10 @@ typedef struct gif_state {
     gf_input bytes;
     bool cut_off, loops;
     GraphicsControlBlock control; /* of the frame that comes next */
-    gf_view canvas;
+    int first_shown;              /* no frame before it can be seen in the chosen one */
+    gf_view canvas;               /* grey if it holds indices */
+    uint8_t colors[GF_PALETTE_MAX][4];
+    int color_count;
     gf_buffer indices; /* a frame's row */
 } gif_state;
 
@@ -129,45 +134,87 @@ static bool check_end(const gif_state *s, int frames, gf_error *err)
     const bool trailer = s->bytes.available && *s->bytes.next == ';';
     if (frames > 0 && (trailer || (frames == 1 && !s->loops)))
         return true;
+    if (trailer)
+        return gf_fail(err, "the GIF has no frames");
     return s->bytes.available ? gf_fail(err, "damaged GIF: a frame was expected")
                               : gf_fail_cut_off(err);
 }
 
-static const GifColorType *background_of(const gif_state *s)
+/* Without any palette, GIF recommends one that starts with black and white. */
+static void find_palette(const gif_state *s, gf_palette *palette)
 {
-    const ColorMapObject *palette = s->gif->SColorMap;
-    const int index = s->gif->SBackGroundColor;
-    const bool opaque = s->control.TransparentColor == NO_TRANSPARENT_COLOR;
-    return opaque && palette && index < palette->ColorCount ? &palette->Colors[index] : NULL;
+    const ColorMapObject *map = s->gif->Image.ColorMap ? s->gif->Image.ColorMap : s->gif->SColorMap;
+    const int hidden = s->control.TransparentColor, count = map ? map->ColorCount : GF_PALETTE_MAX;
+    palette->count = 0;
+    for (int i = 0; i < GF_MAX(count, hidden + 1); i++) {
+        const uint8_t level = map ? 0 : i == 1 ? UINT8_MAX : i;
+        const GifColorType gray = {level, level, level};
+        gf_palette_add(palette, map && i < count ? &map->Colors[i] : &gray,
+                       i == hidden ? 0 : UINT8_MAX);
+    }
+}
+
+/* What the frames so far have made of the canvas. */
+typedef struct screen {
+    int width, height;
+    bool blank;   /* all of it is transparent */
+    bool exposed; /* some of it may be */
+    bool alpha;   /* some of that was seen */
+} screen;
+
+static void follow_frame(gf_reader *reader, screen *canvas, int number)
+{
+    gif_state *s = reader->state;
+    const GifImageDesc *frame = &s->gif->Image;
+    if (number == 0) { /* as in browsers, the first frame may enlarge the screen */
+        canvas->width = GF_MAX(canvas->width, frame->Left + frame->Width);
+        canvas->height = GF_MAX(canvas->height, frame->Top + frame->Height);
+    }
+    const bool keyed = s->control.TransparentColor != NO_TRANSPARENT_COLOR;
+    const bool covers = frame->Left == 0 && frame->Top == 0 && frame->Width >= canvas->width &&
+                        frame->Height >= canvas->height;
+    const bool hides_all = covers && !keyed, chosen = number == reader->options.frame;
+    const int disposal = s->control.DisposalMode;
+    canvas->alpha |= canvas->exposed && !hides_all;
+    if (canvas->blank || (hides_all && (chosen || disposal != DISPOSE_PREVIOUS)))
+        s->first_shown = number;
+    if (chosen && s->first_shown == number && (covers || keyed))
+        find_palette(s, &reader->info.palette);
+    if (disposal != DISPOSE_PREVIOUS) {
+        canvas->exposed = disposal == DISPOSE_BACKGROUND;
+        canvas->blank = canvas->exposed && (canvas->blank || covers);
+    }
 }
 
 static bool survey(gf_reader *reader, gf_error *err)
 {
     gif_state *s = reader->state;
-    int width = s->gif->SWidth, height = s->gif->SHeight, frames = 0;
-    bool alpha = false;
+    screen canvas = {s->gif->SWidth, s->gif->SHeight, .blank = true, .exposed = true};
+    int frames = 0;
     for (bool found;; frames++) {
         if (!next_frame(s, &reader->info.metadata.icc, &found, err))
             return false;
         if (!found)
             break;
-        const GifImageDesc *frame = &s->gif->Image;
-        if (frames == 0) { /* as in browsers, the first frame may enlarge the screen */
-            width = GF_MAX(width, frame->Left + frame->Width);
-            height = GF_MAX(height, frame->Top + frame->Height);
-            alpha = s->control.TransparentColor != NO_TRANSPARENT_COLOR ||
-                    (!background_of(s) && (frame->Width < width || frame->Height < height ||
-                                           s->control.DisposalMode == DISPOSE_PREVIOUS));
-        }
-        if (frames < reader->options.frame && s->control.DisposalMode == DISPOSE_BACKGROUND)
-            alpha |= !background_of(s);
+        if (frames <= reader->options.frame)
+            follow_frame(reader, &canvas, frames);
         if (!skip_pixels(s, err))
             return false;
     }
     reader->info.frames = frames;
     return check_end(s, frames, err) &&
-           gf_reader_set_shape(reader, width, height, alpha ? GF_RGBA : GF_RGB, GF_U8, err) &&
-           gf_check_canvas(width, height, reader->input.available, err);
+           gf_reader_set_shape(reader, canvas.width, canvas.height, canvas.alpha ? GF_RGBA : GF_RGB,
+                               GF_U8, err) &&
+           gf_check_canvas(canvas.width, canvas.height, reader->input.available, err);
+}
+
+static bool check_indices(const gf_reader *reader, gf_error *err)
+{
+    const int frame = reader->options.frame;
+    return !reader->options.indices || reader->info.palette.count > 0 ||
+           frame >= reader->info.frames ||
+           gf_fail(err, "--indices cannot read frame %d, which does not fill the picture alone",
+                   frame);
 }
 
 static bool gif_open(gf_reader *reader, gf_error *err)
@@ -178,12 +225,25 @@ static bool gif_open(gf_reader *reader, gf_error *err)
     reader->info.codec = "giflib";
     return gf_library_load(&library, &s->lib, err) &&
            gf_input_fill(&reader->input, SIZE_MAX, err) && start(s, &reader->input, err) &&
-           survey(reader, err);
+           survey(reader, err) && check_indices(reader, err);
 }
 
-static const ColorMapObject *palette_of(const gif_state *s)
+/* The canvas takes the bands' layout, which says all. */
+static void gif_take_indices(gf_reader *reader)
 {
-    return s->gif->Image.ColorMap ? s->gif->Image.ColorMap : s->gif->SColorMap;
+    (void)reader;
+}
+
+/* What each of the current frame's indices puts on the canvas. */
+static void prepare_colors(gif_state *s)
+{
+    gf_palette palette;
+    find_palette(s, &palette);
+    s->color_count = palette.count;
+    for (int i = 0; i < palette.count; i++)
+        for (int c = 0; c < 4; c++)
+            s->colors[i][c] =
+                s->canvas.shape.layout == GF_GRAY ? i : gf_palette_byte(&palette, i, c);
 }
 
 static uint8_t *pixel_at(const gf_view *canvas, int x, int y)
@@ -191,17 +251,12 @@ static uint8_t *pixel_at(const gf_view *canvas, int x, int y)
     return gf_row(canvas, y) + x * gf_channels(canvas->shape.layout);
 }
 
-/* To the background colour, or if the frame has a transparent colour, to that. */
+/* To the frame's transparent colour, or else to transparent black. */
 static void clear(const gif_state *s, area part)
 {
-    const ColorMapObject *palette = palette_of(s);
+    static const uint8_t nothing[4];
     const int hidden = s->control.TransparentColor, size = gf_channels(s->canvas.shape.layout);
-    const GifColorType *color = background_of(s);
-    uint8_t pixel[4] = {0, 0, 0, color ? UINT8_MAX : 0};
-    if (hidden >= 0 && hidden < palette->ColorCount)
-        color = &palette->Colors[hidden];
-    if (color)
-        memcpy(pixel, color, 3);
+    const uint8_t *pixel = hidden == NO_TRANSPARENT_COLOR ? nothing : s->colors[hidden];
     for (int y = part.top; y < part.top + part.height; y++)
         for (int x = part.left; x < part.left + part.width; x++)
             memcpy(pixel_at(&s->canvas, x, y), pixel, size);
@@ -209,19 +264,22 @@ static void clear(const gif_state *s, area part)
 
 static bool draw_row(gif_state *s, area visible, int y, gf_error *err)
 {
-    const ColorMapObject *palette = palette_of(s);
+    const gf_layout layout = s->canvas.shape.layout;
     const uint8_t *indices = s->indices.data;
     if (!check(s, s->lib.DGifGetLine(s->gif, s->indices.data, s->gif->Image.Width), err))
         return false;
     for (int x = 0; y < visible.height && x < visible.width; x++) {
         if (indices[x] == s->control.TransparentColor)
             continue;
-        if (indices[x] >= palette->ColorCount)
+        if (indices[x] >= s->color_count)
             return gf_fail(err, "damaged GIF: a colour is not in the palette");
         uint8_t *pixel = pixel_at(&s->canvas, visible.left + x, visible.top + y);
-        memcpy(pixel, &palette->Colors[indices[x]], 3);
-        if (gf_has_alpha(s->canvas.shape.layout))
-            pixel[3] = UINT8_MAX;
+        if (layout == GF_RGBA)
+            memcpy(pixel, s->colors[indices[x]], 4);
+        else if (layout == GF_RGB)
+            memcpy(pixel, s->colors[indices[x]], 3);
+        else
+            *pixel = indices[x];
     }
     return true;
 }
@@ -266,11 +324,11 @@ static bool compose(gf_reader *reader, gf_shape shape, gf_error *err)
         bool found;
         if (!next_frame(s, NULL, &found, err))
             return false;
-        if (!palette_of(s))
-            return gf_fail(err, "damaged GIF: there is no palette");
-        if (i == 0)
+        if (i >= s->first_shown)
+            prepare_colors(s);
+        if (i == s->first_shown)
             clear(s, (area){0, 0, shape.width, shape.height});
-        if (!show(s, i == reader->options.frame, err))
+        if (i < s->first_shown ? !skip_pixels(s, err) : !show(s, i == reader->options.frame, err))
             return false;
     }
     return true;
@@ -297,5 +355,6 @@ const gf_decoder gf_gif_decoder = {
     .state_size = sizeof(gif_state),
     .open = gif_open,
     .read = gif_read,
+    .take_indices = gif_take_indices,
     .close = gif_close,
 };

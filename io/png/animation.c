@@ -189,7 +189,11 @@ static bool make_canvas(gf_reader *reader, gf_view *canvas, gf_error *err)
     gf_shape *shape = &reader->info.shape;
     *shape = still->info.shape;
     shape->layout = gf_layout_of(gf_colors(shape->layout), true, false);
+    const bool has_palette = still->info.palette.count > 0;
     gf_reader_close(still);
+    if (has_palette && reader->options.indices)
+        return gf_fail(err, "--indices cannot read frame %d, which is drawn over earlier ones",
+                       reader->options.frame);
     if (!gf_image_alloc(canvas, *shape, err))
         return false;
     memset(canvas->data, 0, canvas->stride * shape->height);

@@ -13,6 +13,8 @@ GF_BEGIN_C
 /* A chunk's length and type come before its data, and its CRC after. */
 enum { GF_PNG_SIGNATURE_BYTES = 8, GF_PNG_CHUNK_HEADER = 8, GF_PNG_CHUNK_FRAME = 12 };
 
+enum { GF_PNG_INDEXED = 3 }; /* the header's code for a palette */
+
 /* The header's code for grey or RGB, with or without alpha. */
 static inline uint8_t gf_png_color_type(gf_layout layout)
 {

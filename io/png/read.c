@@ -6,6 +6,7 @@
 
 #include "io/bytes.h"
 #include "io/decoder.h"
+#include "io/indices.h"
 #include "io/png/animation.h"
 #include "io/png/fast_rows.h"
 #include "io/png/survey.h"
@@ -17,6 +18,7 @@ typedef struct png_state {
     gf_error *err;                             /* of the call in progress */
     uint8_t chunk_header[GF_PNG_CHUNK_HEADER]; /* the latest */
     gf_png_fast_rows fast;
+    bool indexed;
     int passes;
     gf_view interlaced; /* all of such an image, since no row is whole before the last pass */
     gf_view canvas;     /* a later frame of an animation */
@@ -48,6 +50,17 @@ static void on_read(png_structp png, png_bytep to, size_t size)
         memcpy(s->chunk_header, to, sizeof s->chunk_header);
 }
 
+static void read_palette(const png_state *s, gf_palette *palette)
+{
+    png_colorp colors = NULL;
+    png_bytep alphas = NULL;
+    int count = 0, alpha_count = 0;
+    png_get_PLTE(s->png, s->info, &colors, &count);
+    png_get_tRNS(s->png, s->info, &alphas, &alpha_count, NULL);
+    for (int i = 0; i < count; i++)
+        gf_palette_add(palette, &colors[i], i < alpha_count ? alphas[i] : UINT8_MAX);
+}
+
 static bool read_header(gf_reader *reader, png_state *s, gf_error *err)
 {
     png_structp png = s->png;
@@ -62,6 +75,8 @@ static bool read_header(gf_reader *reader, png_state *s, gf_error *err)
     const bool keyed = png_get_valid(png, s->info, PNG_INFO_tRNS);
     if (keyed && type == PNG_COLOR_TYPE_GRAY)
         reader->beyond_opencv = "a transparent grey level";
+    if (type == PNG_COLOR_TYPE_PALETTE)
+        read_palette(s, &reader->info.palette);
     const gf_layout layout = gf_layout_of(type & PNG_COLOR_MASK_COLOR ? 3 : 1,
                                           keyed || type & PNG_COLOR_MASK_ALPHA, false);
     return gf_reader_set_shape(reader, png_get_image_width(png, s->info),
@@ -112,9 +127,19 @@ static bool png_open(gf_reader *reader, gf_error *err)
     return gf_png_draw_frame(reader, &s->canvas, err);
 }
 
+static void png_take_indices(gf_reader *reader)
+{
+    png_state *s = reader->state;
+    s->indexed = true;
+}
+
 static void start_rows(png_state *s)
 {
-    png_set_expand(s->png);
+    png_set_check_for_invalid_index(s->png, false); /* one beyond the palette is black */
+    if (s->indexed)
+        png_set_packing(s->png);
+    else
+        png_set_expand(s->png);
     if (!GF_HOST_IS_BIG)
         png_set_swap(s->png);
     s->passes = png_set_interlace_handling(s->png);
@@ -174,5 +199,6 @@ const gf_decoder gf_png_decoder = {
     .state_size = sizeof(png_state),
     .open = png_open,
     .read = png_read,
+    .take_indices = png_take_indices,
     .close = png_close,
 };

@@ -12,6 +12,7 @@
 #include "io/encoder.h"
 #include "io/failure.h"
 #include "io/gpu/png_strips.h"
+#include "io/indices.h"
 #include "io/png/chunks.h"
 #include "io/png/kernels.h"
 #include "io/png/metadata.h"
@@ -21,14 +22,17 @@ enum { WINDOW_BYTES = 1 << MAX_WBITS };
 typedef struct png_state {
     gf_png_filter_fn *filter_row;
     gf_rle_deflate_fn *deflate_runs;
+    int bits;      /* of a sample or an index */
+    size_t stride; /* of filtered rows */
     gf_strips for_devices;
     _Atomic uint64_t adler_low, adler_high; /* the strips' shares of the two sums, in any order */
 } png_state;
 
 /* The bytes of the filtered rows from `top` down, modulo Adler's prime. */
-static uint64_t bytes_from(gf_shape shape, int top)
+static uint64_t bytes_from(const gf_writer *writer, int top)
 {
-    return (gf_row_bytes(shape) + 1) * (shape.height - top) % GF_ADLER_MODULUS;
+    const png_state *s = writer->state;
+    return s->stride * (writer->shape.height - top) % GF_ADLER_MODULUS;
 }
 
 /* Adler's high sum counts each byte once more for every byte that follows it. */
@@ -37,7 +41,7 @@ static void add_to_checksum(gf_writer *writer, const gf_view *strip, uint32_t su
     png_state *s = writer->state;
     const uint64_t low = sums & 0xFFFF, high = sums >> 16;
     s->adler_low += low;
-    s->adler_high += high + low * bytes_from(strip->shape, strip->bottom);
+    s->adler_high += high + low * bytes_from(writer, strip->bottom);
 }
 
 /* Long strips repay their Huffman tables. Short ones let threads share a small image. */
@@ -47,27 +51,46 @@ static size_t strip_bytes(gf_shape shape, int level)
     return level > 1 ? 1 << 20 : GF_CLAMP(share, 64 << 10, 256 << 10);
 }
 
+static bool append_palette(gf_buffer *out, const gf_palette *palette, gf_error *err)
+{
+    uint8_t colors[GF_PALETTE_MAX][3], alphas[GF_PALETTE_MAX];
+    int alpha_count = 0;
+    for (int i = 0; i < palette->count; i++) {
+        for (int c = 0; c < 3; c++)
+            colors[i][c] = gf_palette_byte(palette, i, c);
+        if ((alphas[i] = gf_palette_byte(palette, i, 3)) < UINT8_MAX)
+            alpha_count = i + 1;
+    }
+    return gf_png_append_chunk(out, "PLTE", colors, palette->count * sizeof *colors, err) &&
+           (alpha_count == 0 || gf_png_append_chunk(out, "tRNS", alphas, alpha_count, err));
+}
+
 static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     static gf_png_filter_fn *const filters[] = GF_ISA_TABLE(gf_png_filter_row);
     static gf_rle_deflate_fn *const deflaters[] = GF_ISA_TABLE(gf_rle_deflate);
     const gf_shape shape = writer->shape;
     png_state *s = writer->state;
+    const gf_palette *palette = writer->options.palette;
+    s->bits = palette ? gf_index_bits(palette->count) : 8 * gf_sample_bytes(shape.depth);
+    s->stride = 1 + GF_DIV_UP((size_t)gf_row_samples(shape) * s->bits, 8);
     s->filter_row = filters[gf_cpu_isa()];
     s->deflate_runs = deflaters[gf_cpu_isa()];
     writer->strip_rows = gf_rows_in(shape, strip_bytes(shape, writer->options.compression), 1);
     if (writer->options.compression > 1)
         writer->lookback.rows = gf_rows_in(shape, WINDOW_BYTES, 1) + 1;
-    if (writer->options.compression == 1)
+    if (writer->options.compression == 1 && !palette)
         writer->offload = gf_png_offload(&s->for_devices, shape, writer->strip_rows);
     writer->offload.add_checksum = add_to_checksum;
 
-    uint8_t header[13] = {[8] = 8 * gf_sample_bytes(shape.depth), gf_png_color_type(shape.layout)};
+    uint8_t header[13] = {[8] = s->bits,
+                          palette ? GF_PNG_INDEXED : gf_png_color_type(shape.layout)};
     gf_store_be(header, 4, shape.width);
     gf_store_be(header + 4, 4, shape.height);
     return gf_buffer_append(out, GF_PNG_SIGNATURE, GF_PNG_SIGNATURE_BYTES, err) &&
            gf_png_append_chunk(out, "IHDR", header, sizeof header, err) &&
-           gf_png_append_metadata(out, &writer->options.metadata, err);
+           gf_png_append_metadata(out, &writer->options.metadata, err) &&
+           (!palette || append_palette(out, palette, err));
 }
 
 /* A strip's filtered rows, which follow `history` bytes of those above it. */
@@ -76,18 +99,34 @@ typedef struct filtered_rows {
     size_t size, history;
 } filtered_rows;
 
+/* Differences between indices mean nothing, so they are not filtered. */
+static bool pack_row(uint8_t *out, const uint8_t *indices, int width, int bits, gf_error *err)
+{
+    const int highest = bits < 8 ? gf_highest_index(indices, width) : 0;
+    if (highest >> bits)
+        return gf_fail(err, "index %d is not in the palette", highest);
+    *out = GF_PNG_NONE;
+    gf_pack_indices(out + 1, indices, width, bits);
+    return true;
+}
+
 static bool filter_strip(const gf_writer *writer, const gf_view *strip, gf_buffer *storage,
                          filtered_rows *filtered, gf_error *err)
 {
     const png_state *s = writer->state;
     const int readable = GF_MAX(strip->top - writer->lookback.rows, 0);
     const int first = GF_MIN(readable > 0 ? readable + 1 : 0, strip->top);
-    const size_t size = gf_row_bytes(strip->shape), stride = size + 1;
+    const size_t size = gf_row_bytes(strip->shape), stride = s->stride;
     if (!gf_buffer_reserve(storage, stride * (strip->bottom - first) + GF_RLE_PADDING, err))
         return false;
 
     uint8_t *out = storage->data;
     for (int y = first; y < strip->bottom; y++, out += stride) {
+        if (writer->options.palette) {
+            if (!pack_row(out, gf_row(strip, y), strip->shape.width, s->bits, err))
+                return false;
+            continue;
+        }
         s->filter_row(out, gf_row(strip, y), y > readable ? gf_row(strip, y - 1) : NULL, size,
                       gf_pixel_bytes(strip->shape), writer->options.compression <= 1);
         /* Filters pair each byte with the same byte of other samples, so the swap can come last. */
@@ -167,7 +206,7 @@ static bool png_end(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     const png_state *s = writer->state;
     uint8_t trailer[6] = {0x03, 0x00}; /* an empty final block, then the checksum */
-    gf_store_be(trailer + 2, 2, (s->adler_high + bytes_from(writer->shape, 0)) % GF_ADLER_MODULUS);
+    gf_store_be(trailer + 2, 2, (s->adler_high + bytes_from(writer, 0)) % GF_ADLER_MODULUS);
     gf_store_be(trailer + 4, 2, (s->adler_low + 1) % GF_ADLER_MODULUS);
     return gf_png_append_chunk(out, "IDAT", trailer, sizeof trailer, err) &&
            gf_png_append_chunk(out, "IEND", NULL, 0, err);

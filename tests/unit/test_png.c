@@ -3,6 +3,7 @@
 #include <zlib.h>
 
 #include "io/bytes.h"
+#include "io/indices.h"
 #include "io/png/huffman.h"
 #include "io/png/kernels.h"
 #include "tests/support/codec_oracles.h"
@@ -161,6 +162,53 @@ static void libpng_reads_what_every_level_writes(void **state)
         gf_buffer_free(&file);
         gf_image_free(&decoded);
         gf_image_free(&image);
+    }
+}
+
+/* Draws random indices into a palette of so many random colours, and the picture that they make. */
+static void paint_by_numbers(rng *r, int colors, gf_palette *palette, const gf_view *indices,
+                             const gf_view *picture)
+{
+    const int channels = gf_channels(picture->shape.layout);
+    for (int i = 0; i < colors; i++) {
+        const uint32_t rgb = (uint32_t)random_bits(r);
+        gf_palette_add(palette, &rgb, channels == 4 && i <= colors / 2 ? i : UINT8_MAX);
+    }
+    for (int y = 0; y < indices->shape.height; y++)
+        for (int x = 0; x < indices->shape.width; x++) {
+            const int index = gf_row(indices, y)[x] = random_int(r, 0, colors - 1);
+            for (int c = 0; c < channels; c++)
+                gf_row(picture, y)[x * channels + c] = palette->rgba[index][c] >> 8;
+        }
+}
+
+static void png_and_bmp_store_a_palette(void **state)
+{
+    (void)state;
+    static const int counts[] = {1, 2, 3, 4, 5, 16, 17, 256}, bits[] = {1, 1, 2, 2, 4, 4, 8, 8};
+    gf_error err;
+    rng r = {test_seed()};
+    for (int round = 0; round < 6 * GF_COUNT(counts); round++) {
+        const char *path = round % 3 ? "out.png" : "out.bmp";
+        gf_shape shape = {random_int(&r, 1, 600), random_int(&r, 1, 300), GF_GRAY, GF_U8};
+        gf_view indices, picture;
+        gf_palette palette = {0};
+        gf_file_info info;
+        assert_ok(gf_image_alloc(&indices, shape, &err));
+        shape.layout = round % 3 == 2 ? GF_RGBA : GF_RGB;
+        assert_ok(gf_image_alloc(&picture, shape, &err));
+        paint_by_numbers(&r, counts[round / 6], &palette, &indices, &picture);
+        const gf_write_options options = {
+            .compression = 1 + round % 2, .threads = 2, .palette = &palette};
+        assert_ok(write_image(path, &indices, options, 1, &err));
+        assert_reads_as(path, (reading){.info = &info}, &picture);
+        assert_memory_equal(&info.palette, &palette, sizeof palette);
+        gf_buffer file = load_bytes(path);
+        if (round % 3)
+            assert_int_equal(file.data[find_bytes(&file, "IHDR") + 12], bits[round / 6]);
+        gf_buffer_free(&file);
+        gf_image_free(&indices);
+        gf_image_free(&picture);
     }
 }
 
@@ -349,6 +397,7 @@ int main(void)
         cmocka_unit_test(what_libpng_writes_is_read_at_every_instruction_level),
         cmocka_unit_test(rows_that_nearly_repeat_are_read),
         cmocka_unit_test(libpng_reads_what_every_level_writes),
+        cmocka_unit_test(png_and_bmp_store_a_palette),
         cmocka_unit_test(runs_of_every_length_deflate_within_bounds),
         cmocka_unit_test(long_codes_are_limited_and_stay_complete),
         cmocka_unit_test(higher_levels_are_as_small_as_libpng),
