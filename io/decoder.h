@@ -3,6 +3,7 @@
 #define GF_IO_DECODER_H
 
 #include "core/turnstile.h"
+#include "io/bands.h"
 #include "io/colour/converter.h"
 #include "io/format.h"
 #include "io/input.h"
@@ -41,6 +42,11 @@ struct gf_reader {
     const gf_decoder *decoder;
     void *state; /* the decoder's, zeroed before `open` */
 
+    /* Set by a decoder that can leave bands out. Otherwise gf_picker picks, from `source`. */
+    gf_bands bands;
+    gf_reader *source;
+    bool other_colours; /* the picked bands are not those that the colour space describes */
+
     bool continues; /* frames that were not counted may follow */
     int64_t passed; /* the frames that gf_reader_next() has left behind */
 
@@ -60,6 +66,13 @@ struct gf_reader {
 /* Checks the size against the limits, and sets the info's shape. */
 bool gf_reader_set_shape(gf_reader *reader, int64_t width, int64_t height, gf_layout layout,
                          gf_depth depth, gf_error *err);
+
+/*
+ * Once `bands` has its count, names and default, follows the options' `channels`. The first
+ * `colors` bands are those that the file's colour space describes; it is dropped if others are
+ * picked.
+ */
+bool gf_reader_pick_bands(gf_reader *reader, int colors, gf_error *err);
 
 /*
  * Refuses a file with fewer bytes left than any image of its shape takes, before memory is spent.
@@ -90,6 +103,6 @@ gf_reader *gf_reader_open_memory(const void *data, size_t size, const gf_read_op
 
 extern const gf_decoder gf_png_decoder, gf_jpeg_decoder, gf_pnm_decoder, gf_npy_decoder,
     gf_tiff_decoder, gf_webp_decoder, gf_gif_decoder, gf_bmp_decoder, gf_raw_decoder,
-    gf_opencv_decoder;
+    gf_opencv_decoder, gf_picker;
 
 #endif

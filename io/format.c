@@ -43,8 +43,9 @@ static const gf_format formats[] = {
     {"raw",  "raw",  CODEC(raw, raw),   .stores = GRAY | COLOR | ALPHA | U8 | U16 | F32,
                                         .direct_only = true, .content_only = true, FRAMES},
     {"jp2",  "JPEG 2000",    OPENCV,    .stores = GRAY | COLOR | ALPHA | U8 | U16},
-    {"exr",  "OpenEXR",      OPENCV,    .stores = GRAY | COLOR | ALPHA | F32},
-    {"hdr",  "Radiance HDR", OPENCV,    .stores = COLOR | F32, .extensions = {"pic"}},
+    {"exr",  "OpenEXR",      OPENCV,    .stores = GRAY | COLOR | ALPHA | F32, .linear = true},
+    {"hdr",  "Radiance HDR", OPENCV,    .stores = COLOR | F32, .extensions = {"pic"},
+                                        .linear = true},
     {"ras",  "Sun raster",   OPENCV,    .stores = COLOR | U8, .extensions = {"sr"}},
 
     {"heic", .title = "HEIC", .extensions = {"heif"}},

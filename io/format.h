@@ -26,6 +26,7 @@ struct gf_format {
     int max_side;      /* 0 for no limit of its own */
     bool direct_only;  /* OpenCV lacks it, or confuses its channels */
     bool holds_frames; /* images that follow one another make a valid file */
+    bool linear;       /* it holds linear light */
     bool content_only; /* its extension does not promise an image, so batches pass over it */
 };
 

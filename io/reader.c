@@ -60,6 +60,7 @@ static bool read_header(gf_reader *reader, gf_error *err)
         return gf_fail(err, "%s files cannot be read", reader->format->title);
 
     reader->info.format = reader->format->name;
+    reader->info.linear = reader->format->linear;
     reader->state = gf_alloc_zero(reader->decoder->state_size, err);
     if (!reader->state)
         return false;
@@ -71,7 +72,49 @@ static bool read_header(gf_reader *reader, gf_error *err)
     if (reader->options.indices)
         gf_reader_take_indices(reader);
     settle_metadata(&reader->info);
-    return check_frame(reader, err) && gf_reader_settle_colour(reader, err);
+    return check_frame(reader, err);
+}
+
+bool gf_reader_pick_bands(gf_reader *reader, int colors, gf_error *err)
+{
+    gf_file_info *info = &reader->info;
+    const char *list = reader->options.channels;
+    if (list && !gf_bands_pick(&reader->bands, list, err))
+        return false;
+    info->picked = list != NULL;
+    reader->other_colours = list && !gf_bands_keep_colours(&reader->bands, colors);
+    int delivered = 0;
+    for (int band = 0; band < reader->bands.count; band++)
+        delivered += gf_reader_delivers_band(reader, band);
+    info->bands = delivered < reader->bands.count ? reader->bands.count : 0;
+    return true;
+}
+
+/* Puts a reader that picks channels in front of one that cannot. */
+static bool add_picker(gf_reader **reader, gf_error *err)
+{
+    gf_reader *picker = create(&(*reader)->options, err);
+    if (!picker)
+        return false;
+    picker->decoder = &gf_picker;
+    picker->source = *reader;
+    *reader = picker;
+    return picker->decoder->open(picker, err);
+}
+
+static bool start(gf_reader **reader, gf_error *err)
+{
+    if (!read_header(*reader, err) ||
+        ((*reader)->options.channels && !(*reader)->info.picked && !add_picker(reader, err)))
+        return false;
+    gf_file_info *info = &(*reader)->info;
+    if (info->picked) {
+        info->palette.count = 0;
+        info->indexed = false;
+    }
+    if ((*reader)->other_colours)
+        info->metadata.icc.size = info->metadata.png_colour.size = 0;
+    return gf_reader_settle_colour(*reader, err);
 }
 
 gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_error *err)
@@ -80,8 +123,7 @@ gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_e
     gf_reader *reader = create(options, err);
     if (reader) {
         reader->info.name = gf_copy_text(name, err);
-        if (reader->info.name && gf_input_open(&reader->input, path, err) &&
-            read_header(reader, err))
+        if (reader->info.name && gf_input_open(&reader->input, path, err) && start(&reader, err))
             return reader;
     }
     gf_error_prefix(err, "%s", name);
@@ -96,7 +138,7 @@ gf_reader *gf_reader_open_memory(const void *data, size_t size, const gf_read_op
     if (!reader)
         return NULL;
     reader->input = gf_input_borrow(data, size);
-    if (read_header(reader, err))
+    if (start(&reader, err))
         return reader;
     gf_reader_close(reader);
     return NULL;
@@ -109,6 +151,8 @@ void gf_reader_close(gf_reader *reader)
     if (reader->state && reader->decoder->close)
         reader->decoder->close(reader);
     free(reader->state);
+    gf_reader_close(reader->source);
+    gf_bands_free(&reader->bands);
     gf_stash_destroy(&reader->scratch);
     for (int i = 0; i < GF_COUNT(reader->stages); i++)
         gf_turnstile_destroy(&reader->stages[i]);
@@ -124,6 +168,29 @@ void gf_reader_close(gf_reader *reader)
 const gf_file_info *gf_reader_info(const gf_reader *reader)
 {
     return &reader->info;
+}
+
+int gf_reader_band_count(const gf_reader *reader)
+{
+    return reader->bands.count ? reader->bands.count : gf_channels(reader->info.shape.layout);
+}
+
+const char *gf_reader_band_name(const gf_reader *reader, int band)
+{
+    static const char *const usual[][4] = {{"Y", "A"}, {"R", "G", "B", "A"}};
+    const gf_bands *bands = &reader->bands;
+    if (bands->count == 0)
+        return usual[gf_colors(reader->info.shape.layout) > 1][band];
+    return bands->names && bands->names[band] ? bands->names[band] : "";
+}
+
+bool gf_reader_delivers_band(const gf_reader *reader, int band)
+{
+    const gf_bands *bands = &reader->bands;
+    for (int i = 0; i < bands->delivered_count; i++)
+        if (bands->delivered[i] == band)
+            return true;
+    return bands->count == 0;
 }
 
 bool gf_check_canvas(int64_t width, int64_t height, uint64_t file_size, gf_error *err)
@@ -193,21 +260,35 @@ static bool read_at_once(gf_reader *reader, const gf_view *band, gf_error *err)
     return gf_turnstile_wait(&reader->stages[0], 0) && reader->decoder->read(reader, band, err);
 }
 
-static void warn_of_frames(const gf_reader *reader)
+static void warn(const gf_reader *reader, gf_error *warning)
 {
-    if (reader->info.frames == 1 || reader->options.frame_given || !reader->options.warn ||
-        !reader->info.name)
-        return;
+    gf_error_prefix(warning, "%s", reader->info.name);
+    reader->options.warn(warning);
+}
+
+static void warn_of_the_rest(const gf_reader *reader)
+{
+    const gf_file_info *info = &reader->info;
+    const gf_read_options *options = &reader->options;
     gf_error warning;
-    gf_error_set(&warning, "only the first of %d frames was read; --frame N picks one",
-                 reader->info.frames);
-    gf_error_prefix(&warning, "%s", reader->info.name);
-    reader->options.warn(&warning);
+    if (!options->warn || !info->name)
+        return;
+    if (info->frames > 1 && !options->frame_given) {
+        gf_error_set(&warning, "only the first of %d frames was read; --frame N picks one",
+                     info->frames);
+        warn(reader, &warning);
+    }
+    if (info->bands > 0 && !options->channels && !options->every_band) {
+        gf_error_set(&warning, "only %d of %d bands %s read; --channels LIST picks others",
+                     reader->bands.delivered_count, info->bands,
+                     reader->bands.delivered_count == 1 ? "was" : "were");
+        warn(reader, &warning);
+    }
 }
 
 static void locate(const gf_reader *reader, gf_error *err)
 {
-    if (reader->passed > 0)
+    if (reader->passed > 0 && !reader->source) /* which has said so */
         gf_error_prefix(err, "frame %" PRId64, reader->passed);
     if (reader->info.name)
         gf_error_prefix(err, "%s", reader->info.name);
@@ -221,7 +302,7 @@ bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err)
     errno = 0;
     if (gf_reader_deliver(reader, reader->concurrent ? read_at_once : read_in_turn, band, err)) {
         if (band->bottom == band->shape.height)
-            warn_of_frames(reader);
+            warn_of_the_rest(reader);
         return true;
     }
     blame_memory(err);
@@ -249,4 +330,6 @@ void gf_reader_cancel(gf_reader *reader)
 {
     for (int i = 0; i < GF_COUNT(reader->stages); i++)
         gf_turnstile_cancel(&reader->stages[i]);
+    if (reader->source)
+        gf_reader_cancel(reader->source);
 }

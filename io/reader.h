@@ -18,6 +18,7 @@ typedef struct gf_read_options {
     bool srgb;              /* convert the rows to sRGB */
     bool indices;           /* deliver a palette file's indices, as grey */
     const char *channels;   /* up to four bands, by number or name, with commas between; or NULL */
+    bool every_band;        /* the caller also reads the bands that are left out, so no warning */
 
     const char *raw; /* "WxH:LAYOUT[:DEPTH]" if the input is frames with no header */
     bool stream;     /* gf_reader_next() will be asked for every frame, so they are not counted */
@@ -45,6 +46,8 @@ typedef struct gf_file_info {
     bool indexed;       /* the rows are those indices, as 8-bit grey */
     bool linear;        /* the format holds linear light */
     int bands;          /* in the file, if that is more than the rows deliver; otherwise 0 */
+    bool picked;        /* the rows are the bands that the options' `channels` name */
+    const char *unread; /* what else the file holds that its writer would not store; or NULL */
 
     int frames;           /* in the file, as far as the decoder knows */
     gf_metadata metadata; /* its profile is that of the rows as they are delivered */
@@ -58,6 +61,14 @@ gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_e
 void gf_reader_close(gf_reader *reader);
 
 const gf_file_info *gf_reader_info(const gf_reader *reader);
+
+/*
+ * The bands that the options' `channels` can pick, counted from 0. A name is "" if the band has
+ * none. Bands that are converted, as inks are to RGB, count as delivered.
+ */
+int gf_reader_band_count(const gf_reader *reader);
+const char *gf_reader_band_name(const gf_reader *reader, int band);
+bool gf_reader_delivers_band(const gf_reader *reader, int band);
 
 /*
  * Before the first read, asks for the image at 1/2, 1/4 or 1/8 of its size, sides rounded up. True

@@ -3,6 +3,9 @@
 #define GF_IO_STORAGE_H
 
 #include "core/image.h"
+#include "core/memory.h"
+
+GF_BEGIN_C
 
 /* The types after the first are held as floats, with their values as they stand. */
 typedef enum gf_sample_type {
@@ -13,7 +16,28 @@ typedef enum gf_sample_type {
     GF_SAMPLES_UINT32,
     GF_SAMPLES_FLOAT16,
     GF_SAMPLES_FLOAT64,
+    GF_SAMPLES_INT64,
+    GF_SAMPLES_UINT64,
 } gf_sample_type;
+
+/* NumPy's name for the samples of a file whose rows are held at `depth`, and their size. */
+const char *gf_stored_type_name(gf_sample_type type, gf_depth depth);
+int gf_stored_bytes(gf_sample_type type, gf_depth depth);
+
+/* Steps count samples. Stored ones are in the host's byte order, and need no alignment. */
+void gf_load_floats(float *to, size_t to_step, const void *from, size_t from_step, int count,
+                    gf_sample_type type);
+
+/* Rounds and saturates. NaN becomes 0 in an integer type. */
+void gf_store_floats(void *to, const float *from, int count, gf_sample_type type);
+
+/* What TIFF and NumPy store rows of `depth` in. Doubles would hold no more than the floats do. */
+gf_sample_type gf_written_type(gf_sample_type wanted, gf_depth depth);
+
+/* Appends the view's rows, without padding. Only float rows may have a type other than the first.
+ */
+bool gf_append_samples(gf_buffer *out, const gf_view *view, gf_sample_type type, bool big_endian,
+                       gf_error *err);
 
 enum { GF_PALETTE_MAX = 256 };
 
@@ -21,5 +45,7 @@ typedef struct gf_palette {
     int count;                        /* 0 if there is none */
     uint16_t rgba[GF_PALETTE_MAX][4]; /* an 8-bit value times 257 */
 } gf_palette;
+
+GF_END_C
 
 #endif

@@ -3,23 +3,15 @@
 
 #include "io/bytes.h"
 #include "io/decoder.h"
-#include "io/samples.h"
+#include "io/npy/types.h"
 
-enum { PREAMBLE_SIZE = 8, MAX_HEADER_SIZE = 4096 };
-
-static const struct element_type {
-    const char *code;
-    int size;
-    gf_depth depth;
-} element_types[] = {
-    {"b1", 1, GF_U8},  {"u1", 1, GF_U8},  {"u2", 2, GF_U16},
-    {"f2", 2, GF_F32}, {"f4", 4, GF_F32}, {"f8", 8, GF_F32},
-};
+enum { PREAMBLE_SIZE = 8, MAX_HEADER_SIZE = 4096, MAX_BANDS = 65535 };
 
 typedef struct npy_state {
-    const struct element_type *type;
+    const gf_npy_type *type;
+    int element_bytes;
     bool big_endian, fortran_order;
-    gf_buffer elements; /* of one row */
+    gf_buffer elements; /* those that are delivered of one row */
 } npy_state;
 
 static bool read_dictionary(gf_input *in, char text[static MAX_HEADER_SIZE], gf_error *err)
@@ -30,7 +22,8 @@ static bool read_dictionary(gf_input *in, char text[static MAX_HEADER_SIZE], gf_
         return false;
     const uint32_t size = gf_load_le(length, 4);
     if (size >= MAX_HEADER_SIZE)
-        return gf_fail(err, "damaged NumPy file: the header is too long");
+        return gf_fail(err, "NumPy files with a header of over %d bytes cannot be read",
+                       MAX_HEADER_SIZE - 1);
     text[size] = '\0';
     return gf_input_read(in, text, size, err);
 }
@@ -47,13 +40,15 @@ static bool parse_type(npy_state *npy, const char *value, gf_error *err)
     char order[2], code[8] = "?";
     if (sscanf(value, "%1[<>|=]%7[a-zA-Z0-9]", order, code) == 2) {
         npy->big_endian = order[0] == '>' || (order[0] == '=' && GF_HOST_IS_BIG);
-        for (int i = 0; i < GF_COUNT(element_types); i++)
-            if (strcmp(code, element_types[i].code) == 0)
-                npy->type = &element_types[i];
+        npy->type = gf_npy_type_called(code);
     }
-    return npy->type ||
-           gf_fail(err, "NumPy type '%s' is not bool, uint8, uint16 or a float of 16 to 64 bits",
-                   code);
+    if (*value == '[')
+        return gf_fail(err, "NumPy arrays of records cannot be read");
+    if (!npy->type)
+        return gf_fail(err, "NumPy type '%s' is not bool, an integer or a float of 16 to 64 bits",
+                       code);
+    npy->element_bytes = gf_stored_bytes(npy->type->type, npy->type->depth);
+    return true;
 }
 
 static bool parse_sides(int64_t sides[static 3], const char *value, gf_error *err)
@@ -66,9 +61,21 @@ static bool parse_sides(int64_t sides[static 3], const char *value, gf_error *er
             break;
         sides[count] = side;
     }
-    if (count < 2 || value[strspn(value, ", L")] != ')' || sides[2] < 1 || sides[2] > 4)
-        return gf_fail(err, "the NumPy array is not HxW, or HxWxC with 1 to 4 channels");
+    if (count < 2 || value[strspn(value, ", L")] != ')' || sides[2] < 1 || sides[2] > MAX_BANDS)
+        return gf_fail(err, "the NumPy array is not HxW, or HxWxC with 1 to %d channels",
+                       MAX_BANDS);
     return true;
+}
+
+/* Up to four channels are a layout's. Of more, none is known to be a colour. */
+static bool choose_bands(gf_reader *reader, int count, gf_error *err)
+{
+    gf_bands *bands = &reader->bands;
+    bands->count = count;
+    gf_bands_deliver_first(bands, count <= GF_MAX_PICKED ? count : 1);
+    const gf_layout layout = gf_bands_layout(bands);
+    return (count > GF_MAX_PICKED || gf_bands_set_letters(bands, gf_layout_letters(layout), err)) &&
+           gf_reader_pick_bands(reader, gf_colors(layout), err);
 }
 
 static bool npy_open(gf_reader *reader, gf_error *err)
@@ -82,20 +89,32 @@ static bool npy_open(gf_reader *reader, gf_error *err)
         return false;
     npy->fortran_order = *value_of(dictionary, "fortran_order") == 'T';
     reader->info.codec = "gpufilter";
-    const gf_layout layout = (gf_layout)(GF_GRAY + sides[2] - 1);
-    return gf_reader_set_shape(reader, sides[1], sides[0], layout, npy->type->depth, err);
+    reader->info.sample_type = npy->type->type;
+    return choose_bands(reader, (int)sides[2], err) &&
+           gf_reader_set_shape(reader, sides[1], sides[0], gf_bands_layout(&reader->bands),
+                               npy->type->depth, err);
 }
 
 /* In Fortran's order y varies fastest and the channel slowest, so all has to be in memory. */
-static bool gather_row(gf_input *in, uint8_t *to, gf_shape shape, int y, size_t size, gf_error *err)
+static bool gather_row(gf_reader *reader, uint8_t *to, int y, gf_error *err)
 {
-    const size_t column = size * shape.height, plane = column * shape.width;
-    const int channels = gf_channels(shape.layout);
-    if (!gf_input_need(in, plane * channels, err))
+    const npy_state *npy = reader->state;
+    const gf_bands *bands = &reader->bands;
+    const gf_shape shape = reader->info.shape;
+    const size_t size = npy->element_bytes;
+    const bool fortran = npy->fortran_order;
+    const size_t x_step = size * (fortran ? shape.height : bands->count);
+    const size_t band_step = fortran ? x_step * shape.width : size;
+    size_t needed = x_step * shape.width;
+    if (fortran && __builtin_mul_overflow(band_step, bands->count, &needed))
+        return gf_fail_cut_off(err);
+    if (!gf_input_need(&reader->input, needed, err))
         return false;
-    for (int x = 0; x < shape.width; x++)
-        for (int c = 0; c < channels; c++, to += size)
-            memcpy(to, in->next + c * plane + x * column + y * size, size);
+    const uint8_t *from = reader->input.next + (fortran ? y * size : 0);
+    for (int x = 0; x < shape.width; x++, from += x_step)
+        for (int c = 0; c < bands->delivered_count; c++, to += size)
+            memcpy(to, from + bands->delivered[c] * band_step, size);
+    gf_input_skip(&reader->input, fortran ? 0 : needed);
     return true;
 }
 
@@ -105,14 +124,10 @@ static void convert_row(const npy_state *npy, uint8_t *row, int samples)
     if (npy->type->code[0] == 'b') {
         for (int i = 0; i < samples; i++)
             row[i] = elements[i] ? UINT8_MAX : 0;
-    } else if (npy->type->size == sizeof(double)) {
-        for (int i = 0; i < samples; i++)
-            ((float *)row)[i] = (float)((const double *)elements)[i];
-    } else if (npy->type->depth == GF_F32 && npy->type->size == sizeof(uint16_t)) {
-        for (int i = 0; i < samples; i++)
-            ((float *)row)[i] = gf_half_to_float(((const uint16_t *)elements)[i]);
+    } else if (npy->type->type == GF_SAMPLES_AS_HELD) {
+        memcpy(row, elements, (size_t)samples * npy->element_bytes);
     } else {
-        memcpy(row, elements, (size_t)samples * npy->type->size);
+        gf_load_floats((float *)row, 1, elements, 1, samples, npy->type->type);
     }
 }
 
@@ -120,16 +135,16 @@ static bool npy_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     npy_state *npy = reader->state;
     const int samples = gf_row_samples(band->shape);
-    const size_t size = (size_t)samples * npy->type->size;
+    const size_t size = (size_t)samples * npy->element_bytes;
     if (!gf_buffer_reserve(&npy->elements, size, err))
         return false;
     uint8_t *elements = npy->elements.data;
+    const bool scattered = npy->fortran_order || reader->info.bands > 0 || reader->info.picked;
     for (int y = band->top; y < band->bottom; y++) {
-        if (npy->fortran_order
-                ? !gather_row(&reader->input, elements, band->shape, y, npy->type->size, err)
-                : !gf_input_read(&reader->input, elements, size, err))
+        if (scattered ? !gather_row(reader, elements, y, err)
+                      : !gf_input_read(&reader->input, elements, size, err))
             return false;
-        gf_reorder_samples(elements, size, npy->type->size, npy->big_endian);
+        gf_reorder_samples(elements, size, npy->element_bytes, npy->big_endian);
         convert_row(npy, gf_row(band, y), samples);
     }
     return true;

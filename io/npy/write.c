@@ -2,21 +2,27 @@
 #include <string.h>
 
 #include "io/encoder.h"
+#include "io/npy/types.h"
 
 /* NumPy pads its header to a multiple of 64 bytes, and ours always fits in this many. */
 enum { HEADER_SIZE = 128, PREAMBLE_SIZE = 10, DICTIONARY_SIZE = HEADER_SIZE - PREAMBLE_SIZE };
 
+static gf_sample_type type_of(const gf_writer *writer)
+{
+    return gf_written_type(writer->options.sample_type, writer->shape.depth);
+}
+
 static bool npy_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
-    static const char *const types[] = {[GF_U8] = "|u1", [GF_U16] = "<u2", [GF_F32] = "<f4"};
     static const char *const last_sides[] = {"", ", 2", ", 3", ", 4"};
     const gf_shape shape = writer->shape;
+    const char *code = gf_npy_code_of(type_of(writer), shape.depth);
 
     char header[HEADER_SIZE] = {'\x93', 'N', 'U', 'M', 'P', 'Y', 1, 0, DICTIONARY_SIZE, 0};
     char *dictionary = header + PREAMBLE_SIZE;
     const int length = snprintf(dictionary, DICTIONARY_SIZE,
-                                "{'descr': '%s', 'fortran_order': False, 'shape': (%d, %d%s), }",
-                                types[shape.depth], shape.height, shape.width,
+                                "{'descr': '%c%s', 'fortran_order': False, 'shape': (%d, %d%s), }",
+                                code[1] == '1' ? '|' : '<', code, shape.height, shape.width,
                                 last_sides[gf_channels(shape.layout) - 1]);
     memset(dictionary + length, ' ', DICTIONARY_SIZE - length);
     header[HEADER_SIZE - 1] = '\n';
@@ -25,8 +31,7 @@ static bool npy_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 
 static bool npy_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err)
 {
-    (void)writer;
-    return gf_append_rows(out, strip, false, err);
+    return gf_append_samples(out, strip, type_of(writer), false, err);
 }
 
 const gf_encoder gf_npy_encoder = {.begin = npy_begin, .strip = npy_strip};

@@ -17,35 +17,34 @@ static uint32_t stored_level(const uint8_t *row, size_t i, int bits)
                         : gf_packed_sample(row, i, bits);
 }
 
-static float stored_float(const uint8_t *row, size_t i, int bits)
-{
-    return bits == 16   ? gf_half_to_float(((const uint16_t *)row)[i])
-           : bits == 32 ? ((const float *)row)[i]
-                        : (float)((const double *)row)[i];
-}
-
 /* Stores samples `to_step` apart, scaled to the depth. */
-GF_INLINE void gather(channel from, int bits, uint8_t *to, int to_step, int count, gf_depth depth)
+GF_INLINE void gather(const gf_tiff_pixels *p, channel from, uint8_t *to, int to_step, int count,
+                      gf_depth depth)
 {
-    const uint32_t max = depth == GF_F32 ? 1 : (1u << bits) - 1;
+    const int bits = p->bits;
+    if (depth == GF_F32) {
+        gf_load_floats((float *)to, to_step, from.row + from.first * (bits / 8), from.step, count,
+                       p->type);
+        return;
+    }
     if (bits == 8 * gf_sample_bytes(depth)) {
         for (int x = 0; x < count; x++)
             gf_store(to, x * to_step, depth, gf_load(from.row, from.first + x * from.step, depth));
         return;
     }
+    const uint32_t max = (1u << bits) - 1;
     for (int x = 0; x < count; x++) {
         const size_t i = from.first + x * from.step;
         gf_store(to, x * to_step, depth,
-                 depth == GF_F32 ? gf_float_bits(stored_float(from.row, i, bits))
-                 : bits == 1     ? (from.row[i / 8] >> (7 - i % 8) & 1) * gf_full_sample(depth)
-                                 : gf_rescale(stored_level(from.row, i, bits), max, depth));
+                 bits == 1 ? (from.row[i / 8] >> (7 - i % 8) & 1) * gf_full_sample(depth)
+                           : gf_rescale(stored_level(from.row, i, bits), max, depth));
     }
 }
 
 static channel channel_at(const gf_tiff_pixels *p, const uint8_t *const *planes, int c, size_t x)
 {
     return p->planar ? (channel){planes[c], x, 1}
-                     : (channel){planes[0], x * p->samples + gf_tiff_sample_of(p, c), p->samples};
+                     : (channel){planes[0], x * p->samples + p->sample_of[c], p->samples};
 }
 
 static void look_up(const gf_tiff_pixels *p, const uint8_t *const *planes, uint8_t *to, int width)
@@ -56,7 +55,7 @@ static void look_up(const gf_tiff_pixels *p, const uint8_t *const *planes, uint8
         memcpy(to + x * channels, p->palette[stored_level(indices.row, x * indices.step, p->bits)],
                3);
     if (channels == 4)
-        gather(channel_at(p, planes, 1, 0), p->bits, to + 3, channels, width, GF_U8);
+        gather(p, channel_at(p, planes, 1, 0), to + 3, channels, width, GF_U8);
 }
 
 GF_INLINE void unpremultiply(uint8_t *row, int channels, int count, gf_depth depth)
@@ -124,15 +123,24 @@ static void lab_to_rgb(const gf_tiff_pixels *p, uint8_t *pixel, gf_depth depth)
     }
 }
 
+static bool is_as_held(const gf_tiff_pixels *p)
+{
+    bool same = !p->planar && p->samples == p->channels && p->type == GF_SAMPLES_AS_HELD &&
+                p->bits == 8 * gf_sample_bytes(p->depth);
+    for (int c = 0; c < p->channels; c++)
+        same &= p->sample_of[c] == c;
+    return same;
+}
+
 GF_INLINE void convert_run(const gf_tiff_pixels *p, const uint8_t *const *planes, int x, int count,
                            uint8_t *to, gf_depth depth)
 {
     const int bytes = gf_sample_bytes(depth), channels = p->channels;
-    if (!p->planar && p->samples == channels && p->bits == 8 * bytes)
+    if (is_as_held(p))
         memcpy(to, planes[0] + (size_t)x * channels * bytes, (size_t)count * channels * bytes);
     else
         for (int c = 0; c < channels; c++)
-            gather(channel_at(p, planes, c, x), p->bits, to + c * bytes, channels, count, depth);
+            gather(p, channel_at(p, planes, c, x), to + c * bytes, channels, count, depth);
 
     if (p->premultiplied)
         unpremultiply(to, channels, count, depth);
@@ -147,6 +155,12 @@ GF_INLINE void convert_run(const gf_tiff_pixels *p, const uint8_t *const *planes
 void gf_tiff_convert_row(const gf_tiff_pixels *p, const uint8_t *const *planes, uint8_t *to,
                          int width)
 {
+    if (p->indices) {
+        const channel indices = channel_at(p, planes, 0, 0);
+        for (int x = 0; x < width; x++)
+            to[x] = stored_level(indices.row, x * indices.step, p->bits);
+        return;
+    }
     if (p->palette) {
         look_up(p, planes, to, width);
         return;

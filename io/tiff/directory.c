@@ -57,8 +57,7 @@ gf_tiff_entry gf_tiff_entry_at(const gf_tiff_structure *from, uint64_t directory
     return e;
 }
 
-/* All zero if there is none. */
-static gf_tiff_entry find(const gf_tiff_structure *from, uint64_t directory, int id)
+gf_tiff_entry gf_tiff_find_entry(const gf_tiff_structure *from, uint64_t directory, int id)
 {
     for (int i = 0, count = gf_tiff_entry_count(from, directory); i < count; i++)
         if (gf_tiff_number_at(from, directory + gf_tiff_entry_offset(from->dialect, i), 2) ==
@@ -70,14 +69,14 @@ static gf_tiff_entry find(const gf_tiff_structure *from, uint64_t directory, int
 bool gf_tiff_has_tag(const gf_span *file, uint64_t directory, int id)
 {
     const gf_tiff_structure from = gf_tiff_structure_of(file);
-    return find(&from, directory, id).id == id;
+    return gf_tiff_find_entry(&from, directory, id).id == id;
 }
 
 void gf_tiff_overwrite_tag(gf_buffer *file, int id, uint8_t value)
 {
     const gf_span bytes = {.size = file->size, .data = file->data};
     const gf_tiff_structure from = gf_tiff_structure_of(&bytes);
-    const gf_tiff_entry e = find(&from, gf_tiff_first_directory(&from), id);
+    const gf_tiff_entry e = gf_tiff_find_entry(&from, gf_tiff_first_directory(&from), id);
     if (e.size > 0)
         gf_store_ordered(file->data + e.offset, gf_tiff_part_size(e.type), from.dialect.big_endian,
                          value);

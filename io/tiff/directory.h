@@ -49,6 +49,9 @@ int gf_tiff_entry_count(const gf_tiff_structure *from, uint64_t directory);
 /* Its size is 0 if it makes no sense. */
 gf_tiff_entry gf_tiff_entry_at(const gf_tiff_structure *from, uint64_t directory, int index);
 
+/* All zero if there is none. */
+gf_tiff_entry gf_tiff_find_entry(const gf_tiff_structure *from, uint64_t directory, int id);
+
 /* Whether the file itself has a tag, which libtiff does not tell of those that it supplies. */
 bool gf_tiff_has_tag(const gf_span *file, uint64_t directory, int id);
 

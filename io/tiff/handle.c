@@ -94,6 +94,18 @@ static bool loses_meaning(const char *warning)
     return strstr(warning, "tag ignored") && mentions(warning, tags);
 }
 
+/* libtiff reports a feature that it lacks in the same way as damage. */
+static const char *diagnose(const char *message)
+{
+    static const char *const lacks[] = {
+        "not supported",  "not implemented", "not configured", "Can not handle", "Cannot handle",
+        "can not handle", "data precision",  "Unsupported",    "unsupported",    NULL,
+    };
+    return mentions(message, lacks) && !strstr(message, "marker")
+               ? "this kind of TIFF cannot be read"
+               : "damaged TIFF";
+}
+
 static void note(gf_tiff *tiff, bool is_error, const char *format, va_list args)
 {
     static const char *const no_memory[] = {"Out of memory", "No space", "to allocate",
@@ -110,7 +122,7 @@ static void note(gf_tiff *tiff, bool is_error, const char *format, va_list args)
     if (starved)
         gf_error_no_memory_in(&tiff->complaint, "libtiff");
     else
-        gf_error_set(&tiff->complaint, "%s: %.*s", tiff->source ? "damaged TIFF" : "libtiff",
+        gf_error_set(&tiff->complaint, "%s: %.*s", tiff->source ? diagnose(cause) : "libtiff",
                      (int)strcspn(cause, ";\n"), cause);
 }
 

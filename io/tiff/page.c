@@ -41,7 +41,9 @@ bool gf_tiff_lay_out(gf_tiff_page *page, const gf_tiff *tiff, gf_error *err)
     const int samples = pixels->planar ? 1 : pixels->samples;
     page->block_stride = GF_DIV_UP(width * samples * pixels->bits, 8);
     page->strip_rows = (int)height;
-    const bool large = gf_row_bytes(shape) * GF_MIN(height, shape.height) > CONCURRENT_BYTES;
+    const size_t stored_row = (size_t)shape.width * samples * pixels->bits / 8;
+    const bool large =
+        GF_MAX(gf_row_bytes(shape), stored_row) * GF_MIN(height, shape.height) > CONCURRENT_BYTES;
     const bool by_row = large && !pixels->rendered && decodes_by_row(page->compression);
     page->concurrent = !large && height * CONCURRENT_BLOCKS <= shape.height &&
                        page->compression != COMPRESSION_OJPEG;
@@ -68,6 +70,9 @@ bool gf_tiff_check_blocks(gf_tiff *tiff, gf_error *err)
         uint64_t size = lib->TIFFGetStrileByteCount(tiff->file, i);
         if (!gf_tiff_check(tiff, true, err))
             return false;
+        if (offset == 0 && size == 0)
+            return gf_fail(err, "sparse TIFF files cannot be read: a %s is missing",
+                           tiled ? "tile" : "strip");
         if (offset == 0 || size == 0)
             return gf_fail(err, "damaged TIFF: a %s is missing", tiled ? "tile" : "strip");
         /* Some writers give a short last strip the size of the others. */
@@ -137,7 +142,7 @@ static bool decode(const gf_tiff_page *page, gf_tiff_cursor *cursor, int channel
     gf_tiff *tiff = &cursor->handles[page->block == GF_TIFF_ROW ? channel : 0];
     if (!prepare(page, tiff, err))
         return false;
-    const int sample = gf_tiff_sample_of(&page->pixels, channel);
+    const int sample = page->pixels.planar ? page->pixels.sample_of[channel] : 0;
     const uint32_t index = page->block == GF_TIFF_TILE
                                ? lib->TIFFComputeTile(tiff->file, x, y, 0, sample)
                                : lib->TIFFComputeStrip(tiff->file, y, sample);

@@ -70,31 +70,63 @@ static bool find_alpha(gf_tiff_pixels *p, const gf_tiff *tiff, gf_error *err)
     if (extra == 1 && !gf_tiff_has_tag(tiff->source, directory, TIFFTAG_EXTRASAMPLES))
         p->alpha_sample = p->colors;
     p->channels = p->colors + (p->alpha_sample > 0);
-    return p->colors > 1 || p->samples <= 2 ||
-           gf_fail(err, "TIFF files of %d bands that are not colours cannot be read", p->samples);
+    for (int c = 0; c < p->channels; c++)
+        p->sample_of[c] = c < p->colors ? c : p->alpha_sample;
+    return true;
+}
+
+/* Whether these are samples that are held as floats. */
+static bool find_type(gf_tiff_pixels *p, int format)
+{
+    static const struct {
+        int format, bits;
+        gf_sample_type type;
+    } types[] = {
+        {SAMPLEFORMAT_INT, 8, GF_SAMPLES_INT8},
+        {SAMPLEFORMAT_INT, 16, GF_SAMPLES_INT16},
+        {SAMPLEFORMAT_INT, 32, GF_SAMPLES_INT32},
+        {SAMPLEFORMAT_INT, 64, GF_SAMPLES_INT64},
+        {SAMPLEFORMAT_UINT, 32, GF_SAMPLES_UINT32},
+        {SAMPLEFORMAT_UINT, 64, GF_SAMPLES_UINT64},
+        {SAMPLEFORMAT_IEEEFP, 16, GF_SAMPLES_FLOAT16},
+        {SAMPLEFORMAT_IEEEFP, 32, GF_SAMPLES_AS_HELD},
+        {SAMPLEFORMAT_IEEEFP, 64, GF_SAMPLES_FLOAT64},
+    };
+    for (int i = 0; i < GF_COUNT(types); i++) {
+        if (types[i].format == format && types[i].bits == p->bits) {
+            p->type = types[i].type;
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool find_depth(gf_tiff_pixels *p, int format, gf_error *err)
 {
-    const bool unsigned_format = format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID;
+    format = format == SAMPLEFORMAT_VOID ? SAMPLEFORMAT_UINT : format;
     const bool indexed = p->photometric == PHOTOMETRIC_PALETTE;
     const bool logarithmic =
         p->photometric == PHOTOMETRIC_LOGLUV || p->photometric == PHOTOMETRIC_LOGL;
     const bool whole_bytes = p->bits == 8 || p->bits == 16;
-    p->floating = format == SAMPLEFORMAT_IEEEFP;
-    p->depth = p->floating ? GF_F32 : p->bits > 8 && !indexed ? GF_U16 : GF_U8;
-    if (p->floating ? p->bits != 16 && p->bits != 32 && p->bits != 64
-                    : !unsigned_format || p->bits < 1 || p->bits > 16)
+    const bool floating = format == SAMPLEFORMAT_IEEEFP, as_float = find_type(p, format);
+    p->depth = as_float ? GF_F32 : p->bits > 8 && !indexed ? GF_U16 : GF_U8;
+    if (!as_float && (format != SAMPLEFORMAT_UINT || p->bits < 1 || p->bits > 16))
         return gf_fail(err, "TIFF files of %d-bit %s samples cannot be read", p->bits,
-                       p->floating                  ? "float"
-                       : unsigned_format            ? "integer"
-                       : format == SAMPLEFORMAT_INT ? "signed"
-                                                    : "complex");
-    if ((p->floating && (indexed || p->colors == 4)) || (logarithmic && !p->floating) ||
-        (p->lab && (p->floating || !whole_bytes)) ||
+                       floating                      ? "float"
+                       : format == SAMPLEFORMAT_UINT ? "integer"
+                       : format == SAMPLEFORMAT_INT  ? "signed"
+                                                     : "complex");
+    if ((as_float && (indexed || p->colors == 4 || p->lab || p->rendered)) ||
+        (logarithmic && !floating) || (p->lab && !whole_bytes) ||
         (p->rendered && (p->bits != 8 || p->samples != 3)))
         return gf_fail(err, "TIFF files of %d-bit samples in this colour space cannot be read",
                        p->bits);
+    /* These integers have no white to be inverted from or divided by, so their values stand. */
+    if (as_float && !floating) {
+        p->premultiplied = false;
+        if (p->photometric == PHOTOMETRIC_MINISWHITE)
+            p->photometric = PHOTOMETRIC_MINISBLACK;
+    }
     return true;
 }
 
@@ -142,4 +174,20 @@ bool gf_tiff_describe_pixels(gf_tiff_pixels *p, const gf_tiff *tiff, gf_error *e
     const bool indexed = p->photometric == PHOTOMETRIC_PALETTE;
     p->layout = gf_layout_of(indexed ? 3 : p->colors, p->channels > p->colors, false);
     return !indexed || read_palette(p, tiff, err);
+}
+
+void gf_tiff_deliver_bands(gf_tiff_pixels *p, const gf_bands *bands)
+{
+    p->layout = gf_bands_layout(bands);
+    p->colors = gf_colors(p->layout);
+    p->channels = bands->delivered_count;
+    for (int c = 0; c < p->channels; c++)
+        p->sample_of[c] = bands->delivered[c];
+    p->premultiplied &= gf_has_alpha(p->layout) && p->sample_of[p->colors] == p->alpha_sample;
+    p->photometric = PHOTOMETRIC_MINISBLACK;
+    p->lab = false;
+    if (p->depth == GF_U8 && p->bits > 8)
+        p->depth = GF_U16;
+    free(p->palette);
+    p->palette = NULL;
 }

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "io/decoder.h"
+#include "io/tiff/bands.h"
 #include "io/tiff/metadata.h"
 #include "io/tiff/page.h"
 
@@ -23,16 +24,24 @@ static bool is_auxiliary(const gf_tiff *tiff)
     return gf_tiff_long(tiff, TIFFTAG_SUBFILETYPE) & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK);
 }
 
+/* Canon's mark follows the header, where other files may have their first pixels. */
+static bool is_cr2(const gf_tiff *tiff)
+{
+    enum { MARK_AT = 8, FIRST_DIRECTORY = 16 };
+    char mark[4];
+    gf_error ignored;
+    return tiff->lib->TIFFCurrentDirOffset(tiff->file) == FIRST_DIRECTORY &&
+           gf_span_read(tiff->source, MARK_AT, mark, sizeof mark, &ignored) &&
+           memcmp(mark, "CR\2", sizeof mark) == 0 &&
+           tiff->lib->TIFFGetStrileOffset(tiff->file, 0) != MARK_AT;
+}
+
 /* These are TIFF files whose first page is only a preview. */
 static bool is_camera_raw(const gf_tiff *tiff)
 {
-    char canon[3];
-    gf_error ignored;
     const uint8_t *version;
     return tiff->lib->TIFFGetField(tiff->file, TIFFTAG_DNGVERSION, &version) ||
-           (is_auxiliary(tiff) && has_subdirectories(tiff)) ||
-           (gf_span_read(tiff->source, 8, canon, sizeof canon, &ignored) &&
-            memcmp(canon, "CR\2", sizeof canon) == 0);
+           (is_auxiliary(tiff) && has_subdirectories(tiff)) || is_cr2(tiff);
 }
 
 /* Counts the pages and notes the wanted one. A link to nonsense inside the file ends them. */
@@ -103,6 +112,11 @@ static const char *misread_by_opencv(const gf_tiff_pixels *pixels)
     const int photometric = pixels->photometric;
     if (pixels->colors == 1 && pixels->samples > 1)
         return "grey with alpha or further channels";
+    if (pixels->samples > pixels->channels && !pixels->rendered)
+        return "further bands";
+    if (pixels->type != GF_SAMPLES_AS_HELD && pixels->type != GF_SAMPLES_FLOAT64 &&
+        pixels->type != GF_SAMPLES_FLOAT16)
+        return "signed or 32-bit integers";
     if (photometric == PHOTOMETRIC_MINISWHITE && pixels->bits > 8)
         return "inverted grey of more than 8 bits";
     if (photometric == PHOTOMETRIC_PALETTE && pixels->bits == 1)
@@ -118,6 +132,21 @@ static const char *misread_by_opencv(const gf_tiff_pixels *pixels)
     return NULL;
 }
 
+static bool offer_palette(gf_reader *reader, const gf_tiff_pixels *pixels, gf_error *err)
+{
+    if (!pixels->palette)
+        return true;
+    if (pixels->bits > 8 || pixels->samples > 1)
+        return !reader->options.indices ||
+               gf_fail(err, "--indices takes a palette of up to 8 bits with no further bands");
+    gf_palette *palette = &reader->info.palette;
+    palette->count = 1 << pixels->bits;
+    for (int i = 0; i < palette->count; i++)
+        for (int c = 0; c < 4; c++)
+            palette->rgba[i][c] = c < 3 ? pixels->palette[i][c] * 257 : UINT16_MAX;
+    return true;
+}
+
 static bool read_header(gf_reader *reader, gf_tiff *tiff, gf_tiff_page *page, gf_error *err)
 {
     if (is_camera_raw(tiff))
@@ -126,6 +155,7 @@ static bool read_header(gf_reader *reader, gf_tiff *tiff, gf_tiff_page *page, gf
         return false;
     gf_tiff_choose_delivery(tiff);
     if (!gf_tiff_describe_pixels(&page->pixels, tiff, err) ||
+        !gf_tiff_choose_bands(reader, page, err) || !offer_palette(reader, &page->pixels, err) ||
         !gf_reader_set_shape(reader, gf_tiff_long(tiff, TIFFTAG_IMAGEWIDTH),
                              gf_tiff_long(tiff, TIFFTAG_IMAGELENGTH), page->pixels.layout,
                              page->pixels.depth, err))
@@ -148,6 +178,7 @@ static bool tiff_open(gf_reader *reader, gf_error *err)
         return false;
 
     reader->info.codec = "libtiff";
+    reader->info.sample_type = page->pixels.type;
     reader->beyond_opencv = misread_by_opencv(&page->pixels);
     reader->concurrent = page->concurrent;
     if (page->concurrent)
@@ -177,6 +208,13 @@ static bool tiff_read(gf_reader *reader, const gf_view *band, gf_error *err)
     return true;
 }
 
+static void tiff_take_indices(gf_reader *reader)
+{
+    tiff_state *s = reader->state;
+    s->page.shape = reader->info.shape;
+    s->page.pixels.indices = true;
+}
+
 static void tiff_close(gf_reader *reader)
 {
     tiff_state *s = reader->state;
@@ -192,5 +230,6 @@ const gf_decoder gf_tiff_decoder = {
     .state_size = sizeof(tiff_state),
     .open = tiff_open,
     .read = tiff_read,
+    .take_indices = tiff_take_indices,
     .close = tiff_close,
 };

@@ -16,6 +16,7 @@ typedef struct strip {
 
 typedef struct tiff_state {
     gf_libtiff lib;
+    gf_sample_type type;
     strip *strips;
     int count;
 } tiff_state;
@@ -25,6 +26,7 @@ static bool tiff_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     (void)out;
     tiff_state *s = writer->state;
     writer->strip_rows = GF_MIN(gf_rows_in(writer->shape, STRIP_BYTES, 1), writer->shape.height);
+    s->type = gf_written_type(writer->options.sample_type, writer->shape.depth);
     s->count = GF_DIV_UP(writer->shape.height, writer->strip_rows);
     s->strips = gf_alloc_zero(s->count * sizeof *s->strips, err);
     return s->strips && gf_libtiff_load(&s->lib, err);
@@ -32,26 +34,47 @@ static bool tiff_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 
 #define SET(tiff, tag, ...) (tiff)->lib->TIFFSetField((tiff)->file, TIFFTAG_##tag, __VA_ARGS__)
 
-static bool set_samples(gf_tiff *tiff, gf_shape shape)
+static int sample_format(gf_sample_type type, gf_depth depth)
+{
+    if (depth != GF_F32 || type == GF_SAMPLES_UINT32 || type == GF_SAMPLES_UINT64)
+        return SAMPLEFORMAT_UINT;
+    return type == GF_SAMPLES_AS_HELD || type == GF_SAMPLES_FLOAT16 ? SAMPLEFORMAT_IEEEFP
+                                                                    : SAMPLEFORMAT_INT;
+}
+
+static bool set_samples(gf_tiff *tiff, gf_shape shape, gf_sample_type type)
 {
     const uint16_t straight = EXTRASAMPLE_UNASSALPHA;
     const bool gray = gf_colors(shape.layout) == 1;
     return SET(tiff, SAMPLESPERPIXEL, gf_channels(shape.layout)) &&
-           SET(tiff, BITSPERSAMPLE, 8 * gf_sample_bytes(shape.depth)) &&
-           SET(tiff, SAMPLEFORMAT,
-               shape.depth == GF_F32 ? SAMPLEFORMAT_IEEEFP : SAMPLEFORMAT_UINT) &&
+           SET(tiff, BITSPERSAMPLE, 8 * gf_stored_bytes(type, shape.depth)) &&
+           SET(tiff, SAMPLEFORMAT, sample_format(type, shape.depth)) &&
            SET(tiff, PHOTOMETRIC, gray ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB) &&
            SET(tiff, PLANARCONFIG, PLANARCONFIG_CONTIG) &&
            (!gf_has_alpha(shape.layout) || SET(tiff, EXTRASAMPLES, 1, &straight));
 }
 
-/* Floats have a predictor too, but many readers lack it. */
-static bool set_compression(gf_tiff *tiff, gf_depth depth, int level)
+static bool set_palette(gf_tiff *tiff, const gf_palette *palette)
 {
+    uint16_t maps[3][GF_PALETTE_MAX] = {{0}};
+    for (int i = 0; i < palette->count; i++)
+        for (int c = 0; c < 3; c++)
+            maps[c][i] = palette->rgba[i][c];
+    return SET(tiff, PHOTOMETRIC, PHOTOMETRIC_PALETTE) &&
+           SET(tiff, COLORMAP, maps[0], maps[1], maps[2]);
+}
+
+/* Many readers lack the predictors for floats and 64 bits, and indices gain nothing from one. */
+static bool set_compression(gf_tiff *tiff, const gf_writer *writer, gf_sample_type type)
+{
+    const int level = writer->options.compression;
+    const gf_depth depth = writer->shape.depth;
     if (level == 0)
         return SET(tiff, COMPRESSION, COMPRESSION_NONE);
+    const bool predicted = sample_format(type, depth) != SAMPLEFORMAT_IEEEFP &&
+                           gf_stored_bytes(type, depth) <= 4 && !writer->options.palette;
     return SET(tiff, COMPRESSION, COMPRESSION_ADOBE_DEFLATE) && SET(tiff, ZIPQUALITY, level) &&
-           (depth == GF_F32 || SET(tiff, PREDICTOR, PREDICTOR_HORIZONTAL));
+           (!predicted || SET(tiff, PREDICTOR, PREDICTOR_HORIZONTAL));
 }
 
 /* Starts a file of `height` rows, whose bytes from `kept_from` on go to the end of `out`. */
@@ -65,17 +88,19 @@ static bool start_file(gf_tiff *tiff, const gf_writer *writer, const char *mode,
         return false;
     const bool set = SET(tiff, IMAGEWIDTH, writer->shape.width) && SET(tiff, IMAGELENGTH, height) &&
                      SET(tiff, ROWSPERSTRIP, writer->strip_rows) &&
-                     set_samples(tiff, writer->shape) &&
-                     set_compression(tiff, writer->shape.depth, writer->options.compression);
+                     set_samples(tiff, writer->shape, s->type) &&
+                     (!writer->options.palette || set_palette(tiff, writer->options.palette)) &&
+                     set_compression(tiff, writer, s->type);
     return gf_tiff_check(tiff, set, err);
 }
 
 static bool compress(gf_writer *writer, const gf_view *view, gf_buffer *out, gf_error *err)
 {
+    const tiff_state *s = writer->state;
     gf_buffer rows = gf_stash_take(&writer->scratch);
     gf_tiff tiff = {0};
     const bool ok =
-        gf_append_rows(&rows, view, GF_HOST_IS_BIG, err) &&
+        gf_append_samples(&rows, view, s->type, GF_HOST_IS_BIG, err) &&
         start_file(&tiff, writer, "w", view->bottom - view->top, GF_TIFF_HEADER_SIZE, out, err) &&
         gf_tiff_check(&tiff,
                       tiff.lib->TIFFWriteEncodedStrip(tiff.file, 0, rows.data, rows.size) > 0, err);

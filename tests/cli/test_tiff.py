@@ -48,7 +48,8 @@ def test_every_depth_and_arrangement_gives_its_samples(gf, rng):
         tags = {m.EXTRA_SAMPLES: [2]} if channels % 2 == 0 else {}
         page = tiff_page(samples, photometric, bits, tiled and (32, 16), 3, planar, tags)
         file = tiff(page, order="<>"[swapped], big=big, deflate=deflate)
-        assert_array_equal(gf.decode(file, "--threads", 3), expected.squeeze(), f"turn {turn}")
+        actual = gf.decode(file, "--threads", 3)
+        assert_array_equal(actual, expected.astype(actual.dtype).squeeze(), f"turn {turn}")
 
 
 @pytest.mark.parametrize("tile", [None, (32, 16)])
@@ -74,6 +75,7 @@ def test_palettes(gf, rng, bits, scale):
         indices, PALETTE, bits, tags={m.COLOR_MAP: colors.T.ravel().astype(int) * scale}
     )
     assert_array_equal(gf.decode(tiff(page)), colors[indices[..., 0]])
+    assert_array_equal(gf.decode(tiff(page), "--indices"), indices[..., 0])
 
 
 def test_only_marked_or_untagged_extra_samples_are_alpha(gf, rng):
@@ -82,7 +84,9 @@ def test_only_marked_or_untagged_extra_samples_are_alpha(gf, rng):
         tags = {m.EXTRA_SAMPLES: marks} if marks else {}
         for planar in [False, True]:
             page = tiff_page(samples[..., :count], RGB, planar=planar, tags=tags)
-            assert_array_equal(gf.decode(tiff(page)), samples[..., kept])
+            done = gf.run("convert", "-", "out.npy", input=tiff(page))
+            assert (b"bands were read" in done.stderr) == (len(kept) < count)
+            assert_array_equal(gf.load("out.npy"), samples[..., kept])
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -163,9 +167,10 @@ def test_pages_are_frames_but_previews_are_not(gf, rng):
 @pytest.mark.parametrize(
     ("dtype", "count", "photometric", "tags", "words"),
     [
-        (np.int16, 1, GREY, {}, "16-bit signed"),
-        (np.uint32, 1, GREY, {}, "32-bit integer"),
-        (np.uint8, 6, GREY, {m.EXTRA_SAMPLES: [0] * 5}, "6 bands"),
+        (np.int16, 1, GREY, {m.BITS: [12]}, "12-bit signed"),
+        (np.uint32, 1, GREY, {m.BITS: [24]}, "24-bit integer"),
+        (np.uint32, 1, GREY, {m.SAMPLE_FORMAT: [5]}, "complex"),
+        (np.int8, 4, CMYK, {}, "in this colour space"),
         (np.uint8, 1, GREY, {m.COMPRESSION: [34712]}, "compression 34712"),
         (np.uint8, 1, GREY, {m.COMPRESSION: [8], 317: [2, 2]}, "Predictor"),
         (np.uint8, 1, 32803, {}, "interpretation 32803"),
@@ -175,6 +180,27 @@ def test_pages_are_frames_but_previews_are_not(gf, rng):
 def test_what_cannot_be_read_is_named(gf, dtype, count, photometric, tags, words):
     page = tiff_page(np.zeros((2, 2, count), dtype), photometric, tags=tags)
     assert words in gf.refuses(tiff(page))
+
+
+def test_first_pixels_that_spell_canons_mark_are_pixels(gf):
+    entries = {m.WIDTH: 8, m.HEIGHT: 1, m.BITS: 8, m.PHOTOMETRIC: GREY, 273: 8, 279: 8}
+
+    def file(changes):
+        tags = b"".join(struct.pack("<HHII", t, 4, 1, v) for t, v in (entries | changes).items())
+        return b"II*\0\x10\0\0\0CR\2\0abcd\6\0" + tags + bytes(20)
+
+    assert gf.decode(file({})).tobytes() == b"CR\2\0abcd"
+    assert "Camera raw" in gf.refuses(file({273: 96}))
+
+
+def test_what_libtiff_lacks_is_not_called_damage(gf):
+    nibbles = tiff_page(np.zeros((2, 2, 1), np.uint8), GREY, 4, tags={317: [2]})
+    assert "kind of TIFF cannot be read" in gf.refuses(tiff(nibbles, deflate=True))
+    sparse = tiff(tiff_page(np.zeros((1, 9, 1), np.uint8), GREY))
+    for tag in [273, 279]:
+        at = sparse.index(struct.pack("<HHI", tag, 4, 1)) + 8
+        sparse = sparse[:at] + bytes(4) + sparse[at + 4 :]
+    assert "sparse TIFF" in gf.refuses(sparse)
 
 
 def test_damage_in_a_deflated_strip_never_gives_other_pixels(gf, rng):
