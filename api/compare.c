@@ -74,6 +74,7 @@ static bool compare(gf_session *session, const gf_image *a, const gf_image *b,
                                 .options = &rules,
                                 .reading = gf_session_reading(session),
                                 .picture = options->picture,
+                                .overwrite = true,
                                 .writing = gf_session_writing(session),
                                 .open_device = session->device};
     const bool ok = parse_rules(options->rules ? options->rules : "", &words, &rules, err) &&

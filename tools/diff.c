@@ -96,6 +96,7 @@ static bool configure(const invocation *call, int threads, gf_compare_options *o
                             .options = options,
                             .reading = files.reading,
                             .picture = call->count == 3 ? call->arguments[2] : NULL,
+                            .overwrite = call->groups[OVERWRITING].values[OPT_OVERWRITE].given,
                             .format = files.format,
                             .writing = files.writing,
                             .device = files.device};
@@ -133,10 +134,11 @@ const command diff_command = {
     .summary = "Compare two images",
     .details = "Layout, depth and colour under zero alpha do not count; alpha and size do. If they "
                "differ, the status is 1, and DIFF_IMAGE shows where, in red. If they pass, a diff "
-               "image left there by an earlier run is removed.",
+               "image left there by an earlier run is removed. Any other file of that name is "
+               "refused without --overwrite.",
     .example = "diff before.png after.png diff.png --metric screen",
     .groups = 1 << COMPARING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING |
-              1 << HEADERLESS | 1 << WRITING,
+              1 << HEADERLESS | 1 << WRITING | 1 << OVERWRITING,
     .fewest = 2,
     .most = 3,
     .run = diff,

@@ -15,6 +15,7 @@ typedef struct gf_compare_job {
     /* NULL for no picture. It is written if the pair fails, and is as large as the larger sides of
      * the two. If the pair passes, a picture that an earlier comparison left there is removed. */
     const char *picture;
+    bool overwrite;     /* it may replace a file that no comparison wrote */
     const char *format; /* NULL for that of the picture's extension */
     gf_write_options writing;
     const char *thumbnail; /* NULL, or a small PNG to write along with the picture */

@@ -27,13 +27,52 @@ static signature signature_for(gf_shape shape)
     return s;
 }
 
+/* Only a regular file is replaced. Anything else is written to, or fails then. */
+static bool has_content(const char *path)
+{
+    struct stat file;
+    return !gf_is_standard(path) && stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
+           file.st_size > 0;
+}
+
+/* False only for want of memory: a file that cannot be read is not signed. */
+static bool find_signature(const char *path, bool *found, gf_error *err)
+{
+    const gf_read_options options = {.max_pixels = INT64_MAX, .threads = 1, .header_only = true};
+    gf_error cause = {0};
+    gf_reader *reader = gf_reader_open(path, &options, &cause);
+    *found = false;
+    if (!reader) {
+        if (cause.kind == GF_NO_MEMORY)
+            *err = cause;
+        return cause.kind != GF_NO_MEMORY;
+    }
+    const gf_buffer *xmp = &gf_reader_info(reader)->metadata.xmp;
+    const signature s = signature_for(gf_reader_info(reader)->shape);
+    *found = xmp->size == strlen(s.xmp) && memcmp(xmp->data, s.xmp, xmp->size) == 0;
+    gf_reader_close(reader);
+    return true;
+}
+
+static bool can_be_signed(const gf_format *format)
+{
+    return gf_keeps_metadata(format, &(gf_write_options){0});
+}
+
 bool gf_check_picture(const gf_compare_job *job, gf_error *err)
 {
     const char *inputs[] = {job->a, job->b, job->options->mask};
     for (int i = 0; i < GF_COUNT(inputs); i++)
         if (gf_same_file(inputs[i], job->picture))
             return gf_fail(err, "%s: the diff image would replace an input", job->picture);
-    return gf_output_format(job->picture, job->format, err) != NULL;
+    const gf_format *format = gf_output_format(job->picture, job->format, err);
+    if (!format || job->overwrite || !can_be_signed(format) || !has_content(job->picture))
+        return format != NULL;
+    bool ours;
+    return find_signature(job->picture, &ours, err) &&
+           (ours ||
+            gf_fail(err, "%s: it is not a diff image of gpufilter's; --overwrite replaces it",
+                    job->picture));
 }
 
 static bool encode(gf_context *context, const gf_compare_job *job, gf_plan *plan, gf_times *times,
@@ -44,8 +83,11 @@ static bool encode(gf_context *context, const gf_compare_job *job, gf_plan *plan
         return false;
     signature s = signature_for(plan->shape);
     gf_write_options options = job->writing;
-    if (gf_keeps_metadata(format, &options))
+    if (can_be_signed(format)) {
+        /* Without its signature, the next run would refuse the file. OpenCV writes no XMP. */
+        options.strip = options.opencv = false;
         options.metadata.xmp = (gf_buffer){.data = (uint8_t *)s.xmp, .size = strlen(s.xmp)};
+    }
     return gf_save_plan(context, plan, (gf_source){0}, job->picture, format, &options, times, err);
 }
 
@@ -75,26 +117,13 @@ bool gf_write_picture(gf_context *context, const gf_compare_job *job, const gf_p
     return ok && (!job->thumbnail || add_thumbnail(context, &args, result, job->thumbnail, err));
 }
 
-static bool is_ours(const char *path)
-{
-    struct stat file;
-    if (gf_is_standard(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
-        return false;
-    const gf_read_options options = {.max_pixels = INT64_MAX, .threads = 1};
-    gf_reader *reader = gf_reader_open(path, &options, &(gf_error){0});
-    if (!reader)
-        return false;
-    const gf_buffer *xmp = &gf_reader_info(reader)->metadata.xmp;
-    const signature s = signature_for(gf_reader_info(reader)->shape);
-    const bool ours = xmp->size == strlen(s.xmp) && memcmp(xmp->data, s.xmp, xmp->size) == 0;
-    gf_reader_close(reader);
-    return ours;
-}
-
 /* A link was followed in writing, so it is what the link leads to that is ours. */
 bool gf_remove_picture(const char *path, gf_error *err)
 {
-    if (!is_ours(path))
+    bool ours = false;
+    if (has_content(path) && !find_signature(path, &ours, err))
+        return false;
+    if (!ours)
         return true;
     char *target = realpath(path, NULL);
     const bool ok = (target && unlink(target) == 0) || errno == ENOENT ||

@@ -4,7 +4,10 @@
 
 #include "engine/compare/pair.h"
 
-/* Before any work, refuses an unknown format, and a picture that would replace an input. */
+/*
+ * Before any work, refuses an unknown format, and a picture that would replace an input. Unless the
+ * job may overwrite, it also refuses to replace an unsigned file, where the format can be signed.
+ */
 bool gf_check_picture(const gf_compare_job *job, gf_error *err);
 
 bool gf_write_picture(gf_context *context, const gf_compare_job *job, const gf_pair *pair,

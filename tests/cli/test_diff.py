@@ -7,7 +7,7 @@ import os
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, PngImagePlugin
 from support import DTYPES, full, noise
 
 RED, AMBER, MAGENTA = [255, 0, 0], [255, 200, 0], [200, 0, 200]
@@ -254,10 +254,46 @@ def test_a_pass_removes_only_our_picture(gf, name):
     for make in [lambda: None, lambda: Image.fromarray(a).save(path), lambda: path.write_text("x")]:
         make()
         before = path.read_bytes()
-        assert report(gf, a, a, name)["same"] and path.read_bytes() == before
+        assert report(gf, a, a, name, "--overwrite")["same"] and path.read_bytes() == before
     path.unlink()
     os.mkfifo(path)
     assert report(gf, a, a, name)["same"] and path.exists()
+
+
+@pytest.mark.parametrize("name", ["c.png", "c.jpg", "c.tif", "c.webp"])
+def test_another_s_file_is_replaced_only_with_overwrite(gf, name):
+    a, b = dotted()
+    path = gf.dir / name
+    Image.fromarray(a).save(path)
+    before = path.read_bytes()
+    for second in gf.save("b.npy", b), gf.save("a.npy", a), "unread.png":
+        message = gf.fails("diff", "a.npy", second, name)
+        assert name in message and "--overwrite" in message and path.read_bytes() == before
+    report(gf, a, b, name, "--overwrite")
+    assert path.read_bytes() != before
+    path.write_bytes(b"")
+    for options in [], ["--strip"], ["--codec=opencv"], []:
+        assert not report(gf, a, b, name, *options)["same"]
+    assert report(gf, a, a, name)["same"] and not path.exists()
+
+
+def test_a_format_that_cannot_be_signed_is_replaced(gf):
+    (gf.dir / "diff.ppm").write_text("anything")
+    report(gf, *dotted(), "diff.ppm")
+    assert picture(gf, "diff.ppm")[20, 10].tolist() == RED
+
+
+def test_the_signature_of_earlier_releases_is_known(gf):
+    info = PngImagePlugin.PngInfo()
+    info.add_itxt(
+        "XML:com.adobe.xmp",
+        '<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        '<rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/"'
+        ' xmp:CreatorTool="gpufilter diff" xmp:Label="3x2"/></rdf:RDF></x:xmpmeta>',
+    )
+    Image.fromarray(white(2, 3)).save(gf.dir / "diff.png", pnginfo=info)
+    assert not report(gf, *dotted(), "diff.png")["same"] and picture(gf).shape == (40, 50, 3)
 
 
 def test_pipes(gf):
