@@ -97,9 +97,29 @@ static int conclude(const invocation *call, const gf_suite *suite, gf_error *err
     *err = refusal;
     if (suite->updating)
         return r.updated ? EXIT_DONE : EXIT_ERROR;
-    return suite->verdicts[GF_UNJUDGED] > 0          ? EXIT_ERROR
-           : suite->verdicts[GF_SAME] < suite->count ? EXIT_DIFFERENT
-                                                     : EXIT_DONE;
+    return suite->verdicts[GF_UNJUDGED] > 0 ? EXIT_ERROR
+           : gf_count_failed(suite) > 0     ? EXIT_DIFFERENT
+                                            : EXIT_DONE;
+}
+
+/* `--junit *.png`, or a forgotten FILE before a glob, must not cost a baseline. */
+static bool check_junit(const char *junit, const char *config, gf_error *err)
+{
+    struct stat file;
+    if (!junit || gf_is_standard(junit) || stat(junit, &file) != 0 || !S_ISREG(file.st_mode))
+        return true;
+    if (gf_same_file(config, junit))
+        return gf_fail(err, "%s: --junit would replace the settings", junit);
+    return !gf_image_format(junit) || gf_fail(err, "%s: --junit would replace an image", junit);
+}
+
+static bool check_options(const gf_value *values, gf_error *err)
+{
+    if (values[OPT_PRUNE].given && !values[OPT_UPDATE].given)
+        return gf_fail(err, "--prune needs --update");
+    if (values[OPT_PRUNE].given && values[OPT_ALLOW_MISSING].given)
+        return gf_fail(err, "--prune would remove the baselines that --allow-missing passes over");
+    return check_junit(values[OPT_JUNIT].text, values[OPT_CONFIG].text, err);
 }
 
 static int run_regress(invocation *call, gf_error *err)
@@ -107,6 +127,8 @@ static int run_regress(invocation *call, gf_error *err)
     keep_freed_memory();
     const gf_options *options = &call->groups[REGRESSING];
     const gf_value *values = options->values;
+    if (!check_options(values, err))
+        return EXIT_ERROR;
     const char *include[GF_MAX_REPEATS + 1], *exclude[GF_MAX_REPEATS + 1];
     gf_options_list(options, OPT_SUITE_INCLUDE, include);
     gf_options_list(options, OPT_SUITE_EXCLUDE, exclude);
@@ -119,6 +141,8 @@ static int run_regress(invocation *call, gf_error *err)
         .settings = settings,
         .report = values[OPT_REPORT].text,
         .updating = values[OPT_UPDATE].given,
+        .skip_missing = values[OPT_ALLOW_MISSING].given ||
+                        (values[OPT_UPDATE].given && !values[OPT_PRUNE].given),
     };
     const int status =
         settings && judge(call, &suite, err) ? conclude(call, &suite, err) : EXIT_ERROR;
@@ -134,7 +158,7 @@ const command regress_command = {
     .summary = "Compare two directories of images",
     .details = "Compares images that have the same path in both trees, as diff does. The status is "
                "1 if any is changed, added or missing, and 2 if any cannot be read or there are "
-               "none.",
+               "none. --update removes no baseline without --prune.",
     .example = "regress baseline actual --report report",
     .groups = 1 << REGRESSING | 1 << COMPARING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING |
               1 << READING,

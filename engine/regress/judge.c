@@ -83,7 +83,8 @@ static bool judge(const state *s, gf_case *c, gf_error *err)
         return judge_pair(s, c, paths, err);
     const gf_side side = c->present[GF_ACTUAL] ? GF_ACTUAL : GF_BASELINE;
     c->verdict = side == GF_ACTUAL ? GF_ADDED : GF_MISSING;
-    return gf_check_image(paths[side].text, &suite->reading, &c->shapes[side], err);
+    return gf_case_skipped(suite, c) ||
+           gf_check_image(paths[side].text, &suite->reading, &c->shapes[side], err);
 }
 
 static bool judge_item(void *arg, int item, int seat, gf_error *err)
@@ -96,7 +97,7 @@ static bool judge_item(void *arg, int item, int seat, gf_error *err)
         return true;
     if (!judge(s, c, &cause))
         return gf_case_fail(c, &cause, err);
-    return c->verdict == GF_SAME || !s->suite->report ||
+    return !gf_case_failed(s->suite, c) || !s->suite->report ||
            gf_gallery_add(s->context, s->suite, c, err);
 }
 

@@ -131,6 +131,7 @@ static bool is_wanted(gf_suite *suite, const gf_case *c)
     if (!is_image(suite, c))
         return false;
     suite->related |= c->present[GF_BASELINE] && c->present[GF_ACTUAL];
+    suite->has_actual |= c->present[GF_ACTUAL];
     return gf_globs_select(suite->include, NULL, c->path);
 }
 
@@ -160,6 +161,9 @@ bool gf_suite_pair(gf_suite *suite, gf_error *err)
     if (!walked)
         return false;
     match(suite);
+    /* A run that made no images at all is not a partial one. An update says so itself. */
+    if (suite->count > 0 && suite->skip_missing && !suite->has_actual && !suite->updating)
+        return gf_fail(err, "no images in %s", suite->trees[GF_ACTUAL]);
     const bool narrowed = *suite->include || *suite->exclude;
     return suite->count > 0 ||
            gf_fail(err, "no images in %s or %s%s", suite->trees[GF_BASELINE],

@@ -22,7 +22,7 @@ typedef struct gf_case {
     char *path; /* relative to the trees */
     bool present[GF_SIDES];
     gf_verdict verdict;
-    gf_shape shapes[GF_SIDES]; /* upright; of the sides that are present, unless it is unjudged */
+    gf_shape shapes[GF_SIDES]; /* upright; of the sides that were read */
     gf_comparison *comparison; /* NULL unless it is the same or changed */
     char *error;               /* NULL unless it is unjudged */
     bool repairable;           /* the error is a damaged baseline, and the actual image is sound */
@@ -43,15 +43,38 @@ typedef struct gf_suite {
     gf_choice device;
     const char *report; /* NULL, or the directory that gets pictures of what fails */
     bool updating;      /* then the baseline's directory need not exist yet */
+    bool skip_missing;  /* a baseline without an actual image is not read, failed or removed */
 
     /* The rest starts as zero, and is filled in. */
     gf_case *cases; /* by path */
     int count, verdicts[GF_VERDICTS];
     gf_path inner[GF_SIDES]; /* where a tree lies strictly inside the other; or else empty */
     bool related;            /* the trees have an image in common, be it included or not */
+    bool has_actual;         /* the actual tree has an image, be it included or not */
     gf_buffer drafts; /* those left in the baseline by a killed update; a NUL ends each path */
     char device_name[128];
 } gf_suite;
+
+GF_INLINE bool gf_case_skipped(const gf_suite *suite, const gf_case *c)
+{
+    return suite->skip_missing && c->verdict == GF_MISSING;
+}
+
+/* Whether it is changed, added, unjudged, or missing and not skipped. */
+GF_INLINE bool gf_case_failed(const gf_suite *suite, const gf_case *c)
+{
+    return c->verdict != GF_SAME && !gf_case_skipped(suite, c);
+}
+
+GF_INLINE int gf_count_skipped(const gf_suite *suite)
+{
+    return suite->skip_missing ? suite->verdicts[GF_MISSING] : 0;
+}
+
+GF_INLINE int gf_count_failed(const gf_suite *suite)
+{
+    return suite->count - suite->verdicts[GF_SAME] - gf_count_skipped(suite);
+}
 
 /* Finds the cases, and fails if there are none. Free the suite even after an error. */
 bool gf_suite_pair(gf_suite *suite, gf_error *err);
@@ -61,8 +84,9 @@ void gf_suite_free(gf_suite *suite);
 bool gf_suite_judge(gf_context *context, gf_suite *suite, gf_error *err);
 
 /*
- * Makes the baseline pass, by copying and removing files. Every copy is complete before the first
- * file is touched. It refuses if a case is unjudged beyond repair, or if the trees are unrelated.
+ * Makes the failed cases pass, by copying and removing files. Every copy is complete before the
+ * first file is touched. It refuses if a case is unjudged beyond repair, if there are no actual
+ * images, or if files would be removed and the trees are unrelated.
  */
 bool gf_suite_update(const gf_suite *suite, gf_error *err);
 

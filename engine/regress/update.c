@@ -17,11 +17,19 @@ static bool check_cases(const gf_suite *suite, gf_error *err)
     for (const gf_case *c = suite->cases; c < suite->cases + suite->count; c++)
         if (c->error && !c->repairable)
             return gf_fail(err, "%s could not be compared", c->path);
+    if (suite->skip_missing)
+        return suite->has_actual || gf_fail(err, "%s has none of the images in %s, nor any other",
+                                            suite->trees[GF_ACTUAL], suite->trees[GF_BASELINE]);
     if (suite->verdicts[GF_MISSING] > 0 && !suite->related)
         return gf_fail(err,
                        "%s has none of the images in %s; if they are all to go, remove them first",
                        suite->trees[GF_ACTUAL], suite->trees[GF_BASELINE]);
     return true;
+}
+
+static bool is_pruned(const gf_suite *suite, const gf_case *c)
+{
+    return c->verdict == GF_MISSING && !suite->skip_missing;
 }
 
 static const char *target_of(const gf_suite *suite, const char *name, gf_path *path)
@@ -76,7 +84,7 @@ static bool prepare(const gf_suite *suite, char **drafts, gf_error *err)
     for (int i = 0; i < suite->count; i++) {
         const gf_case *c = &suite->cases[i];
         gf_path path;
-        if (c->verdict == GF_MISSING && access(directory_of(suite, c, &path), W_OK) != 0)
+        if (is_pruned(suite, c) && access(directory_of(suite, c, &path), W_OK) != 0)
             return gf_fail_errno(err, path.text);
         if (c->verdict != GF_MISSING && c->verdict != GF_SAME &&
             !draft_copy(suite, c, &drafts[i], err))
@@ -90,8 +98,7 @@ static bool commit(const gf_suite *suite, char **drafts, gf_error *err)
 {
     gf_path path;
     for (const gf_case *c = suite->cases; c < suite->cases + suite->count; c++)
-        if (c->verdict == GF_MISSING && unlink(target_of(suite, c->path, &path)) != 0 &&
-            errno != ENOENT)
+        if (is_pruned(suite, c) && unlink(target_of(suite, c->path, &path)) != 0 && errno != ENOENT)
             return gf_fail_errno(err, path.text);
     for (int i = 0; i < suite->count; i++) {
         if (drafts[i] && rename(drafts[i], target_of(suite, suite->cases[i].path, &path)) != 0)
@@ -122,7 +129,7 @@ static void tidy(const gf_suite *suite)
         at += strlen(name) + 1;
     }
     for (const gf_case *c = suite->cases; c < suite->cases + suite->count; c++)
-        if (c->verdict == GF_MISSING)
+        if (is_pruned(suite, c))
             remove_if_emptied(suite, c);
 }
 

@@ -174,6 +174,19 @@ def test_names_stay_text_and_can_be_accepted(gf, page):
     page.wait_for("document.getElementById('path').textContent.startsWith('#hash')")
 
 
+def test_a_missing_image_is_accepted_by_pruning_it_alone(gf, page):
+    mixed(gf)
+    pair(gf, "old/other.png", canvas(), None)
+    page.open(report(gf)[0], "#old%2Fmissing.png")
+    script = 'gpufilter() { "$0" "$@"; }; ' + page.value("acceptCommand(state.image)")
+    subprocess.run(["sh", "-ec", script, PROGRAM], cwd=gf.dir, check=True)
+    assert [p.name for p in (gf.dir / "base/old").iterdir()] == ["other.png"]
+
+    page.open(report(gf, "--allow-missing")[0], "#old%2Fother.png")
+    assert page.each("#verdict") == ["2 of 3 images failed"]
+    assert page.value("acceptCommand(state.image)") is None
+
+
 def test_2000_failures_cost_no_more_than_a_screenful(gf, page):
     pair(gf, "0.png", canvas(), canvas((1, 1)))
     path, images = report(gf)

@@ -15,31 +15,36 @@ static void write_complaint(FILE *file, const gf_case *c)
     fprintf(file, "</%s>\n", tag);
 }
 
-static void write_case(FILE *file, const gf_case *c, bool passes)
+static void write_case(FILE *file, const results *r, const gf_case *c)
 {
+    const bool skipped = gf_case_skipped(r->suite, c);
+    const bool passes = !skipped && (r->updated || c->verdict == GF_SAME);
     fputs("    <testcase classname=\"regress\" name=\"", file);
     print_xml(file, c->path);
     fputs(passes ? "\"/>\n" : "\">\n", file);
-    if (!passes) {
+    if (passes)
+        return;
+    if (skipped)
+        fprintf(file, "      <skipped message=\"missing: %s\"/>\n", describe_case(c).text);
+    else
         write_complaint(file, c);
-        fputs("    </testcase>\n", file);
-    }
+    fputs("    </testcase>\n", file);
 }
 
 void write_junit(FILE *file, const results *r)
 {
     const gf_suite *suite = r->suite;
     const int errors = r->updated ? 0 : suite->verdicts[GF_UNJUDGED];
-    const int failures = r->updated ? 0 : suite->count - suite->verdicts[GF_SAME] - errors;
+    const int failures = r->updated ? 0 : gf_count_failed(suite) - errors;
     char counts[80];
     snprintf(counts, sizeof counts, "tests=\"%d\" failures=\"%d\" errors=\"%d\"", suite->count,
              failures, errors);
     fprintf(file,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<testsuites %s>\n"
-            "  <testsuite name=\"gpufilter regress\" %s skipped=\"0\">\n",
-            counts, counts);
+            "  <testsuite name=\"gpufilter regress\" %s skipped=\"%d\">\n",
+            counts, counts, gf_count_skipped(suite));
     for (const gf_case *c = suite->cases; c < suite->cases + suite->count; c++)
-        write_case(file, c, r->updated || c->verdict == GF_SAME);
+        write_case(file, r, c);
     fputs("  </testsuite>\n</testsuites>\n", file);
 }

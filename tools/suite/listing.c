@@ -51,6 +51,8 @@ sentence describe_case(const gf_case *c)
         add(&s, "%s", c->error);
     else if (c->comparison)
         add_comparison(&s, c->comparison);
+    else if (shape->width == 0) /* it was skipped, and so not read */
+        add(&s, "there is no actual image");
     else
         add(&s, "%dx%d, with no %s", shape->width, shape->height,
             c->verdict == GF_ADDED ? "baseline" : "actual image");
@@ -60,22 +62,26 @@ sentence describe_case(const gf_case *c)
 sentence describe_results(const results *r)
 {
     const gf_suite *suite = r->suite;
-    const int failures = suite->count - suite->verdicts[GF_SAME];
+    const int failures = gf_count_failed(suite), skipped = gf_count_skipped(suite);
+    const int total = suite->count - skipped;
     sentence s = {""};
     if (failures > 0)
         add(&s, "%d of ", failures);
-    add(&s, "%d image%s %s", suite->count, suite->count == 1 ? "" : "s",
+    add(&s, "%d image%s %s", total, total == 1 ? "" : "s",
         failures == 0 ? "passed"
         : r->updated  ? "accepted"
                       : "failed");
     const char *separator = ":";
     for (gf_verdict v = GF_CHANGED; v < GF_VERDICTS; v++) {
-        if (suite->verdicts[v] > 0) {
+        if (suite->verdicts[v] > 0 && !(v == GF_MISSING && skipped)) {
             add(&s, "%s %d %s%s", separator, suite->verdicts[v], verdict_names[v],
                 v == GF_UNJUDGED && suite->verdicts[v] > 1 ? "s" : "");
             separator = ",";
         }
     }
+    if (skipped > 0)
+        add(&s, "; %d missing, %s", skipped,
+            suite->updating ? "kept without --prune" : "not compared");
     return s;
 }
 
@@ -84,7 +90,7 @@ void write_listing(FILE *file, const results *r)
     static const char *const deeds[GF_VERDICTS] = {NULL, "updated", "added", "removed", "updated"};
     const gf_suite *suite = r->suite;
     for (const gf_case *c = suite->cases; c < suite->cases + suite->count; c++) {
-        if (c->verdict == GF_SAME || (c->error && !r->updated))
+        if (!gf_case_failed(suite, c) || (c->error && !r->updated))
             continue;
         fprintf(file, "%-8s ", (r->updated ? deeds : verdict_names)[c->verdict]);
         print_plain(file, c->path);
@@ -98,12 +104,14 @@ void write_listing(FILE *file, const results *r)
         fprintf(file, "%s\n", describe_results(r).text);
 }
 
-static void print_case_json(const gf_case *c)
+static void print_case_json(const gf_suite *suite, const gf_case *c)
 {
     fputs("{\"path\": ", stdout);
     print_json(c->path);
     printf(", \"status\": \"%s\", \"error\": ", verdict_names[c->verdict]);
     print_json(c->error);
+    if (gf_case_skipped(suite, c))
+        fputs(", \"skipped\": true", stdout);
     if (c->comparison) {
         fputs(", ", stdout);
         print_comparison(c->comparison);
@@ -115,14 +123,13 @@ void print_results_json(const results *r)
 {
     const gf_suite *suite = r->suite;
     printf("{\"same\": %s, \"updated\": %s, \"counts\": {",
-           suite->verdicts[GF_SAME] == suite->count ? "true" : "false",
-           r->updated ? "true" : "false");
+           gf_count_failed(suite) == 0 ? "true" : "false", r->updated ? "true" : "false");
     for (gf_verdict v = 0; v < GF_VERDICTS; v++)
         printf("%s\"%s\": %d", v ? ", " : "", verdict_names[v], suite->verdicts[v]);
     fputs("}, \"images\": [", stdout);
     for (int i = 0; i < suite->count; i++) {
         fputs(i ? ",\n" : "\n", stdout);
-        print_case_json(&suite->cases[i]);
+        print_case_json(suite, &suite->cases[i]);
     }
     puts("\n]}");
 }

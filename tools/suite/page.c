@@ -9,9 +9,9 @@
 
 extern const char page_html[], page_css[], page_js[];
 
-static bool has_pictures(const gf_case *c)
+static bool has_pictures(const gf_suite *suite, const gf_case *c)
 {
-    return c->verdict != GF_SAME && !c->error;
+    return gf_case_failed(suite, c) && !c->error;
 }
 
 static void write_picture(FILE *file, const gf_case *c, const char *role, gf_shape shape)
@@ -32,7 +32,7 @@ static void write_pictures(FILE *file, const gf_case *c)
         write_picture(file, c, "diff", gf_case_extent(c));
 }
 
-static void write_case(FILE *file, const gf_case *c)
+static void write_case(FILE *file, const gf_suite *suite, const gf_case *c)
 {
     fputs("{\"path\":", file);
     print_script_string(file, c->path);
@@ -42,8 +42,10 @@ static void write_case(FILE *file, const gf_case *c)
         fprintf(file, ",\"diff_pixels\":%" PRId64, c->comparison->diff_pixels);
         write_regions(file, c->comparison);
     }
+    if (gf_case_skipped(suite, c))
+        fputs(",\"skipped\":true", file);
     fputs(",\"pictures\":{", file);
-    if (has_pictures(c))
+    if (has_pictures(suite, c))
         write_pictures(file, c);
     fputs("}}", file);
 }
@@ -59,12 +61,12 @@ static void write_data(FILE *file, const results *r)
     fputs(",\"images\":[", file);
     for (int i = 0; i < suite->count; i++) {
         fputs(i ? ",\n" : "\n", file);
-        write_case(file, &suite->cases[i]);
+        write_case(file, suite, &suite->cases[i]);
     }
     fputs("]}", file);
 }
 
-static void write_list_item(FILE *file, const gf_case *c)
+static void write_list_item(FILE *file, const gf_suite *suite, const gf_case *c)
 {
     fprintf(file, "<h2>%s: ", verdict_names[c->verdict]);
     print_xml(file, c->path);
@@ -72,7 +74,7 @@ static void write_list_item(FILE *file, const gf_case *c)
     print_xml(file, describe_case(c).text);
     fputs("</p><p>", file);
     const char *const roles[] = {gf_side_names[GF_BASELINE], gf_side_names[GF_ACTUAL], "diff"};
-    for (int i = 0; has_pictures(c) && i < GF_COUNT(roles); i++) {
+    for (int i = 0; has_pictures(suite, c) && i < GF_COUNT(roles); i++) {
         gf_path path;
         if (i < GF_SIDES ? c->present[i] : c->comparison != NULL)
             fprintf(file, "<a href=\"%s\">%s</a> ", gf_picture_path(&path, "", c, roles[i]),
@@ -86,8 +88,8 @@ static void write_list(FILE *file, const results *r)
 {
     fprintf(file, "<h1>%s</h1>\n", describe_results(r).text);
     for (int i = 0; i < r->suite->count; i++)
-        if (r->suite->cases[i].verdict != GF_SAME)
-            write_list_item(file, &r->suite->cases[i]);
+        if (gf_case_failed(r->suite, &r->suite->cases[i]))
+            write_list_item(file, r->suite, &r->suite->cases[i]);
 }
 
 static const char *copy_up_to(FILE *file, const char *text, const char *slot)

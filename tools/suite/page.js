@@ -12,7 +12,8 @@ const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const plural = (n, noun) => `${n.toLocaleString("en")} ${noun}${n === 1 ? "" : "s"}`;
 
 const results = JSON.parse($("results").textContent);
-const images = STATUSES.flatMap((status) => results.images.filter((i) => i.status === status));
+const byStatus = STATUSES.flatMap((status) => results.images.filter((i) => i.status === status));
+const images = [...byStatus.filter((i) => !i.skipped), ...byStatus.filter((i) => i.skipped)];
 const stage = $("stage");
 
 const state = {
@@ -52,7 +53,7 @@ function makeRow(image) {
   const slash = image.path.lastIndexOf("/") + 1;
   const thumbnail = image.pictures.thumbnail
     ? picture(image, "thumbnail", "thumbnail")
-    : element("span", "thumbnail", image.status === "same" ? "✓" : "!");
+    : element("span", "thumbnail", image.status === "same" ? "✓" : image.skipped ? "–" : "!");
   const amount = image.diff_pixels ? ` · ${image.diff_pixels.toLocaleString("en")} px` : "";
   const text = element("div", "",
     element("div", "dim", image.path.slice(0, slash)),
@@ -255,11 +256,12 @@ function nudge(direction) {
 
 // A backslash may stand for a byte that cannot be shown, and so cannot be copied.
 function acceptCommand(image) {
-  if (!image || results.updated || ["same", "error"].includes(image.status)) return null;
+  if (!image || image.skipped || results.updated || ["same", "error"].includes(image.status)) return null;
   if ((results.baseline + results.actual + image.path).includes("\\")) return null;
   const quote = (word) => (/^[\w./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
   const glob = `/${image.path.replace(/[*?[]/g, "\\$&")}`;
-  const words = ["--update", "--include", glob, "--", results.baseline, results.actual];
+  const prune = image.status === "missing" ? ["--prune"] : [];
+  const words = ["--update", ...prune, "--include", glob, "--", results.baseline, results.actual];
   return `gpufilter regress ${words.map(quote).join(" ")}`;
 }
 
@@ -401,8 +403,9 @@ function makeFilter(status, count) {
 }
 
 function drawHeader() {
-  const failures = images.filter((image) => image.status !== "same").length;
-  const total = plural(images.length, "image");
+  const judged = images.filter((image) => !image.skipped);
+  const failures = judged.filter((image) => image.status !== "same").length;
+  const total = plural(judged.length, "image");
   const outcome = results.updated ? "accepted" : "failed";
   const verdict = failures ? `${failures.toLocaleString("en")} of ${total} ${outcome}` : `${total} passed`;
   $("verdict").textContent = verdict;

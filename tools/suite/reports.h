@@ -26,7 +26,7 @@ sentence describe_results(const results *r);
 /* All the cases, on standard output. */
 void print_results_json(const results *r);
 
-/* A line for each case that differs. */
+/* A line for each case that failed, and a summary unless all are the same. */
 void write_listing(FILE *file, const results *r);
 void write_junit(FILE *file, const results *r);
 void write_page(FILE *file, const results *r);
