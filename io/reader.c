@@ -245,6 +245,12 @@ bool gf_reader_take_indices(gf_reader *reader)
     return true;
 }
 
+void gf_reader_keep_premultiplied(gf_reader *reader)
+{
+    if (reader->info.alpha == GF_ALPHA_DIVIDED_OUT)
+        reader->info.alpha = GF_ALPHA_PREMULTIPLIED;
+}
+
 static bool read_in_turn(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     gf_turnstile *turnstile = &reader->stages[0];

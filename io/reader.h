@@ -45,6 +45,8 @@ typedef struct gf_file_info {
     gf_palette palette; /* if the frame is indices into one, whatever is delivered */
     bool indexed;       /* the rows are those indices, as 8-bit grey */
     bool linear;        /* the format holds linear light */
+    gf_alpha_kind alpha;
+    gf_chromaticities chromaticities; /* OpenEXR's */
     int bands;          /* in the file, if that is more than the rows deliver; otherwise 0 */
     bool picked;        /* the rows are the bands that the options' `channels` name */
     const char *unread; /* what else the file holds that its writer would not store; or NULL */
@@ -81,6 +83,9 @@ bool gf_reader_shrink(gf_reader *reader, int divisor);
  * are any, and then the info is updated.
  */
 bool gf_reader_take_indices(gf_reader *reader);
+
+/* Before the first read, asks that alpha is not divided out of OpenEXR's colours, which rounds. */
+void gf_reader_keep_premultiplied(gf_reader *reader);
 
 /*
  * Once, before the first read, asks for the rows in another profile's colours; an empty one is

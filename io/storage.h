@@ -39,6 +39,18 @@ gf_sample_type gf_written_type(gf_sample_type wanted, gf_depth depth);
 bool gf_append_samples(gf_buffer *out, const gf_view *view, gf_sample_type type, bool big_endian,
                        gf_error *err);
 
+/* How rows' colours relate to their alpha. Under zero alpha, the last two hold emitted light. */
+typedef enum gf_alpha_kind {
+    GF_ALPHA_STRAIGHT,
+    GF_ALPHA_DIVIDED_OUT, /* straight, but from a file in which they were premultiplied */
+    GF_ALPHA_PREMULTIPLIED,
+} gf_alpha_kind;
+
+/* The x and y of red, green, blue and white. All zero if the file does not say. */
+typedef struct gf_chromaticities {
+    float xy[4][2];
+} gf_chromaticities;
+
 enum { GF_PALETTE_MAX = 256 };
 
 typedef struct gf_palette {

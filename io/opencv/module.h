@@ -26,7 +26,7 @@ typedef struct gf_opencv_module {
 } gf_opencv_module;
 
 /* The module's one symbol. The number changes with any of the structures above. */
-#define GF_OPENCV_SYMBOL gf_opencv_module_1
+#define GF_OPENCV_SYMBOL gf_opencv_module_2
 
 GF_END_C
 
