@@ -59,6 +59,6 @@ bool gf_append_rows(gf_buffer *out, const gf_view *view, bool big_endian, gf_err
 
 extern const gf_encoder gf_png_encoder, gf_jpeg_encoder, gf_pbm_encoder, gf_pnm_encoder,
     gf_pam_encoder, gf_pfm_encoder, gf_npy_encoder, gf_tiff_encoder, gf_webp_encoder,
-    gf_bmp_encoder, gf_raw_encoder, gf_opencv_encoder;
+    gf_bmp_encoder, gf_raw_encoder, gf_exr_encoder, gf_opencv_encoder;
 
 #endif

@@ -30,6 +30,10 @@ typedef struct gf_write_options {
     /* Float rows are stored in this type, rounded and saturated, where the format has it. */
     gf_sample_type sample_type;
 
+    /* The rows'. OpenEXR stores them premultiplied, and so does NumPy if their file did. */
+    gf_alpha_kind alpha;
+    gf_chromaticities chromaticities; /* for OpenEXR */
+
     /* If set, the rows are 8-bit grey, and are indices into it. Borrowed. */
     const gf_palette *palette;
 
