@@ -46,7 +46,7 @@ def test_the_corpus_is_read_as_pillow_reads_it(gf, corpus):
 @pytest.mark.parametrize("transparent", [None, 5])
 def test_gif_frames_are_composed_and_disposed_of(gf, rng, transparent):
     palette, width, height = noise(rng, (128, 3)), 15, 19
-    background = [*palette[9], 255] if transparent is None else [0] * 4
+    background = [0] * 4  # as in browsers, though the file names a colour
     canvas, frames, shown = np.full((height, width, 4), background), [], []
     for number in range(12):
         (x, y), (w, h) = rng.integers(0, 8, 2), rng.integers(1, 12 if number else 8, 2)
