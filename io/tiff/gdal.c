@@ -1,7 +1,6 @@
 #include "io/tiff/gdal.h"
 
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* What follows `opening` in the start tag, or NULL. */
@@ -33,4 +32,41 @@ bool gf_gdal_item_is(const gf_gdal_item *item, const char *prefix)
 {
     const char *name = attribute(item, " name=\"");
     return name && strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+static bool append_span(gf_buffer *to, const char *start, const char *end, gf_error *err)
+{
+    return gf_buffer_append(to, start, end - start, err);
+}
+
+static bool append_item(gf_buffer *to, const gf_gdal_item *item, const gf_bands *bands,
+                        gf_error *err)
+{
+    if (!bands || item->band < 0)
+        return append_span(to, item->start, item->end, err);
+    const char *number = attribute(item, " sample=\"");
+    for (int c = 0; c < bands->delivered_count; c++)
+        if (bands->delivered[c] == item->band &&
+            !(append_span(to, item->start, number, err) &&
+              gf_buffer_append(to, &(char){(char)('0' + c)}, 1, err) &&
+              append_span(to, number + strspn(number, "0123456789"), item->end, err)))
+            return false;
+    return true;
+}
+
+bool gf_gdal_keep_items(gf_buffer *text, const gf_bands *bands, bool statistics, gf_error *err)
+{
+    if (text->size == 0)
+        return true;
+    gf_buffer kept = {0};
+    const char *at = (const char *)text->data;
+    bool ok = true;
+    for (gf_gdal_item item; ok && gf_gdal_next_item(at, &item); at = item.end)
+        ok = append_span(&kept, at, item.start, err) &&
+             ((!statistics && gf_gdal_item_is(&item, "STATISTICS_")) ||
+              append_item(&kept, &item, bands, err));
+    ok = ok && gf_buffer_append(&kept, at, strlen(at) + 1, err);
+    gf_buffer_free(text);
+    *text = kept;
+    return ok;
 }

@@ -27,7 +27,7 @@
     X(TIFFIsCODECConfigured) X(TIFFIsTiled) X(TIFFNumberOfStrips) X(TIFFNumberOfTiles)             \
     X(TIFFGetStrileOffset) X(TIFFGetStrileByteCount) X(TIFFVStripSize64)                           \
     X(TIFFReadScanline) X(TIFFReadEncodedStrip) X(TIFFReadEncodedTile) X(TIFFComputeTile)          \
-    X(TIFFComputeStrip) X(TIFFScanlineSize) X(TIFFReverseBits)                                     \
+    X(TIFFComputeStrip) X(TIFFScanlineSize) X(TIFFReverseBits) X(TIFFMergeFieldInfo)               \
     X(TIFFRGBAImageBegin) X(TIFFRGBAImageGet) X(TIFFRGBAImageEnd)                                  \
     X(TIFFWriteEncodedStrip) X(TIFFWriteRawStrip) X(TIFFWriteDirectory) X(TIFFSetMode)
 /* clang-format on */

@@ -2,6 +2,7 @@
 
 #include "io/decoder.h"
 #include "io/tiff/bands.h"
+#include "io/tiff/geotiff.h"
 #include "io/tiff/metadata.h"
 #include "io/tiff/page.h"
 
@@ -99,6 +100,7 @@ static bool read_metadata(gf_reader *reader, const gf_tiff *tiff, gf_tiff_page *
     metadata->resolution = read_resolution(tiff);
     if (!read_block_tag(tiff, TIFFTAG_ICCPROFILE, &metadata->icc, err) ||
         !read_block_tag(tiff, TIFFTAG_XMLPACKET, &metadata->xmp, err) ||
+        !gf_geotiff_read(&page->file, page->directory, &reader->bands, &metadata->geotiff, err) ||
         !gf_tiff_extract_metadata(&page->file, page->directory, metadata, err))
         return false;
     if (page->pixels.colors == 4 && !gf_reader_expect_inks(reader, false, err))
