@@ -10,12 +10,12 @@ set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
-# For packages that link the library. CPack's own way warns that the OpenCV module has no soname.
+# For packages that link the library. CPack's own way warns that a module has no soname.
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${PROJECT_BINARY_DIR}/generated/shlibs)
 file(CONFIGURE OUTPUT ${CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA}
      CONTENT "libgpufilter 1 gpufilter (>= ${PROJECT_VERSION})\n")
 
-# dpkg-shlibdeps finds what is linked, the module's OpenCV included, but not what io/library.h loads.
+# dpkg-shlibdeps finds what is linked, to the modules too, but not what io/library.h loads.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 find_package(TIFF QUIET)
 set(libtiff libtiff6)

@@ -26,6 +26,33 @@ file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FUL
 set_source_files_properties(library.c PROPERTIES
                             COMPILE_DEFINITIONS GF_LIB_FROM_BIN="${lib_from_bin}")
 
+# gf_module(TARGET FILE SOURCE) makes a shared object that library.h loads when a file needs it.
+function(gf_module target file source)
+  add_library(${target} MODULE ${source})
+  set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${file})
+  if(GPUFILTER_SANITIZE)
+    # This check needs a C++ runtime that clang leaves out of a C program.
+    target_compile_options(${target} PRIVATE -fno-sanitize=vptr)
+    # AddressSanitizer intercepts exceptions, and looks for the real ones only at start-up.
+    target_link_libraries(gf_io PUBLIC "-Wl,--push-state,--no-as-needed,-lstdc++,--pop-state")
+  endif()
+endfunction()
+
+# Debian's CMake files for OpenEXR fail unless Imath's Python bindings are installed too.
+find_path(OPENEXR_HEADERS ImfHeader.h PATH_SUFFIXES OpenEXR)
+find_path(IMATH_HEADERS ImathBox.h PATH_SUFFIXES Imath)
+find_library(OPENEXR_LIBRARY OpenEXR)
+find_library(IEX_LIBRARY Iex)
+find_library(IMATH_LIBRARY Imath)
+if(OPENEXR_HEADERS AND IMATH_HEADERS AND OPENEXR_LIBRARY AND IEX_LIBRARY AND IMATH_LIBRARY)
+  gf_module(gf_openexr gpufilter-openexr exr/module.cpp)
+  target_include_directories(gf_openexr SYSTEM PRIVATE ${OPENEXR_HEADERS} ${IMATH_HEADERS})
+  target_link_libraries(gf_openexr PRIVATE ${OPENEXR_LIBRARY} ${IEX_LIBRARY} ${IMATH_LIBRARY})
+  add_dependencies(gf_io gf_openexr)
+else()
+  message(NOTICE "gpufilter: OpenEXR 3 was not found, so this build lacks that format")
+endif()
+
 if(NOT GPUFILTER_OPENCV)
   return()
 endif()
@@ -35,17 +62,10 @@ find_path(OPENCV_INCLUDE_DIR opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4)
 find_library(OPENCV_CORE_LIBRARY opencv_core)
 find_library(OPENCV_IMGCODECS_LIBRARY opencv_imgcodecs)
 if(NOT OPENCV_INCLUDE_DIR OR NOT OPENCV_CORE_LIBRARY OR NOT OPENCV_IMGCODECS_LIBRARY)
-  message(NOTICE "gpufilter: OpenCV was not found, so this build lacks JPEG 2000, OpenEXR and others")
+  message(NOTICE "gpufilter: OpenCV was not found, so this build lacks JPEG 2000 and others")
   return()
 endif()
 
-add_library(gf_opencv MODULE opencv/module.cpp)
-set_target_properties(gf_opencv PROPERTIES PREFIX "" OUTPUT_NAME gpufilter-opencv)
+gf_module(gf_opencv gpufilter-opencv opencv/module.cpp)
 target_include_directories(gf_opencv SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
 target_link_libraries(gf_opencv PRIVATE ${OPENCV_IMGCODECS_LIBRARY} ${OPENCV_CORE_LIBRARY})
-if(GPUFILTER_SANITIZE)
-  # This check needs a C++ runtime that clang leaves out of a C program.
-  target_compile_options(gf_opencv PRIVATE -fno-sanitize=vptr)
-  # AddressSanitizer intercepts exceptions, and looks for the real ones only at start-up.
-  target_link_libraries(gf_io PUBLIC "-Wl,--push-state,--no-as-needed,-lstdc++,--pop-state")
-endif()

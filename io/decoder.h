@@ -103,6 +103,6 @@ gf_reader *gf_reader_open_memory(const void *data, size_t size, const gf_read_op
 
 extern const gf_decoder gf_png_decoder, gf_jpeg_decoder, gf_pnm_decoder, gf_npy_decoder,
     gf_tiff_decoder, gf_webp_decoder, gf_gif_decoder, gf_bmp_decoder, gf_raw_decoder,
-    gf_opencv_decoder, gf_picker;
+    gf_exr_decoder, gf_opencv_decoder, gf_picker;
 
 #endif

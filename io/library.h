@@ -11,6 +11,10 @@
 #define GF_SYMBOL_POINTER(name) __typeof__(name) *(name);
 #define GF_SYMBOL_NAME(name) #name,
 
+/* The name that a macro stands for. */
+#define GF_NAME_OF(macro) GF_QUOTE(macro)
+#define GF_QUOTE(name) #name
+
 typedef struct gf_library {
     const char *title; /* for messages */
     const char *file;
@@ -22,5 +26,8 @@ typedef struct gf_library {
  * then wherever the system does. Fills `pointers`, a structure that has one for each symbol.
  */
 bool gf_library_load(const gf_library *library, void *pointers, gf_error *err);
+
+/* The table of functions that one of our own modules has as its symbol. */
+const void *gf_module_load(const char *title, const char *file, const char *symbol, gf_error *err);
 
 #endif

@@ -106,19 +106,43 @@ gf_sample_type gf_written_type(gf_sample_type wanted, gf_depth depth)
     return depth != GF_F32 || wanted == GF_SAMPLES_FLOAT64 ? GF_SAMPLES_AS_HELD : wanted;
 }
 
-bool gf_append_samples(gf_buffer *out, const gf_view *view, gf_sample_type type, bool big_endian,
-                       gf_error *err)
+static void store_premultiplied(uint8_t *to, const float *from, gf_shape shape, gf_sample_form form)
 {
-    const int count = gf_row_samples(view->shape), bytes = gf_stored_bytes(type, view->shape.depth);
+    enum { RUN = 256 };
+    const int channels = gf_channels(shape.layout), count = gf_row_samples(shape);
+    for (int first = 0; first < count; first += RUN) {
+        float run[RUN];
+        const int size = GF_MIN(count - first, RUN);
+        memcpy(run, from + first, size * sizeof(float));
+        for (float *pixel = run; pixel < run + size; pixel += channels) {
+            const float alpha = pixel[channels - 1];
+            if (form.rows_alpha == GF_ALPHA_STRAIGHT || gf_alpha_divides(alpha))
+                for (int c = 0; c < channels - 1; c++)
+                    pixel[c] = alpha == 0 ? 0 : pixel[c] * alpha;
+        }
+        gf_store_floats(to + (size_t)first * types[form.type].bytes, run, size, form.type);
+    }
+}
+
+bool gf_append_samples(gf_buffer *out, const gf_view *view, gf_sample_form form, gf_error *err)
+{
+    const gf_shape shape = view->shape;
+    const int count = gf_row_samples(shape), bytes = gf_stored_bytes(form.type, shape.depth);
+    const bool multiply = form.premultiplied && form.rows_alpha != GF_ALPHA_PREMULTIPLIED &&
+                          gf_has_alpha(shape.layout) && shape.depth == GF_F32;
     const size_t size = (size_t)count * bytes;
     for (int y = view->top; y < view->bottom; y++, out->size += size) {
         if (!gf_buffer_reserve(out, size, err))
             return false;
-        if (type == GF_SAMPLES_AS_HELD)
-            memcpy(out->data + out->size, gf_row(view, y), size);
+        uint8_t *to = out->data + out->size;
+        const void *row = gf_row(view, y);
+        if (multiply)
+            store_premultiplied(to, row, shape, form);
+        else if (form.type == GF_SAMPLES_AS_HELD)
+            memcpy(to, row, size);
         else
-            gf_store_floats(out->data + out->size, (const float *)gf_row(view, y), count, type);
-        gf_reorder_samples(out->data + out->size, size, bytes, big_endian);
+            gf_store_floats(to, row, count, form.type);
+        gf_reorder_samples(to, size, bytes, form.big_endian);
     }
     return true;
 }

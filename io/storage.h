@@ -2,6 +2,8 @@
 #ifndef GF_IO_STORAGE_H
 #define GF_IO_STORAGE_H
 
+#include <float.h>
+
 #include "core/image.h"
 #include "core/memory.h"
 
@@ -34,17 +36,29 @@ void gf_store_floats(void *to, const float *from, int count, gf_sample_type type
 /* What TIFF and NumPy store rows of `depth` in. Doubles would hold no more than the floats do. */
 gf_sample_type gf_written_type(gf_sample_type wanted, gf_depth depth);
 
-/* Appends the view's rows, without padding. Only float rows may have a type other than the first.
- */
-bool gf_append_samples(gf_buffer *out, const gf_view *view, gf_sample_type type, bool big_endian,
-                       gf_error *err);
-
 /* How rows' colours relate to their alpha. Under zero alpha, the last two hold emitted light. */
 typedef enum gf_alpha_kind {
     GF_ALPHA_STRAIGHT,
     GF_ALPHA_DIVIDED_OUT, /* straight, but from a file in which they were premultiplied */
     GF_ALPHA_PREMULTIPLIED,
 } gf_alpha_kind;
+
+/* How a writer stores rows. Only those of floats may have another type, or be premultiplied. */
+typedef struct gf_sample_form {
+    gf_sample_type type;
+    bool big_endian;
+    bool premultiplied;
+    gf_alpha_kind rows_alpha;
+} gf_sample_form;
+
+/* Appends the view's rows, without padding. */
+bool gf_append_samples(gf_buffer *out, const gf_view *view, gf_sample_form form, gf_error *err);
+
+/* Whether a premultiplied file's colours are divided by this alpha, or else stand as they are. */
+GF_INLINE bool gf_alpha_divides(float alpha)
+{
+    return alpha > 0 && alpha <= FLT_MAX;
+}
 
 /* The x and y of red, green, blue and white. All zero if the file does not say. */
 typedef struct gf_chromaticities {

@@ -31,7 +31,10 @@ static bool npy_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 
 static bool npy_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err)
 {
-    return gf_append_samples(out, strip, type_of(writer), false, err);
+    const gf_alpha_kind alpha = writer->options.alpha;
+    const gf_sample_form form = {
+        .type = type_of(writer), .premultiplied = alpha != GF_ALPHA_STRAIGHT, .rows_alpha = alpha};
+    return gf_append_samples(out, strip, form, err);
 }
 
 const gf_encoder gf_npy_encoder = {.begin = npy_begin, .strip = npy_strip};

@@ -7,14 +7,14 @@
 typedef struct gf_opencv_header {
     int64_t width, height;
     bool alpha;
-    int frames;
+    int compactness;     /* how many times more pixels than in other formats a byte may hold */
     int bits;            /* if set, OpenCV leaves samples of this many unscaled in 16 */
     const char *misread; /* a feature that OpenCV would get wrong */
     const uint8_t *icc;  /* inside the file */
     size_t icc_size;
 } gf_opencv_header;
 
-/* For the formats "jp2", "exr", "hdr" and "ras". */
+/* For the formats "jp2", "hdr" and "ras". */
 bool gf_opencv_read_header(const char *format, const gf_buffer *file, gf_opencv_header *header,
                            gf_error *err);
 

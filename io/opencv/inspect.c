@@ -59,10 +59,9 @@ bool gf_opencv_inspect(gf_reader *reader, gf_buffer *file, int *bits, gf_error *
     if (!gf_opencv_read_header(reader->format->name, file, &header, err))
         return false;
     *bits = header.bits;
-    reader->info.frames = header.frames;
     reader->beyond_opencv = header.misread;
     return gf_reader_set_shape(reader, header.width, header.height, header.alpha ? GF_BGRA : GF_BGR,
                                GF_U8, err) &&
-           gf_check_canvas(header.width, header.height, file->size, err) &&
+           gf_check_canvas(header.width, header.height, file->size * header.compactness, err) &&
            gf_metadata_append(&reader->info.metadata.icc, header.icc, header.icc_size, err);
 }

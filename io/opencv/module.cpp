@@ -109,7 +109,7 @@ bool decode(const uint8_t *file, size_t size, gf_opencv_result *result, gf_error
             throw std::runtime_error("OpenCV cannot decode files over 2 GiB");
         made.pixels = cv::imdecode({file, static_cast<int>(size)}, cv::IMREAD_UNCHANGED);
         if (made.pixels.empty())
-            throw std::runtime_error("the file is damaged, or of a kind that OpenCV cannot read");
+            throw std::runtime_error("OpenCV cannot decode this file, and gives no cause");
         result->image = view_of(made.pixels);
     });
 }

@@ -5,6 +5,7 @@
  */
 #include "io/bytes.h"
 #include "io/encoder.h"
+#include "io/tiff/geotiff.h"
 #include "io/tiff/metadata.h"
 
 enum { STRIP_BYTES = 256 << 10 };
@@ -100,7 +101,8 @@ static bool compress(gf_writer *writer, const gf_view *view, gf_buffer *out, gf_
     gf_buffer rows = gf_stash_take(&writer->scratch);
     gf_tiff tiff = {0};
     const bool ok =
-        gf_append_samples(&rows, view, s->type, GF_HOST_IS_BIG, err) &&
+        gf_append_samples(&rows, view,
+                          (gf_sample_form){.type = s->type, .big_endian = GF_HOST_IS_BIG}, err) &&
         start_file(&tiff, writer, "w", view->bottom - view->top, GF_TIFF_HEADER_SIZE, out, err) &&
         gf_tiff_check(&tiff,
                       tiff.lib->TIFFWriteEncodedStrip(tiff.file, 0, rows.data, rows.size) > 0, err);
@@ -160,6 +162,7 @@ static bool write_directory(gf_tiff *tiff, const gf_writer *writer, gf_buffer *o
     const bool bigtiff = start + most_to_follow > UINT32_MAX;
     return start_file(tiff, writer, bigtiff ? "w8" : "w", writer->shape.height, start, out, err) &&
            gf_tiff_check(tiff, set_metadata(tiff, metadata), err) &&
+           gf_geotiff_write(tiff, &metadata->geotiff, err) &&
            gf_tiff_insert_metadata(tiff, bigtiff, metadata, err) &&
            gf_tiff_check(tiff, list_strips(tiff, s), err) &&
            gf_tiff_check(tiff, tiff->lib->TIFFWriteDirectory(tiff->file), err);

@@ -212,6 +212,28 @@ def test_jpeg_2000_names_its_shortest_side(gf, opencv):
         assert "shortest side is 32" in gf.fails("field", "x", "a.jp2", "--size", size)
 
 
+def test_a_jpeg_2000_without_detail_may_be_tiny(gf, opencv):
+    file = saved([np.full((40, 40), 128, np.uint8)], "JPEG2000")
+    (gf.dir / "a.jp2").write_bytes(file.replace(*[struct.pack(">II", n, n) for n in (40, 12000)]))
+    assert gf.ok("crop", "--area=2x1+11998+11999", "a.jp2", "-", "--format=raw") == b"\x80\x80"
+
+
+def test_what_opencv_lacks_is_named(gf, rng):
+    stream = saved([noise(rng, (40, 40, 3))], "JPEG2000", no_jp2=True)
+    hdr, rows = b"#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 1 +X 9\n", b"abcd" * 9
+    for file, words in [
+        (stream[:19] + b"\3" + stream[20:], "offset origin"),
+        (stream[:42] + b"\x87" + stream[43:], "signed samples"),
+        (stream[:46] + b"\2" + stream[47:], "subsampled"),
+        (hdr + b"abcd\1\1\1\x08", "old run-length"),
+        (hdr.replace(b"\n", b"\r\n") + rows, "CR LF"),
+        (hdr.replace(b"FORMAT", b"FORGOT") + rows, "no FORMAT"),
+        (struct.pack(">8I", 0x59A66A95, 2, 2, 4, 0, 1, 1, 48) + bytes(60), "24 or 32 bits"),
+        (struct.pack(">8I", 0x59A66A95, 2, 2, 8, 0, 1, 2, 9) + bytes(60), "not a palette"),
+    ]:
+        assert words in gf.refuses(file)
+
+
 def claims(side):
     """Small files whose headers claim a square of this side."""
     grey, palette = np.zeros((40, 40, 1), np.uint8), np.zeros((128, 3), np.uint8)
@@ -240,7 +262,9 @@ def test_a_small_file_that_claims_a_vast_image_is_refused_without_using_memory(g
 def test_no_codec_library_is_loaded_at_start_up():
     needed = subprocess.check_output(["ldd", PROGRAM], text=True)
     assert "libc.so" in needed
-    assert not any(name in needed for name in ["tiff", "webp", "libgif", "opencv", "lcms", "cjson"])
+    assert not any(
+        name in needed for name in ["tiff", "webp", "libgif", "opencv", "OpenEXR", "lcms", "cjson"]
+    )
 
 
 def test_files_cut_off_are_refused(gf, rng):

@@ -21,7 +21,7 @@ static gf_view write_random(rng *r, const char *path, gf_shape shape, gf_write_o
 static void lossless_formats_keep_every_shape_that_they_take(void **state)
 {
     (void)state;
-    static const char *const paths[] = {"a.tif", "a.webp", "a.bmp", "a.jp2", "a.exr",
+    static const char *const paths[] = {"a.tif", "a.webp", "a.bmp", "a.jp2",
                                         "a.ras", "a.png",  "a.pnm", "a.pfm"};
     rng r = {test_seed()};
     const gf_write_options options = {
@@ -80,7 +80,7 @@ static void limits_and_damage_are_noticed_without_a_word_printed(void **state)
 {
     (void)state;
     static const char *const paths[] = {"a.png", "a.jpg", "a.tif", "a.webp",
-                                        "a.bmp", "a.jp2", "a.exr", "a.hdr"};
+                                        "a.bmp", "a.jp2", "a.hdr"};
     rng r = {test_seed()};
     const int saved = dup(STDERR_FILENO), log = open("log", O_WRONLY | O_CREAT, 0600);
     for (int i = 0; i < GF_COUNT(paths); i++) {
