@@ -1,0 +1,16 @@
+/* Takes the way that an input stores its samples to the output. */
+#ifndef GF_ENGINE_SAMPLES_H
+#define GF_ENGINE_SAMPLES_H
+
+#include "engine/chain.h"
+#include "io/reader.h"
+#include "io/writer.h"
+
+/*
+ * Sets the options' sample type, kind of alpha and chromaticities, for a plan that is not yet
+ * fused. It may change what the reader delivers, so it comes before the first read.
+ */
+void gf_carry_samples(gf_reader *reader, const gf_chain *chain, const gf_plan *plan,
+                      const gf_format *format, gf_write_options *options);
+
+#endif
