@@ -1,8 +1,10 @@
 #include "engine/carry.h"
 
+#include "engine/georeference.h"
 #include "filters/geometry/geometry.h"
 #include "filters/point/point.h"
 #include "io/colour/profile.h"
+#include "io/format.h"
 #include "io/metadata/refresh.h"
 
 static bool convert_second(const gf_carrying *how, gf_step *step, const gf_buffer *icc,
@@ -62,6 +64,10 @@ bool gf_carry(const gf_carrying *how, gf_plan *plan, gf_cargo *cargo, gf_write_o
         const gf_changes changes = changes_in(how, plan);
         if (!gf_metadata_refresh(&cargo->metadata, &how->input->metadata, &changes, err))
             return false;
+        if (strcmp(how->format->name, "tiff") == 0 &&
+            !gf_carry_georeference(plan, &how->input->metadata.geotiff, &cargo->metadata.geotiff,
+                                   &cargo->position_dropped, err))
+            return false;
         options->metadata = cargo->metadata;
     }
 
@@ -72,8 +78,6 @@ bool gf_carry(const gf_carrying *how, gf_plan *plan, gf_cargo *cargo, gf_write_o
                                          how->stored.depth, err))
         return fail_on_profile(how, err);
     options->converter = cargo->converter;
-    if (how->input && how->stored.depth == GF_F32)
-        options->sample_type = how->input->sample_type;
     return gf_plan_convert(plan, rows.layout, cargo->converter ? rows.depth : how->stored.depth,
                            err);
 }

@@ -14,6 +14,7 @@
 typedef struct gf_cargo {
     gf_metadata metadata;
     gf_converter *converter;
+    bool position_dropped; /* a GeoTIFF's, which could not follow the plan */
 } gf_cargo;
 
 typedef struct gf_carrying {
@@ -23,6 +24,7 @@ typedef struct gf_carrying {
     bool orient;               /* the plan turns the input upright */
     bool keep;                 /* the output takes metadata */
     gf_shape stored;           /* the output's shape */
+    const gf_format *format;
 } gf_carrying;
 
 /*

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "engine/dispatch.h"
 #include "engine/frames.h"
+#include "engine/samples.h"
 #include "filters/point/point.h"
 #include "io/format.h"
 
@@ -75,7 +76,10 @@ static bool plan_and_open_output(gf_attempt *s, const gf_format *format, gf_erro
         .orient = job->reading.orient,
         .keep = gf_keeps_metadata(format, &options),
         .stored = shape,
+        .format = format,
     };
+    if (s->reader)
+        gf_carry_samples(s->reader, job->chain, &s->plan, format, &options);
     if (!gf_carry(&how, &s->plan, &s->cargo, &options, err) ||
         (job->device.kind != GF_REF && !gf_plan_fuse(&s->plan, err)))
         return false;
@@ -119,6 +123,17 @@ static bool commit(gf_attempt *s, gf_error *err)
     return ok;
 }
 
+static void warn_of_position(const gf_attempt *s)
+{
+    gf_error warning;
+    gf_error_set(&warning,
+                 "%s: its GeoTIFF position was dropped, as it follows only crops, "
+                 "resizes and flips",
+                 gf_reader_info(s->reader)->name);
+    if (s->job->reading.read.warn)
+        s->job->reading.read.warn(&warning);
+}
+
 static bool attempt(gf_context *context, const gf_job *job, gf_report *report, bool *redo,
                     gf_error *err)
 {
@@ -134,6 +149,8 @@ static bool attempt(gf_context *context, const gf_job *job, gf_report *report, b
           (!s.stream || !s.reader || filter_later_frames(&s, format, err)) && commit(&s, err)));
     if (ok && s.writer && s.reader && !s.stream)
         gf_warn_of_later_frames(s.reader, &job->reading.read);
+    if (ok && s.cargo.position_dropped)
+        warn_of_position(&s);
     *redo = s.redo && !gf_interrupted(context);
 
     /* Allocators do not know which file they serve. */

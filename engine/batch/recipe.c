@@ -67,7 +67,8 @@ static uint64_t add_image(uint64_t hash, const gf_view *image, bool as_bgr)
 /* Stored fingerprints have these formats' colours in OpenCV's order, whatever decodes them now. */
 static bool counts_as_bgr(const char *format)
 {
-    return strcmp(format, "tiff") == 0 || strcmp(format, "webp") == 0 || strcmp(format, "bmp") == 0;
+    return strcmp(format, "tiff") == 0 || strcmp(format, "webp") == 0 ||
+           strcmp(format, "bmp") == 0 || strcmp(format, "exr") == 0;
 }
 
 /* A profile that means sRGB changes no result, and so no recipe. */

@@ -133,5 +133,6 @@ def test_results_are_rounded_and_saturated(gf, dtype):
         assert_array_equal(gf.apply(f"expr --formula 'v * {factor}'", samples), expected)
 
 
-def test_doubles_are_written_as_floats(gf):
+def test_doubles_and_a_chosen_depth_are_written_as_floats(gf):
+    assert gf.apply("convert --depth 32", np.ones((2, 2), np.int16)).dtype == np.float32
     assert gf.apply("convert", np.ones((2, 2))).dtype == np.float32

@@ -140,6 +140,25 @@ def test_written_files_keep_their_type_and_are_the_same_everywhere(gf, rng, code
     assert piped == (gf.dir / "out.exr").read_bytes()
 
 
+def test_premultiplied_values_stand_between_exr_and_numpy(gf, rng):
+    samples = noise(rng, (20, 30, 4), np.float32)
+    samples[:5, :, 3] = 0
+    assert_array_equal(gf.decode(write(gf, samples, "RGBA")), samples)
+    for source in ["in.exr", "out.npy"]:
+        gf.ok("flip", "--axis=vertical", source, "out.exr")
+        assert_array_equal(read(gf, "out.exr")[0], samples[::-1])
+    gf.ok("expr", "--formula=v", "in.exr", "out.exr")
+    assert_allclose(read(gf, "out.exr")[0], samples, rtol=1e-6)
+
+
+def test_chromaticities_are_kept_and_a_chosen_depth_outranks_half(gf):
+    aces = tuple(np.float32([0.7347, 0.2653, 0, 1, 0.0001, -0.077, 0.32168, 0.33767]).tolist())
+    write(gf, np.ones((2, 2, 3), np.float16), "RGB", chromaticities=("float[8]", aces))
+    gf.ok("convert", "--depth=32", "in.exr", "out.exr")
+    spec = read(gf, "out.exr")[1]
+    assert (spec.getattribute("chromaticities"), spec.format) == (aces, oiio.TypeFloat)
+
+
 def test_parts_are_frames(gf, rng):
     parts = [noise(rng, (3, 4, 3), np.float32), noise(rng, (3, 4, 1), np.float32)]
     specs = [spec_of(part, names) for part, names in zip(parts, ["RGB", "Z"], strict=True)]

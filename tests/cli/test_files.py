@@ -111,7 +111,7 @@ def test_without_the_module_only_its_formats_fail(gf, rng):
     source = gf.dir / gf.save("in.npy", noise(rng, (4, 4)))
     assert subprocess.run([alone, "convert", source, gf.dir / "a.png"]).returncode == 0
     done = subprocess.run([alone, "convert", source, gf.dir / "a.exr"], capture_output=True)
-    assert done.returncode == 2 and b"needs the OpenCV module" in done.stderr
+    assert done.returncode == 2 and b"needs the OpenEXR module" in done.stderr
     assert not (gf.dir / "a.exr").exists()
 
 
