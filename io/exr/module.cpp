@@ -446,9 +446,12 @@ bool encode_chunk(const gf_exr_image *image, int top, const void *samples, gf_ex
         output_stream stream(sink, err);
         Imf::OutputFile file(stream, header, no_threads);
         file.setFrameBuffer(slices);
+        const uint64_t start = stream.tellp();
         stream.keeping = true;
         file.writePixels(rows);
         stream.keeping = false;
+        if (stream.tellp() == start) /* OpenEXR 3.1 does not report that zlib ran out of memory */
+            throw std::bad_alloc();
         return stream.ok;
     });
 }
