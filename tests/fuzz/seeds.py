@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import makers
 import numpy as np
-from PIL import Image, PngImagePlugin
+from PIL import Image, PngImagePlugin, TiffImagePlugin
 from profiles import GREY, WIDE, press
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -152,8 +152,18 @@ def tiffs():
     yield makers.tiff(makers.tiff_page(rgba / np.float32(255), 2, tags=premultiplied))
     yield from saved("TIFF", "", {"compression": "jpeg"}, mode="YCbCr")
     yield cv2.imencode(".tif", rgba[..., :3] / np.float32(255))[1].tobytes()  # LogLuv
-    for dtype in np.float16, np.float64, np.int16, np.uint32:
+    for dtype in np.float16, np.float64, np.int8, np.int16, np.uint32, np.int64:
         yield makers.tiff(makers.tiff_page(rgba[..., :3].astype(dtype), 2))
+    for planar in False, True:
+        extra = {makers.EXTRA_SAMPLES: [0, 0, 2, 0, 0]}
+        yield makers.tiff(makers.tiff_page(np.tile(rgba, 2)[..., :6], 1, planar=planar, tags=extra))
+    items = '<Item name="DESCRIPTION" sample="1">nir</Item><Item name="STATISTICS_MEAN"/>'
+    place = {34735: (1, 1, 0, 1, 1025, 0, 1, 2), 34737: "WGS 84|", 42112: items, 42113: "-1"}
+    models = {33550: (2.0, 3.0, 0.0), 33922: (1.0,) * 6}, {34264: (1.0,) * 16, 50844: (2.0,) * 92}
+    for model in models:
+        tags = TiffImagePlugin.ImageFileDirectory_v2()
+        tags.update(place | model)
+        yield from saved("TIFF", "", {"tiffinfo": tags})
 
 
 def formats():
@@ -176,11 +186,13 @@ def formats():
     yield from [b"P1\n# c\n2 1 0 1", b"P2 2 1 1000\n7 999\n", b"P3 1 1 7 1 2 3\nP3 1 1 7 4 5 6"]
     yield b"P7\nWIDTH 1\nHEIGHT 1\nDEPTH 2\nMAXVAL 9\nTUPLTYPE GRAYSCALE_ALPHA\nENDHDR\n\1\2"
     yield from [b"Pf\n1 2\n-1.0\n" + bytes(8), b"PF\n1 1\n2\n" + bytes(12)]
-    for array in small, np.asfortranarray(small.astype(">u2")), small[..., 0].astype("<f4"):
+    bands = np.tile(small, 2).astype(">i4")
+    arrays = small, np.asfortranarray(small.astype(">u2")), small[..., 0].astype("<f4")
+    for array in *arrays, bands, np.asfortranarray(bands), small.astype(np.uint64):
         file = io.BytesIO()
         np.save(file, array)
         yield file.getvalue()
-    for extension, dtype in (".jp2", "u2"), (".ras", "u1"), (".hdr", "f4"), (".exr", "f4"):
+    for extension, dtype in (".jp2", "u2"), (".ras", "u1"), (".hdr", "f4"):
         yield cv2.imencode(extension, np.zeros((32, 32, 3), dtype))[1].tobytes()
     yield from real("other/*")
 
