@@ -152,13 +152,14 @@ static void arrays_of_any_order_are_read(void **state)
 static void arrays_that_are_not_images_are_refused(void **state)
 {
     (void)state;
-    static const char *const shapes[] = {"()", "(4,)", "(1, 1, 5)", "(1, 1, 0)", "(1, 1, 1, 1)"};
+    static const char *const shapes[] = {"()", "(4,)", "(1, 1, 65536)", "(1, 1, 0)",
+                                         "(1, 1, 1, 1)"};
     for (int i = 0; i < GF_COUNT(shapes); i++) {
         save_array("|u1", "False", shapes[i], "12345", 5);
         assert_file_refused("not HxW");
     }
-    save_array("<i8", "False", "(1, 1)", "12345678", 8);
-    assert_file_refused("type 'i8'");
+    save_array("<c8", "False", "(1, 1)", "12345678", 8);
+    assert_file_refused("type 'c8'");
 }
 
 int main(void)
