@@ -104,10 +104,11 @@ bool gf_load_image(gf_context *context, const char *path, const gf_input_options
 bool gf_load_second_inputs(gf_context *context, gf_chain *chain, const gf_input_options *options,
                            gf_times *times, gf_error *err)
 {
-    gf_input_options first_frame = *options; /* --frame and --raw speak of the main input */
+    gf_input_options first_frame = *options; /* these options speak of the main input */
     first_frame.read.frame = 0;
     first_frame.read.frame_given = false;
     first_frame.read.raw = NULL;
+    first_frame.read.channels = NULL;
     for (int i = 0; i < chain->count; i++) {
         gf_stage *stage = &chain->stages[i];
         const char *path = gf_second_input_path(stage);
