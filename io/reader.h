@@ -19,12 +19,14 @@ typedef struct gf_read_options {
     bool indices;           /* deliver a palette file's indices, as grey */
     const char *channels;   /* up to four bands, by number or name, with commas between; or NULL */
     bool every_band;        /* the caller also reads the bands that are left out, so no warning */
+    int remainder;          /* 1 or 2: TIFF's and NumPy's samples come from gf_load_remainders() */
 
     const char *raw; /* "WxH:LAYOUT[:DEPTH]" if the input is frames with no header */
     bool stream;     /* gf_reader_next() will be asked for every frame, so they are not counted */
 
-    int frame;        /* which of a file's frames, from 0 */
-    bool frame_given; /* otherwise a file of several earns a warning, once its rows are read */
+    int frame;          /* which of a file's frames, from 0 */
+    bool frame_given;   /* otherwise a file of several earns a warning, once its rows are read */
+    bool check_earlier; /* decode even those frames before it that an animation disposes of */
     void (*warn)(const gf_error *warning); /* optional; called on any thread */
 } gf_read_options;
 

@@ -52,6 +52,30 @@ void gf_load_floats(float *to, size_t to_step, const void *from, size_t from_ste
     /* clang-format on */
 }
 
+static float remainder_of(long double value, int order)
+{
+    for (int i = 0; i < order; i++)
+        value = isfinite((float)value) ? value - (float)value : 0;
+    return (float)value;
+}
+
+#define REMAINDER(value) remainder_of(value, order)
+
+void gf_load_remainders(float *to, size_t to_step, const void *from, size_t from_step, int count,
+                        gf_sample_type type, int order)
+{
+    /* clang-format off */
+    switch (type) {
+    case GF_SAMPLES_INT32:   LOAD(int32_t, REMAINDER);
+    case GF_SAMPLES_UINT32:  LOAD(uint32_t, REMAINDER);
+    case GF_SAMPLES_INT64:   LOAD(int64_t, REMAINDER);
+    case GF_SAMPLES_UINT64:  LOAD(uint64_t, REMAINDER);
+    case GF_SAMPLES_FLOAT64: LOAD(double, REMAINDER);
+    default:                 for (int i = 0; i < count; i++) to[i * to_step] = 0;
+    }
+    /* clang-format on */
+}
+
 /* To the nearest, with ties to even. A finite value stays finite. */
 static uint16_t half_of(float value)
 {

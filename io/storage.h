@@ -30,6 +30,13 @@ int gf_stored_bytes(gf_sample_type type, gf_depth depth);
 void gf_load_floats(float *to, size_t to_step, const void *from, size_t from_step, int count,
                     gf_sample_type type);
 
+/*
+ * The same, for what the nearest float lacks of each sample (`order` 1), and for what the nearest
+ * float to that lacks (2). The three add up to any 64-bit sample within a float's range.
+ */
+void gf_load_remainders(float *to, size_t to_step, const void *from, size_t from_step, int count,
+                        gf_sample_type type, int order);
+
 /* Rounds and saturates. NaN becomes 0 in an integer type. */
 void gf_store_floats(void *to, const float *from, int count, gf_sample_type type);
 

@@ -262,7 +262,7 @@ static void clear(const gif_state *s, area part)
             memcpy(pixel_at(&s->canvas, x, y), pixel, size);
 }
 
-static bool draw_row(gif_state *s, area visible, int y, gf_error *err)
+static bool draw_row(gif_state *s, area visible, int y, bool shown, gf_error *err)
 {
     const gf_layout layout = s->canvas.shape.layout;
     const uint8_t *indices = s->indices.data;
@@ -273,6 +273,8 @@ static bool draw_row(gif_state *s, area visible, int y, gf_error *err)
             continue;
         if (indices[x] >= s->color_count)
             return gf_fail(err, "damaged GIF: a colour is not in the palette");
+        if (!shown)
+            continue;
         uint8_t *pixel = pixel_at(&s->canvas, visible.left + x, visible.top + y);
         if (layout == GF_RGBA)
             memcpy(pixel, s->colors[indices[x]], 4);
@@ -284,7 +286,7 @@ static bool draw_row(gif_state *s, area visible, int y, gf_error *err)
     return true;
 }
 
-static bool draw(gif_state *s, area visible, gf_error *err)
+static bool draw(gif_state *s, area visible, bool shown, gf_error *err)
 {
     static const int first_rows[] = {0, 4, 2, 1}, steps[] = {8, 8, 4, 2};
     const GifImageDesc *frame = &s->gif->Image;
@@ -294,25 +296,26 @@ static bool draw(gif_state *s, area visible, gf_error *err)
         return false;
     for (int pass = 0; pass < (frame->Interlace ? GF_COUNT(steps) : 1); pass++)
         for (int y = first_rows[pass]; y < frame->Height; y += frame->Interlace ? steps[pass] : 1)
-            if (!draw_row(s, visible, y, err))
+            if (!draw_row(s, visible, y, shown, err))
                 return false;
     return true;
 }
 
-/* A frame that is disposed of before the last one is shown need not be drawn. */
-static bool show(gif_state *s, bool last, gf_error *err)
+/* A frame that is covered or disposed of before the wanted one is shown need not be drawn. */
+static bool show(gif_state *s, int index, const gf_read_options *options, gf_error *err)
 {
     const GifImageDesc *frame = &s->gif->Image;
     const gf_shape shape = s->canvas.shape;
     const area visible = {frame->Left, frame->Top,
                           GF_CLAMP(shape.width - frame->Left, 0, frame->Width),
                           GF_CLAMP(shape.height - frame->Top, 0, frame->Height)};
-    if (!last && s->control.DisposalMode == DISPOSE_PREVIOUS)
-        return skip_pixels(s, err);
-    if (last || s->control.DisposalMode != DISPOSE_BACKGROUND)
-        return draw(s, visible, err);
-    clear(s, visible);
-    return skip_pixels(s, err);
+    const int disposal = s->control.DisposalMode;
+    const bool stays = disposal != DISPOSE_PREVIOUS && disposal != DISPOSE_BACKGROUND;
+    if (index == options->frame || (index >= s->first_shown && stays))
+        return draw(s, visible, true, err);
+    if (index >= s->first_shown && disposal == DISPOSE_BACKGROUND)
+        clear(s, visible);
+    return options->check_earlier ? draw(s, visible, false, err) : skip_pixels(s, err);
 }
 
 static bool compose(gf_reader *reader, gf_shape shape, gf_error *err)
@@ -324,11 +327,11 @@ static bool compose(gf_reader *reader, gf_shape shape, gf_error *err)
         bool found;
         if (!next_frame(s, NULL, &found, err))
             return false;
-        if (i >= s->first_shown)
+        if (i >= s->first_shown || reader->options.check_earlier)
             prepare_colors(s);
         if (i == s->first_shown)
             clear(s, (area){0, 0, shape.width, shape.height});
-        if (i < s->first_shown ? !skip_pixels(s, err) : !show(s, i == reader->options.frame, err))
+        if (!show(s, i, &reader->options, err))
             return false;
     }
     return true;

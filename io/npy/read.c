@@ -118,7 +118,7 @@ static bool gather_row(gf_reader *reader, uint8_t *to, int y, gf_error *err)
     return true;
 }
 
-static void convert_row(const npy_state *npy, uint8_t *row, int samples)
+static void convert_row(const npy_state *npy, uint8_t *row, int samples, int remainder)
 {
     const uint8_t *elements = npy->elements.data;
     if (npy->type->code[0] == 'b') {
@@ -126,6 +126,8 @@ static void convert_row(const npy_state *npy, uint8_t *row, int samples)
             row[i] = elements[i] ? UINT8_MAX : 0;
     } else if (npy->type->type == GF_SAMPLES_AS_HELD) {
         memcpy(row, elements, (size_t)samples * npy->element_bytes);
+    } else if (remainder) {
+        gf_load_remainders((float *)row, 1, elements, 1, samples, npy->type->type, remainder);
     } else {
         gf_load_floats((float *)row, 1, elements, 1, samples, npy->type->type);
     }
@@ -145,7 +147,7 @@ static bool npy_read(gf_reader *reader, const gf_view *band, gf_error *err)
                       : !gf_input_read(&reader->input, elements, size, err))
             return false;
         gf_reorder_samples(elements, size, npy->element_bytes, npy->big_endian);
-        convert_row(npy, gf_row(band, y), samples);
+        convert_row(npy, gf_row(band, y), samples, reader->options.remainder);
     }
     return true;
 }

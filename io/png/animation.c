@@ -147,7 +147,12 @@ static bool pass_frame(const player *p, gf_error *err)
     const control *f = &p->frame;
     for (uint32_t y = 0; f->disposal == CLEAR && y < f->height; y++)
         memset(on_canvas(p, 0, y), 0, (size_t)f->width * gf_pixel_bytes(p->canvas->shape));
-    return f->width == 0 || f->disposal != LEAVE || paint_frame(p, err);
+    if (f->width == 0 || f->disposal == LEAVE)
+        return f->width == 0 || paint_frame(p, err);
+    gf_view unseen = {0};
+    const bool ok = !p->reader->options.check_earlier || decode_frame(p, &unseen, err);
+    gf_image_free(&unseen);
+    return ok;
 }
 
 static bool take_chunk(player *p, const chunk *c, gf_error *err)

@@ -23,8 +23,12 @@ GF_INLINE void gather(const gf_tiff_pixels *p, channel from, uint8_t *to, int to
 {
     const int bits = p->bits;
     if (depth == GF_F32) {
-        gf_load_floats((float *)to, to_step, from.row + from.first * (bits / 8), from.step, count,
-                       p->type);
+        const uint8_t *first = from.row + from.first * (bits / 8);
+        if (p->remainder)
+            gf_load_remainders((float *)to, to_step, first, from.step, count, p->type,
+                               p->remainder);
+        else
+            gf_load_floats((float *)to, to_step, first, from.step, count, p->type);
         return;
     }
     if (bits == 8 * gf_sample_bytes(depth)) {
@@ -142,6 +146,8 @@ GF_INLINE void convert_run(const gf_tiff_pixels *p, const uint8_t *const *planes
         for (int c = 0; c < channels; c++)
             gather(p, channel_at(p, planes, c, x), to + c * bytes, channels, count, depth);
 
+    if (p->remainder)
+        return;
     if (p->premultiplied)
         unpremultiply(to, channels, count, depth);
     if (p->photometric == PHOTOMETRIC_MINISWHITE)

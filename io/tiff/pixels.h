@@ -26,6 +26,7 @@ typedef struct gf_tiff_pixels {
     gf_depth depth;
     uint8_t (*palette)[3];
     bool indices;             /* are delivered in place of the palette's colours */
+    int remainder;            /* the read options' */
     const gf_converter *inks; /* the caller sets it for CMYK */
 } gf_tiff_pixels;
 

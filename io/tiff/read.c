@@ -181,6 +181,7 @@ static bool tiff_open(gf_reader *reader, gf_error *err)
 
     reader->info.codec = "libtiff";
     reader->info.sample_type = page->pixels.type;
+    page->pixels.remainder = reader->options.remainder;
     reader->beyond_opencv = misread_by_opencv(&page->pixels);
     reader->concurrent = page->concurrent;
     if (page->concurrent)
