@@ -7,6 +7,8 @@
 #define GF_IO_GPU_DCT_H
 
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #include "core/compiler.h"
 
@@ -76,6 +78,62 @@ GF_INLINE void gf_dct_inverse(int *v, int side, bool first)
     for (int i = 0; 2 * i < side; i++) {
         v[i] = gf_dct_descale(even[i] + odd[i], shift);
         v[side - 1 - i] = gf_dct_descale(even[i] - odd[i], shift);
+    }
+}
+
+/* The lowest `count` bytes, in one aligned store. */
+GF_INLINE void gf_store_samples(uint8_t *out, uint64_t samples, int count)
+{
+    if (count == 8)
+        *(uint64_t *)out = samples;
+    else if (count == 4)
+        *(uint32_t *)out = (uint32_t)samples;
+    else if (count == 2)
+        *(uint16_t *)out = (uint16_t)samples;
+    else
+        *out = (uint8_t)samples;
+}
+
+/* Writes the first `rows` of the block's samples. */
+GF_INLINE void gf_dct_samples(uint8_t *out, int stride, int rows, const int16_t *block, int side)
+{
+    int columns[GF_JPEG_SIDE][GF_JPEG_SIDE];
+    for (int x = 0; x < GF_JPEG_SIDE; x++) {
+        for (int y = 0; y < GF_JPEG_SIDE; y++)
+            columns[x][y] = block[y * GF_JPEG_SIDE + x];
+        gf_dct_inverse(columns[x], side, true);
+    }
+    for (int y = 0; y < side; y++) {
+        int row[GF_JPEG_SIDE];
+        for (int x = 0; x < GF_JPEG_SIDE; x++)
+            row[x] = columns[x][y];
+        gf_dct_inverse(row, side, false);
+        uint64_t samples = 0;
+        for (int x = 0; x < side; x++)
+            samples |= (uint64_t)GF_CLAMP(row[x] + 128, 0, 255) << 8 * x;
+        if (y < rows)
+            gf_store_samples(out + (size_t)y * stride, samples, side);
+    }
+}
+
+/*
+ * The same at a smaller scale, for a block of which only `width` by `height` samples are in the
+ * picture. The last of those stand in for the hidden ones before the means are taken.
+ */
+GF_INLINE void gf_dct_edge_samples(uint8_t *out, int stride, int rows, const int16_t *block,
+                                   int side, int width, int height)
+{
+    uint64_t full[GF_JPEG_SIDE];
+    gf_dct_samples((uint8_t *)full, GF_JPEG_SIDE, GF_JPEG_SIDE, block, GF_JPEG_SIDE);
+    const int span = GF_JPEG_SIDE / side;
+    for (int y = 0; y < GF_MIN(side, rows); y++) {
+        for (int x = 0; x < side; x++) {
+            int sum = span * span / 2;
+            for (int v = y * span; v < (y + 1) * span; v++)
+                for (int u = x * span; u < (x + 1) * span; u++)
+                    sum += (uint8_t)(full[GF_MIN(v, height - 1)] >> 8 * GF_MIN(u, width - 1));
+            out[(size_t)y * stride + x] = (uint8_t)(sum / (span * span));
+        }
     }
 }
 

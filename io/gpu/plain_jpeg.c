@@ -64,11 +64,16 @@ bool gf_plain_jpeg_planes(const gf_reader *reader, gf_planes *planes)
                  (gray || (jpeg->jpeg_color_space == JCS_YCbCr && has_plain_chroma(jpeg)));
     for (int c = 0; plain && c < jpeg->num_components; c++)
         plain = has_plain_tables(jpeg, &jpeg->comp_info[c]);
-    if (plain)
-        *planes = gf_planes_of(shape, DCTSIZE * jpeg->scale_num / jpeg->scale_denom,
-                               gray ? 1 : jpeg->comp_info->h_samp_factor,
-                               gray ? 1 : jpeg->comp_info->v_samp_factor);
-    return plain;
+    if (!plain)
+        return false;
+    const int across = gray ? 1 : jpeg->comp_info->h_samp_factor;
+    const int down = gray ? 1 : jpeg->comp_info->v_samp_factor;
+    *planes = gf_planes_of(shape, DCTSIZE * jpeg->scale_num / jpeg->scale_denom, across, down);
+    for (int c = 0; c < planes->count; c++) {
+        planes->of[c].full_width = GF_DIV_UP((int)jpeg->image_width, c ? across : 1);
+        planes->of[c].full_height = GF_DIV_UP((int)jpeg->image_height, c ? down : 1);
+    }
+    return true;
 }
 
 static uint8_t *put_number(uint8_t *at, int value)

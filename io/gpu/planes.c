@@ -15,7 +15,7 @@ gf_planes gf_planes_of(gf_shape shape, int eighths, int across, int down)
         const int width = GF_DIV_UP(shape.width, c ? across : 1);
         const int height = GF_DIV_UP(shape.height, c ? down : 1);
         planes.of[c] = (gf_plane){size, width, height, GF_ROUND_UP(width, ROW_ALIGN),
-                                  eighths * (c ? widen : 1)};
+                                  .side = eighths * (c ? widen : 1)};
         size += (size_t)planes.of[c].stride * height;
     }
     planes.size = size;

@@ -9,7 +9,8 @@ GF_BEGIN_C
 typedef struct gf_plane {
     size_t offset; /* from the first plane's start */
     int width, height, stride;
-    int side; /* of a block: 8 samples, or 4, 2 or 1 at a smaller scale */
+    int side;                    /* of a block: 8 samples, or 4, 2 or 1 at a smaller scale */
+    int full_width, full_height; /* as the file has it; needed only at a smaller scale */
 } gf_plane;
 
 /* Y alone, or Y, Cb and Cr, in one block of memory. Chroma is at least three samples wide. */

@@ -47,42 +47,7 @@ GF_INLINE void gf_unpack_block(int16_t *block, const gf_walk_tables *t, const ui
     }
 }
 
-/* The lowest `count` bytes, in one aligned store. */
-GF_INLINE void gf_store_samples(uint8_t *out, uint64_t samples, int count)
-{
-    if (count == 8)
-        *(uint64_t *)out = samples;
-    else if (count == 4)
-        *(uint32_t *)out = (uint32_t)samples;
-    else if (count == 2)
-        *(uint16_t *)out = (uint16_t)samples;
-    else
-        *out = (uint8_t)samples;
-}
-
-/* Writes the first `rows` of the block's samples. */
-GF_INLINE void gf_unpack_samples(uint8_t *out, int stride, int rows, const int16_t *block, int side)
-{
-    int columns[GF_JPEG_SIDE][GF_JPEG_SIDE];
-    for (int x = 0; x < GF_JPEG_SIDE; x++) {
-        for (int y = 0; y < GF_JPEG_SIDE; y++)
-            columns[x][y] = block[y * GF_JPEG_SIDE + x];
-        gf_dct_inverse(columns[x], side, true);
-    }
-    for (int y = 0; y < side; y++) {
-        int row[GF_JPEG_SIDE];
-        for (int x = 0; x < GF_JPEG_SIDE; x++)
-            row[x] = columns[x][y];
-        gf_dct_inverse(row, side, false);
-        uint64_t samples = 0;
-        for (int x = 0; x < side; x++)
-            samples |= (uint64_t)GF_CLAMP(row[x] + 128, 0, 255) << 8 * x;
-        if (y < rows)
-            gf_store_samples(out + (size_t)y * stride, samples, side);
-    }
-}
-
-/* Blocks beyond the right edge land in the stride's padding. */
+/* What a block has beyond the right edge lands in the stride's padding. */
 GF_INLINE void gf_unpack_into(uint8_t *planes, const gf_unpack_args *args, const gf_walk_tables *t,
                               int unit, int slot, const int16_t *block)
 {
@@ -94,17 +59,21 @@ GF_INLINE void gf_unpack_into(uint8_t *planes, const gf_unpack_args *args, const
         y = (y * t->lumas + slot) / t->lumas_across;
     }
     const int rows = plane.height - y * plane.side;
-    if (rows <= 0)
+    if (rows <= 0 || x * plane.side >= plane.width)
         return;
     uint8_t *out = planes + plane.offset + ((size_t)y * plane.stride + x) * plane.side;
+    const int width = plane.full_width - x * GF_JPEG_SIDE;
+    const int height = plane.full_height - y * GF_JPEG_SIDE;
     if (plane.side == 8)
-        gf_unpack_samples(out, plane.stride, rows, block, 8);
+        gf_dct_samples(out, plane.stride, rows, block, 8);
+    else if (GF_MIN(width, height) < GF_JPEG_SIDE)
+        gf_dct_edge_samples(out, plane.stride, rows, block, plane.side, width, height);
     else if (plane.side == 4)
-        gf_unpack_samples(out, plane.stride, rows, block, 4);
+        gf_dct_samples(out, plane.stride, rows, block, 4);
     else if (plane.side == 2)
-        gf_unpack_samples(out, plane.stride, rows, block, 2);
+        gf_dct_samples(out, plane.stride, rows, block, 2);
     else
-        gf_unpack_samples(out, plane.stride, rows, block, 1);
+        gf_dct_samples(out, plane.stride, rows, block, 1);
 }
 
 /* `block` is the thread's own room for coefficients. */

@@ -1,9 +1,14 @@
 #include "io/jpeg/decompressor.h"
 
+#include <jerror.h>
+
 #include "io/bytes.h"
 #include "io/jpeg/markers.h"
+#include "io/jpeg/omissions.h"
 
 enum { MAX_SCANS = 500 }; /* encoders write a dozen, and optimisers up to 64 */
+enum { DHT = 0xC4, SOS = 0xDA };
+enum { TRAILER_BYTES = 1 << 20 }; /* as far as a marker is looked for after the last scan */
 
 static void do_nothing(j_decompress_ptr jpeg)
 {
@@ -16,12 +21,15 @@ static boolean fill_source(j_decompress_ptr jpeg)
     static const JOCTET end_marker[] = {0xFF, JPEG_EOI};
     gf_jpeg_decompressor *d = (gf_jpeg_decompressor *)jpeg;
     gf_input *in = d->input;
-    if (!gf_input_fill(in, 1, d->errors.err))
+    if (!gf_input_fill(in, d->lent + 1, d->errors.err))
         longjmp(d->errors.escape, 1);
-    d->ran_out = in->available == 0;
-    d->source.next_input_byte = d->ran_out ? end_marker : in->next;
-    d->source.bytes_in_buffer = d->ran_out ? sizeof end_marker : in->available;
-    gf_input_skip(in, in->available);
+    d->ran_out = in->available == d->lent;
+    d->source.next_input_byte = d->ran_out ? end_marker : in->next + d->lent;
+    d->source.bytes_in_buffer = d->ran_out ? sizeof end_marker : in->available - d->lent;
+    if (d->in_scans)
+        d->lent = in->available;
+    else
+        gf_input_skip(in, in->available);
     return TRUE;
 }
 
@@ -64,14 +72,99 @@ static boolean keep_segment(j_decompress_ptr jpeg)
     return TRUE;
 }
 
-/* A scan of a few bytes can cost a pass over the whole image. */
-static void count_scans(j_common_ptr jpeg)
+/* Of libjpeg's next byte, from the start of the first scan's data. */
+static size_t offset_of(const gf_jpeg_decompressor *d)
+{
+    return d->lent - (d->ran_out ? 0 : d->source.bytes_in_buffer);
+}
+
+/* An arithmetic decoder takes zeros from beyond the data anyway, and any other bytes for data. */
+static bool passed_only_zeros(const gf_jpeg_decompressor *d, size_t count)
+{
+    size_t at = offset_of(d);
+    while (at > 0 && d->input->next[at - 1] == 0xFF)
+        at--;
+    for (; count > 0 && at > 0 && d->input->next[at - 1] == 0; at--)
+        count--;
+    return count == 0 && !d->ran_out;
+}
+
+static void on_message(j_common_ptr jpeg, int level)
 {
     gf_jpeg_decompressor *d = (gf_jpeg_decompressor *)jpeg;
-    if (d->jpeg.input_scan_number <= MAX_SCANS)
+    const int code = jpeg->err->msg_code;
+    /* libjpeg traces a frame's header just before it would refuse such a height. */
+    if (code == JTRC_SOF && !d->in_scans &&
+        (d->jpeg.image_height == 0 || d->jpeg.image_height == UINT16_MAX)) {
+        d->lacks_height = true;
+        d->jpeg.image_height = 1;
+    }
+    const bool surplus = code == JWRN_EXTRANEOUS_DATA && d->in_scans;
+    if (surplus && !d->jpeg.arith_code)
+        d->unchecked = true;
+    else if (!surplus || !passed_only_zeros(d, (unsigned)jpeg->err->msg_parm.i[0]))
+        d->judge_message(jpeg, level);
+}
+
+static bool has_every_coefficient(const struct jpeg_decompress_struct *jpeg)
+{
+    bool all = true;
+    for (int c = 0; c < jpeg->num_components; c++) {
+        all &= jpeg->comp_info[c].quant_table != NULL;
+        for (int i = 0; jpeg->progressive_mode && i < DCTSIZE2; i++)
+            all &= jpeg->coef_bits[c][i] == 0;
+    }
+    return all;
+}
+
+/* Keeps libjpeg from looking for markers in whatever follows the scan that completes the image. */
+static void stop_if_complete(gf_jpeg_decompressor *d)
+{
+    j_decompress_ptr jpeg = &d->jpeg;
+    if (jpeg->input_iMCU_row < jpeg->total_iMCU_rows || jpeg->arith_code ||
+        jpeg_input_complete(jpeg) || !has_every_coefficient(jpeg))
         return;
-    gf_error_set(d->errors.err, "it is over the limit of %d JPEG scans", MAX_SCANS);
-    longjmp(d->errors.escape, 1);
+    int marker = jpeg->unread_marker;
+    if (!marker) {
+        const size_t offset = offset_of(d);
+        if (!gf_input_fill(d->input, offset + 2, d->errors.err))
+            longjmp(d->errors.escape, 1);
+        const uint8_t *next = d->input->next + offset;
+        if (d->input->available >= offset + 2 && next[0] == 0xFF && next[1] != 0xFF)
+            marker = next[1];
+        d->unchecked |= !marker;
+        d->lent = offset; /* the bytes may have moved */
+        d->source.bytes_in_buffer = 0;
+    }
+    if (marker != SOS && marker != DHT)
+        jpeg->unread_marker = JPEG_EOI;
+}
+
+/* libjpeg calls this before each row of units, and before it reads on after a scan. */
+static void follow_scans(j_common_ptr jpeg)
+{
+    gf_jpeg_decompressor *d = (gf_jpeg_decompressor *)jpeg;
+    if (!d->input)
+        return;
+    if (d->jpeg.input_scan_number > MAX_SCANS) { /* a few bytes can cost a pass over the image */
+        gf_error_set(d->errors.err, "it is over the limit of %d JPEG scans", MAX_SCANS);
+        longjmp(d->errors.escape, 1);
+    }
+    if (d->scans.count < d->jpeg.input_scan_number &&
+        !gf_jpeg_log_scan(&d->scans, &d->jpeg, offset_of(d), d->errors.err))
+        longjmp(d->errors.escape, 1);
+    stop_if_complete(d);
+}
+
+static bool check_surplus(gf_jpeg_decompressor *d, gf_error *err)
+{
+    gf_input *in = d->input;
+    if (!d->unchecked)
+        return true;
+    d->unchecked = false;
+    const size_t end = offset_of(d) + TRAILER_BYTES;
+    return gf_input_fill(in, end, err) &&
+           gf_jpeg_check_scans(&d->scans, &d->jpeg, in->next, GF_MIN(in->available, end), err);
 }
 
 /* Whatever libjpeg made of the invented end marker, the cause is that the file ended. */
@@ -86,11 +179,13 @@ bool gf_jpeg_read_header(gf_jpeg_decompressor *d, gf_input *input, gf_error *err
     d->source = (struct jpeg_source_mgr){
         NULL, 0, do_nothing, fill_source, skip_source, jpeg_resync_to_restart, do_nothing};
     d->jpeg.err = gf_jpeg_errors_init(&d->errors, err);
+    d->judge_message = d->jpeg.err->emit_message;
+    d->jpeg.err->emit_message = on_message;
     if (setjmp(d->errors.escape))
         return failed(d);
     jpeg_create_decompress(&d->jpeg);
     d->jpeg.src = &d->source;
-    d->progress.progress_monitor = count_scans;
+    d->progress.progress_monitor = follow_scans;
     d->jpeg.progress = &d->progress;
     jpeg_set_marker_processor(&d->jpeg, GF_JPEG_APP1, keep_segment);
     jpeg_set_marker_processor(&d->jpeg, GF_JPEG_APP2, keep_segment);
@@ -100,7 +195,8 @@ bool gf_jpeg_read_header(gf_jpeg_decompressor *d, gf_input *input, gf_error *err
     input->next = d->source.next_input_byte;
     input->available = d->source.bytes_in_buffer;
     d->source.bytes_in_buffer = 0;
-    return true;
+    d->in_scans = true;
+    return !d->lacks_height || gf_jpeg_find_height(&d->jpeg, input, err);
 }
 
 bool gf_jpeg_start(gf_jpeg_decompressor *d, gf_error *err)
@@ -109,7 +205,9 @@ bool gf_jpeg_start(gf_jpeg_decompressor *d, gf_error *err)
     if (setjmp(d->errors.escape))
         return failed(d);
     jpeg_start_decompress(&d->jpeg);
-    return gf_buffer_reserve(&d->row, (size_t)d->jpeg.output_width * d->jpeg.output_components,
+    gf_jpeg_take_over_edges(&d->jpeg, d->edges);
+    return check_surplus(d, err) &&
+           gf_buffer_reserve(&d->row, (size_t)d->jpeg.output_width * d->jpeg.output_components,
                              err);
 }
 
@@ -128,12 +226,9 @@ bool gf_jpeg_read_rows(gf_jpeg_decompressor *d, int skip, const gf_view *band, g
 static bool lacks_data(const gf_jpeg_decompressor *d)
 {
     const struct jpeg_decompress_struct *jpeg = &d->jpeg;
-    bool lacking = d->ran_out && jpeg->arith_code;
-    for (int c = 0; c < jpeg->num_components; c++) {
+    bool lacking = d->ran_out && (jpeg->arith_code || !has_every_coefficient(jpeg));
+    for (int c = 0; c < jpeg->num_components; c++)
         lacking |= !jpeg->comp_info[c].quant_table;
-        for (int i = 0; d->ran_out && jpeg->progressive_mode && i < DCTSIZE2; i++)
-            lacking |= jpeg->coef_bits[c][i] != 0;
-    }
     return lacking;
 }
 
@@ -142,9 +237,10 @@ bool gf_jpeg_finish(gf_jpeg_decompressor *d, gf_error *err)
     d->errors.err = err;
     if (setjmp(d->errors.escape))
         return failed(d);
+    stop_if_complete(d);
     while (!jpeg_input_complete(&d->jpeg))
         jpeg_consume_input(&d->jpeg);
-    return !lacks_data(d) || gf_fail_cut_off(err);
+    return lacks_data(d) ? gf_fail_cut_off(err) : check_surplus(d, err);
 }
 
 void gf_jpeg_close(gf_jpeg_decompressor *d)
@@ -152,4 +248,5 @@ void gf_jpeg_close(gf_jpeg_decompressor *d)
     jpeg_destroy_decompress(&d->jpeg);
     gf_buffer_free(&d->segments);
     gf_buffer_free(&d->row);
+    gf_buffer_free(&d->scans.entries);
 }

@@ -15,6 +15,9 @@ typedef struct gf_jpeg_errors {
     gf_error *err; /* of the call in progress */
 } gf_jpeg_errors;
 
+#define gf_fail_jpeg_side(err)                                                                     \
+    gf_fail(err, "JPEG files with a side over %ld cannot be read", JPEG_MAX_DIMENSION)
+
 /* Returns what belongs in a libjpeg object's `err`. */
 struct jpeg_error_mgr *gf_jpeg_errors_init(gf_jpeg_errors *errors, gf_error *err);
 

@@ -2,6 +2,7 @@
 #include "io/decoder.h"
 #include "io/jpeg/decompressor.h"
 #include "io/jpeg/markers.h"
+#include "io/jpeg/omissions.h"
 #include "io/jpeg/sequential.h"
 
 typedef struct jpeg_state {
@@ -34,7 +35,7 @@ static bool jpeg_open(gf_reader *reader, gf_error *err)
 {
     jpeg_state *s = reader->state;
     j_decompress_ptr jpeg = &s->d.jpeg;
-    if (!gf_jpeg_read_header(&s->d, &reader->input, err))
+    if (!gf_jpeg_read_header(&s->d, &reader->input, err) || !gf_jpeg_imply_tables(jpeg, err))
         return false;
     if (jpeg->data_precision != 8) /* libjpeg-turbo 3 reads these through other functions */
         return gf_fail(err, "%d-bit JPEG files cannot be read", jpeg->data_precision);
@@ -56,6 +57,8 @@ static bool jpeg_shrink(gf_reader *reader, int divisor)
 {
     jpeg_state *s = reader->state;
     j_decompress_ptr jpeg = &s->d.jpeg;
+    if (!GF_JPEG_CAN_TAKE_OVER_EDGES)
+        return false;
     jpeg->scale_num = 1;
     jpeg->scale_denom = divisor;
     jpeg_calc_output_dimensions(jpeg);

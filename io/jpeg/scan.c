@@ -3,12 +3,9 @@
 #include <string.h>
 
 #include "io/failure.h"
+#include "io/jpeg/padding.h"
 
-enum {
-    MAX_VALUE_BITS = 11,
-    MAX_PADDING = 1024,  /* bytes before a restart marker */
-    MAX_STRAY_BYTES = 8, /* other than zeros; more mean that the decoder lost its way */
-};
+enum { MAX_VALUE_BITS = 11 };
 
 static gf_jpeg_symbol symbol_of(int byte, int length, bool ac)
 {
@@ -74,6 +71,7 @@ bool gf_jpeg_scan_init(gf_jpeg_scan *scan, const struct jpeg_decompress_struct *
         if (!add_component(scan, header, i))
             return false;
 
+    gf_jpeg_coding_init(&scan->coding, header);
     const bool lone = header->num_components == 1; /* then its sampling factors mean nothing */
     const int unit_width = DCTSIZE * (lone ? 1 : header->max_h_samp_factor);
     scan->unit_height = DCTSIZE * (lone ? 1 : header->max_v_samp_factor);
@@ -83,35 +81,21 @@ bool gf_jpeg_scan_init(gf_jpeg_scan *scan, const struct jpeg_decompress_struct *
     return true;
 }
 
-/* What lies between a cursor and the next marker. */
-typedef struct gap {
-    size_t bytes, stray_bytes;
-    int marker; /* 0 if there is none before the limit */
-    size_t end;
-} gap;
-
-static gap measure_gap(const gf_jpeg_cursor *cursor, const gf_jpeg_window *window, size_t limit)
+/* Puts back the whole bytes that the cursor has loaded but not used. */
+static gf_jpeg_skimmer skimmer_at(const gf_jpeg_cursor *cursor, const gf_jpeg_window *window)
 {
-    gap g = {.end = cursor->offset};
+    _Static_assert(GF_JPEG_HISTORY_BYTES >= 2 * sizeof cursor->bits + GF_JPEG_LOOK_BACK, "reach");
     const int real = cursor->count - cursor->invented;
-    for (int used = real % 8; used < real; used += 8, g.bytes++)
-        g.stray_bytes += cursor->bits << used >> 56 != 0;
-
-    /* Fill bytes may come before a marker, and a zero comes after each 0xFF of data. */
-    for (bool escaped = false; g.end < window->end && g.bytes < limit && !g.marker; g.end++) {
-        const uint8_t byte = window->data[g.end - window->first];
-        if (escaped && byte != 0xFF && byte != 0)
-            g.marker = byte;
-        g.stray_bytes += escaped ? byte == 0 : byte != 0 && byte != 0xFF;
-        g.bytes += escaped || byte != 0xFF;
-        escaped = byte == 0xFF;
-    }
-    return g;
-}
-
-static bool fail_surplus(gf_error *err)
-{
-    return gf_fail(err, "damaged JPEG: data is left over after the last block");
+    gf_jpeg_skimmer s = {
+        .start = window->data,
+        .next = window->data + (cursor->offset - window->first),
+        .end = window->data + (window->end - window->first),
+        .bits = cursor->bits >> 56 >> (8 - real % 8),
+        .count = real % 8,
+    };
+    for (int i = 0; i < real / 8; i++)
+        s.next -= s.next - s.start >= 2 && s.next[-2] == 0xFF ? 2 : 1;
+    return s;
 }
 
 bool gf_jpeg_restart(const gf_jpeg_scan *scan, gf_jpeg_cursor *cursor, int marker, size_t offset,
@@ -119,26 +103,27 @@ bool gf_jpeg_restart(const gf_jpeg_scan *scan, gf_jpeg_cursor *cursor, int marke
 {
     const int interval = cursor->unit / scan->restart_interval;
     *cursor = (gf_jpeg_cursor){.unit = (interval + 1) * scan->restart_interval, .offset = offset};
-    return marker == JPEG_RST0 + interval % 8 ||
-           gf_fail(err, "damaged JPEG: a restart marker is missing");
+    return marker == JPEG_RST0 + interval % 8 || gf_fail_jpeg_restart(err);
 }
 
 bool gf_jpeg_end_interval(const gf_jpeg_scan *scan, gf_jpeg_cursor *cursor,
                           const gf_jpeg_window *window, gf_error *err)
 {
-    const gap g = measure_gap(cursor, window, MAX_PADDING);
-    if (g.stray_bytes > MAX_STRAY_BYTES)
-        return fail_surplus(err);
-    if (!g.marker && g.end == window->end)
+    gf_jpeg_skimmer at = skimmer_at(cursor, window);
+    const bool far = at.end - at.next > GF_JPEG_MAX_PADDING + 2;
+    if (far)
+        at.end = at.next + GF_JPEG_MAX_PADDING + 2;
+    gf_jpeg_gap gap;
+    if (!gf_jpeg_pass_padding(&at, &scan->coding, &gap, err))
+        return false;
+    if (!gap.marker && !far)
         return gf_fail_cut_off(err);
-    return gf_jpeg_restart(scan, cursor, g.marker, g.end, err);
+    return gf_jpeg_restart(scan, cursor, gap.marker, window->first + (gap.end - window->data), err);
 }
 
-bool gf_jpeg_end_scan(const gf_jpeg_cursor *cursor, const gf_jpeg_window *window, gf_error *err)
+bool gf_jpeg_end_scan(const gf_jpeg_scan *scan, const gf_jpeg_cursor *cursor,
+                      const gf_jpeg_window *window, gf_error *err)
 {
-    const gap g = measure_gap(cursor, window, SIZE_MAX);
-    if (g.stray_bytes > MAX_STRAY_BYTES)
-        return fail_surplus(err);
-    /* Zeros decode as blocks, so zeros with no marker after them are an unfinished download. */
-    return g.marker || g.bytes <= MAX_STRAY_BYTES || gf_fail_cut_off(err);
+    const gf_jpeg_skimmer at = skimmer_at(cursor, window);
+    return gf_jpeg_pass_padding(&at, &scan->coding, &(gf_jpeg_gap){0}, err);
 }

@@ -10,10 +10,14 @@
 #include <stdint.h>
 
 #include "core/cpu.h"
-#include "io/jpeg/errors.h"
+#include "io/jpeg/skim.h"
 #include "io/jpeg/symbols.h"
 
-enum { GF_JPEG_UNIT_BYTES = 8 << 10 }; /* more than a unit and a restart marker can take */
+enum {
+    GF_JPEG_MAX_PADDING = 16 << 10,                       /* before a restart marker */
+    GF_JPEG_UNIT_BYTES = GF_JPEG_MAX_PADDING + (5 << 10), /* more than a unit and that can take */
+    GF_JPEG_HISTORY_BYTES = 32,                           /* that a window keeps before a cursor */
+};
 
 typedef struct gf_jpeg_scan {
     gf_jpeg_table dc_tables[NUM_HUFF_TBLS], ac_tables[NUM_HUFF_TBLS];
@@ -24,6 +28,7 @@ typedef struct gf_jpeg_scan {
     int block_count;
     int unit_height, units_across, units;
     int restart_interval; /* in units; all of them if there are no restart markers */
+    gf_jpeg_coding coding;
 } gf_jpeg_scan;
 
 /* The scan's bytes from offset `first` up to `end`. */
@@ -64,6 +69,7 @@ bool gf_jpeg_restart(const gf_jpeg_scan *scan, gf_jpeg_cursor *cursor, int marke
                      gf_error *err);
 
 /* Checks what follows the last unit. The window reaches well beyond it, or to the file's end. */
-bool gf_jpeg_end_scan(const gf_jpeg_cursor *cursor, const gf_jpeg_window *window, gf_error *err);
+bool gf_jpeg_end_scan(const gf_jpeg_scan *scan, const gf_jpeg_cursor *cursor,
+                      const gf_jpeg_window *window, gf_error *err);
 
 #endif

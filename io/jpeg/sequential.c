@@ -82,12 +82,18 @@ void gf_jpeg_sequential_close(gf_jpeg_sequential *s)
     free(s);
 }
 
-/* Lets go of the bytes before `first`, and reads up to `end` if the file is that long. */
+static size_t with_history(size_t offset)
+{
+    return offset - GF_MIN(offset, GF_JPEG_HISTORY_BYTES);
+}
+
+/* Lets go of the bytes well before `first`, and reads up to `end` if the file is that long. */
 static bool slide_window(gf_jpeg_sequential *s, size_t first, size_t end, gf_error *err)
 {
     gf_input *in = &s->reader->input;
     if (end <= s->window.end || in->ended)
         return true;
+    first = with_history(first);
     gf_input_skip(in, first - s->window.first);
     const bool ok = gf_input_fill(in, end - first, err);
     s->window = (gf_jpeg_window){in->next, first, first + in->available};
@@ -114,7 +120,7 @@ static bool check_trailer(gf_jpeg_sequential *s, const gf_jpeg_cursor *cursor, g
     if (!slide_window(s, cursor->offset, end, err))
         return false;
     const gf_jpeg_window trailer = {s->window.data, s->window.first, GF_MIN(s->window.end, end)};
-    return gf_jpeg_end_scan(cursor, &trailer, err);
+    return gf_jpeg_end_scan(&s->scan, cursor, &trailer, err);
 }
 
 static boolean supply_unit(j_decompress_ptr jpeg, JBLOCKROW *blocks)
@@ -224,14 +230,14 @@ static bool cut_slice(gf_jpeg_sequential *s, const gf_view *band, slice *part, g
                       gf_error *err)
 {
     part->cursor = s->next;
-    const size_t first = part->cursor.offset;
+    const size_t keep = part->cursor.offset, first = with_history(keep);
     const int next_row = units_for(s, band->bottom, band->bottom).top;
     if (s->ahead.unit <= next_row * s->scan.units_across)
         s->next = s->ahead;
-    if (!seek(s, &s->next, next_row, first, err))
+    if (!seek(s, &s->next, next_row, keep, err))
         return false;
     s->ahead = s->next;
-    if (!seek(s, &s->ahead, units_for(s, band->top, band->bottom).bottom, first, err))
+    if (!seek(s, &s->ahead, units_for(s, band->top, band->bottom).bottom, keep, err))
         return false;
 
     const size_t size = s->ahead.offset - first;

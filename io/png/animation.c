@@ -173,17 +173,28 @@ static bool take_chunk(player *p, const chunk *c, gf_error *err)
     return gf_buffer_append(&p->pixels, c->data, c->size, err);
 }
 
+/* A frame's own checksum tells whether it is whole, so the file may end after it, or have zeros. */
+static bool continues_frame(const gf_input *in)
+{
+    static const char *const ends[] = {"fcTL", "IEND", "\0\0\0"};
+    bool continues = in->available >= GF_PNG_CHUNK_FRAME;
+    for (int i = 0; continues && i < GF_COUNT(ends); i++)
+        continues = !gf_png_chunk_is(in->next, ends[i]);
+    return continues;
+}
+
 static bool play(player *p, gf_error *err)
 {
-    for (chunk c; next_chunk(&p->rest, &c, err);) {
-        if (p->next_frame > p->reader->options.frame && (is(&c, "fcTL") || is(&c, "IEND")))
-            return paint_frame(p, err);
+    while (p->next_frame <= p->reader->options.frame || continues_frame(&p->rest)) {
+        chunk c;
+        if (!next_chunk(&p->rest, &c, err))
+            return false;
         if (is(&c, "IEND"))
             return gf_fail(err, "damaged PNG: the animation has fewer frames than it says");
         if (!take_chunk(p, &c, err))
             return false;
     }
-    return false;
+    return paint_frame(p, err);
 }
 
 static bool make_canvas(gf_reader *reader, gf_view *canvas, gf_error *err)

@@ -188,7 +188,7 @@ static bool accept(gf_png_pieces *s, piece *p, gf_error *err)
     const bool last = p->inflater.phase == GF_STREAM_ENDED;
     const size_t end = GF_DIV_UP(p->inflater.bit, 8);
     if (end + (last ? ZLIB_TRAILER : 0) > p->input_size)
-        return gf_fail_png_too_short(err);
+        return gf_png_stream_fail_short(s->stream, err);
     if (p->inflater.phase == GF_STREAM_INVALID || reaches_too_far(p, s->inflated))
         return gf_fail_png_invalid_data(err);
     if (last)
@@ -342,7 +342,7 @@ bool gf_png_pieces_read(gf_png_pieces *s, uint64_t offset, uint8_t *out, size_t 
     pthread_mutex_lock(&s->lock);
     for (size_t done = 0; ok && done < size;) {
         ok = reach(s, offset + done, err) &&
-             (offset + done < s->inflated || gf_fail_png_too_short(err));
+             (offset + done < s->inflated || gf_png_stream_fail_short(s->stream, err));
         if (ok)
             done += read_piece(s, offset + done, out + done, size - done);
     }

@@ -2,32 +2,28 @@
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <stdatomic.h>
 
 #include "io/bytes.h"
 
+enum { CRC_BYTES = GF_PNG_CHUNK_FRAME - GF_PNG_CHUNK_HEADER };
+
 struct gf_png_stream {
     gf_input *in;
-    char type[5]; /* of the current chunk */
+    bool past_pixels, at_end; /* the current chunk is not IDAT; and it is IEND, or missing */
     uint32_t unread, crc;
+    atomic_bool cut_off; /* the file ended where a chunk's CRC or header should be */
     struct inflate_state inflater;
     /* ISA-L copies its window on every call, so it is given many small chunks at once. */
     uint8_t gathered[128 << 10];
 };
 
-static bool is_chunk(const gf_png_stream *s, const char *type)
+static void enter_chunk(gf_png_stream *s, const uint8_t *header)
 {
-    return strcmp(s->type, type) == 0;
-}
-
-static bool enter_chunk(gf_png_stream *s, const uint8_t *header, gf_error *err)
-{
-    s->unread = gf_load_be(header, 4);
+    s->unread = gf_png_data_size(header);
     s->crc = crc32_gzip_refl(0, header + 4, 4);
-    memcpy(s->type, header + 4, 4);
-    bool valid = s->unread <= INT32_MAX && !is_chunk(s, "IHDR");
-    for (int i = 0; i < 4; i++)
-        valid &= (s->type[i] | 0x20) >= 'a' && (s->type[i] | 0x20) <= 'z';
-    return valid || gf_fail(err, "damaged PNG: invalid chunk");
+    s->past_pixels = !gf_png_chunk_is(header, "IDAT");
+    s->at_end = gf_png_chunk_is(header, "IEND");
 }
 
 static bool read_body(gf_png_stream *s, uint8_t *to, size_t size, gf_error *err)
@@ -39,28 +35,32 @@ static bool read_body(gf_png_stream *s, uint8_t *to, size_t size, gf_error *err)
     return true;
 }
 
-/* As in libpng, a wrong CRC is forgiven in an ancillary chunk, whose type starts in lower case. */
-static bool leave_chunk(gf_png_stream *s, gf_error *err)
-{
-    uint8_t bytes[4096];
-    while (s->unread > 0)
-        if (!read_body(s, bytes, GF_MIN(s->unread, sizeof bytes), err))
-            return false;
-    return gf_input_read(s->in, bytes, 4, err) &&
-           (gf_load_be(bytes, 4) == s->crc || s->type[0] >= 'a' ||
-            gf_fail(err, "damaged PNG: %s: CRC error", s->type));
-}
-
+/* Leaves an IDAT chunk. Whether the file may end here is for the inflater to say. */
 static bool next_chunk(gf_png_stream *s, gf_error *err)
 {
-    uint8_t header[GF_PNG_CHUNK_HEADER];
-    return leave_chunk(s, err) && gf_input_read(s->in, header, sizeof header, err) &&
-           enter_chunk(s, header, err);
+    gf_input *in = s->in;
+    if (!gf_input_fill(in, GF_PNG_CHUNK_FRAME, err))
+        return false;
+    if (in->available >= CRC_BYTES && gf_load_be(in->next, CRC_BYTES) != s->crc)
+        return gf_fail(err, "damaged PNG: IDAT: CRC error");
+    s->cut_off = in->available < GF_PNG_CHUNK_FRAME;
+    if (s->cut_off) {
+        s->past_pixels = s->at_end = true;
+        return true;
+    }
+    enter_chunk(s, in->next + CRC_BYTES);
+    gf_input_skip(in, GF_PNG_CHUNK_FRAME);
+    return true;
+}
+
+bool gf_png_stream_fail_short(const gf_png_stream *s, gf_error *err)
+{
+    return s->cut_off ? gf_fail_cut_off(err) : gf_fail(err, "damaged PNG: Not enough image data");
 }
 
 bool gf_png_stream_gather(gf_png_stream *s, uint8_t *to, size_t wanted, size_t *size, gf_error *err)
 {
-    for (*size = 0; *size < wanted && is_chunk(s, "IDAT");) {
+    for (*size = 0; *size < wanted && !s->past_pixels;) {
         const size_t part = GF_MIN(s->unread, wanted - *size);
         if (part ? !read_body(s, to + *size, part, err) : !next_chunk(s, err))
             return false;
@@ -86,13 +86,11 @@ gf_png_stream *gf_png_stream_open(gf_input *in, const uint8_t header[static GF_P
     if (!s)
         return NULL;
     s->in = in;
-    s->type[4] = '\0';
+    s->cut_off = false;
     isal_inflate_init(&s->inflater);
     s->inflater.crc_flag = ISAL_ZLIB;
-    if (enter_chunk(s, header, err))
-        return s;
-    free(s);
-    return NULL;
+    enter_chunk(s, header);
+    return s;
 }
 
 static bool ended(const gf_png_stream *s)
@@ -116,7 +114,7 @@ static bool inflate_into(gf_png_stream *s, uint8_t *out, size_t size, gf_error *
         if (status != ISAL_DECOMP_OK)
             return gf_fail_png_invalid_data(err);
         if (starved && inflater->avail_out > 0 && !ended(s))
-            return gf_fail_png_too_short(err);
+            return gf_png_stream_fail_short(s, err);
     }
     return true;
 }
@@ -124,7 +122,7 @@ static bool inflate_into(gf_png_stream *s, uint8_t *out, size_t size, gf_error *
 bool gf_png_stream_read(gf_png_stream *s, uint8_t *out, size_t size, gf_error *err)
 {
     return inflate_into(s, out, size, err) &&
-           (s->inflater.avail_out == 0 || gf_fail_png_too_short(err));
+           (s->inflater.avail_out == 0 || gf_png_stream_fail_short(s, err));
 }
 
 bool gf_png_stream_finish(gf_png_stream *s, gf_error *err)
@@ -135,10 +133,22 @@ bool gf_png_stream_finish(gf_png_stream *s, gf_error *err)
     return gf_png_stream_skip_to_end(s, err);
 }
 
+/* Nothing after the pixels can change them. It is read only so that a pipe's writer can finish. */
+static void drain(gf_png_stream *s)
+{
+    gf_error ignored;
+    uint8_t header[GF_PNG_CHUNK_HEADER];
+    while (gf_input_read(s->in, NULL, (size_t)s->unread + CRC_BYTES, &ignored) && !s->at_end &&
+           gf_input_read(s->in, header, sizeof header, &ignored))
+        enter_chunk(s, header);
+}
+
 bool gf_png_stream_skip_to_end(gf_png_stream *s, gf_error *err)
 {
-    while (!is_chunk(s, "IEND"))
-        if (!next_chunk(s, err))
+    uint8_t surplus[4096];
+    for (size_t size; !s->past_pixels;)
+        if (!gf_png_stream_gather(s, surplus, sizeof surplus, &size, err))
             return false;
-    return leave_chunk(s, err);
+    drain(s);
+    return true;
 }

@@ -2,6 +2,7 @@
  * libpng reads every PNG's header. It also reads the rows that need expanding to 8 or 16 bits of
  * grey or RGB and alpha; the others take the fast path.
  */
+#include <isa-l/crc.h>
 #include <png.h>
 
 #include "io/bytes.h"
@@ -17,6 +18,7 @@ typedef struct png_state {
     gf_input *input;
     gf_error *err;                             /* of the call in progress */
     uint8_t chunk_header[GF_PNG_CHUNK_HEADER]; /* the latest */
+    uint32_t crc;                              /* of that chunk so far */
     gf_png_fast_rows fast;
     bool indexed;
     int passes;
@@ -27,7 +29,10 @@ typedef struct png_state {
 static void on_error(png_structp png, const char *message)
 {
     const png_state *s = png_get_error_ptr(png);
-    gf_error_set(s->err, "damaged PNG: %s", message);
+    if (strstr(message, "unhandled critical chunk"))
+        gf_error_set(s->err, "PNG files with the chunk %.4s cannot be read", message);
+    else
+        gf_error_set(s->err, "damaged PNG: %s", message);
     png_longjmp(png, 1);
 }
 
@@ -44,10 +49,20 @@ static void on_warning(png_structp png, const char *message)
 static void on_read(png_structp png, png_bytep to, size_t size)
 {
     png_state *s = png_get_io_ptr(png);
-    if (!gf_input_read(s->input, to, size, s->err))
+    const unsigned part = png_get_io_state(png) & PNG_IO_MASK_LOC;
+    if (!gf_input_fill(s->input, part == PNG_IO_CHUNK_CRC ? size : 0, s->err))
         png_longjmp(png, 1);
-    if (png_get_io_state(png) & PNG_IO_CHUNK_HDR)
+    /* The pixels have a checksum of their own, so a file that ends in a CRC may have them all. */
+    if (part == PNG_IO_CHUNK_CRC && s->input->available < size)
+        gf_store_be(to, 4, s->crc);
+    else if (!gf_input_read(s->input, to, size, s->err))
+        png_longjmp(png, 1);
+    if (part == PNG_IO_CHUNK_HDR) {
         memcpy(s->chunk_header, to, sizeof s->chunk_header);
+        s->crc = crc32_gzip_refl(0, to + 4, 4);
+    } else if (part == PNG_IO_CHUNK_DATA) {
+        s->crc = crc32_gzip_refl(s->crc, to, size);
+    }
 }
 
 static void read_palette(const png_state *s, gf_palette *palette)
@@ -66,6 +81,7 @@ static bool read_header(gf_reader *reader, png_state *s, gf_error *err)
     png_structp png = s->png;
     png_set_read_fn(png, s, on_read);
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_chunk_malloc_max(png, PNG_UINT_31_MAX); /* long chunks are only skipped */
     png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON); /* headers understate it */
     /* The survey has the metadata, so skip every ancillary chunk but tRNS. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
@@ -115,9 +131,17 @@ static bool open_still(gf_reader *reader, png_state *s, gf_error *err)
     return needs_expanding(s) || gf_png_fast_open(&s->fast, reader, s->chunk_header, err);
 }
 
+static bool is_apples_variant(const gf_input *in)
+{
+    return in->available >= GF_PNG_SIGNATURE_BYTES + GF_PNG_CHUNK_HEADER &&
+           gf_png_chunk_is(in->next + GF_PNG_SIGNATURE_BYTES, "CgBI");
+}
+
 static bool png_open(gf_reader *reader, gf_error *err)
 {
     png_state *s = reader->state;
+    if (is_apples_variant(&reader->input))
+        return gf_fail(err, "Apple's CgBI variant of PNG cannot be read");
     if (!gf_png_survey(&reader->input, &reader->info.metadata, &reader->info.frames, err))
         return false;
     if (reader->options.frame == 0 || reader->options.frame >= reader->info.frames)
@@ -146,13 +170,23 @@ static void start_rows(png_state *s)
     png_read_update_info(s->png, s->info);
 }
 
+/* Nothing after the pixels can change them. It is read only so that a pipe's writer can finish. */
+static void drain(png_state *s)
+{
+    gf_error ignored;
+    s->err = &ignored;
+    if (!setjmp(png_jmpbuf(s->png)))
+        png_read_end(s->png, NULL);
+    s->err = NULL;
+}
+
 static void read_rows(png_state *s, const gf_view *view)
 {
     for (int pass = 0; pass < s->passes; pass++)
         for (int y = view->top; y < view->bottom; y++)
             png_read_row(s->png, gf_row(view, y), NULL);
     if (view->bottom == view->shape.height)
-        png_read_end(s->png, NULL);
+        drain(s);
 }
 
 static bool read_expanded(png_state *s, const gf_view *band, gf_error *err)

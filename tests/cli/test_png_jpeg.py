@@ -101,7 +101,7 @@ def with_frame_header(file, marker=None, precision=8, side=None):
 
 @pytest.mark.parametrize(
     ("marker", "precision", "name"),
-    [(0xC1, 12, "12-bit"), (0xC3, 8, "lossless"), (0xC3, 16, "lossless"), (0xC5, 8, "hierarch")],
+    [(0xC1, 12, "12-bit"), (0xC3, 8, "lossless"), (0xC3, 16, "lossless"), (0xC5, 8, "hierarch"), (0xDE, 8, "hierarch"), (0xF7, 8, "JPEG-LS"), (0xF8, 8, "extensions")],
 )
 def test_rare_jpegs_are_refused_by_name(gf, rng, marker, precision, name):
     file = with_frame_header(jpeg(noise(rng, (8, 8))), marker, precision)
@@ -111,14 +111,38 @@ def test_rare_jpegs_are_refused_by_name(gf, rng, marker, precision, name):
 def test_a_cut_anywhere_is_refused(gf, rng):
     image = noise(rng, (9, 17, 3))
     wholes = {
-        "plain.png": png(image, chunk(b"gAMA", bytes(4)), pieces=200),
-        "interlaced.png": png(image, interlaced=True),
+        "plain.png": png(image, chunk(b"gAMA", bytes(4)), pieces=200)[:-16],  # a CRC and IEND
+        "interlaced.png": png(image, interlaced=True)[:-16],
         "baseline.jpg": jpeg(image, optimize=True)[:-2],  # the end marker may be missing
         "progressive.jpg": jpeg(image, progressive=True)[:-2],
     }
     cuts = {f"{n}-{name}": file[:n] for name, file in wholes.items() for n in range(len(file))}
     results = convert_all(gf, wholes | cuts)
     assert {name for name, result in results.items() if not isinstance(result, str)} == set(wholes)
+
+
+@pytest.mark.parametrize("interlaced", [False, True])
+def test_whatever_follows_a_pngs_pixels_is_passed_over(gf, rng, interlaced):
+    image = noise(rng, (9, 17, 3))
+    file = png(image, after=chunk(b"tEXt", b"a\0b"), interlaced=interlaced)
+    files = {f"cut-{n}.png": file[:-n] for n in range(1, 32)}
+    files["crc.png"] = file[:-4] + bytes(4)
+    files["zeros.png"] = file[:-27] + bytes(100)
+    files["junk.png"] = file[:-27] + rng.bytes(100)
+    for name, actual in convert_all(gf, files).items():
+        np.testing.assert_array_equal(actual, image, name)
+
+    data = deflated(image, 8, interlaced)
+    wrong_sum = chunk(b"IDAT", data[:-1] + bytes([data[-1] ^ 1]))
+    assert "damaged PNG" in gf.refuses(header(17, 9, interlaced=interlaced) + wrong_sum)
+
+
+def test_rare_pngs_are_refused_by_name(gf, rng):
+    image = noise(rng, (4, 4, 4))
+    file = png(image)
+    assert "CgBI variant" in gf.refuses(file[:8] + chunk(b"CgBI", bytes(4)) + file[8:])
+    assert "the chunk ABCD cannot" in gf.refuses(png(image, chunk(b"ABCD")))
+    np.testing.assert_array_equal(gf.decode(png(image, chunk(b"prVt", bytes(9 << 20)))), image)
 
 
 @pytest.mark.parametrize("kind", ["png", "interlaced", "baseline", "progressive", "arithmetic"])
@@ -194,6 +218,7 @@ def test_animated_png(gf, rng, hidden_still):
 
     assert "no frame 9" in gf.fails("convert", "in.png", "out.npy", "--frame", 9)
     last = ["convert", "-", "out.npy", "--frame", len(frames) - 1]
+    gf.ok(*last, input=file[:-12])
     assert "cut off" in gf.fails(*last, input=file[:-20])
     assert "damaged PNG" in gf.fails(*last, input=file[:-20] + b"????" + file[-16:])
 

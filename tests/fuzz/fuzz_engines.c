@@ -34,7 +34,8 @@ static bool compare(gf_reader *reader, gf_device *device, gf_buffer rewritten, i
                     gf_image_alloc(&ours, reader->info.shape, err) &&
                     gf_reader_read(reader, &ours, err) &&
                     libjpeg_decode(rewritten, divisor, &theirs, err) &&
-                    (same_pixels(&ours, &theirs) || gf_fail(err, "rewriting changed the pixels")) &&
+                    (same_as_libjpegs(&ours, &theirs, divisor) ||
+                     gf_fail(err, "rewriting changed the pixels")) &&
                     (!kernels.image.data || same_pixels(&ours, &kernels.image) ||
                      gf_fail(err, "the kernels' pixels differ"));
     device->backend->release(device, GF_ON_DEVICE, kernels.image.data);

@@ -130,6 +130,11 @@ def jpeg():
     for interval in 0, 2:
         options = [cv2.IMWRITE_JPEG_QUALITY, 30, cv2.IMWRITE_JPEG_RST_INTERVAL, interval]
         yield cv2.imencode(".jpg", tall, options)[1].tobytes()
+    for whole in saved("JPEG", "RGB", {"progressive": True}):
+        frame = max(whole.find(b"\xff\xc0"), whole.find(b"\xff\xc2")) + 5
+        dnl = b"\xff\xdc\0\4" + whole[frame : frame + 2]
+        yield whole[:frame] + bytes(2) + whole[frame + 2 : -2] + dnl + whole[-2:]
+        yield whole[:-2] + b"some padding" + whole[-2:]
     yield from real("jpeg/*.jpg")
 
 

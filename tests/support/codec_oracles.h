@@ -20,4 +20,8 @@ bool check_png_against_libpng(gf_buffer file, bool *accepted, gf_error *err);
 bool check_jpeg_against_libjpeg(gf_buffer file, int shrink, bool *accepted, gf_error *err);
 bool check_bands_against_whole(gf_buffer file, bool *accepted, gf_error *err);
 
+/* At a smaller scale, only away from the right and bottom edges, where libjpeg's take in padding.
+ */
+bool same_as_libjpegs(const gf_view *ours, const gf_view *theirs, int shrink);
+
 #endif

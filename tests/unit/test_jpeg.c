@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "core/cpu.h"
+#include "io/bytes.h"
 #include "io/jpeg/errors.h"
 #include "tests/support/codec_oracles.h"
 #include "tests/support/files.h"
@@ -10,13 +11,13 @@
 static void assert_equals_libjpeg(const char *path, gf_buffer file, int shrink, int band_rows)
 {
     gf_error err;
-    gf_view expected;
+    gf_view expected, ours;
     assert_ok(libjpeg_decode(file, shrink, &expected, &err));
-    for (int threads = 1; threads <= 4; threads += 3)
-        assert_reads_as(path,
-                        (reading){.threads = threads, .band_rows = band_rows, .shrink = shrink},
-                        &expected);
+    assert_ok(read_image(path, (reading){.band_rows = band_rows, .shrink = shrink}, &ours, &err));
+    assert_true(same_as_libjpegs(&ours, &expected, shrink));
+    assert_reads_as(path, (reading){.threads = 4, .band_rows = band_rows, .shrink = shrink}, &ours);
     gf_image_free(&expected);
+    gf_image_free(&ours);
 }
 
 static void every_sampling_scale_and_division_equals_libjpeg(void **state)
@@ -30,6 +31,60 @@ static void every_sampling_scale_and_division_equals_libjpeg(void **state)
         assert_equals_libjpeg("a.jpg", file, round % 2 ? 1 : 1 << random_int(&r, 1, 3),
                               random_int(&r, 1, 48));
         gf_buffer_free(&file);
+    }
+}
+
+/* A file of whole units whose header claims only `visible`. What that hides is black, or repeats
+ * the edge. */
+static void save_with_padding(const gf_view *whole, gf_shape visible, recipe how, bool black)
+{
+    for (int y = 0; y < whole->shape.height; y++)
+        for (int x = 0; x < whole->shape.width;
+             x++) { /* the last sample of chroma is of one colour */
+            const uint8_t *edge = gf_row(whole, GF_MIN(y, visible.height - how.down)) +
+                                  3 * GF_MIN(x, visible.width - how.across);
+            for (int c = 0; c < 3; c++)
+                gf_row(whole, y)[3 * x + c] =
+                    black && (x >= visible.width || y >= visible.height) ? 0 : edge[c];
+        }
+    gf_buffer file = libjpeg_encode(whole, how);
+    uint8_t *frame = file.data + find_bytes(&file, how.progressive ? "\xFF\xC2" : "\xFF\xC0");
+    gf_store_be(frame + 5, 2, visible.height);
+    gf_store_be(frame + 7, 2, visible.width);
+    save_bytes("a.jpg", file.data, file.size);
+    gf_buffer_free(&file);
+}
+
+static void hidden_samples_stay_out_of_a_smaller_scale(void **state)
+{
+    (void)state;
+    static const int factors[][2] = {{1, 1}, {2, 1}, {2, 2}, {1, 2}, {4, 1}, {4, 2}};
+    gf_error err;
+    rng r = {test_seed()};
+    for (int round = 0; round < 180; round++) {
+        const recipe how = {100, factors[round % 6][0], factors[round % 6][1],
+                            .progressive = round % 5 == 0};
+        /* No sample of chroma is partly hidden. A progressive file codes only blocks that show. */
+        const gf_shape visible = {how.across * random_int(&r, 9, 40),
+                                  how.down * random_int(&r, 9, 40), GF_RGB, GF_U8};
+        const gf_shape shape = {GF_ROUND_UP(visible.width, how.progressive ? 8 : 8 * how.across),
+                                GF_ROUND_UP(visible.height, how.progressive ? 8 : 8 * how.down),
+                                GF_RGB, GF_U8};
+        const reading scaled = {
+            .threads = 1 + round % 4, .band_rows = 3, .shrink = 2 << round / 6 % 3};
+        gf_view whole = random_image(&r, shape, TEXTURE_SMOOTH), ours, expected;
+        save_with_padding(&whole, visible, how, true);
+        assert_ok(read_image("a.jpg", scaled, &ours, &err));
+        save_with_padding(&whole, visible, how, false);
+        gf_buffer file = load_bytes("a.jpg");
+        assert_ok(libjpeg_decode(file, scaled.shrink, &expected, &err));
+        for (int y = 0; y < ours.shape.height; y++)
+            for (size_t i = 0; i < gf_row_bytes(ours.shape); i++)
+                assert_in_range(abs(gf_row(&ours, y)[i] - gf_row(&expected, y)[i]), 0, 4);
+        gf_buffer_free(&file);
+        gf_image_free(&whole);
+        gf_image_free(&ours);
+        gf_image_free(&expected);
     }
 }
 
@@ -145,7 +200,7 @@ static void harmless_quirks_are_read(void **state)
             {find_bytes(&file, "\xFF\xDB"), 0, "padding", 7},
             {file.size - 2, 0, "\xFF\xFF\xFF", 3},
             {file.size - 2, 0, "junk", 4},
-            {file.size - 2, 0, zeros, how.progressive ? 1 : sizeof zeros},
+            {file.size - 2, 0, zeros, sizeof zeros},
         };
         for (int i = 0; i < GF_COUNT(quirks); i++) {
             save_spliced(file, quirks[i].at, quirks[i].removed, quirks[i].added, quirks[i].size);
@@ -241,6 +296,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_sampling_scale_and_division_equals_libjpeg),
+        cmocka_unit_test(hidden_samples_stay_out_of_a_smaller_scale),
         cmocka_unit_test(real_files_equal_libjpeg),
         cmocka_unit_test(orientation_is_reported),
         cmocka_unit_test(inks_become_rgb),

@@ -1,0 +1,32 @@
+/*
+ * At a smaller scale libjpeg averages a block's samples, even those beyond the picture's right and
+ * bottom edges, where an encoder may have put anything. This takes such blocks over.
+ */
+#ifndef GF_IO_JPEG_EDGES_H
+#define GF_IO_JPEG_EDGES_H
+
+#include "io/jpeg/errors.h"
+
+typedef void gf_jpeg_transform_fn(j_decompress_ptr jpeg, jpeg_component_info *component,
+                                  JCOEFPTR block, JSAMPARRAY rows, JDIMENSION column);
+
+/* libjpeg's transforms are methods that only this header declares. */
+#if __has_include(<jpegint.h>)
+#define GF_JPEG_CAN_TAKE_OVER_EDGES 1
+#else
+#define GF_JPEG_CAN_TAKE_OVER_EDGES 0
+#endif
+
+/* One for each component. */
+typedef struct gf_jpeg_edges {
+    gf_jpeg_transform_fn *transform; /* libjpeg's */
+    int side;                        /* of a block as it is decoded */
+    int width, height;               /* in samples at the full size */
+    JDIMENSION inner_width;          /* of the blocks that are wholly inside, as decoded */
+    JSAMPARRAY last_units;           /* the rows that the last row of units goes to */
+} gf_jpeg_edges;
+
+/* Once decompression has started. It takes the `client_data`. */
+void gf_jpeg_take_over_edges(j_decompress_ptr jpeg, gf_jpeg_edges edges[static MAX_COMPONENTS]);
+
+#endif
