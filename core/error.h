@@ -16,6 +16,7 @@ typedef enum gf_error_kind {
     GF_OTHER_ERROR,
     GF_NO_MEMORY, /* on the host, and the text has no context yet */
     GF_DEVICE_FULL,
+    GF_OFF_SCALE, /* the pixels are at fault, on any device; the text names no file yet */
 } gf_error_kind;
 
 typedef struct gf_error {

@@ -7,10 +7,20 @@
 
 #include "core/scan.h"
 
+static bool scan_decimal(const gf_param *param, const char **text, double *value)
+{
+    if (param->unit == GF_SAMPLE_VALUE)
+        return gf_scan_sample(text, value);
+    if (!gf_scan_number(text, value))
+        return false;
+    *text += param->unit == GF_PERCENTAGE && **text == '%';
+    return true;
+}
+
 static bool scan_in_range(const gf_param *param, const char **text, bool whole, double *value)
 {
     int64_t integer = 0;
-    if (!(whole ? gf_scan_integer(text, &integer) : gf_scan_number(text, value)))
+    if (!(whole ? gf_scan_integer(text, &integer) : scan_decimal(param, text, value)))
         return false;
     if (whole)
         *value = (double)integer;
@@ -67,7 +77,7 @@ static bool parse_color(const char *text, double *rgb)
         {"red", "f00"},   {"green", "008000"}, {"lime", "0f0"},    {"blue", "00f"},
         {"cyan", "0ff"},  {"magenta", "f0f"},  {"yellow", "ff0"},
     };
-    static const gf_param unit = {.min = 0, .max = 1};
+    static const gf_param unit = {.min = 0, .max = 1, .unit = GF_SAMPLE_VALUE};
     for (int i = 0; i < GF_COUNT(names); i++)
         if (strcasecmp(text, names[i][0]) == 0)
             return parse_hex_color(names[i][1], rgb);
@@ -124,7 +134,8 @@ void gf_param_describe(const gf_param *param, char *text, size_t size)
     if (param->type == GF_PARAM_CHOICE)
         describe_choices(param->choices, text, size);
     else if (param->min < param->max)
-        snprintf(text, size, "%s from %.15g to %.15g", kinds[param->type], param->min, param->max);
+        snprintf(text, size, "%s from %.15g to %.15g%s", kinds[param->type], param->min, param->max,
+                 param->unit == GF_SAMPLE_VALUE ? ", or a percentage" : "");
     else
         snprintf(text, size, "%s", kinds[param->type]);
 }

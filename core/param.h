@@ -18,6 +18,13 @@ typedef enum gf_param_type {
     GF_PARAM_TEXT,  /* its user parses it */
 } gf_param_type;
 
+/* What N% means in a parameter's numbers. */
+typedef enum gf_param_unit {
+    GF_PLAIN_NUMBER, /* nothing */
+    GF_SAMPLE_VALUE, /* N / 100, since 1 is white */
+    GF_PERCENTAGE,   /* N */
+} gf_param_unit;
+
 /* Tables of these end with an entry that has no name. */
 typedef struct gf_param { /* NOLINT(*.Padding): the order suits the tables' initialisers */
     const char *name;
@@ -29,6 +36,7 @@ typedef struct gf_param { /* NOLINT(*.Padding): the order suits the tables' init
     double min, max;
     const char *const *choices; /* ended by NULL */
     bool repeats;               /* every value counts, rather than the last */
+    gf_param_unit unit;
 } gf_param;
 
 enum { GF_MAX_PARAMS = 16, GF_MAX_REPEATS = 128 };

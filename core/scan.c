@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <locale.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,6 +51,24 @@ bool gf_scan_number(const char **text, double *value)
     if (end == *text || !isfinite(*value))
         return false;
     *text = end;
+    return true;
+}
+
+bool gf_scan_sample(const char **text, double *value)
+{
+    const char *start = *text;
+    if (!gf_scan_number(text, value))
+        return false;
+    if (!gf_scan_char(text, '%'))
+        return true;
+    /* Dividing would round a second time. */
+    char shifted[64];
+    const char *at = shifted;
+    const int digits = (int)strcspn(start, "eE%");
+    if (start[digits] == '%' &&
+        snprintf(shifted, sizeof shifted, "%.*se-2", digits, start) < (int)sizeof shifted)
+        return gf_scan_number(&at, value);
+    *value /= 100;
     return true;
 }
 

@@ -12,6 +12,9 @@ bool gf_scan_integer(const char **text, int64_t *value);
 /* A finite decimal number, such as -1, .5 or 2e-3. */
 bool gf_scan_number(const char **text, double *value);
 
+/* A number, or N% for N / 100: exactly the number that moving the decimal point would give. */
+bool gf_scan_sample(const char **text, double *value);
+
 /* A number, or two with a slash between. The caller must refuse a quotient that is not finite. */
 bool gf_scan_fraction(const char **text, double *value);
 

@@ -13,5 +13,6 @@ gf_rows gf_step_reads(const gf_step *step, gf_rows out)
 
 size_t gf_step_scratch(const gf_step *step, gf_tier tier, int rows)
 {
-    return step->kernels->scratch ? step->kernels->scratch(step, tier, rows) : 0;
+    const size_t size = step->kernels->scratch ? step->kernels->scratch(step, tier, rows) : 0;
+    return step->check ? GF_MAX(size, GF_CHECK_SCRATCH) : size;
 }

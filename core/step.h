@@ -14,6 +14,7 @@
 GF_BEGIN_C
 
 typedef struct gf_step gf_step;
+typedef struct gf_range_check gf_range_check;
 
 /*
  * On the host, a kernel touches only the bytes of its rows, and a stride may be anything. On a GPU,
@@ -74,6 +75,7 @@ struct gf_step {
     int halo; /* rows read above and below each output row */
     gf_border border;
     bool whole_input; /* any output row may read any input row */
+    bool only_moves;  /* each output pixel is one of the input's */
 
     int band_rows; /* bands shorter than this waste work */
     float cost;    /* nanoseconds of one CPU core for each output sample */
@@ -82,13 +84,17 @@ struct gf_step {
     void *table; /* weights and the like, which are copied to the device */
     size_t table_size;
 
-    /* If set, the engine first measures the step's whole input, and lets this adjust the contents
+    /* If set, the engine first lets this measure the step's whole input, and adjust the contents
      * of `args` and `table`. Until then they must still be valid. */
-    void (*adapt)(gf_step *step, const gf_stats *input);
+    bool (*adapt)(gf_step *step, gf_meter *input, gf_error *err);
+
+    gf_range_check *check; /* if set, the engine tallies the input's values on the way */
 
     const gf_view *with; /* a second input, borrowed... */
     gf_shape with_shape; /* ...and what the engine converts it to */
 };
+
+enum { GF_CHECK_SCRATCH = 3072 }; /* the least scratch of a step with a check */
 
 /* What the kernels' reads() and scratch() say, or else their defaults. */
 gf_rows gf_step_reads(const gf_step *step, gf_rows out);

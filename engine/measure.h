@@ -6,10 +6,10 @@
 #include "filters/stats/stats.h"
 
 /* Reads all of the source. Free the statistics even after an error. */
-bool gf_measure(gf_context *context, gf_device *device, gf_source source, gf_stats *stats,
-                gf_times *times, gf_error *err);
+bool gf_measure(gf_context *context, gf_device *device, gf_source source, gf_binning binning,
+                gf_stats *stats, gf_times *times, gf_error *err);
 
-/* Measures a step's input, and calls its adapt(). */
+/* Calls a step's adapt() on its input, which is a whole image. */
 bool gf_adapt(gf_context *context, gf_device *device, gf_step *step, gf_source input,
               gf_times *times, gf_error *err);
 

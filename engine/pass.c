@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "engine/drain.h"
 #include "engine/feed.h"
+#include "engine/range.h"
 
 /* A seat's buffers. Levels alternate between EVEN and ODD, and a GPU's copies are staged. */
 enum { EVEN, ODD, SCRATCH, STAGING_IN, STAGING_OUT, BUFFER_COUNT };
@@ -126,6 +127,8 @@ static bool run_steps(const sweep *s, seat *own, int band, gf_error *err)
         call.in = on_device(s, own, band, k);
         call.out = on_device(s, own, band, k + 1);
         call.scratch = own->buffers[SCRATCH];
+        if (call.step->check && !gf_range_scan(s->backend, own->stream, &call, &own->times, err))
+            return false;
         if (!s->backend->run(own->stream, &call, err))
             return false;
     }

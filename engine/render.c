@@ -4,6 +4,7 @@
 #include "engine/bands.h"
 #include "engine/bind.h"
 #include "engine/measure.h"
+#include "engine/range.h"
 #include "engine/ration.h"
 #include "engine/spill.h"
 
@@ -104,8 +105,8 @@ static bool run_pass(const render *r, int first, int end, gf_source source, gf_s
     return ok;
 }
 
-bool gf_render(gf_context *context, gf_device *device, gf_plan *plan, gf_source source,
-               gf_sink sink, gf_times *times, gf_error *err)
+bool gf_render_part(gf_context *context, gf_device *device, gf_plan *plan, gf_source source,
+                    gf_sink sink, gf_times *times, gf_error *err)
 {
     if (!gf_render_fits(context, device, plan, &source))
         return gf_spill(context, device, plan, source, sink, times, err);
@@ -123,6 +124,16 @@ bool gf_render(gf_context *context, gf_device *device, gf_plan *plan, gf_source 
     }
     ok = ok && run_pass(&r, first, plan->count, source, sink, err);
     gf_device_image_free(device, &held);
+    return ok;
+}
+
+bool gf_render(gf_context *context, gf_device *device, gf_plan *plan, gf_source source,
+               gf_sink sink, gf_times *times, gf_error *err)
+{
+    const bool ok = gf_range_open(plan, err) &&
+                    gf_render_part(context, device, plan, source, sink, times, err) &&
+                    gf_range_judge(plan, err);
+    gf_range_close(plan);
     return ok;
 }
 

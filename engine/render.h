@@ -19,6 +19,10 @@ bool gf_render(gf_context *context, gf_device *device, gf_plan *plan, gf_source 
 bool gf_render_image(gf_context *context, gf_device *device, gf_plan *plan, gf_source source,
                      gf_view *image, gf_times *times, gf_error *err);
 
+/* Runs some of the steps of a plan that gf_render() has begun, and leaves the checks to that. */
+bool gf_render_part(gf_context *context, gf_device *device, gf_plan *plan, gf_source source,
+                    gf_sink sink, gf_times *times, gf_error *err);
+
 /* Whether a plan can run within the device's allowance without the host holding an image. */
 bool gf_render_fits(gf_context *context, gf_device *device, const gf_plan *plan,
                     const gf_source *source);

@@ -1,6 +1,7 @@
 #include "engine/spill.h"
 
 #include "engine/measure.h"
+#include "engine/range.h"
 #include "engine/tiles.h"
 
 typedef struct spill {
@@ -61,9 +62,11 @@ static bool run_part(spill *s, gf_device *device, int count, gf_error *err)
     s->next += count;
     s->done = s->next == s->end;
     if (s->done)
-        return gf_render(s->context, device, &part, s->source, s->sink, s->times, err);
+        return gf_render_part(s->context, device, &part, s->source, s->sink, s->times, err);
     gf_view image = {0};
-    const bool ok = gf_render_image(s->context, device, &part, s->source, &image, s->times, err);
+    const bool ok = gf_image_alloc(&image, part.shape, err) &&
+                    gf_render_part(s->context, device, &part, s->source, (gf_sink){.image = image},
+                                   s->times, err);
     hold(s, image);
     return ok;
 }
@@ -73,6 +76,8 @@ static bool run_tiles(spill *s, gf_error *err)
     const gf_step *step = s->next++;
     gf_view image = {0};
     const bool ok =
+        (!step->check ||
+         gf_range_scan_image(s->context->cpu, step, &s->source.image, s->times, err)) &&
         gf_image_alloc(&image, step->out, err) &&
         gf_run_tiles(s->context, s->device, step, &s->source.image, &image, s->times, err);
     hold(s, image);

@@ -7,7 +7,7 @@
 
 #include "engine/render.h"
 
-/* As gf_render(). */
+/* As gf_render_part(). */
 bool gf_spill(gf_context *context, gf_device *device, const gf_plan *plan, gf_source source,
               gf_sink sink, gf_times *times, gf_error *err);
 

@@ -12,6 +12,7 @@ void gf_plan_remove(gf_plan *plan, int index)
     gf_step *step = &plan->steps[index];
     free(step->args);
     free(step->table);
+    free(step->check);
     memmove(step, step + 1, (--plan->count - index) * sizeof *step);
 }
 
@@ -39,6 +40,8 @@ gf_step *gf_plan_add(gf_plan *plan, const gf_kernels *kernels, gf_shape out, con
     if (args)
         memcpy(copy, args, args_size);
     steps[plan->count] = (gf_step){.kernels = kernels, .in = plan->shape, .out = out, .args = copy};
+    if (plan->shape.depth != GF_F32)
+        plan->scale = GF_UNIT_SCALE;
     plan->shape = out;
     return &steps[plan->count++];
 }

@@ -6,11 +6,20 @@
 
 GF_BEGIN_C
 
+/* What planning knows of the range of a float image's values. */
+typedef enum gf_scale {
+    GF_INPUT_SCALE, /* they come from the plan's input */
+    GF_UNIT_SCALE,  /* from samples within 0 to 1, so if they leave that, it is on purpose */
+    GF_OTHER_SCALE, /* a second input or an offset is far outside 0 to 1 */
+} gf_scale;
+
 typedef struct gf_plan {
     gf_shape shape;       /* after the steps so far */
     double background[3]; /* what alpha is flattened onto */
     int64_t max_pixels;   /* of any image on the way */
     bool float_file;      /* the result goes to a format made for floats: PFM, NumPy or EXR */
+    gf_scale scale;
+    bool rescaled; /* a formula or the like has chosen a new range, and may mean to saturate */
     gf_step *steps;
     int count;
 } gf_plan;

@@ -25,6 +25,7 @@
     X(invert)                                                                                      \
     X(threshold)                                                                                   \
     X(equalize)                                                                                    \
+    X(normalize)                                                                                   \
     X(levels)                                                                                      \
     X(sigmoid)                                                                                     \
     X(expr)                                                                                        \

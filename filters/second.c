@@ -1,19 +1,23 @@
 #include "filters/second.h"
 
 #include "filters/point/point.h"
+#include "filters/range/range.h"
 
-static bool promote(gf_plan *plan, gf_shape other, bool alpha, gf_error *err)
+static bool promote(gf_plan *plan, const gf_view *second, bool alpha, gf_error *err)
 {
+    const gf_shape other = second->shape;
     const gf_layout layout = plan->shape.layout;
     const int colors = GF_MAX(gf_colors(layout), gf_colors(other.layout));
-    return gf_plan_convert(plan,
-                           gf_layout_of(colors, alpha || gf_has_alpha(layout), gf_is_bgr(layout)),
-                           GF_MAX(plan->shape.depth, other.depth), err);
+    const bool ok = gf_plan_convert(
+        plan, gf_layout_of(colors, alpha || gf_has_alpha(layout), gf_is_bgr(layout)),
+        GF_MAX(plan->shape.depth, other.depth), err);
+    gf_plan_note_scale(plan, second);
+    return ok;
 }
 
 bool gf_plan_promote(gf_plan *plan, const gf_value *second, gf_error *err)
 {
-    return promote(plan, second->image->shape, false, err);
+    return promote(plan, second->image, false, err);
 }
 
 bool gf_check_same_size(const gf_plan *plan, const gf_value *second, gf_error *err)
@@ -29,7 +33,7 @@ bool gf_plan_match(gf_plan *plan, const gf_value *second, gf_error *err)
 {
     const gf_shape other = second->image->shape;
     return gf_check_same_size(plan, second, err) &&
-           promote(plan, other, gf_has_alpha(other.layout), err);
+           promote(plan, second->image, gf_has_alpha(other.layout), err);
 }
 
 void gf_step_attach(gf_step *step, const gf_value *second, bool alpha)

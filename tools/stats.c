@@ -1,11 +1,19 @@
 #include <inttypes.h>
+#include <sys/stat.h>
 
+#include "core/text.h"
+#include "engine/input.h"
 #include "engine/measure.h"
 #include "filters/point/point.h"
 #include "tools/command.h"
 #include "tools/text.h"
 
 enum { BINS = 256, BARS = 32 };
+
+typedef struct measurement {
+    gf_stats stats;
+    gf_binning colours; /* what their histograms span, if they are floats */
+} measurement;
 
 static const char *channel_name(gf_layout layout, int channel)
 {
@@ -23,12 +31,14 @@ static uint64_t count_in(const gf_channel_stats *channel, gf_depth depth, int pa
     return count;
 }
 
-static void print_object(const char *name, const gf_channel_stats *channel, gf_depth depth)
+static void print_object(const char *name, const gf_channel_stats *channel, gf_depth depth,
+                         gf_binning span)
 {
     printf("{\"name\": \"%s\", \"count\": %" PRId64
            ", \"min\": %.9g, \"max\": %.9g, \"mean\": %.15g, "
-           "\"deviation\": %.15g, \"histogram\": [",
-           name, channel->count, channel->min, channel->max, channel->mean, channel->deviation);
+           "\"deviation\": %.15g, \"range\": [%.9g, %.9g], \"histogram\": [",
+           name, channel->count, channel->min, channel->max, channel->mean, channel->deviation,
+           span.low, span.high);
     for (int bin = 0; bin < BINS; bin++)
         printf("%s%" PRIu64, bin ? ", " : "", count_in(channel, depth, bin, BINS));
     printf("]}");
@@ -49,10 +59,10 @@ static void print_line(const char *name, const gf_channel_stats *channel, gf_dep
     puts("|");
 }
 
-static void print_stats(const char *path, const gf_stats *stats, bool json)
+static void print_stats(const char *path, const measurement *m, bool json)
 {
     /* Red comes first, whatever the storage order. */
-    const gf_shape shape = stats->shape;
+    const gf_shape shape = m->stats.shape;
     const gf_layout shown =
         gf_layout_of(gf_colors(shape.layout), gf_has_alpha(shape.layout), false);
     if (json) {
@@ -65,9 +75,14 @@ static void print_stats(const char *path, const gf_stats *stats, bool json)
     for (int i = 0; i < gf_channels(shown); i++) {
         const int channel = gf_stored_channel(shown, i);
         printf("%s", json && i > 0 ? ", " : "");
-        (json ? print_object : print_line)(
-            channel_name(shown, channel),
-            &stats->channels[gf_channel_position(shape.layout, channel)], shape.depth);
+        const gf_channel_stats *stats =
+            &m->stats.channels[gf_channel_position(shape.layout, channel)];
+        const gf_binning full = {.high = gf_full_value(shape.depth)};
+        if (json)
+            print_object(channel_name(shown, channel), stats, shape.depth,
+                         shape.depth == GF_F32 && channel != GF_ALPHA ? m->colours : full);
+        else
+            print_line(channel_name(shown, channel), stats, shape.depth);
     }
     printf("%s", json ? "]}\n" : "");
 }
@@ -80,8 +95,54 @@ static void say_how(const gf_device *device, int threads, bool chosen, const gf_
     say_times(times);
 }
 
-static bool measure_file(const invocation *call, gf_context *context, gf_stats *stats,
-                         gf_error *err)
+static bool can_reopen(const char *path)
+{
+    struct stat file;
+    return !gf_is_standard(path) && stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
+/* Counts the colours again over their own range, from `image` or else from the file. */
+static bool recount(gf_context *context, gf_device *device, const char *path,
+                    gf_read_options options, gf_view image, measurement *m, gf_times *times,
+                    gf_error *err)
+{
+    options.warn = NULL; /* the first reading did */
+    const gf_source source = {image.data ? NULL : gf_reader_open(path, &options, err), image,
+                              false};
+    gf_stats again = {0};
+    const bool ok = (image.data || source.reader) &&
+                    gf_measure(context, device, source, m->colours, &again, times, err) &&
+                    (gf_same_shape(again.shape, m->stats.shape) ||
+                     gf_fail(err, "%s: it changed while it was read", path));
+    for (int c = 0; ok && c < gf_colors(again.shape.layout); c++) {
+        const gf_channel_stats first = m->stats.channels[c];
+        m->stats.channels[c] = again.channels[c];
+        again.channels[c] = first;
+    }
+    gf_stats_free(&again);
+    gf_reader_close(source.reader);
+    return ok;
+}
+
+/* Floats may need a second reading, so those from a pipe are held. */
+static bool measure(gf_context *context, gf_device *device, const char *path,
+                    const gf_read_options *options, gf_reader *reader, measurement *m,
+                    gf_times *times, gf_error *err)
+{
+    const bool holds = gf_reader_info(reader)->shape.depth == GF_F32 && !can_reopen(path);
+    gf_source source = {.reader = holds ? NULL : reader};
+    m->colours = GF_UNIT_BINNING;
+    bool ok = (!holds || gf_decode_whole(context, reader, &source.image, times, err)) &&
+              gf_measure(context, device, source, m->colours, &m->stats, times, err);
+    if (ok && gf_own_range(&m->stats, &m->colours)) {
+        m->colours.kind = GF_EQUAL_BINS;
+        ok = recount(context, device, path, *options, source.image, m, times, err);
+    }
+    gf_image_free(&source.image);
+    return ok;
+}
+
+static bool measure_file(const invocation *call, gf_context *context, measurement *m, gf_error *err)
 {
     gf_choice choice;
     if (!chosen_device(call->groups, &choice, err))
@@ -94,8 +155,8 @@ static bool measure_file(const invocation *call, gf_context *context, gf_stats *
     gf_reader *reader = gf_reader_open(call->arguments[0], &options.read, err);
     gf_device *device = reader ? gf_open_choice(context, choice, err) : NULL;
     gf_times times = {0};
-    const bool ok =
-        device && gf_measure(context, device, (gf_source){.reader = reader}, stats, &times, err);
+    const bool ok = device && measure(context, device, call->arguments[0], &options.read, reader, m,
+                                      &times, err);
     if (ok)
         gf_warn_of_later_frames(reader, &options.read);
     if (ok && is_verbose(call))
@@ -108,12 +169,12 @@ static bool measure_file(const invocation *call, gf_context *context, gf_stats *
 static int stats(invocation *call, gf_error *err)
 {
     gf_context context;
-    gf_stats result = {0};
+    measurement result = {0};
     const bool ok =
         open_context(call->groups, &context, err) && measure_file(call, &context, &result, err);
     if (ok)
         print_stats(call->arguments[0], &result, wants_json(call));
-    gf_stats_free(&result);
+    gf_stats_free(&result.stats);
     gf_context_close(&context);
     return ok ? EXIT_DONE : EXIT_ERROR;
 }
@@ -124,8 +185,9 @@ const command stats_command = {
     .summary = "Show each channel's range, mean, deviation and histogram",
     .details = "Values are on the image's own scale: up to 255, up to 65535, or floats as stored. "
                "The deviation is that of the whole population. Floats that are not finite are "
-               "left out. In JSON, a histogram has 256 equal bins from black to white; floats "
-               "beyond those fall in the end bins.",
+               "left out. Histograms go from black to white, or over the range of all colour "
+               "channels if floats leave 0 to 1. In JSON they have 256 equal bins, and \"range\" "
+               "gives their ends.",
     .example = "stats in.png",
     .groups = 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING | 1 << HEADERLESS,
     .fewest = 1,

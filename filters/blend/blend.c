@@ -29,7 +29,7 @@ enum { WITH, OPACITY, MODE, AT, GRAVITY };
 static const gf_param params[] = {
     [WITH] = {"with", GF_PARAM_IMAGE, "TOP", "The image to lay on top.", .required = true},
     [OPACITY] = {"opacity", GF_PARAM_NUMBER, "V", "Multiplies TOP's alpha.", "1", .min = 0,
-                 .max = 1},
+                 .max = 1, .unit = GF_SAMPLE_VALUE},
     [MODE] = {"mode", GF_PARAM_CHOICE, .help = "How the colours combine.", .fallback = "over",
               .choices = modes},
     [AT] = {"at", GF_PARAM_POINT, "X,Y", "Moves TOP inwards from the sides that gravity names.",

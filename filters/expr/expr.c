@@ -116,6 +116,7 @@ static bool plan_expr(gf_plan *plan, const gf_value *values, gf_error *err)
     };
     const gf_axes pixels = {{.step = 1}, {.step = 1}};
     gf_step *step = gf_plan_formula(plan, shape, values[FORMULA].text, variables, pixels, err);
+    plan->rescaled |= shape.depth == GF_F32;
     if (step && suits_a_table(step))
         return replace_with_table(plan, err);
     if (step && second->image)

@@ -59,10 +59,13 @@ void gf_colormap_ref(const gf_call *call)
 
 static const gf_kernels kernels = {GF_KERNELS(gf_colormap)};
 
-static void take_range(gf_step *step, const gf_stats *input)
+static bool take_range(gf_step *step, gf_meter *input, gf_error *err)
 {
-    *(gf_range *)step->args =
-        (gf_range){(float)input->channels[0].min, (float)input->channels[0].max};
+    const gf_stats *stats = input->measure(input, GF_UNIT_BINNING, err);
+    if (stats)
+        *(gf_range *)step->args =
+            (gf_range){(float)stats->channels[0].min, (float)stats->channels[0].max};
+    return stats != NULL;
 }
 
 bool gf_plan_colormap(gf_plan *plan, int map, const gf_range *range, gf_error *err)

@@ -65,6 +65,7 @@ bool gf_plan_orient(gf_plan *plan, int orientation, gf_error *err)
                                 sizeof move, err);
     if (!step)
         return false;
+    step->only_moves = true;
     step->whole_input = transposed || dy < 0;
     step->band_rows = transposed ? 64 : 0; /* so that whole cache lines of the input are used */
     step->cost = transposed ? 0.5f : 0.1f;
@@ -75,7 +76,10 @@ bool gf_plan_crop(gf_plan *plan, int x, int y, int width, int height, gf_error *
 {
     const gf_move_args move = {x, y, 1, 1};
     const gf_shape out = {width, height, plan->shape.layout, plan->shape.depth};
-    return gf_plan_add(plan, &copy_kernels, out, &move, sizeof move, err) != NULL;
+    gf_step *step = gf_plan_add(plan, &copy_kernels, out, &move, sizeof move, err);
+    if (step)
+        step->only_moves = true;
+    return step != NULL;
 }
 
 static bool plan_transpose(gf_plan *plan, const gf_value *values, gf_error *err)

@@ -2,6 +2,7 @@
 #include "filters/linear/kernel.h"
 #include "filters/linear/linear.h"
 #include "filters/op.h"
+#include "filters/range/range.h"
 
 #define MAX_WEIGHT 1e12
 
@@ -86,18 +87,20 @@ static const gf_param params[] = {
     [DIVISOR] = {"divisor", GF_PARAM_NUMBER, "D", "Divides every weight.", "1", .min = -1e12,
                  .max = 1e12},
     [OFFSET] = {"offset", GF_PARAM_NUMBER, "V", "Added to the sum; 1 is white.", "0", .min = -1e6,
-                .max = 1e6},
+                .max = 1e6, .unit = GF_SAMPLE_VALUE},
     [BORDER] = GF_BORDER_PARAM,
     {0},
 };
 
 static bool plan_convolve(gf_plan *plan, const gf_value *values, gf_error *err)
 {
+    const double offset = values[OFFSET].number;
     gf_weights *kernel = gf_alloc_zero(sizeof *kernel, err);
-    const bool ok =
-        kernel && gf_kernel_load(kernel, values[KERNEL].text, err) &&
-        divide(kernel, values[DIVISOR].number, err) &&
-        plan_kernel(plan, kernel, values[OFFSET].number, (gf_border)values[BORDER].integer, err);
+    const bool ok = kernel && gf_kernel_load(kernel, values[KERNEL].text, err) &&
+                    divide(kernel, values[DIVISOR].number, err) &&
+                    plan_kernel(plan, kernel, offset, (gf_border)values[BORDER].integer, err) &&
+                    (!gf_offset_saturates(offset, kernel->weight, kernel->width * kernel->height) ||
+                     gf_plan_large_offset(plan, "--offset", offset, err));
     free(kernel);
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "filters/mix/mix.h"
 
 #include "filters/op.h"
+#include "filters/range/range.h"
 #include "filters/second.h"
 
 void gf_mix_ref(const gf_call *call)
@@ -18,7 +19,7 @@ static const gf_param params[] = {
     [WEIGHTS] = {"weights", GF_PARAM_PAIR, "a,b", "The weight of each image.", "0.5,0.5",
                  .min = -10000, .max = 10000},
     [OFFSET] = {"offset", GF_PARAM_NUMBER, "V", "Added to the sum; 1 is white.", "0", .min = -10000,
-                .max = 10000},
+                .max = 10000, .unit = GF_SAMPLE_VALUE},
     {0},
 };
 
@@ -33,7 +34,9 @@ static bool plan_mix(gf_plan *plan, const gf_value *values, gf_error *err)
         return false;
     gf_step_attach(step, &values[WITH], gf_has_alpha(step->in.layout));
     step->cost = 0.6f;
-    return true;
+    const double offset = values[OFFSET].number;
+    return !gf_offset_saturates(offset, values[WEIGHTS].list, 2) ||
+           gf_plan_large_offset(plan, "--offset", offset, err);
 }
 
 const gf_op gf_op_mix = {

@@ -1,6 +1,7 @@
 /* convert, gray and swizzle: the operations that change layout or depth. */
 #include "filters/op.h"
 #include "filters/point/point.h"
+#include "filters/range/range.h"
 
 static gf_instruction flatten_onto(const double *rgb, bool gray, gf_depth depth)
 {
@@ -53,17 +54,19 @@ static const gf_param convert_params[] = {
 static bool plan_convert(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     const gf_value *layout = &values[LAYOUT], *depth = &values[DEPTH];
-    return convert_onto(plan, layout->given ? (gf_layout)layout->integer : plan->shape.layout,
-                        depth->given ? (gf_depth)depth->integer : plan->shape.depth,
+    const gf_depth to = depth->given ? (gf_depth)depth->integer : plan->shape.depth;
+    return gf_plan_check_depth(plan, to, err) &&
+           convert_onto(plan, layout->given ? (gf_layout)layout->integer : plan->shape.layout, to,
                         values[BACKGROUND].given ? values[BACKGROUND].list : plan->background, err);
 }
 
 const gf_op gf_op_convert = {
     .name = "convert",
     .summary = "Change layout, depth or file format",
-    .details = "Grey is 0.299 R + 0.587 G + 0.114 B. 16 bits become 8 as round(v / 257), and 8 "
-               "become 16 as 257 v. Without options, only the file format changes. "
-               "Within 1 level.",
+    .details =
+        "Grey is 0.299 R + 0.587 G + 0.114 B. 16 bits become 8 as round(v / 257), and 8 "
+        "become 16 as 257 v. Without options, only the file format changes. "
+        "Floats far outside 0 to 1 need normalize before they become integers. Within 1 level.",
     .params = convert_params,
     .examples = (const char *const[]){"--layout graya --depth 16", "--background '#204060'", "",
                                       "--background 0.1,0.5,0.9", NULL},

@@ -4,7 +4,7 @@
 static bool can_join(const gf_step *first, const gf_step *second)
 {
     if (first->kernels != &gf_point_kernels || second->kernels != &gf_point_kernels ||
-        second->adapt)
+        second->adapt || second->check)
         return false;
     const gf_program *head = first->args, *tail = second->args;
     return head->length + tail->length <= GF_MAX_INSTRUCTIONS;

@@ -1,6 +1,7 @@
 #include "core/scan.h"
 #include "filters/op.h"
 #include "filters/point/point.h"
+#include "filters/range/range.h"
 
 /* Keeps an 8-bit row's fixed-point sum inside an int. */
 enum { MAX_WEIGHT = 100 };
@@ -11,11 +12,13 @@ static bool scan_separator(const char **text, char separator)
     return gf_scan_char(text, separator);
 }
 
-/* A number or a fraction. On failure, `text` is left where it starts. */
+/* A number, a fraction or a percentage. On failure, `text` is left where it starts. */
 static bool scan_weight(const char **text, double *weight)
 {
     const char *at = *text += strspn(*text, " \t\r\n");
-    if (!gf_scan_fraction(&at, weight) || !(fabs(*weight) <= MAX_WEIGHT))
+    const bool percentage = gf_scan_sample(&at, weight) && at[-1] == '%';
+    at = percentage ? at : *text;
+    if (!(percentage || gf_scan_fraction(&at, weight)) || !(fabs(*weight) <= MAX_WEIGHT))
         return false;
     *text = at;
     return true;
@@ -67,7 +70,11 @@ static bool plan_matrix(gf_plan *plan, const gf_value *values, gf_error *err)
     const gf_program program = {
         gf_colors(shape.layout) == 1 ? 2 : 1,
         {matrix_op(rows, shape.depth), {.opcode = GF_OP_GRAY, .depth = shape.depth}}};
-    return gf_plan_program(plan, &program, shape.layout, shape.depth, err) != NULL;
+    bool saturates = true;
+    for (int r = 0; r < 3; r++)
+        saturates &= gf_offset_saturates(rows[r][3], rows[r], 3) && rows[r][3] * rows[0][3] > 0;
+    return gf_plan_program(plan, &program, shape.layout, shape.depth, err) &&
+           (!saturates || gf_plan_large_offset(plan, "an offset of", rows[0][3], err));
 }
 
 const gf_op gf_op_matrix = {
@@ -76,10 +83,11 @@ const gf_op gf_op_matrix = {
     .details = "The rows give the new red, green and blue. Each has weights for red, green and "
                "blue, and may add an offset, in which 1 is white. A grey image stays grey: it "
                "gets the grey of the result. Alpha is copied. Within 1 level.",
-    .params = (const gf_param[]){{"rows", GF_PARAM_TEXT, "'a,b,c,d;...'",
-                                  "Three rows of numbers or fractions, from -100 to 100.",
-                                  .required = true},
-                                 {0}},
+    .params =
+        (const gf_param[]){{"rows", GF_PARAM_TEXT, "'a,b,c,d;...'",
+                            "Three rows of numbers, fractions or percentages, from -100 to 100.",
+                            .required = true, .unit = GF_SAMPLE_VALUE},
+                           {0}},
     .examples = (const char *const[]){"--rows '.39,.77,.19;.35,.69,.17;.27,.53,.13'",
                                       "--rows '-1,0,0,1; 1/3,1/3,1/3,-0.2; 100,100,-100,-50'",
                                       "--rows '-8,7.9,0,.5; 0,1,0; 2,-1.5,.1'", NULL},

@@ -75,3 +75,33 @@ gf_step *gf_plan_lookup(gf_plan *plan, int tables, gf_error *err)
     gf_step *step = gf_plan_program(plan, &program, plan->shape.layout, depth, err);
     return step && gf_step_add_table(step, (size_t)tables * size, err) ? step : NULL;
 }
+
+gf_instruction gf_curve_op(gf_curve curve, double a, double b, double c)
+{
+    return (gf_instruction){
+        GF_OP_CURVE,
+        GF_F32,
+        {curve, gf_float_bits((float)a), gf_float_bits((float)b), gf_float_bits((float)c)}};
+}
+
+void gf_tabulate(void *table, const gf_instruction *op, gf_depth depth)
+{
+    for (int level = 0; level < gf_bin_count(depth); level++) {
+        const uint32_t result =
+            gf_curve_sample(gf_change_depth(level, GF_F32, depth), op->arg, (gf_curve)op->arg[0]);
+        gf_store(table, level, depth, gf_change_depth(result, depth, GF_F32));
+    }
+}
+
+gf_step *gf_plan_curve(gf_plan *plan, gf_instruction op, gf_error *err)
+{
+    const gf_shape shape = plan->shape;
+    gf_step *step = shape.depth == GF_F32
+                        ? gf_plan_program(plan, &(gf_program){1, {op}}, shape.layout, GF_F32, err)
+                        : gf_plan_lookup(plan, 1, err);
+    if (step && step->table)
+        gf_tabulate(step->table, &op, shape.depth);
+    else if (step && (op.arg[0] == GF_LEVELS || op.arg[0] == GF_SIGMOID))
+        step->cost = op.arg[0] == GF_LEVELS ? 24 : 3;
+    return step;
+}

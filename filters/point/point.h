@@ -27,7 +27,7 @@ typedef enum gf_opcode {
     GF_OP_MATRIX, /* three rows of three weights and an offset */
 } gf_opcode;
 
-typedef enum gf_curve { GF_THRESHOLD, GF_LEVELS, GF_SIGMOID } gf_curve;
+typedef enum gf_curve { GF_THRESHOLD, GF_LEVELS, GF_SIGMOID, GF_STRETCH } gf_curve;
 
 /*
  * A matrix for 8 bits is in fixed point, with the rounding in its offsets, and one more argument
@@ -57,6 +57,15 @@ gf_step *gf_plan_program(gf_plan *plan, const gf_program *program, gf_layout lay
 
 /* Adds a lookup for the caller to fill: one table for all colours, or red's, green's and blue's. */
 gf_step *gf_plan_lookup(gf_plan *plan, int tables, gf_error *err);
+
+/* A curve for floats, with the parameters of gf_apply_curve(). */
+gf_instruction gf_curve_op(gf_curve curve, double a, double b, double c);
+
+/* Fills a lookup's table with the curve's result for each level. */
+void gf_tabulate(void *table, const gf_instruction *op, gf_depth depth);
+
+/* Adds the curve itself for floats, and its table for integers. */
+gf_step *gf_plan_curve(gf_plan *plan, gf_instruction op, gf_error *err);
 
 /* Changes layout and depth, if they differ. Alpha that must go is flattened. */
 bool gf_plan_convert(gf_plan *plan, gf_layout layout, gf_depth depth, gf_error *err);
@@ -152,6 +161,8 @@ GF_INLINE float gf_apply_curve(float v, gf_curve curve, float a, float b, float 
     case GF_LEVELS:
         v = (v - a) / (b - a);
         return c == 1.0f ? v : (v < 0.0f ? -1.0f : 1.0f) * gf_pow(fabsf(v), c);
+    case GF_STRETCH:
+        return gf_to_unit(v, a, b);
     default:
         return gf_sigmoid(a * (v - b));
     }

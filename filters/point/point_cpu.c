@@ -75,6 +75,8 @@ static void apply_curve(uint32_t *plane, const uint32_t *arg, int count)
         curve_plane(plane, arg, count, GF_THRESHOLD);
     else if (arg[0] == GF_LEVELS)
         curve_plane(plane, arg, count, GF_LEVELS);
+    else if (arg[0] == GF_STRETCH)
+        curve_plane(plane, arg, count, GF_STRETCH);
     else
         curve_plane(plane, arg, count, GF_SIGMOID);
 }

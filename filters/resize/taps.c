@@ -149,6 +149,7 @@ bool gf_plan_resize(gf_plan *plan, gf_region region, int width, int height, gf_r
     fill_axis(step->table, args.y, &y);
     /* Neighbouring bands both read the rows under one window, so bands must not be thin. */
     step->band_rows = nearest ? 0 : GF_RESIZE_CPU_ROWS;
+    step->only_moves = nearest; /* though it clears the colour under zero alpha */
     step->cost = nearest ? 0.4f : cost(step);
     return true;
 }

@@ -14,7 +14,7 @@ void gf_partials_ref(const gf_call *call)
         for (int y = rows.top; y < rows.bottom; y++) {
             for (int i = 0; i < gf_row_samples(shape); i++) {
                 const uint32_t sample = gf_load(gf_row(&call->in, y), i, shape.depth);
-                const int bin = gf_bin_of(sample, shape.depth);
+                const int bin = gf_bin_of(sample, shape.depth, args->binning);
                 if (bin >= 0)
                     counts[i % channels * bins + bin]++;
                 if (shape.depth == GF_F32)
@@ -33,12 +33,12 @@ static gf_rows reads(const gf_step *step, gf_rows out)
 
 static const gf_kernels kernels = {GF_KERNELS(gf_partials), .reads = reads};
 
-bool gf_plan_reduce(gf_plan *plan, gf_error *err)
+bool gf_plan_reduce(gf_plan *plan, gf_binning binning, gf_error *err)
 {
     /* Blocks large enough that their histograms are small beside them. */
     const gf_shape in = plan->shape;
     const int block_pixels = in.depth == GF_U8 ? 1 << 18 : 1 << 21;
-    const gf_stats_args args = {GF_DIV_UP(block_pixels, in.width)};
+    const gf_stats_args args = {GF_DIV_UP(block_pixels, in.width), binning};
     const size_t bytes =
         gf_histogram_bytes(in) + (in.depth == GF_F32 ? GF_LANES * sizeof(gf_lane) : 0);
     const gf_shape out = {(int)bytes, GF_DIV_UP(in.height, args.block_rows), GF_GRAY, GF_U8};
@@ -104,6 +104,28 @@ bool gf_stats_gather(gf_stats *stats, gf_shape shape, const gf_view *partials, g
         else
             summarise_levels(channel, bins);
     }
+    return true;
+}
+
+gf_binning gf_colour_range(const gf_stats *stats)
+{
+    double min = INFINITY, max = -INFINITY;
+    for (int c = 0; c < gf_colors(stats->shape.layout); c++) {
+        if (stats->channels[c].count == 0)
+            continue;
+        min = GF_MIN(min, stats->channels[c].min);
+        max = GF_MAX(max, stats->channels[c].max);
+    }
+    return min <= max ? (gf_binning){GF_NEAREST_LEVEL, (float)min, (float)max} : (gf_binning){0};
+}
+
+bool gf_own_range(const gf_stats *stats, gf_binning *binning)
+{
+    const gf_binning own = gf_colour_range(stats);
+    if (stats->shape.depth != GF_F32 || own.low == own.high || (own.low >= 0 && own.high <= 1))
+        return false;
+    binning->low = own.low;
+    binning->high = own.high;
     return true;
 }
 

@@ -32,7 +32,7 @@ __global__ __launch_bounds__(THREADS) void count_samples(gf_view in, gf_view out
         unsigned i = k % across * PER_CHUNK, c = i % channels;
 #pragma unroll
         for (int j = 0; j < PER_CHUNK; j++, i++, c = c + 1 == channels ? 0 : c + 1) {
-            const int bin = gf_bin_of(words.sample<DEPTH>(j), DEPTH);
+            const int bin = gf_bin_of(words.sample<DEPTH>(j), DEPTH, args.binning);
             if (i < samples && bin >= 0)
                 atomicAdd((NEAR ? near : far) + c * gf_bin_count(DEPTH) + bin, 1);
         }

@@ -23,16 +23,23 @@ typedef struct gf_lane {
 
 typedef struct gf_stats_args {
     int block_rows;
+    gf_binning binning;
 } gf_stats_args;
 
 GF_DECLARE_KERNELS(gf_partials);
 
 /* Adds the step that makes the partial results. */
-bool gf_plan_reduce(gf_plan *plan, gf_error *err);
+bool gf_plan_reduce(gf_plan *plan, gf_binning binning, gf_error *err);
 
 /* Adds up the partial results for an image of `shape`. Free the statistics even after an error. */
 bool gf_stats_gather(gf_stats *stats, gf_shape shape, const gf_view *partials, gf_error *err);
 void gf_stats_free(gf_stats *stats);
+
+/* Levels from the least colour sample to the greatest; both are 0 if none is finite. */
+gf_binning gf_colour_range(const gf_stats *stats);
+
+/* Whether floats need bins of their own, as they leave 0 to 1 and are not flat. Sets the ends. */
+bool gf_own_range(const gf_stats *stats, gf_binning *binning);
 
 GF_INLINE size_t gf_histogram_bytes(gf_shape shape)
 {
@@ -51,13 +58,38 @@ GF_INLINE bool gf_is_counted(float value)
     return fabsf(value) < INFINITY;
 }
 
+/* An integer that sorts as the float does. */
+GF_INLINE int32_t gf_sort_key(float value)
+{
+    const int32_t bits = (int32_t)gf_float_bits(value);
+    return bits ^ (bits >> 31 & INT32_MAX);
+}
+
+GF_INLINE float gf_key_value(int32_t key)
+{
+    return gf_bits_float((uint32_t)(key ^ (key >> 31 & INT32_MAX)));
+}
+
+GF_INLINE int gf_float_bin(float value, gf_binning binning)
+{
+    if (binning.kind == GF_HIGH_BITS)
+        return (gf_sort_key(value) >> 16) + 32768;
+    if (binning.kind == GF_LOW_BITS) {
+        const int32_t key = gf_sort_key(value), first = gf_sort_key(binning.low) & ~0xFFFF;
+        return GF_CLAMP(key, first, first + 0xFFFF) - first;
+    }
+    const float v = gf_to_unit(value, binning.low, binning.high);
+    return (int)(binning.kind == GF_EQUAL_BINS ? GF_MIN(v * 65536.0f, 65535.0f)
+                                               : v * 65535.0f + 0.5f);
+}
+
 /* The bin of a stored sample, or -1. */
-GF_INLINE int gf_bin_of(uint32_t sample, gf_depth depth)
+GF_INLINE int gf_bin_of(uint32_t sample, gf_depth depth, gf_binning binning)
 {
     if (depth != GF_F32)
         return (int)sample;
     const float value = gf_bits_float(sample);
-    return gf_is_counted(value) ? (int)gf_sample_of(value * 65535.0f, GF_U16) : -1;
+    return gf_is_counted(value) ? gf_float_bin(value, binning) : -1;
 }
 
 GF_INLINE void gf_lane_add(gf_lane *lane, float value)

@@ -1,20 +1,37 @@
 #include "filters/stats/stats.h"
 
-GF_INLINE void count_pixels(uint32_t *counts, const uint8_t *row, int width, gf_depth depth,
+GF_INLINE void count_levels(uint32_t *counts, const uint8_t *row, int width, gf_depth depth,
                             int channels)
 {
-    for (int x = 0; x < width; x++) {
-        for (int c = 0; c < channels; c++) {
-            const int bin = gf_bin_of(gf_load(row, x * channels + c, depth), depth);
-            if (bin >= 0)
-                counts[c * gf_bin_count(depth) + bin]++;
-        }
+    for (int x = 0; x < width; x++)
+        for (int c = 0; c < channels; c++)
+            counts[c * gf_bin_count(depth) + gf_load(row, x * channels + c, depth)]++;
+}
+
+/* Bins are found a batch at a time, so that the division vectorises. */
+static void count_floats(uint32_t *counts, const uint8_t *row, gf_shape shape, gf_binning binning)
+{
+    enum { BATCH = 384 }; /* a multiple of every channel count */
+    const int samples = gf_row_samples(shape), channels = gf_channels(shape.layout);
+    for (int first = 0; first < samples; first += BATCH) {
+        const int count = GF_MIN(BATCH, samples - first);
+        int bins[BATCH];
+        for (int i = 0; i < count; i++)
+            bins[i] = gf_bin_of(gf_load(row, first + i, GF_F32), GF_F32, binning);
+        for (int c = 0; c < channels; c++)
+            for (int i = c; i < count; i += channels)
+                if (bins[i] >= 0)
+                    counts[c * gf_bin_count(GF_F32) + bins[i]]++;
     }
 }
 
-GF_INLINE void count_row(uint32_t *counts, const uint8_t *row, gf_shape shape, gf_depth depth)
+GF_INLINE void count_row(uint32_t *counts, const uint8_t *row, gf_shape shape, gf_binning binning,
+                         gf_depth depth)
 {
-    GF_WITH_CHANNELS(gf_channels(shape.layout), count_pixels, counts, row, shape.width, depth);
+    if (depth == GF_F32)
+        count_floats(counts, row, shape, binning);
+    else
+        GF_WITH_CHANNELS(gf_channels(shape.layout), count_levels, counts, row, shape.width, depth);
 }
 
 static void add_to_lanes(gf_lane *restrict lanes, const float *row, int samples)
@@ -33,7 +50,7 @@ void GF_ISA_NAME(gf_partials_cpu)(const gf_call *call)
         const gf_rows rows = gf_block_of(block, *args, shape);
         for (int y = rows.top; y < rows.bottom; y++) {
             const uint8_t *row = gf_row(&call->in, y);
-            GF_WITH_DEPTH(shape.depth, count_row, (uint32_t *)partial, row, shape);
+            GF_WITH_DEPTH(shape.depth, count_row, (uint32_t *)partial, row, shape, args->binning);
             if (shape.depth == GF_F32)
                 add_to_lanes((gf_lane *)(partial + gf_histogram_bytes(shape)), (const float *)row,
                              gf_row_samples(shape));

@@ -98,7 +98,8 @@ def test_joined_steps_equal_separate_ones(gf, rng, has_gpu, dtype, channels):
         (["matrix", "--rows", "0,5,0,5,0;0,1,0;0,0,1"], "decimal commas"),
         (["matrix", "--rows", "1/0,0,0;0,1,0;0,0,1"], "column 1: expected a number"),
         (["matrix", "--rows", "1,0,0;0,1,0;0,0,1;1"], "column 19: expected the end"),
-        (["threshold", "--level", "128"], "from 0 to 1, or otsu"),
+        (["threshold", "--level", "128"], "--level 0.502"),
+        (["threshold", "--level", "half"], "a number, a percentage or otsu"),
         (["levels", "--black", "1"], "must differ"),
     ],
 )
@@ -130,6 +131,7 @@ def test_stats_leave_out_what_is_not_finite(gf):
     name = gf.save("in.npy", np.array([[np.nan, -2, np.inf, 4]], np.float32))
     (gray,) = json.loads(gf.ok("stats", "--json", name))["channels"]
     assert [gray[key] for key in ("count", "min", "max", "mean", "deviation")] == [2, -2, 4, 1, 3]
+    assert gray["range"] == [-2, 4]
     assert gray["histogram"] == [1] + [0] * 254 + [1]
 
 

@@ -1,5 +1,6 @@
 #include "tests/support/harness.h"
 
+#include "filters/range/tally.h"
 #include "tests/support/guarded.h"
 #include "tests/support/test.h"
 #include "tests/support/trial.h"
@@ -166,6 +167,24 @@ void check_step(gf_device *const *devices, int count, rng *r, const gf_step *ste
     check_band(&(subject){NULL, devices, count, paint}, r, step, random_band(r, step), name);
 }
 
+/* The steps that the engine runs beside a plan's, to measure the input of one. */
+static void check_measuring(const subject *s, rng *r, const gf_step *step, const char *name)
+{
+    gf_error err;
+    if (step->check) {
+        const gf_step tally = gf_tally_step(step->in);
+        check_band(s, r, &tally, random_band(r, step), name);
+    }
+    if (step->adapt) {
+        const gf_binning binning = {random_int(r, GF_NEAREST_LEVEL, GF_LOW_BITS),
+                                    0.4f * (float)random_int(r, -1, 1), 0.9f};
+        gf_plan plan = gf_plan_start(step->in);
+        assert_ok(gf_plan_reduce(&plan, binning, &err));
+        check_band(s, r, plan.steps, (gf_rows){0, 1}, name);
+        gf_plan_free(&plan);
+    }
+}
+
 /* False if the operation refuses the shape. */
 static bool check_example(const subject *s, rng *r, const char *example, gf_shape shape, bool whole)
 {
@@ -177,6 +196,7 @@ static bool check_example(const subject *s, rng *r, const char *example, gf_shap
         const gf_step *step = &t.plan.steps[i];
         check_band(s, r, step, whole ? (gf_rows){0, step->out.height} : random_band(r, step),
                    t.name);
+        check_measuring(s, r, step, t.name);
     }
     trial_free(&t);
     return planned;

@@ -118,9 +118,19 @@ static bool affordable(const gf_plan *plan)
     return work < 1e6;
 }
 
+/* They judge whole plans, which step_by_step() takes apart. */
+static void drop_checks(const gf_plan *plan)
+{
+    for (int i = 0; i < plan->count; i++) {
+        free(plan->steps[i].check);
+        plan->steps[i].check = NULL;
+    }
+}
+
 static void check_chain(rig *g, gf_device *device, trial *t)
 {
     gf_error err;
+    drop_checks(&t->plan);
     gf_view input = t->input.height > 0 ? make_input(g, t->input) : (gf_view){0};
     gf_view expected = step_by_step(&t->plan, input), actual;
 
@@ -236,6 +246,65 @@ static void rationed_chains_on_the_gpu(void **state)
     if (gf_cuda_count(&err) == 0)
         skip();
     check_rationed(*state, gf_cuda_open);
+}
+
+/* One sample decides, so a row that is missed or that no result depends on changes the verdict. */
+static void check_verdicts(rig *g, gf_device *(*open)(int, gf_error *))
+{
+    static const struct {
+        const char *after;
+        int first, step, end; /* the rows that matter */
+    } cases[] = {
+        {"invert", 0, 1, 150},
+        {"box --radius 5 --border replicate", 0, 1, 150},
+        {"transpose", 0, 1, 150},
+        {"crop --area 9x70+0+60 | transpose", 60, 1, 130},
+        {"resize --size 9x30 --fit exact --filter nearest | equalize", 2, 5, 150},
+    };
+    for (int i = 0; i < 100 * test_rounds(2); i++) {
+        gf_error err;
+        char text[128];
+        const int k = i % GF_COUNT(cases), row = random_int(&g->r, 0, 149);
+        const gf_shape shape = {random_int(&g->r, 0, 3) ? 40 : 3000, 150, GF_GRAY, GF_F32};
+        gf_view input, result;
+        assert_ok(gf_image_alloc(&input, shape, &err));
+        fill_random(&g->r, &input, TEXTURE_SMOOTH);
+        gf_store_value(gf_row(&input, row), random_int(&g->r, 0, shape.width - 1), GF_F32, 200);
+
+        trial t;
+        snprintf(text, sizeof text, "threshold --level 128 | convert --depth 8 | %s",
+                 cases[k].after);
+        assert_true(trial_plan(&t, &g->r, text, shape));
+        gf_device *device = open(0, &err);
+        if (device->remote && random_int(&g->r, 0, 1))
+            assert_ok(device = gf_ration_open(device, 64 << 10, &err));
+        g->context.band_bytes = random_int(&g->r, 0, 3) * 1000;
+        const bool ok = gf_render_image(&g->context, device, &t.plan, (gf_source){.image = input},
+                                        &result, &(gf_times){0}, &err);
+        assert_true(ok || err.kind == GF_OFF_SCALE);
+        assert_int_equal(ok, row >= cases[k].first && row < cases[k].end &&
+                                 (row - cases[k].first) % cases[k].step == 0);
+        gf_device_close(device);
+        gf_image_free(&result);
+        gf_image_free(&input);
+        trial_free(&t);
+    }
+}
+
+static gf_device *open_cpu(int index, gf_error *err)
+{
+    (void)index;
+    return gf_host_open(GF_TIER_CPU, gf_cpu_isa(), err);
+}
+
+static void range_checks_see_the_same_rows_everywhere(void **state)
+{
+    gf_error err;
+    check_verdicts(*state, open_cpu);
+    check_verdicts(*state, stand_in_open);
+    assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
+    if (gf_cuda_count(&err) > 0)
+        check_verdicts(*state, gf_cuda_open);
 }
 
 static bool run_job(rig *g, const char *text, gf_device_kind kind, bool opencv, gf_report *report,
@@ -476,6 +545,7 @@ int main(void)
         TEST(rationed_chains_on_the_stand_in),
         TEST(rationed_chains_on_the_gpu),
         TEST(an_image_larger_than_the_allowance_still_goes_through_the_gpu),
+        TEST(range_checks_see_the_same_rows_everywhere),
         TEST(a_ration_never_exceeds_the_card),
         TEST(the_forecast_knows_that_orbits_escape),
         TEST(a_chain_crosses_the_bus_once),
