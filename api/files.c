@@ -3,6 +3,7 @@
 #include "api/boundary.h"
 #include "api/image.h"
 #include "filters/point/point.h"
+#include "filters/range/range.h"
 
 static bool configure_reading(const gf_load_options *given, gf_input_options *reading,
                               gf_error *err)
@@ -73,7 +74,9 @@ static bool encode(gf_session *session, const gf_operand *in, gf_shape shape, gf
     gf_plan plan = gf_plan_start(in->view.shape);
     gf_intake intake;
     const bool ok = gf_intake_open(&intake, session, device, in, false, err) &&
+                    gf_plan_check_depth(&plan, shape.depth, err) &&
                     gf_plan_convert(&plan, shape.layout, shape.depth, err) &&
+                    gf_plan_fuse(&plan, err) &&
                     gf_render(&session->context, device, &plan, intake.source,
                               (gf_sink){.writer = writer}, &(gf_times){0}, err);
     gf_intake_close(&intake);

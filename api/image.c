@@ -5,6 +5,7 @@
 #include "engine/bind.h"
 #include "engine/feed.h"
 #include "filters/point/point.h"
+#include "filters/range/range.h"
 
 static const gf_pixel_layout public_layouts[GF_LAYOUT_COUNT] = {
     [GF_GRAY] = GF_LAYOUT_GRAY, [GF_GRAYA] = GF_LAYOUT_GRAYA, [GF_RGB] = GF_LAYOUT_RGB,
@@ -199,7 +200,8 @@ bool gf_render_output(gf_session *session, gf_device *device, gf_plan *plan, gf_
                       const gf_operand *out, gf_image *image, gf_error *err)
 {
     const gf_shape shape = stored_as(&out->given, plan->shape);
-    if (!gf_plan_convert(plan, shape.layout, shape.depth, err) ||
+    if (!gf_plan_check_depth(plan, shape.depth, err) ||
+        !gf_plan_convert(plan, shape.layout, shape.depth, err) ||
         (session->choice.kind != GF_REF && !gf_plan_fuse(plan, err)))
         return false;
     /* With no step to run, nothing would move the rows from one image on a GPU to another. */

@@ -3,6 +3,7 @@
 #include "engine/georeference.h"
 #include "filters/geometry/geometry.h"
 #include "filters/point/point.h"
+#include "filters/range/range.h"
 #include "io/colour/profile.h"
 #include "io/format.h"
 #include "io/metadata/refresh.h"
@@ -70,6 +71,9 @@ bool gf_carry(const gf_carrying *how, gf_plan *plan, gf_cargo *cargo, gf_write_o
             return false;
         options->metadata = cargo->metadata;
     }
+
+    if (!gf_plan_check_depth(plan, how->stored.depth, err))
+        return false;
 
     /* Bits are only given up after the conversion, which may spread the levels apart. */
     gf_shape rows = how->stored;

@@ -101,7 +101,7 @@ static bool try_gpu(gf_attempt *s, gf_error *err)
     if (!start_gpu(s))
         return render_file(s, s->context->cpu, err);
     const bool ok = render_file(s, s->device, err);
-    s->redo = !ok && files;
+    s->redo = !ok && files && err->kind != GF_OFF_SCALE;
     return ok;
 }
 

@@ -1,8 +1,10 @@
 #include "engine/batch/recipe.h"
 
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "core/hash.h"
+#include "core/scan.h"
 #include "io/colour/profile.h"
 #include "io/input.h"
 
@@ -16,6 +18,23 @@ static uint64_t add_number(uint64_t hash, double number)
     return gf_hash_add(hash, &number, sizeof number);
 }
 
+/* Text in which 50% counts as 0.5. */
+static uint64_t add_samples(uint64_t hash, const char *text)
+{
+    for (const char *end = text; *text; text = end) {
+        double value;
+        char decimal[32];
+        if (!gf_scan_sample(&end, &value))
+            end++;
+        else if (end[-1] == '%') {
+            hash = gf_hash_add(hash, decimal, snprintf(decimal, sizeof decimal, "%.15g", value));
+            continue;
+        }
+        hash = gf_hash_add(hash, text, end - text);
+    }
+    return add_text(hash, "");
+}
+
 static bool is_at_file(const gf_param *param, const gf_value *value)
 {
     return param->type == GF_PARAM_TEXT && value->text && value->text[0] == '@';
@@ -26,6 +45,8 @@ static uint64_t add_value(uint64_t hash, const gf_param *param, const gf_value *
     if (!value->text || param->type == GF_PARAM_IMAGE || is_at_file(param, value))
         return hash;
     hash = add_text(hash, param->name);
+    if (param->type == GF_PARAM_TEXT && param->unit == GF_SAMPLE_VALUE)
+        return add_samples(hash, value->text);
     if (param->type == GF_PARAM_TEXT || param->type == GF_PARAM_CHOICE)
         return add_text(hash, value->text);
     hash = add_number(hash, value->number);
