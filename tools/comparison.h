@@ -1,4 +1,4 @@
-/* A comparison in JSON, as `diff` and `regress` both give it. */
+/* A comparison in JSON and in words, as `diff` and `regress` both give it. */
 #ifndef GF_TOOLS_COMPARISON_H
 #define GF_TOOLS_COMPARISON_H
 
@@ -11,5 +11,18 @@ void print_comparison(const gf_comparison *r);
 
 /* The member "regions", after a comma. */
 void write_regions(FILE *file, const gf_comparison *r);
+
+typedef struct sentence {
+    char text[sizeof(gf_error)];
+} sentence;
+
+/* Appends as much as fits. */
+void add_words(sentence *s, const char *format, ...) GF_PRINTF(2);
+
+/* Such as "2 of 9 frames differ: 3-4; frame 3 is shown". */
+sentence describe_frames(const gf_comparison *r);
+
+/* Such as "2 bands differ: Z, mask (only in B)". `sides` has the names for A and B. */
+sentence describe_bands(const gf_comparison *r, const char *const sides[2]);
 
 #endif

@@ -41,6 +41,20 @@ static void print_regions(FILE *out, const gf_comparison *r)
     fputs(r->region_count > SHOWN ? " ...\n" : "\n", out);
 }
 
+static void print_frames_and_bands(FILE *out, const gf_compare_job *job, const gf_comparison *r)
+{
+    const int64_t *counts = r->frames.counts;
+    if (counts[0] != counts[1])
+        fprintf(out, "the numbers of frames differ: %" PRId64 " and %" PRId64 "\n", counts[0],
+                counts[1]);
+    if (gf_has_frames(r))
+        fprintf(out, "%s\n", describe_frames(r).text);
+    if (r->band_count > 0) {
+        print_plain(out, describe_bands(r, (const char *[]){job->a, job->b}).text);
+        fputc('\n', out);
+    }
+}
+
 static void print_failure(FILE *out, const gf_compare_job *job, const gf_comparison *r)
 {
     print_plain(out, job->a);
@@ -48,7 +62,8 @@ static void print_failure(FILE *out, const gf_compare_job *job, const gf_compari
     print_plain(out, job->b);
     fprintf(out, " differ in %" PRId64 " of %" PRId64 " pixels (%.3g%%, %s)\n", r->diff_pixels,
             r->compared_pixels, 100.0 * r->diff_pixels / GF_MAX(r->compared_pixels, 1), r->metric);
-    if (gf_sizes_differ(r))
+    print_frames_and_bands(out, job, r);
+    if (gf_sizes_differ(r) && gf_both_shown(r))
         fprintf(out, "the sizes differ: %dx%d and %dx%d\n", r->a.width, r->a.height, r->b.width,
                 r->b.height);
     for (int i = 0; i < r->move_count; i++) {
@@ -132,7 +147,8 @@ const command diff_command = {
     .name = "diff",
     .arguments = "A B [DIFF_IMAGE]",
     .summary = "Compare two images",
-    .details = "Layout, depth and colour under zero alpha do not count; alpha and size do. If they "
+    .details = "All frames and bands are compared. Layout, depth and colour under zero alpha do "
+               "not count; alpha and size do. If they "
                "differ, the status is 1, and DIFF_IMAGE shows where, in red. If they pass, a diff "
                "image left there by an earlier run is removed. Any other file of that name is "
                "refused without --overwrite.",

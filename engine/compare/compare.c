@@ -1,22 +1,10 @@
 #include "engine/compare/compare.h"
 
 #include "core/text.h"
-#include "engine/compare/ignore.h"
-#include "engine/compare/moves.h"
+#include "engine/compare/bands.h"
+#include "engine/compare/check.h"
+#include "engine/compare/light.h"
 #include "engine/compare/picture.h"
-#include "engine/compare/regions.h"
-#include "engine/compare/survey.h"
-#include "filters/compare/ssim.h"
-
-typedef struct state {
-    gf_context *context;
-    const gf_compare_job *job;
-    gf_comparison *result;
-    gf_pair pair;
-    gf_view marks, ignored; /* large enough for both images */
-    gf_view blanked;        /* a copy of B, if the metric needs the original */
-    gf_survey survey;       /* of the overlap */
-} state;
 
 static bool check_standard_input(const gf_compare_job *job, gf_error *err)
 {
@@ -25,137 +13,138 @@ static bool check_standard_input(const gf_compare_job *job, gf_error *err)
     return gf_check_standard_input(&(gf_chain){0}, readers, err);
 }
 
-static bool make_marks(state *s, gf_error *err)
+static void note_failure(gf_frame_results *frames, int64_t index)
 {
-    const gf_area both = gf_area_around(gf_area_of(s->pair.a.shape), gf_area_of(s->pair.b.shape));
-    const gf_shape shape = {both.width, both.height, GF_GRAY, GF_U8};
-    if (!gf_check_size(shape.width, shape.height, s->job->reading.read.max_pixels, err))
-        return gf_fail_in(err, "%s and %s together", s->job->a, s->job->b);
-    return gf_image_alloc(&s->marks, shape, err) &&
-           gf_map_ignored(s->context, s->job, &s->pair, shape, &s->ignored, err);
+    gf_frame_range *last = frames->range_count ? &frames->ranges[frames->range_count - 1] : NULL;
+    if (frames->failed++ == 0)
+        frames->shown = index;
+    if (last && last->from + last->count == index)
+        last->count++;
+    else if (frames->range_count < GF_MAX_FRAME_RANGES)
+        frames->ranges[frames->range_count++] = (gf_frame_range){index, 1};
 }
 
-/* With A's pixels in B's ignored areas, no sum and no window can feel a change there. */
-static bool blank_ignored(state *s, gf_error *err)
+static void take_details(gf_comparison *total, const gf_comparison *frame)
 {
-    gf_survey *survey = &s->survey;
-    if (s->job->options->metric->as_stored) {
-        if (!gf_image_alloc(&s->blanked, survey->b.shape, err))
-            return false;
-        gf_copy_rows(&s->blanked, &survey->b);
-        survey->b = s->blanked;
-    }
-    gf_copy_ignored(&survey->b, &survey->a, &s->ignored);
+    total->a = frame->a;
+    total->b = frame->b;
+    memcpy(total->regions, frame->regions, sizeof total->regions);
+    memcpy(total->moves, frame->moves, sizeof total->moves);
+    memcpy(total->bands, frame->bands, sizeof total->bands);
+    total->region_count = frame->region_count;
+    total->move_count = frame->move_count;
+    total->band_count = frame->band_count;
+}
+
+static bool add_to_total(gf_frame *f, gf_error *err)
+{
+    gf_comparison *total = f->run->total;
+    const gf_comparison *r = &f->result;
+    const int64_t index = GF_MAX(total->frames.counts[0], total->frames.counts[1]);
+    gf_frame_conclude(f);
+    const bool first_failure = !r->same && total->frames.failed == 0;
+    if (first_failure && !gf_frame_show(f, err))
+        return false;
+    if (first_failure || index == 0)
+        take_details(total, r);
+    if (!r->same)
+        note_failure(&total->frames, index);
+    total->frames.counts[0] += r->a.width > 0;
+    total->frames.counts[1] += r->b.width > 0;
+    total->compared_pixels += r->compared_pixels;
+    total->diff_pixels += r->diff_pixels;
+    total->excused_pixels += r->excused_pixels;
+    total->max_delta = fmax(total->max_delta, r->max_delta);
+    total->psnr = fmin(total->psnr, r->psnr);
+    total->ssim = fmin(total->ssim, r->ssim);
+    gf_times_add(&total->times, &r->times);
     return true;
 }
 
-static bool survey_overlap(state *s, gf_error *err)
+static bool compare_images(gf_compare_run *run, gf_error *err)
 {
-    const gf_area overlap = gf_pair_overlap(&s->pair);
-    const gf_view b = gf_corner_of(s->pair.b, overlap);
-    s->survey = (gf_survey){.a = gf_corner_of(s->pair.a, overlap),
-                            .b = b,
-                            .judged = b,
-                            .marks = gf_corner_of(s->marks, overlap)};
-    const gf_shape floats = {overlap.width, overlap.height, GF_GRAY, GF_F32};
-    return (!s->ignored.data || blank_ignored(s, err)) &&
-           (!s->job->options->ssim || gf_image_alloc(&s->survey.ssim, floats, err)) &&
-           gf_survey_run(s->context, s->job, &s->survey, s->result, err);
+    const gf_source sources[] = {{.image = *run->job->images[0]}, {.image = *run->job->images[1]}};
+    gf_frame f;
+    const bool ok = gf_frame_open(&f, run, sources, true, err) && add_to_total(&f, err);
+    gf_frame_close(&f);
+    return ok;
 }
 
-/* Pixels that one image lacks differ, and a corner that both lack is not compared. */
-static void complete_marks(const state *s)
+static bool match_profiles(const gf_cursor files[2], gf_error *err)
 {
-    const gf_shape a = s->pair.a.shape, b = s->pair.b.shape;
-    const int width = s->marks.shape.width;
-    for (int y = 0; y < s->marks.shape.height; y++) {
-        uint8_t *row = gf_row(&s->marks, y);
-        const int in_a = y < a.height ? a.width : 0, in_b = y < b.height ? b.width : 0;
-        const int both = GF_MIN(in_a, in_b), either = GF_MAX(in_a, in_b);
-        memset(row + both, GF_MARK_DIFFERS, either - both);
-        memset(row + either, GF_MARK_IGNORED, width - either);
-        const uint8_t *ignored = s->ignored.data ? gf_row(&s->ignored, y) : NULL;
-        for (int x = 0; ignored && x < either; x++)
-            row[x] = GF_MAX(row[x], ignored[x]);
-    }
+    const gf_buffer *a = &gf_reader_info(files[0].reader)->metadata.icc;
+    const gf_buffer *b = &gf_reader_info(files[1].reader)->metadata.icc;
+    return a->size == 0 || b->size == 0 || gf_reader_convert(files[1].reader, a, err);
 }
 
-/* Over the windows that lie inside the image, unless it is smaller than one. */
-static double mean_ssim(const gf_survey *survey)
+/* A frame that only one file has is decoded too, since damage is an error and not a verdict. */
+static bool compare_frame(gf_compare_run *run, gf_cursor files[2], gf_error *err)
 {
-    const gf_shape shape = survey->ssim.shape;
-    const int left = shape.width < GF_SSIM_TAPS ? 0 : GF_SSIM_RADIUS;
-    const int top = shape.height < GF_SSIM_TAPS ? 0 : GF_SSIM_RADIUS;
-    double loss = 0;
-    int64_t count = 0;
-    for (int y = top; y < shape.height - top; y++) {
-        const float *windows = (const float *)gf_row(&survey->ssim, y);
-        const uint8_t *marks = gf_row(&survey->marks, y);
-        for (int x = left; x < shape.width - left; x++) {
-            if (marks[x] != GF_MARK_IGNORED) {
-                loss += 1.0f - windows[x];
-                count++;
-            }
-        }
-    }
-    return count > 0 ? 1 - loss / (double)count : 1;
+    const bool both = files[0].reader && files[1].reader;
+    if (both && !run->job->options->metric->as_stored && !match_profiles(files, err))
+        return false;
+    const gf_source sources[] = {{.reader = files[0].reader}, {.reader = files[1].reader}};
+    const bool alike = both && !gf_bands_pair_by_number(files);
+    gf_frame f;
+    const bool ok = gf_frame_open(&f, run, sources, alike, err) &&
+                    (!alike || gf_compare_added_light(&f, files, err)) &&
+                    (!both || gf_compare_bands(&f, files, err)) && add_to_total(&f, err);
+    gf_frame_close(&f);
+    return ok;
 }
 
-static void measure(const state *s)
+/* Each further frame and band costs another reader, so it pays to look at the bytes first. */
+static bool are_costly_copies(const gf_cursor files[2])
 {
-    gf_comparison *r = s->result;
-    gf_find_regions(&s->marks, r);
-    r->excused_pixels = gf_count_marks(&s->marks, GF_MARK_EXCUSED);
-    r->compared_pixels = gf_count_compared(&s->marks);
-
-    /* Three samples a pixel in any layout, so that an opaque alpha channel changes nothing. */
-    const double samples = 3.0 * (double)(gf_sizes_differ(r) ? gf_count_compared(&s->survey.marks)
-                                                             : r->compared_pixels);
-    const double full = gf_full_value(s->pair.a.shape.depth);
-    const gf_deltas deltas = s->survey.deltas;
-    r->max_delta = deltas.largest * 255 / full;
-    r->psnr = deltas.squares > 0 ? 10 * log10(full * full * samples / deltas.squares) : INFINITY;
-    r->ssim = s->survey.ssim.data ? mean_ssim(&s->survey) : NAN;
+    const bool frames = !files[0].chosen && gf_reader_info(files[0].reader)->frames > 1;
+    for (int i = 0; i < 2; i++)
+        if (files[i].start < 0 || gf_is_standard(files[i].path))
+            return false;
+    return (frames || gf_cursor_bands(&files[0]) > 0) &&
+           gf_same_bytes(files[0].path, files[1].path);
 }
 
-static bool passes(const gf_comparison *r, const gf_compare_options *options)
+static bool compare_frames(gf_compare_run *run, gf_cursor files[2], gf_error *err)
 {
-    const double count = (double)r->diff_pixels;
-    return !gf_sizes_differ(r) && count <= options->max_diff_pixels &&
-           (count == 0 || count / (double)r->compared_pixels <= options->max_diff_ratio) &&
-           r->psnr >= options->min_psnr && (!options->ssim || r->ssim >= options->min_ssim);
+    while (files[0].reader || files[1].reader)
+        if (!compare_frame(run, files, err) || !gf_cursor_next(&files[0], err) ||
+            !gf_cursor_next(&files[1], err) || gf_interrupted(run->context))
+            return false;
+    return true;
 }
 
-static bool conclude(state *s, gf_error *err)
+static bool compare_files(gf_compare_run *run, gf_error *err)
 {
-    const gf_compare_job *job = s->job;
-    complete_marks(s);
-    measure(s);
-    if ((s->result->same = passes(s->result, job->options)))
-        return !job->picture || gf_remove_picture(job->picture, err);
-    return gf_find_moves(s->context, &s->pair, &s->survey.marks, s->result, err) &&
-           (!job->picture ||
-            gf_write_picture(s->context, job, &s->pair, &s->marks, s->result, err));
+    const gf_compare_job *job = run->job;
+    gf_read_options options = job->reading.read;
+    options.threads = GF_MIN(options.threads, gf_threads_per_file(run->context));
+    gf_cursor files[2] = {0};
+    const bool ok =
+        gf_cursor_open(&files[0], job->a, &options, err) &&
+        gf_cursor_open(&files[1], job->b, &options, err) &&
+        (are_costly_copies(files) ? gf_compare_copies(run->context, job, run->total, err)
+                                  : compare_frames(run, files, err));
+    gf_cursor_close(&files[0]);
+    gf_cursor_close(&files[1]);
+    return ok;
 }
 
 bool gf_compare_files(gf_context *context, const gf_compare_job *job, gf_comparison *result,
                       gf_error *err)
 {
-    *result = (gf_comparison){.metric = job->options->metric->name};
+    *result = (gf_comparison){.metric = job->options->metric->name, .psnr = INFINITY, .ssim = NAN};
     err->kind = GF_OTHER_ERROR; /* it is read below, and an interruption leaves it unset */
-    state s = {.context = context, .job = job, .result = result};
-    const bool ok = check_standard_input(job, err) &&
-                    (!job->picture || gf_check_picture(job, err)) &&
-                    gf_pair_load(context, job, &s.pair, result, err) && make_marks(&s, err) &&
-                    survey_overlap(&s, err) && conclude(&s, err);
-    result->same &= ok;
+    gf_compare_run run = {.context = context, .job = job, .total = result};
+    const bool ok =
+        check_standard_input(job, err) && (!job->picture || gf_check_picture(job, err)) &&
+        (job->images[0] ? compare_images(&run, err) : compare_files(&run, err)) &&
+        (result->frames.failed > 0 || !job->picture || gf_remove_picture(job->picture, err));
+    result->same = ok && result->frames.failed == 0;
 
     /* Allocators do not know which file they serve. */
     if (!ok && err->kind != GF_OTHER_ERROR)
         gf_error_prefix(err, "%s", job->b);
-    gf_view *images[] = {&s.marks, &s.ignored, &s.blanked, &s.survey.ssim};
-    for (int i = 0; i < GF_COUNT(images); i++)
-        gf_image_free(images[i]);
-    gf_pair_free(&s.pair);
+    gf_image_free(&run.ignored);
+    gf_device_close(run.device);
     return ok;
 }

@@ -38,7 +38,8 @@ static bool add_mask(gf_context *context, const gf_compare_job *job, const gf_pa
     const char *path = job->options->mask;
     gf_input_options reading = job->reading;
     reading.read.frame = 0;
-    reading.read.frame_given = false;
+    reading.read.frame_given = reading.read.indices = false;
+    reading.read.channels = NULL;
     const gf_format *format = reading.read.raw ? gf_image_format(path) : NULL;
     if (format && format != gf_raw_format())
         reading.read.raw = NULL;
@@ -55,9 +56,9 @@ bool gf_map_ignored(gf_context *context, const gf_compare_job *job, const gf_pai
                     gf_shape shape, gf_view *ignored, gf_error *err)
 {
     const gf_compare_options *options = job->options;
-    *ignored = (gf_view){0};
-    if (!options->mask && options->ignored_count == 0)
+    if ((!options->mask && options->ignored_count == 0) || gf_same_shape(ignored->shape, shape))
         return true;
+    gf_image_free(ignored);
     if (!gf_image_alloc(ignored, shape, err))
         return false;
     memset(ignored->data, GF_MARK_SAME, ignored->stride * shape.height);

@@ -6,7 +6,8 @@
 
 /*
  * Makes marks of the given shape that are GF_MARK_IGNORED or GF_MARK_SAME; or no image, if the job
- * ignores nothing. The caller frees it even after an error.
+ * ignores nothing. `ignored` is empty, or an earlier frame's, which stays if it fits. The caller
+ * frees it even after an error.
  */
 bool gf_map_ignored(gf_context *context, const gf_compare_job *job, const gf_pair *pair,
                     gf_shape shape, gf_view *ignored, gf_error *err);

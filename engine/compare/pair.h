@@ -6,18 +6,16 @@
 
 typedef struct gf_pair {
     gf_view a, b;
+    gf_shape stored[2]; /* upright, in each file's own layout and depth */
 } gf_pair;
 
-/* Decodes both files at once, and sets the result's shapes. Free the pair even after an error. */
-bool gf_pair_load(gf_context *context, const gf_compare_job *job, gf_pair *pair,
-                  gf_comparison *result, gf_error *err);
-void gf_pair_free(gf_pair *pair);
+/* How many threads will read each file, for its reader's options. */
+int gf_threads_per_file(const gf_context *context);
 
-/*
- * Once a file's rows are read, fails if it has more frames and none was chosen. Comparing only the
- * first frames could pass two different animations.
- */
-bool gf_check_one_frame(gf_reader *reader, const gf_read_options *options, gf_error *err);
+/* Decodes both at once. An empty source gives an empty image. Free it even after an error. */
+bool gf_pair_load(gf_context *context, const gf_compare_job *job, const gf_source sources[2],
+                  gf_pair *pair, gf_times *times, gf_error *err);
+void gf_pair_free(gf_pair *pair);
 
 /* Images of different sizes are laid on each other at their top left corners. */
 GF_INLINE gf_area gf_pair_overlap(const gf_pair *pair)

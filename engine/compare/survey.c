@@ -16,7 +16,7 @@ typedef struct state {
     gf_plan plans[PLAN_COUNT];
     gf_view spans; /* what the deltas' plan makes */
 
-    gf_device *device;
+    gf_device *device, **opened;
     gf_view images[IMAGE_COUNT]; /* where the device can read them */
 } state;
 
@@ -105,10 +105,9 @@ static bool run_on(state *s, gf_device *device, gf_error *err)
 
 static bool run_on_choice(state *s, gf_choice choice, gf_error *err)
 {
-    gf_device *device = gf_open_choice(s->context, choice, err);
-    const bool ok = device && run_on(s, device, err);
-    gf_device_close(device);
-    return ok;
+    if (!*s->opened)
+        *s->opened = gf_open_choice(s->context, choice, err);
+    return *s->opened && run_on(s, *s->opened, err);
 }
 
 /* Of every few rows, since it is only for a forecast. */
@@ -158,16 +157,16 @@ static bool choose_and_run(state *s, const gf_compare_job *job, gf_error *err)
         return run_on(s, job->open_device, err);
     if (job->device.kind != GF_AUTO)
         return run_on_choice(s, job->device, err);
-    return (auto_prefers_gpu(s) &&
+    return (!s->result->warning.text[0] && auto_prefers_gpu(s) &&
             run_on_choice(s, (gf_choice){.kind = GF_CUDA, .memory = job->device.memory},
                           &s->result->warning)) ||
            run_on(s, s->context->cpu, err);
 }
 
 bool gf_survey_run(gf_context *context, const gf_compare_job *job, gf_survey *survey,
-                   gf_comparison *result, gf_error *err)
+                   gf_device **opened, gf_comparison *result, gf_error *err)
 {
-    state s = {.context = context, .survey = survey, .result = result};
+    state s = {.context = context, .survey = survey, .result = result, .opened = opened};
     const bool ok = make_plans(&s, job->options, err) && choose_and_run(&s, job, err);
     gf_image_free(&s.spans);
     for (int i = 0; i < PLAN_COUNT; i++)

@@ -15,8 +15,11 @@ typedef struct gf_survey {
     gf_deltas deltas;
 } gf_survey;
 
-/* Fills the marks, the SSIM and the deltas, and tells the result where that happened. */
+/*
+ * Fills the marks, the SSIM and the deltas, and tells the result where that happened. A device that
+ * it opens is left in `opened`, for the next call to use and the caller to close.
+ */
 bool gf_survey_run(gf_context *context, const gf_compare_job *job, gf_survey *survey,
-                   gf_comparison *result, gf_error *err);
+                   gf_device **opened, gf_comparison *result, gf_error *err);
 
 #endif

@@ -104,10 +104,21 @@ static bool is_plain_png(const char *path, const gf_read_options *options)
     gf_error ignored;
     gf_reader *reader = gf_reader_open(path, options, &ignored);
     const gf_file_info *info = reader ? gf_reader_info(reader) : NULL;
-    const bool plain =
-        info && strcmp(info->format, "png") == 0 && info->orientation == 1 && !options->frame_given;
+    const bool plain = info && strcmp(info->format, "png") == 0 && info->orientation == 1 &&
+                       info->frames == 1 && !options->channels && !options->indices;
     gf_reader_close(reader);
     return plain;
+}
+
+/* For the frame that the diff picture shows, and without warnings of the others. */
+static gf_input_options reading_for(const gf_suite *suite, const gf_case *c)
+{
+    gf_input_options reading = suite->reading;
+    if (c->comparison && !reading.read.frame_given)
+        reading.read.frame = (int)c->comparison->frames.shown;
+    reading.read.frame_given = true;
+    reading.read.warn = NULL;
+    return reading;
 }
 
 static bool add_side(gf_context *context, const gf_suite *suite, const gf_case *c, gf_side side,
@@ -116,8 +127,9 @@ static bool add_side(gf_context *context, const gf_suite *suite, const gf_case *
     gf_path from, to;
     gf_join(&from, suite->trees[side], c->path);
     gf_picture_path(&to, suite->report, c, gf_side_names[side]);
-    if (!is_plain_png(from.text, &suite->reading.read))
-        return convert(context, from.text, to.text, &suite->reading, err);
+    const gf_input_options reading = reading_for(suite, c);
+    if (!is_plain_png(from.text, &reading.read))
+        return convert(context, from.text, to.text, &reading, err);
     gf_output out;
     const bool ok = gf_start_copy(&out, from.text, to.text, GF_DRAFT_UNNAMED, err) &&
                     (gf_output_commit(&out, false, err) || gf_fail_in(err, "%s", to.text));
@@ -131,10 +143,11 @@ static bool add_thumbnail(gf_context *context, const gf_suite *suite, const gf_c
     gf_path from, to;
     gf_join(&from, suite->trees[c->present[GF_ACTUAL]], c->path);
     gf_picture_path(&to, suite->report, c, "thumbnail");
-    gf_reader *reader = gf_reader_open(from.text, &suite->reading.read, err);
+    const gf_input_options reading = reading_for(suite, c);
+    gf_reader *reader = gf_reader_open(from.text, &reading.read, err);
     gf_plan plan = gf_plan_start((gf_shape){0});
     const bool ok =
-        reader && gf_plan_file(&plan, reader, &(gf_chain){0}, &suite->reading, err) &&
+        reader && gf_plan_file(&plan, reader, &(gf_chain){0}, &reading, err) &&
         gf_write_thumbnail(context, &plan, (gf_source){.reader = reader}, NULL, 0, to.text, err);
     gf_plan_free(&plan);
     gf_reader_close(reader);
@@ -144,7 +157,7 @@ static bool add_thumbnail(gf_context *context, const gf_suite *suite, const gf_c
 bool gf_gallery_add(gf_context *context, const gf_suite *suite, const gf_case *c, gf_error *err)
 {
     for (gf_side side = 0; side < GF_SIDES; side++)
-        if (c->present[side] && !add_side(context, suite, c, side, err))
+        if (c->shapes[side].width > 0 && !add_side(context, suite, c, side, err))
             return false;
     return c->comparison || add_thumbnail(context, suite, c, err);
 }

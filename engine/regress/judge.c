@@ -1,11 +1,8 @@
 /* Gives each case its verdict. Threads take whole cases, and help each other with the last. */
-#include <math.h>
 #include <stdio.h>
 
-#include "engine/compare/ignore.h"
-#include "engine/compare/regions.h"
+#include "engine/compare/check.h"
 #include "engine/compare/save.h"
-#include "engine/regress/files.h"
 #include "engine/regress/gallery.h"
 
 typedef struct state {
@@ -13,32 +10,6 @@ typedef struct state {
     gf_suite *suite;
     gf_device *device;
 } state;
-
-/*
- * Equal bytes are equal pixels, if they are pixels at all: two copies of a damaged file are equal
- * too. So one of them is still checked.
- */
-static bool judge_copies(gf_context *context, const gf_compare_job *job, gf_comparison *result,
-                         gf_error *err)
-{
-    *result = (gf_comparison){.same = true,
-                              .metric = job->options->metric->name,
-                              .psnr = INFINITY,
-                              .ssim = job->options->ssim ? 1 : NAN};
-    if (!gf_check_image(job->b, &job->reading, &result->b, err))
-        return false;
-    result->a = result->b;
-
-    /* A mask may be at fault even where it can change nothing. */
-    const gf_pair shapes = {{.shape = result->a}, {.shape = result->b}};
-    const gf_shape marks = {result->a.width, result->a.height, GF_GRAY, GF_U8};
-    gf_view ignored;
-    const bool ok = gf_map_ignored(context, job, &shapes, marks, &ignored, err);
-    result->compared_pixels =
-        ok && ignored.data ? gf_count_compared(&ignored) : (int64_t)marks.width * marks.height;
-    gf_image_free(&ignored);
-    return ok;
-}
 
 static bool judge_pair(const state *s, gf_case *c, const gf_path paths[GF_SIDES], gf_error *err)
 {
@@ -60,7 +31,7 @@ static bool judge_pair(const state *s, gf_case *c, const gf_path paths[GF_SIDES]
         .open_device = s->device,
     };
     const bool copies = gf_same_bytes(job.a, job.b);
-    if (!(copies ? judge_copies(s->context, &job, c->comparison, err)
+    if (!(copies ? gf_compare_copies(s->context, &job, c->comparison, err)
                  : gf_compare_files(s->context, &job, c->comparison, err))) {
         gf_error ignored;
         c->repairable = !copies && !gf_check_image(job.a, &job.reading, c->shapes, &ignored) &&

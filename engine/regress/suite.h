@@ -22,7 +22,7 @@ typedef struct gf_case {
     char *path; /* relative to the trees */
     bool present[GF_SIDES];
     gf_verdict verdict;
-    gf_shape shapes[GF_SIDES]; /* upright; of the sides that were read */
+    gf_shape shapes[GF_SIDES]; /* upright; empty for a side that was not read, or lacks the frame */
     gf_comparison *comparison; /* NULL unless it is the same or changed */
     char *error;               /* NULL unless it is unjudged */
     bool repairable;           /* the error is a damaged baseline, and the actual image is sound */

@@ -1,7 +1,8 @@
-"""Pairs of trees, and runs of `regress` over them."""
+"""Runs of `diff`, pairs of trees, and runs of `regress` over them."""
 
 import json
 import os
+import re
 
 import numpy as np
 from PIL import Image
@@ -61,6 +62,22 @@ def mixed(gf):
     pair(gf, "old/missing.png", canvas((2, 2)), None)
 
 
+def report(gf, a, b, *args):
+    """Takes arrays or file names, and checks that the status is the verdict."""
+    names = [
+        gf.save(f"{n}.npy", v) if isinstance(v, np.ndarray) else v for n, v in enumerate([a, b])
+    ]
+    done = gf.run("diff", *names, "--json", *args)
+    assert done.stderr == b""
+    result = json.loads(done.stdout)
+    assert done.returncode == (0 if result["same"] else 1)
+    return result
+
+
+def boxes(result):
+    return [(r["x"], r["y"], r["width"], r["height"]) for r in result["regions"]]
+
+
 def regress(gf, *args, status, trees=TREES):
     """Returns each image's object by its path."""
     done = gf.run("regress", *trees, "--json", *args)
@@ -70,6 +87,12 @@ def regress(gf, *args, status, trees=TREES):
 
 def statuses(gf, *args, **options):
     return {path: image["status"] for path, image in regress(gf, *args, **options).items()}
+
+
+def page_data(page):
+    """The images that a report's page holds, by their paths."""
+    data = re.search(r'type="application/json">(.*?)</script>', page.read_text(), re.S)
+    return {image["path"]: image for image in json.loads(data[1])["images"]}
 
 
 def contents(root):

@@ -1,32 +1,16 @@
 """`gpufilter diff`, held to NumPy, OpenCV, pixelmatch's counts and worked cases."""
 
 import csv
-import json
 import os
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image, ImageCms, PngImagePlugin
+from suites import boxes, report
 from support import DTYPES, full, noise
 
 RED, AMBER, MAGENTA = [255, 0, 0], [255, 200, 0], [200, 0, 200]
-
-
-def report(gf, a, b, *args):
-    """Takes arrays or file names, and checks that the status is the verdict."""
-    names = [
-        gf.save(f"{n}.npy", v) if isinstance(v, np.ndarray) else v for n, v in enumerate([a, b])
-    ]
-    done = gf.run("diff", *names, "--json", *args)
-    assert done.stderr == b""
-    result = json.loads(done.stdout)
-    assert done.returncode == (0 if result["same"] else 1)
-    return result
-
-
-def boxes(result):
-    return [(r["x"], r["y"], r["width"], r["height"]) for r in result["regions"]]
 
 
 def pixel(*samples, dtype=np.uint8):
@@ -326,27 +310,6 @@ def test_errors_are_never_verdicts(gf, rng):
     for arguments, words in cases.items():
         assert words in gf.fails("diff", *arguments.split())
     assert (gf.dir / "a.png").read_bytes() == whole
-
-
-def test_several_frames_need_frame(gf):
-    for name, last in [("a.tiff", 0), ("b.png", 9)]:
-        frames = [Image.new("L", (4, 4), level) for level in (100, last)]
-        frames[0].save(gf.dir / name, save_all=True, append_images=frames[1:])
-    assert "--frame" in gf.fails("diff", "a.tiff", "b.png")
-    assert report(gf, "a.tiff", "b.png", "--frame", 0)["same"]
-    assert report(gf, "a.tiff", "b.png", "--frame", 1)["max_delta"] == 9
-
-
-@pytest.mark.parametrize(
-    ("header", "options"), [(b"P5 2 1 255\n", []), (b"", ["--raw", "2x1:gray"])], ids=["pgm", "raw"]
-)
-def test_several_frames_on_a_pipe_need_frame_too(gf, header, options):
-    first, second = header + b"\1\2", header + b"\3\4"
-    (gf.dir / "a").write_bytes(first)
-    command = "diff", "a", "-", *options
-    gf.ok(*command, input=first)
-    assert "standard input: it has several frames" in gf.fails(*command, input=first + second)
-    gf.ok(*command, "--frame", 0, input=first + second)
 
 
 def test_raw_frames_take_a_mask_of_any_format(gf):

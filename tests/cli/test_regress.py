@@ -10,7 +10,6 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PIL import Image
 from suites import AWKWARD_NAMES, TREES, canvas, mixed, pair, put, regress, shown, statuses
 from support import noise
 
@@ -114,11 +113,7 @@ def test_copies_are_refused_for_what_diff_refuses(gf):
     assert "--max-pixels" in regress(gf, "--max-pixels", 9, status=2)["a.png"]["error"]
     put(gf.dir / "mask.png", b"nothing")
     assert "mask.png" in regress(gf, "--mask", "mask.png", status=2)["a.png"]["error"]
-    second = [Image.fromarray(canvas((1, 1)))]
-    for tree in TREES:
-        put(gf.dir / tree / "b.png", canvas(), save_all=True, append_images=second)
-    assert "--frame" in regress(gf, status=2)["b.png"]["error"]
-    assert gf.ok("regress", *TREES, "--frame", 0) == b""
+    assert "no frame 1" in regress(gf, "--frame", 1, status=2)["a.png"]["error"]
 
 
 def test_files_that_are_not_plain(gf):

@@ -13,7 +13,18 @@ import pytest
 from batches import pixels
 from browser import chromium
 from PIL import Image
-from suites import AWKWARD_NAMES, TREES, canvas, contents, mixed, pair, put, shown, statuses
+from suites import (
+    AWKWARD_NAMES,
+    TREES,
+    canvas,
+    contents,
+    mixed,
+    page_data,
+    pair,
+    put,
+    shown,
+    statuses,
+)
 from support import PROGRAM, noise
 
 
@@ -21,8 +32,7 @@ def report(gf, *args, place="report"):
     """Makes a report, and returns its page and the images in the page's data."""
     assert gf.run("regress", *TREES, "--report", place, *args).returncode >= 0
     page = gf.dir / place / "index.html"
-    data = re.search(r'type="application/json">(.*?)</script>', page.read_text(), re.S)
-    return page, {image["path"]: image for image in json.loads(data[1])["images"]}
+    return page, page_data(page)
 
 
 def test_any_format_becomes_an_upright_png(gf, rng):
@@ -66,7 +76,7 @@ def test_a_rerun_removes_our_pictures_and_nothing_else(gf, place):
     for name in theirs:
         put(gf.dir / place / name, b"theirs")
     before = set(contents(gf.dir / place))
-    for args in [], ["--include", "added.png"], ["--update"], []:
+    for args in [], ["--include", "added.png"], ["--update", "--prune"], []:
         _, images = report(gf, *args, place=place)
         ours = {p["src"] for image in images.values() for p in image["pictures"].values()}
         assert set(contents(gf.dir / place)) == before | ours | {"index.html"}

@@ -1,46 +1,41 @@
 /* Results in words and in JSON. */
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-#include <string.h>
 
-#include "tools/comparison.h"
+#include "engine/regress/gallery.h"
 #include "tools/suite/reports.h"
 #include "tools/text.h"
 
 const char *const verdict_names[GF_VERDICTS] = {"same", "changed", "added", "missing", "error"};
 
-static void add(sentence *s, const char *format, ...) GF_PRINTF(2);
-
-static void add(sentence *s, const char *format, ...)
-{
-    const size_t used = strlen(s->text);
-    va_list args;
-    va_start(args, format);
-    vsnprintf(s->text + used, sizeof s->text - used, format, args);
-    va_end(args);
-}
-
 static void add_comparison(sentence *s, const gf_comparison *r)
 {
     if (r->diff_pixels == 0)
-        add(s, "no pixel differs (%s)", r->metric);
+        add_words(s, "no pixel differs (%s)", r->metric);
     else
-        add(s, "%" PRId64 " %s (%.3g%%, %s)", r->diff_pixels,
-            r->diff_pixels == 1 ? "pixel differs" : "pixels differ",
-            100.0 * (double)r->diff_pixels / (double)r->compared_pixels, r->metric);
-    if (gf_sizes_differ(r))
-        add(s, "; the size was %dx%d and is %dx%d", r->a.width, r->a.height, r->b.width,
-            r->b.height);
+        add_words(s, "%" PRId64 " %s (%.3g%%, %s)", r->diff_pixels,
+                  r->diff_pixels == 1 ? "pixel differs" : "pixels differ",
+                  100.0 * (double)r->diff_pixels / (double)r->compared_pixels, r->metric);
+    const gf_frame_results *frames = &r->frames;
+    if (frames->counts[0] != frames->counts[1])
+        add_words(s, "; the number of frames was %" PRId64 " and is %" PRId64, frames->counts[0],
+                  frames->counts[1]);
+    if (gf_has_frames(r) && frames->failed > 0)
+        add_words(s, "; %s", describe_frames(r).text);
+    if (r->band_count > 0)
+        add_words(s, "; %s", describe_bands(r, gf_side_names).text);
+    if (gf_sizes_differ(r) && gf_both_shown(r))
+        add_words(s, "; the size was %dx%d and is %dx%d", r->a.width, r->a.height, r->b.width,
+                  r->b.height);
     for (int i = 0; i < r->move_count; i++) {
         char move[80];
         gf_describe_move(&r->moves[i], move, sizeof move);
-        add(s, "; %s", move);
+        add_words(s, "; %s", move);
     }
     if (isfinite(r->psnr))
-        add(s, "; PSNR %.2f dB", r->psnr);
+        add_words(s, "; PSNR %.2f dB", r->psnr);
     if (!isnan(r->ssim))
-        add(s, "; SSIM %.6f", r->ssim);
+        add_words(s, "; SSIM %.6f", r->ssim);
 }
 
 sentence describe_case(const gf_case *c)
@@ -48,14 +43,14 @@ sentence describe_case(const gf_case *c)
     sentence s = {""};
     const gf_shape *shape = &c->shapes[c->present[GF_ACTUAL]];
     if (c->error)
-        add(&s, "%s", c->error);
+        add_words(&s, "%s", c->error);
     else if (c->comparison)
         add_comparison(&s, c->comparison);
     else if (shape->width == 0) /* it was skipped, and so not read */
-        add(&s, "there is no actual image");
+        add_words(&s, "there is no actual image");
     else
-        add(&s, "%dx%d, with no %s", shape->width, shape->height,
-            c->verdict == GF_ADDED ? "baseline" : "actual image");
+        add_words(&s, "%dx%d, with no %s", shape->width, shape->height,
+                  c->verdict == GF_ADDED ? "baseline" : "actual image");
     return s;
 }
 
@@ -66,22 +61,22 @@ sentence describe_results(const results *r)
     const int total = suite->count - skipped;
     sentence s = {""};
     if (failures > 0)
-        add(&s, "%d of ", failures);
-    add(&s, "%d image%s %s", total, total == 1 ? "" : "s",
-        failures == 0 ? "passed"
-        : r->updated  ? "accepted"
-                      : "failed");
+        add_words(&s, "%d of ", failures);
+    add_words(&s, "%d image%s %s", total, total == 1 ? "" : "s",
+              failures == 0 ? "passed"
+              : r->updated  ? "accepted"
+                            : "failed");
     const char *separator = ":";
     for (gf_verdict v = GF_CHANGED; v < GF_VERDICTS; v++) {
         if (suite->verdicts[v] > 0 && !(v == GF_MISSING && skipped)) {
-            add(&s, "%s %d %s%s", separator, suite->verdicts[v], verdict_names[v],
-                v == GF_UNJUDGED && suite->verdicts[v] > 1 ? "s" : "");
+            add_words(&s, "%s %d %s%s", separator, suite->verdicts[v], verdict_names[v],
+                      v == GF_UNJUDGED && suite->verdicts[v] > 1 ? "s" : "");
             separator = ",";
         }
     }
     if (skipped > 0)
-        add(&s, "; %d missing, %s", skipped,
-            suite->updating ? "kept without --prune" : "not compared");
+        add_words(&s, "; %d missing, %s", skipped,
+                  suite->updating ? "kept without --prune" : "not compared");
     return s;
 }
 

@@ -26,9 +26,9 @@ static void write_pictures(FILE *file, const gf_case *c)
     gf_path path;
     fprintf(file, "\"thumbnail\":{\"src\":\"%s\"}", gf_picture_path(&path, "", c, "thumbnail"));
     for (gf_side side = 0; side < GF_SIDES; side++)
-        if (c->present[side])
+        if (c->shapes[side].width > 0)
             write_picture(file, c, gf_side_names[side], c->shapes[side]);
-    if (c->comparison)
+    if (c->comparison && gf_both_shown(c->comparison))
         write_picture(file, c, "diff", gf_case_extent(c));
 }
 
@@ -76,7 +76,7 @@ static void write_list_item(FILE *file, const gf_suite *suite, const gf_case *c)
     const char *const roles[] = {gf_side_names[GF_BASELINE], gf_side_names[GF_ACTUAL], "diff"};
     for (int i = 0; has_pictures(suite, c) && i < GF_COUNT(roles); i++) {
         gf_path path;
-        if (i < GF_SIDES ? c->present[i] : c->comparison != NULL)
+        if (i < GF_SIDES ? c->shapes[i].width > 0 : c->comparison != NULL)
             fprintf(file, "<a href=\"%s\">%s</a> ", gf_picture_path(&path, "", c, roles[i]),
                     roles[i]);
     }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "engine/regress/suite.h"
+#include "tools/comparison.h"
 
 typedef struct results {
     const gf_suite *suite;
@@ -12,10 +13,6 @@ typedef struct results {
 } results;
 
 extern const char *const verdict_names[GF_VERDICTS];
-
-typedef struct sentence {
-    char text[sizeof(gf_error)];
-} sentence;
 
 /* Such as "120 pixels differ (0.08%, yiq)". It names no file, unless it is an error. */
 sentence describe_case(const gf_case *c);

@@ -1,0 +1,11 @@
+/* Where alpha is premultiplied, as in OpenEXR, colour under zero alpha is light that is added. */
+#ifndef GF_ENGINE_COMPARE_LIGHT_H
+#define GF_ENGINE_COMPARE_LIGHT_H
+
+#include "engine/compare/cursor.h"
+#include "engine/compare/frame.h"
+
+/* Adds that light to an open frame, if either file is linear and has any. Other files add none. */
+bool gf_compare_added_light(gf_frame *f, const gf_cursor files[2], gf_error *err);
+
+#endif
