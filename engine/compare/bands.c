@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "core/pixel.h"
+#include "engine/compare/channels.h"
 
 /* Bands of one file, by number. */
 typedef struct band_list {
@@ -90,62 +90,19 @@ static void note_change(gf_comparison *r, const band_list *list, int i, bool in_
         snprintf(change->name, sizeof change->name, "%d", list->bands[i]);
 }
 
-GF_INLINE void copy_channel(const gf_view *gray, const gf_view *image, int channel, gf_depth depth)
-{
-    const int step = gf_channels(image->shape.layout);
-    for (int y = 0; y < image->shape.height; y++)
-        for (int x = 0; x < image->shape.width; x++)
-            gf_store(gf_row(gray, y), x, depth,
-                     gf_load(gf_row(image, y), x * step + channel, depth));
-}
-
-static bool extract(gf_view *gray, const gf_view *image, int channel, gf_error *err)
-{
-    const gf_shape shape = {image->shape.width, image->shape.height, GF_GRAY, image->shape.depth};
-    if (!gf_image_alloc(gray, shape, err))
-        return false;
-    GF_WITH_DEPTH(shape.depth, copy_channel, gray, image, channel);
-    return true;
-}
-
-static bool compare_channel(gf_frame *f, const gf_pair *group, int channel, bool *differs,
-                            gf_error *err)
-{
-    gf_pair gray = {0};
-    const bool ok = extract(&gray.a, &group->a, channel, err) &&
-                    extract(&gray.b, &group->b, channel, err) &&
-                    gf_frame_add(f, &gray, differs, err);
-    gf_pair_free(&gray);
-    return ok;
-}
-
-static bool load_group(gf_frame *f, gf_cursor files[2], const band_list lists[2], int first,
-                       int count, gf_pair *group, gf_error *err)
-{
-    gf_source sources[2] = {0};
-    bool ok = true;
-    for (int i = 0; ok && i < 2; i++)
-        ok = (sources[i].reader =
-                  gf_cursor_open_bands(&files[i], lists[i].bands + first, count, err));
-    ok = ok && gf_frame_load(f, sources, group, err);
-    gf_reader_close(sources[0].reader);
-    gf_reader_close(sources[1].reader);
-    return ok;
-}
-
 static bool compare_group(gf_frame *f, gf_cursor files[2], const band_list lists[2], int first,
                           int count, gf_error *err)
 {
-    gf_pair group = {0};
-    bool ok = load_group(f, files, lists, first, count, &group, err);
-    for (int i = 0; ok && i < count; i++) {
-        bool differs;
-        ok = compare_channel(f, &group, i, &differs, err);
-        if (ok && differs)
+    gf_read_options options[2];
+    for (int i = 0; i < 2; i++)
+        gf_cursor_pick(&files[i], lists[i].bands + first, count, &options[i]);
+    bool differs[GF_BANDS_AT_ONCE] = {0};
+    if (!gf_compare_channels(f, files, options, count, differs, err))
+        return false;
+    for (int i = 0; i < count; i++)
+        if (differs[i])
             note_change(&f->result, &lists[!*name_at(&lists[0], first + i)], first + i, true, true);
-    }
-    gf_pair_free(&group);
-    return ok;
+    return true;
 }
 
 static bool compare_lists(gf_frame *f, gf_cursor files[2], band_list lists[2], gf_error *err)

@@ -67,7 +67,9 @@ static bool read_other_bands(gf_cursor *file, gf_error *err)
                 bands[count++] = band;
         if (count == 0)
             break;
-        gf_reader *reader = gf_cursor_open_bands(file, bands, count, err);
+        gf_read_options options;
+        gf_cursor_pick(file, bands, count, &options);
+        gf_reader *reader = gf_cursor_reopen(file, &options, err);
         const bool ok = reader && read_through(reader, err);
         gf_reader_close(reader);
         if (!ok)
@@ -97,7 +99,8 @@ static int frames_to_pass(const gf_cursor *file)
     const gf_file_info *info = gf_reader_info(file->reader);
     const bool animation = strcmp(info->format, "gif") == 0 || strcmp(info->format, "png") == 0 ||
                            strcmp(info->format, "webp") == 0;
-    const bool may_skip = animation && !file->chosen && !file->options.indices;
+    const bool may_skip =
+        animation && !file->chosen && !file->options.indices && !file->options.opencv;
     return may_skip ? GF_MAX(info->frames - 1 - file->options.frame, 1) : 1;
 }
 
@@ -109,6 +112,7 @@ static bool check_frames(const char *path, const gf_input_options *options, fram
 {
     gf_read_options alone = options->read;
     alone.threads = 1;
+    alone.check_earlier = true;
     gf_cursor file;
     bool ok = gf_cursor_open(&file, path, &alone, err);
     while (ok && file.reader) {

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "engine/compare/bands.h"
+#include "engine/compare/channels.h"
 #include "engine/compare/check.h"
 #include "engine/compare/light.h"
 #include "engine/compare/picture.h"
@@ -77,17 +78,30 @@ static bool match_profiles(const gf_cursor files[2], gf_error *err)
     return a->size == 0 || b->size == 0 || gf_reader_convert(files[1].reader, a, err);
 }
 
+/* Dividing alpha out rounds, and could make neighbouring values equal. */
+static void match_alpha(const gf_cursor files[2])
+{
+    if (gf_reader_info(files[0].reader)->alpha != GF_ALPHA_STRAIGHT &&
+        gf_reader_info(files[1].reader)->alpha != GF_ALPHA_STRAIGHT) {
+        gf_reader_keep_premultiplied(files[0].reader);
+        gf_reader_keep_premultiplied(files[1].reader);
+    }
+}
+
 /* A frame that only one file has is decoded too, since damage is an error and not a verdict. */
 static bool compare_frame(gf_compare_run *run, gf_cursor files[2], gf_error *err)
 {
     const bool both = files[0].reader && files[1].reader;
     if (both && !run->job->options->metric->as_stored && !match_profiles(files, err))
         return false;
+    if (both && run->job->options->metric == &gf_metric_exact)
+        match_alpha(files);
     const gf_source sources[] = {{.reader = files[0].reader}, {.reader = files[1].reader}};
     const bool alike = both && !gf_bands_pair_by_number(files);
     gf_frame f;
     const bool ok = gf_frame_open(&f, run, sources, alike, err) &&
-                    (!alike || gf_compare_added_light(&f, files, err)) &&
+                    (!alike || (gf_compare_added_light(&f, files, err) &&
+                                gf_compare_remainders(&f, files, err))) &&
                     (!both || gf_compare_bands(&f, files, err)) && add_to_total(&f, err);
     gf_frame_close(&f);
     return ok;
@@ -100,7 +114,7 @@ static bool are_costly_copies(const gf_cursor files[2])
     for (int i = 0; i < 2; i++)
         if (files[i].start < 0 || gf_is_standard(files[i].path))
             return false;
-    return (frames || gf_cursor_bands(&files[0]) > 0) &&
+    return (frames || gf_cursor_bands(&files[0]) > 0 || gf_remainder_count(&files[0]) > 0) &&
            gf_same_bytes(files[0].path, files[1].path);
 }
 

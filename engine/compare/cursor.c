@@ -72,20 +72,23 @@ bool gf_cursor_next(gf_cursor *cursor, gf_error *err)
     return true;
 }
 
-gf_reader *gf_cursor_open_bands(gf_cursor *cursor, const int *bands, int count, gf_error *err)
+void gf_cursor_pick(gf_cursor *cursor, const int *bands, int count, gf_read_options *options)
 {
-    if (cursor->start < 0) {
-        refuse_pipe(cursor, gf_reader_band_count(cursor->reader), "bands", "--channels", err);
-        return NULL;
-    }
     /* Of two bands the second would be alpha, so it is read twice. */
     const int second = bands[GF_MIN(1, count - 1)], third = bands[count - 1];
     if (count == 1)
         snprintf(cursor->channels, sizeof cursor->channels, "%d", bands[0]);
     else
         snprintf(cursor->channels, sizeof cursor->channels, "%d,%d,%d", bands[0], second, third);
-    gf_read_options options = cursor->options;
-    options.channels = cursor->channels;
-    options.srgb = options.indices = false;
-    return reopen(cursor, &options, err);
+    *options = cursor->options;
+    options->channels = cursor->channels;
+    options->srgb = options->indices = false;
+}
+
+gf_reader *gf_cursor_reopen(const gf_cursor *cursor, const gf_read_options *options, gf_error *err)
+{
+    if (cursor->start >= 0)
+        return reopen(cursor, options, err);
+    refuse_pipe(cursor, gf_reader_band_count(cursor->reader), "bands", "--channels", err);
+    return NULL;
 }

@@ -11,7 +11,7 @@ typedef struct gf_cursor {
     gf_read_options options; /* those that `reader` was opened with */
     gf_reader *reader;       /* at the current frame; NULL after the last */
     bool chosen;             /* there is only the frame that the options gave */
-    char channels[40];       /* those of the latest gf_cursor_open_bands() */
+    char channels[40];       /* those of the latest gf_cursor_pick() */
     off_t start;             /* where the file begins, or -1 if it can be read only once */
 } gf_cursor;
 
@@ -20,7 +20,7 @@ bool gf_cursor_open(gf_cursor *cursor, const char *path, const gf_read_options *
                     gf_error *err);
 void gf_cursor_close(gf_cursor *cursor);
 
-/* These three are for when the current frame's rows have been read. */
+/* The rest are for when the current frame's rows have been read. */
 bool gf_cursor_next(gf_cursor *cursor, gf_error *err);
 
 /* Goes to a frame that the reader has counted. */
@@ -28,8 +28,12 @@ bool gf_cursor_seek(gf_cursor *cursor, int frame, gf_error *err);
 
 enum { GF_BANDS_AT_ONCE = 3 }; /* a fourth would be alpha */
 
-/* Another reader of the current frame, whose first channels are these bands as they are stored. */
-gf_reader *gf_cursor_open_bands(gf_cursor *cursor, const int *bands, int count, gf_error *err);
+/* Points `options` at these bands of the current frame, as they are stored, for the first channels.
+ */
+void gf_cursor_pick(gf_cursor *cursor, const int *bands, int count, gf_read_options *options);
+
+/* Another reader of the current frame, with options that started as the cursor's. */
+gf_reader *gf_cursor_reopen(const gf_cursor *cursor, const gf_read_options *options, gf_error *err);
 
 /* The number of bands in the frame, if some are neither delivered nor left out by choice; or 0. */
 GF_INLINE int gf_cursor_bands(const gf_cursor *cursor)

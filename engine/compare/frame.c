@@ -141,20 +141,6 @@ void gf_frame_close(gf_frame *f)
     gf_pair_free(&f->pair);
 }
 
-static bool check_same_size(const char *path, gf_shape again, gf_shape first, gf_error *err)
-{
-    return (again.width == first.width && again.height == first.height) ||
-           gf_fail(err, "%s: it changed while it was read", path);
-}
-
-bool gf_frame_load(gf_frame *f, const gf_source sources[2], gf_pair *pair, gf_error *err)
-{
-    const gf_compare_job *job = f->run->job;
-    return gf_pair_load(f->run->context, job, sources, pair, &f->result.times, err) &&
-           check_same_size(job->a, pair->a.shape, f->pair.a.shape, err) &&
-           check_same_size(job->b, pair->b.shape, f->pair.b.shape, err);
-}
-
 /* Marks are in order of precedence. Returns whether `more` has a difference that is not ignored. */
 static bool merge_marks(const gf_view *marks, const gf_view *more)
 {

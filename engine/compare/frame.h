@@ -30,9 +30,6 @@ bool gf_frame_open(gf_frame *f, gf_compare_run *run, const gf_source sources[2],
                    gf_error *err);
 void gf_frame_close(gf_frame *f);
 
-/* Loads two more images of the frame. Free the pair even after an error. */
-bool gf_frame_load(gf_frame *f, const gf_source sources[2], gf_pair *pair, gf_error *err);
-
 /* Compares two more images, which have the pictures' sizes, and tells if any pixel differs. */
 bool gf_frame_add(gf_frame *f, const gf_pair *pair, bool *differs, gf_error *err);
 

@@ -1,21 +1,24 @@
 #include "engine/compare/light.h"
 
-static bool adds_light(const float *pixel, int colors)
+#include "filters/compare/pixels.h"
+
+static bool adds_light(const uint8_t *row, int x, gf_storage s)
 {
-    return pixel[colors] == 0 &&
-           (pixel[0] != 0 || pixel[colors / 2] != 0 || pixel[colors - 1] != 0);
+    const gf_rgba p = gf_rgba_at(row, x, s);
+    return gf_value_of(p.alpha, s.depth) == 0 &&
+           (gf_value_of(p.red, s.depth) != 0 || gf_value_of(p.green, s.depth) != 0 ||
+            gf_value_of(p.blue, s.depth) != 0);
 }
 
 static bool has_light(const gf_cursor *file, const gf_view *picture)
 {
-    const gf_shape shape = picture->shape;
-    if (!gf_reader_info(file->reader)->linear || !gf_has_alpha(shape.layout) ||
-        shape.depth != GF_F32)
+    const gf_file_info *info = gf_reader_info(file->reader);
+    if (!gf_has_alpha(info->shape.layout) || (info->alpha == GF_ALPHA_STRAIGHT && !info->picked))
         return false;
-    const int colors = gf_colors(shape.layout);
-    for (int y = 0; y < shape.height; y++)
-        for (ptrdiff_t x = 0; x < shape.width; x++)
-            if (adds_light((const float *)gf_row(picture, y) + x * (colors + 1), colors))
+    const gf_storage s = gf_storage_of(picture->shape);
+    for (int y = 0; y < picture->shape.height; y++)
+        for (int x = 0; x < picture->shape.width; x++)
+            if (adds_light(gf_row(picture, y), x, s))
                 return true;
     return false;
 }
@@ -24,18 +27,16 @@ static bool has_light(const gf_cursor *file, const gf_view *picture)
 static bool extract_light(gf_view *light, const gf_view *picture, bool lit, gf_error *err)
 {
     gf_shape shape = picture->shape;
-    const int colors = gf_colors(shape.layout);
-    shape.layout = gf_layout_of(colors, false, false);
+    shape.layout = gf_layout_of(gf_colors(shape.layout), false, false);
     if (!gf_image_alloc(light, shape, err))
         return false;
     memset(light->data, 0, light->stride * shape.height);
-    for (int y = 0; lit && y < shape.height; y++) {
-        for (ptrdiff_t x = 0; x < shape.width; x++) {
-            const float *pixel = (const float *)gf_row(picture, y) + x * (colors + 1);
-            if (adds_light(pixel, colors))
-                memcpy((float *)gf_row(light, y) + x * colors, pixel, colors * sizeof *pixel);
-        }
-    }
+    const gf_storage s = gf_storage_of(picture->shape);
+    const size_t size = gf_pixel_bytes(shape), step = gf_pixel_bytes(picture->shape);
+    for (int y = 0; lit && y < shape.height; y++)
+        for (int x = 0; x < shape.width; x++)
+            if (adds_light(gf_row(picture, y), x, s))
+                memcpy(gf_row(light, y) + x * size, gf_row(picture, y) + x * step, size);
     return true;
 }
 

@@ -5,7 +5,10 @@
 #include "engine/compare/cursor.h"
 #include "engine/compare/frame.h"
 
-/* Adds that light to an open frame, if either file is linear and has any. Other files add none. */
+/*
+ * Adds that light to an open frame, if either file has any. Bands that were picked count as light
+ * too, since the last of them need not be alpha.
+ */
 bool gf_compare_added_light(gf_frame *f, const gf_cursor files[2], gf_error *err);
 
 #endif
