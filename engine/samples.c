@@ -17,6 +17,15 @@ static bool chooses_depth(const gf_chain *chain)
     return false;
 }
 
+/* Many programs cannot read halves, so those stay only in the format that they came in. */
+static gf_sample_type choose_type(const gf_file_info *info, const gf_chain *chain,
+                                  const gf_format *format)
+{
+    const bool widened =
+        info->sample_type == GF_SAMPLES_FLOAT16 && strcmp(info->format, format->name) != 0;
+    return widened || chooses_depth(chain) ? GF_SAMPLES_AS_HELD : info->sample_type;
+}
+
 static bool only_moves_pixels(const gf_plan *plan)
 {
     for (int i = 0; i < plan->count; i++) {
@@ -43,7 +52,7 @@ void gf_carry_samples(gf_reader *reader, const gf_chain *chain, const gf_plan *p
                       const gf_format *format, gf_write_options *options)
 {
     const gf_file_info *info = gf_reader_info(reader);
-    options->sample_type = chooses_depth(chain) ? GF_SAMPLES_AS_HELD : info->sample_type;
+    options->sample_type = choose_type(info, chain, format);
     options->alpha = settle_alpha(reader, plan, format);
     options->chromaticities = info->chromaticities;
 }

@@ -136,3 +136,7 @@ def test_results_are_rounded_and_saturated(gf, dtype):
 def test_doubles_and_a_chosen_depth_are_written_as_floats(gf):
     assert gf.apply("convert --depth 32", np.ones((2, 2), np.int16)).dtype == np.float32
     assert gf.apply("convert", np.ones((2, 2))).dtype == np.float32
+
+
+def test_halves_become_floats_in_another_format(gf):
+    assert gf.decode(as_tiff(np.ones((2, 2), np.float16))).dtype == np.float32

@@ -48,8 +48,7 @@ def test_every_depth_and_arrangement_gives_its_samples(gf, rng):
         tags = {m.EXTRA_SAMPLES: [2]} if channels % 2 == 0 else {}
         page = tiff_page(samples, photometric, bits, tiled and (32, 16), 3, planar, tags)
         file = tiff(page, order="<>"[swapped], big=big, deflate=deflate)
-        actual = gf.decode(file, "--threads", 3)
-        assert_array_equal(actual, expected.astype(actual.dtype).squeeze(), f"turn {turn}")
+        assert_array_equal(gf.decode(file, "--threads", 3), expected.squeeze(), f"turn {turn}")
 
 
 @pytest.mark.parametrize("tile", [None, (32, 16)])
