@@ -55,6 +55,6 @@ bool gf_library_load(const gf_library *library, void *pointers, gf_error *err)
 const void *gf_module_load(const char *title, const char *file, const char *symbol, gf_error *err)
 {
     const gf_library library = {title, file, (const char *const[]){symbol, NULL}};
-    const void *table;
+    const void *table = NULL;
     return gf_library_load(&library, &table, err) ? table : NULL;
 }

@@ -10,10 +10,10 @@ typedef struct gf_reader gf_reader;
 typedef struct gf_engines gf_engines;
 
 typedef struct gf_read_options {
-    bool opencv;            /* use OpenCV even where a direct codec exists */
     int64_t max_pixels;     /* larger headers are refused */
-    int threads;            /* how many may call gf_reader_read at once */
     size_t png_piece_bytes; /* for tests: inflate any PNG in pieces of this size */
+    int threads;            /* how many may call gf_reader_read at once */
+    bool opencv;            /* use OpenCV even where a direct codec exists */
     bool header_only;       /* no rows will be read, so the file need not be long enough for them */
     bool srgb;              /* convert the rows to sRGB */
     bool indices;           /* deliver a palette file's indices, as grey */

@@ -19,6 +19,7 @@
 #include <ImfPartType.h>
 #include <ImfRgbaFile.h>
 #include <ImfStandardAttributes.h>
+#include <zlib.h>
 
 namespace
 {
@@ -98,7 +99,6 @@ class input_stream : public Imf::IStream
         position = to;
     }
 
-    /* After a failure, a read that failed is a better cause than OpenEXR's. */
     void take_blame(gf_error *err) const
     {
         if (failure.text[0])
@@ -363,10 +363,79 @@ void read_chroma(gf_exr_handle &handle, const char *layer, const Imath::Box2i &a
     }
 }
 
+/* A byte n is followed by -n literal bytes, or by one that comes n + 1 times. */
+size_t size_of_runs(const char *bytes, size_t size)
+{
+    size_t total = 0;
+    for (size_t at = 0; at < size;) {
+        const int byte = static_cast<unsigned char>(bytes[at]);
+        const bool literal = byte >= 128;
+        const size_t length = literal ? 256 - byte : byte + 1;
+        total += length;
+        at += literal ? length + 1 : 2;
+    }
+    return total;
+}
+
+/* Zero if it is damaged, or would be more than `most`. */
+size_t inflated_size(const char *bytes, size_t size, uLongf most)
+{
+    const std::unique_ptr<Bytef[]> room(new Bytef[most]);
+    const int status = uncompress(room.get(), &most, reinterpret_cast<const Bytef *>(bytes), size);
+    if (status == Z_MEM_ERROR)
+        throw std::bad_alloc();
+    return status == Z_OK ? most : 0;
+}
+
+/*
+ * With the simple compressions, OpenEXR takes a chunk that is too short for the header's window and
+ * channels, and fills the rows from stale memory. A wrong header shows in any one chunk.
+ */
+void check_first_chunk(gf_exr_handle &handle)
+{
+    const Imf::Header &header = handle.header();
+    if (header.hasTileDescription() || header.compression() > Imf::ZIP_COMPRESSION)
+        return;
+    const Imath::Box2i data = header.dataWindow();
+    const size_t width = data.size().x + 1, rows = std::min(block_rows(header), data.size().y + 1);
+    size_t expected = 0;
+    for (const gf_exr_channel &c : handle.channels)
+        expected += width / c.x_sampling * GF_DIV_UP(rows, c.y_sampling) *
+                    (c.type == GF_SAMPLES_FLOAT16 ? 2 : 4);
+    const char *bytes = nullptr;
+    int size = 0;
+    Imf::InputPart(*handle.file, handle.part).rawPixelData(data.min.y, bytes, size);
+    size_t actual = size;
+    if (actual < expected && header.compression() == Imf::RLE_COMPRESSION)
+        actual = size_of_runs(bytes, size);
+    else if (actual < expected && header.compression() != Imf::NO_COMPRESSION)
+        actual = inflated_size(bytes, size, expected);
+    if (actual != expected)
+        throw Iex::InputExc("the pixels are invalid, or do not fit the header");
+}
+
+/* A read that failed is a better cause than the one that OpenEXR gives. */
+template <typename Work>
+bool reading(gf_exr_handle *handle, gf_error *err, Work work) noexcept
+{
+    const bool ok = catching("damaged OpenEXR", err, [&] {
+        work();
+        return true;
+    });
+    if (!ok)
+        handle->stream.take_blame(err);
+    return ok;
+}
+
+bool check_file(gf_exr_handle *handle, gf_error *err)
+{
+    return reading(handle, err, [&] { check_first_chunk(*handle); });
+}
+
 bool read_band(gf_exr_handle *handle, const gf_exr_selection *selection, const gf_view *band,
                gf_error *err)
 {
-    const bool ok = catching("damaged OpenEXR", err, [&] {
+    return reading(handle, err, [&] {
         const Imath::Box2i data = handle->header().dataWindow();
         const Imath::Box2i display = handle->header().displayWindow();
         const Imath::Box2i area(
@@ -374,16 +443,12 @@ bool read_band(gf_exr_handle *handle, const gf_exr_selection *selection, const g
             {std::min(data.max.x, display.max.x),
              std::min(data.max.y, display.min.y + band->bottom - 1)});
         if (area.isEmpty())
-            return true;
+            return;
         if (selection->chroma_layer)
             read_chroma(*handle, selection->chroma_layer, area, *band);
         else
             read_channels(*handle, *selection, area, *band);
-        return true;
     });
-    if (!ok)
-        handle->stream.take_blame(err);
-    return ok;
 }
 
 const char *channel_name(gf_layout layout, int channel)
@@ -458,5 +523,5 @@ bool encode_chunk(const gf_exr_image *image, int top, const void *samples, gf_ex
 
 } // namespace
 
-extern "C" __attribute__((visibility("default")))
-const gf_exr_module GF_EXR_SYMBOL = {open_file, close_file, read_band, encode_header, encode_chunk};
+extern "C" __attribute__((visibility("default"))) const gf_exr_module GF_EXR_SYMBOL = {
+    open_file, close_file, check_file, read_band, encode_header, encode_chunk};

@@ -68,6 +68,9 @@ typedef struct gf_exr_module {
     gf_exr_handle *(*open)(const gf_exr_source *source, gf_exr_header *header, gf_error *err);
     void (*close)(gf_exr_handle *handle);
 
+    /* Before any read, and once its size is known to be sane: whether the pixels fit the header. */
+    bool (*check)(gf_exr_handle *handle, gf_error *err);
+
     /* Fills the part of a float band of the display window that the data window covers. */
     bool (*read)(gf_exr_handle *handle, const gf_exr_selection *selection, const gf_view *band,
                  gf_error *err);

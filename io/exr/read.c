@@ -202,7 +202,8 @@ static bool exr_open(gf_reader *reader, gf_error *err)
     if (!(s->module = gf_exr_load(err)) || !gf_span_of_input(&reader->input, &s->source.file, err))
         return false;
     gf_exr_handle *handle = s->module->open(&s->source, &s->header, err);
-    return handle && give_handle(s, handle, err) && read_header(reader, s, err);
+    return handle && give_handle(s, handle, err) && read_header(reader, s, err) &&
+           (reader->options.header_only || s->module->check(handle, err));
 }
 
 /* Light under zero alpha stays, so that it can be written again. */

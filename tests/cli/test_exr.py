@@ -49,7 +49,7 @@ def held(gf, file, *args):
     return np.frombuffer(done.stdout, np.float32)
 
 
-def by_hand(width, height, channels, rows):
+def by_hand(width, height, channels, rows, upward=False):
     """An uncompressed file of halves. Channels are (name, sampling), and rows are their bytes."""
 
     def attribute(name, kind, value):
@@ -59,11 +59,13 @@ def by_hand(width, height, channels, rows):
     window = struct.pack("<4i", 0, 0, width - 1, height - 1)
     file = b"v/1\1\2\0\0\0" + attribute(b"channels", b"chlist", listing + b"\0")
     file += attribute(b"compression", b"compression", b"\0")
+    file += attribute(b"lineOrder", b"lineOrder", bytes([upward]))
     file += attribute(b"dataWindow", b"box2i", window)
     file += attribute(b"displayWindow", b"box2i", window) + b"\0"
-    chunks = [struct.pack("<2I", y, len(row)) + row for y, row in enumerate(rows)]
+    step = -1 if upward else 1
+    chunks = [struct.pack("<2I", y, len(row)) + row for y, row in enumerate(rows)][::step]
     offsets = len(file) + 8 * height + np.cumsum([0, *map(len, chunks[:-1])])
-    return file + offsets.astype("<u8").tobytes() + b"".join(chunks)
+    return file + offsets[::step].astype("<u8").tobytes() + b"".join(chunks)
 
 
 def test_the_picture_is_the_display_window(gf, rng):
@@ -80,7 +82,6 @@ def test_the_picture_is_the_display_window(gf, rng):
             display=(left, top, across, down),
             tile=(16, 8) if turn % 3 == 0 else None,
             compression=COMPRESSIONS[turn % 10],
-            **{"openexr:lineOrder": "increasingY"},
         )
         canvas = np.zeros((400, 140, 3), np.float32)
         canvas[y + 30 :, x + 30 :][:height, :width] = read(gf, "in.exr")[0]
@@ -159,6 +160,12 @@ def test_chromaticities_are_kept_and_a_chosen_depth_outranks_half(gf):
     assert (spec.getattribute("chromaticities"), spec.format) == (aces, oiio.TypeFloat)
 
 
+def test_rows_may_be_stored_from_the_bottom_up(gf, rng):
+    samples = rng.random((150, 9)).astype(np.float16)
+    file = by_hand(9, 150, [(b"Y", 1)], [row.tobytes() for row in samples], upward=True)
+    assert_array_equal(gf.decode(file), samples)
+
+
 def test_parts_are_frames(gf, rng):
     parts = [noise(rng, (3, 4, 3), np.float32), noise(rng, (3, 4, 1), np.float32)]
     specs = [spec_of(part, names) for part, names in zip(parts, ["RGB", "Z"], strict=True)]
@@ -208,3 +215,11 @@ def test_cuts_damage_and_vast_claims_are_refused(gf, rng):
     assert "damaged OpenEXR" in gf.refuses(file[:-9] + bytes(9))
     vast = file.replace(struct.pack("<2i", 29, 39), struct.pack("<2i", 20_000_000, 39))
     assert "too short" in gf.refuses(vast)
+
+
+@pytest.mark.parametrize("compression", COMPRESSIONS[:4])
+def test_a_window_wider_than_its_pixels_is_damage(gf, compression):
+    file = write(gf, np.ones((40, 30, 3), np.float16), "RGB", compression=compression)
+    assert (gf.decode(file) == 1).all()
+    wider = file.replace(struct.pack("<2i", 29, 39), struct.pack("<2i", 59, 39))
+    assert "damaged OpenEXR" in gf.refuses(wider)
