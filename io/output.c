@@ -16,6 +16,7 @@
 
 #include "core/hash.h"
 #include "core/text.h"
+#include "io/attributes.h"
 
 /* The functions here that take no gf_error leave the cause of a failure in errno. */
 
@@ -98,7 +99,7 @@ static bool link_as(gf_output *out, const char *name)
 
 static bool create_as(gf_output *out, const char *name)
 {
-    out->fd = openat(out->directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    out->fd = openat(out->directory, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, out->mode);
     return out->fd >= 0;
 }
 
@@ -127,10 +128,11 @@ static bool name_draft(gf_output *out, bool (*claim)(gf_output *, const char *))
     return false;
 }
 
-static bool create_draft(gf_output *out, gf_draft draft)
+static bool create_draft(gf_output *out, gf_draft draft, mode_t mode)
 {
+    out->mode = mode;
     if (draft == GF_DRAFT_UNNAMED) {
-        out->fd = openat(out->directory, ".", O_WRONLY | O_TMPFILE | O_CLOEXEC, 0666);
+        out->fd = openat(out->directory, ".", O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
         if (out->fd >= 0 && access(path_of(out->fd).text, F_OK) == 0)
             return true;
         close_fd(&out->fd);
@@ -138,43 +140,37 @@ static bool create_draft(gf_output *out, gf_draft draft)
     return name_draft(out, create_as);
 }
 
-/* As far as we may: only root gives files away, and some file systems have no permissions. */
-static void inherit_permissions(int fd, const struct stat *old)
-{
-    const bool same_group =
-        fchown(fd, old->st_uid, old->st_gid) == 0 || fchown(fd, -1, old->st_gid) == 0;
-    const mode_t mode = old->st_mode & ACCESSPERMS;
-    /* Another group gets no more than everyone had. */
-    fchmod(fd, same_group ? mode : mode & (~S_IRWXG | (mode & S_IRWXO) << 3));
-}
-
-static bool open_file(gf_output *out, const char *path, gf_draft draft)
+/* `old` gets the status of any file that is there. */
+static bool open_file(gf_output *out, const char *path, gf_draft draft, struct stat *old)
 {
     if (!find_target(out, path))
         return false;
-    struct stat old;
-    if (fstatat(out->directory, out->name, &old, 0) != 0)
-        return errno == ENOENT && create_draft(out, draft);
+    if (fstatat(out->directory, out->name, old, 0) != 0)
+        return errno == ENOENT && create_draft(out, draft, DEFFILEMODE);
 
-    if (!S_ISREG(old.st_mode) || in_proc(out)) {
+    if (!S_ISREG(old->st_mode) || in_proc(out)) {
         close_fd(&out->directory);
         out->fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY);
         return out->fd >= 0;
     }
     /* A rename would replace a read-only file without asking. */
-    if (!(old.st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
+    if (!(old->st_mode & (S_IWUSR | S_IWGRP | S_IWOTH)))
         return fail_with(EACCES);
-    if (faccessat(out->directory, out->name, W_OK, 0) != 0 || !create_draft(out, draft))
-        return false;
-    inherit_permissions(out->fd, &old);
-    return true;
+    /* Private at first: whoever opened it before it had its permissions could go on reading. */
+    return faccessat(out->directory, out->name, W_OK, 0) == 0 &&
+           create_draft(out, draft, S_IRUSR | S_IWUSR);
 }
 
 bool gf_output_open(gf_output *out, const char *path, gf_draft draft, gf_error *err)
 {
     *out = (gf_output){.fd = -1, .directory = -1};
-    if (!gf_is_standard(path))
-        return open_file(out, path, draft) || gf_fail(err, "%m");
+    if (!gf_is_standard(path)) {
+        struct stat old = {0};
+        if (!open_file(out, path, draft, &old))
+            return gf_fail(err, "%m");
+        return !old.st_mode || out->directory < 0 ||
+               gf_inherit_attributes(out->fd, path, &old, err);
+    }
     if (isatty(STDOUT_FILENO))
         return gf_fail(err, "will not write an image to a terminal; redirect it or name a file");
     out->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
@@ -242,11 +238,13 @@ static bool put_in_place(gf_output *out)
     return true;
 }
 
-bool gf_output_commit(gf_output *out, bool sync, gf_error *err)
+bool gf_output_commit(gf_output *out, bool replaces_input, gf_error *err)
 {
     if (out->directory < 0)
         return true;
-    return ((!sync || fsync(out->fd) == 0) && put_in_place(out)) || gf_fail(err, "%m");
+    if (!replaces_input)
+        gf_mark_output(out->fd, out->origin);
+    return ((!replaces_input || fsync(out->fd) == 0) && put_in_place(out)) || gf_fail(err, "%m");
 }
 
 void gf_output_close(gf_output *out)

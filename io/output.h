@@ -1,20 +1,25 @@
 /*
  * A file that appears whole or not at all, even if the process is killed. Devices, FIFOs and
- * standard output are written in place. Errors do not name the file.
+ * standard output are written in place. A file that is replaced passes on its permissions and
+ * extended attributes. Errors do not name the file.
  */
 #ifndef GF_IO_OUTPUT_H
 #define GF_IO_OUTPUT_H
 
 #include <limits.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
 
 #include "core/error.h"
 
 typedef struct gf_output {
-    int fd;
+    int fd;                  /* a draft can also be read through it */
     int directory;           /* where the file will appear, or -1 if it is written in place */
     char name[NAME_MAX + 1]; /* what it will be called there */
     char draft_name[56];     /* what it is called until then; empty while it has no name */
+    mode_t mode;             /* that the draft is created with */
+    uint64_t origin;         /* for its mark; may be set before the commit */
 } gf_output;
 
 typedef enum gf_draft {
@@ -31,8 +36,11 @@ bool gf_output_write(gf_output *out, const void *data, size_t size, gf_error *er
 bool gf_output_can_rewrite(const gf_output *out);
 bool gf_output_rewrite(gf_output *out, const void *data, size_t size, gf_error *err);
 
-/* Puts the file in place. With `sync`, its bytes reach the disk first. */
-bool gf_output_commit(gf_output *out, bool sync, gf_error *err);
+/*
+ * Puts the file in place, marked as an output (io/attributes.h). One that replaces its input is
+ * still an original: it gets no mark, and its bytes reach the disk first.
+ */
+bool gf_output_commit(gf_output *out, bool replaces_input, gf_error *err);
 
 /* Discards the file unless it was committed. */
 void gf_output_close(gf_output *out);

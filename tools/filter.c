@@ -1,6 +1,7 @@
 /* `gpufilter OP` and `gpufilter run`: from file to file. */
 #include "core/clock.h"
 #include "tools/command.h"
+#include "tools/confirm.h"
 #include "tools/process.h"
 #include "tools/text.h"
 
@@ -21,13 +22,17 @@ static void print_report(const gf_report *report, int threads, double seconds)
     say_times(&report->times);
 }
 
-/* The output is the last argument. */
-static bool filter_file(const invocation *call, gf_chain *chain, const char *input, gf_error *err)
+/* The input is the argument at `first`, unless the chain needs none. The output is the last. */
+static bool filter_file(const invocation *call, gf_chain *chain, int first, gf_error *err)
 {
+    const bool generates = gf_chain_generates(chain);
+    if (!generates && !call->groups[OVERWRITING].values[OPT_OVERWRITE].given &&
+        !confirm_output(call->arguments + first, call->count - first, err))
+        return false;
     ask_for_few_queues();
     const double start = gf_now();
     gf_job job = {.chain = chain,
-                  .input = gf_chain_generates(chain) ? NULL : input,
+                  .input = generates ? NULL : call->arguments[first],
                   .output = call->arguments[call->count - 1]};
     gf_context context;
     gf_report report;
@@ -62,7 +67,7 @@ static int run_operation(invocation *call, gf_error *err)
     gf_chain chain = {0};
     const bool ok = take_parameter(call, err) &&
                     gf_chain_append(&chain, call->op, &call->op_options, err) &&
-                    filter_file(call, &chain, call->arguments[0], err);
+                    filter_file(call, &chain, 0, err);
     gf_chain_free(&chain);
     return ok ? EXIT_DONE : EXIT_ERROR;
 }
@@ -70,14 +75,14 @@ static int run_operation(invocation *call, gf_error *err)
 static int run_chain(invocation *call, gf_error *err)
 {
     gf_chain chain;
-    const bool ok =
-        take_chain(call, &chain, 2, err) && filter_file(call, &chain, call->arguments[1], err);
+    const bool ok = take_chain(call, &chain, 2, err) && filter_file(call, &chain, 1, err);
     gf_chain_free(&chain);
     return ok ? EXIT_DONE : EXIT_ERROR;
 }
 
 enum {
-    FILTER_GROUPS = 1 << DEVICE | 1 << THREADING | 1 << READING | 1 << HEADERLESS | 1 << WRITING
+    FILTER_GROUPS = 1 << DEVICE | 1 << THREADING | 1 << READING | 1 << HEADERLESS | 1 << WRITING |
+                    1 << OVERWRITING
 };
 
 const command operation_command = {
