@@ -145,7 +145,7 @@ static bool is_called(const gf_format *format, const char *name)
     return format && strcmp(format->name, name) == 0;
 }
 
-static const gf_format *format_of_file(const char *path)
+const gf_format *gf_format_of_file(const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
@@ -162,7 +162,7 @@ static const gf_format *format_of_file(const char *path)
 /* For a file without an image's extension. Cameras' raw files begin as TIFF files do. */
 static const gf_format *unannounced_format(const char *path)
 {
-    const gf_format *format = format_of_file(path);
+    const gf_format *format = gf_format_of_file(path);
     const bool maybe_raw = is_called(format, "tiff") && strchr(gf_base_name(path), '.');
     return format && format->decoder && !maybe_raw ? format : NULL;
 }

@@ -33,6 +33,9 @@ typedef struct gf_walk {
 /* Passes over reserved paths and links to directories. Fails if the root itself cannot be read. */
 bool gf_walk_tree(const gf_walk *walk, gf_error *err);
 
+/* By a regular file's first bytes; NULL if they are of no format, or cannot be read. */
+const gf_format *gf_format_of_file(const char *path);
+
 /* The format that a file's extension announces, or else its content; NULL if it is no image. */
 const gf_format *gf_image_format(const char *path);
 

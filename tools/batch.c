@@ -94,6 +94,7 @@ static bool run_on(const invocation *call, gf_context *context, gf_chain *chain,
         .force = values[OPT_FORCE].given,
         .in_place = values[OPT_IN_PLACE].given,
         .dry_run = values[OPT_DRY_RUN].given,
+        .overwrite = call->groups[OVERWRITING].values[OPT_OVERWRITE].given,
         .last_act = true,
         .ask_for_queues = ask_for_queues,
         .on_start = catch_signals,
@@ -139,10 +140,11 @@ const command batch_command = {
     .details = "Mirrors the tree under SRC in DST. Files keep their format unless --format is "
                "given, and those that are not images are ignored. One failure does not stop the "
                "rest. A rerun skips what is up to date for the same input, chain and options; the "
-               "records are in DST/.gpufilter. --device cuda:0,1 shares the work among GPUs.",
+               "records are in DST/.gpufilter. Other files in DST are not replaced without "
+               "--overwrite. --device cuda:0,1 shares the work among GPUs.",
     .example = "batch 'thumbnail --size 512' photos thumbs --format jpg",
-    .groups =
-        1 << BATCHING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING | 1 << WRITING,
+    .groups = 1 << BATCHING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING |
+              1 << WRITING | 1 << OVERWRITING,
     .fewest = 3,
     .most = 3,
     .run = run_batch,

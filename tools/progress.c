@@ -53,7 +53,7 @@ static void draw(const gf_tally *tally, int finished, double seconds)
 void progress_update(progress *bar, const gf_tally *tally)
 {
     static const double INTERVAL = 0.1;
-    const int settled = tally->files[GF_DONE] + tally->files[GF_FAILED];
+    const int settled = tally->files[GF_DONE] + tally->files[GF_SKIPPED] + tally->files[GF_FAILED];
     if (tally->started == 0) {
         bar->behind = settled;
         return;

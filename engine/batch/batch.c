@@ -27,10 +27,9 @@ static bool find_recipe(gf_batch_state *s, gf_error *err)
     const gf_job *job = &s->batch->job;
     /* In place is another recipe, to which an ordinary batch's outputs are fresh inputs. */
     const char *mode = s->roots.same ? "in place" : "";
-    s->recipe = s->former_recipe = gf_hash_add(s->batch->file_hash, mode, strlen(mode));
+    s->recipe = gf_hash_add(s->batch->file_hash, mode, strlen(mode));
     return gf_load_second_inputs(s->context, job->chain, &job->reading, &s->tally->times, err) &&
-           gf_hash_chain(&s->recipe, job->chain, true, err) &&
-           (!s->roots.same || gf_hash_chain(&s->former_recipe, job->chain, false, err));
+           gf_hash_chain(&s->recipe, job->chain, err);
 }
 
 static bool plan(gf_batch_state *s, gf_error *err)
@@ -39,7 +38,7 @@ static bool plan(gf_batch_state *s, gf_error *err)
     return gf_roots_find(&s->roots, batch->source, batch->destination, err) &&
            check_request(s, err) && find_recipe(s, err) &&
            (batch->list ? gf_read_list(s, err) : gf_walk_source(s, err)) &&
-           gf_name_outputs(s, err) && gf_survey(s, err);
+           gf_name_outputs(s, err) && gf_survey(s, err) && (!batch->dry_run || gf_dry_run(s, err));
 }
 
 static bool carry_out(gf_batch_state *s, gf_error *err)
@@ -51,6 +50,7 @@ static bool carry_out(gf_batch_state *s, gf_error *err)
             gf_entry_report(s, &s->entries[i]);
     if (dry_run)
         return true;
+    gf_renew_records(s);
     gf_clear_leftovers(s);
     return gf_work(s, err);
 }
@@ -58,9 +58,12 @@ static bool carry_out(gf_batch_state *s, gf_error *err)
 bool gf_run_batch(gf_context *context, const gf_batch *batch, gf_tally *tally, gf_error *err)
 {
     *tally = (gf_tally){0};
-    gf_batch_state s = {.context = context, .batch = batch, .tally = tally};
+    gf_batch_state s = {.context = context, .batch = batch, .tally = tally, .journal.fd = -1};
+    pthread_mutex_init(&s.recording, NULL);
     const bool ok = plan(&s, err) && carry_out(&s, err);
-    gf_records_close(s.records);
+    gf_finish_recording(&s);
+    pthread_mutex_destroy(&s.recording);
+    gf_buffer_free(&s.subdirectories);
     for (int i = 0; i < s.count; i++)
         gf_entry_free(&s.entries[i]);
     free(s.entries);

@@ -48,7 +48,8 @@ typedef struct gf_batch {
     gf_shard shard;
 
     bool force, in_place, dry_run;
-    bool last_act; /* the process ends afterwards, which closes a GPU sooner than we can */
+    bool overwrite; /* replace files in the destination that are not this batch's outputs */
+    bool last_act;  /* the process ends afterwards, which closes a GPU sooner than we can */
 
     /* If set, it is called before a GPU is opened that needs more queues than is usual. */
     void (*ask_for_queues)(int count);

@@ -1,3 +1,4 @@
+#include "core/hash.h"
 #include "core/memory.h"
 #include "engine/batch/state.h"
 
@@ -29,6 +30,39 @@ void gf_entry_fail(gf_entry *entry, const gf_error *cause)
 {
     entry->status = GF_FAILED;
     entry->error = strdup(cause->text);
+}
+
+/* Among thousands of files, an error is no use unless it names the input. */
+void gf_entry_fail_on(const gf_batch_state *s, gf_entry *entry, gf_error *cause)
+{
+    gf_path path;
+    const char *input = gf_join(&path, s->roots.source, entry->input);
+    const size_t length = strlen(input);
+    if (strncmp(cause->text, input, length) != 0 || cause->text[length] != ':')
+        gf_error_prefix(cause, "%s", input);
+    gf_entry_fail(entry, cause);
+}
+
+bool gf_replaces_input(const gf_batch_state *s, const gf_entry *entry)
+{
+    return s->roots.same && strcmp(entry->input, entry->output) == 0;
+}
+
+uint64_t gf_entry_origin(const gf_batch_state *s, const gf_entry *entry)
+{
+    gf_path path;
+    return gf_hash_text(gf_join(&path, s->roots.real_source.text, entry->input));
+}
+
+gf_job gf_entry_job(const gf_batch_state *s, const gf_entry *entry, gf_job_paths *paths,
+                    int threads)
+{
+    gf_job job = s->batch->job;
+    job.input = gf_join(&paths->input, s->roots.source, entry->input);
+    job.output = gf_join(&paths->output, s->roots.destination, entry->output);
+    job.format = entry->format->name;
+    job.reading.read.threads = job.writing.threads = threads;
+    return job;
 }
 
 void gf_entry_free(gf_entry *entry)

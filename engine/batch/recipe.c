@@ -93,11 +93,11 @@ static bool counts_as_bgr(const char *format)
 }
 
 /* A profile that means sRGB changes no result, and so no recipe. */
-static bool add_second(uint64_t *hash, const gf_stage *stage, bool profiles, gf_error *err)
+static bool add_second(uint64_t *hash, const gf_stage *stage, gf_error *err)
 {
     const gf_buffer *icc = &stage->second_colours->profile;
     bool srgb = true;
-    if (profiles && !gf_same_profile(icc, NULL, gf_colors(stage->second.shape.layout), &srgb, err))
+    if (!gf_same_profile(icc, NULL, gf_colors(stage->second.shape.layout), &srgb, err))
         return false;
     *hash = add_image(*hash, &stage->second, counts_as_bgr(stage->second_format));
     *hash = gf_hash_add(*hash, icc->data, srgb ? 0 : icc->size);
@@ -122,13 +122,13 @@ static bool add_file(uint64_t *hash, const char *path, gf_error *err)
     return ok || gf_fail_in(err, "%s", path);
 }
 
-bool gf_hash_chain(uint64_t *hash, const gf_chain *chain, bool profiles, gf_error *err)
+bool gf_hash_chain(uint64_t *hash, const gf_chain *chain, gf_error *err)
 {
     for (int k = 0; k < chain->count; k++) {
         const gf_stage *stage = &chain->stages[k];
         const gf_options *options = &stage->options;
         *hash = gf_hash_options(add_text(add_text(*hash, "|"), stage->op->name), options);
-        if (stage->second.data && !add_second(hash, stage, profiles, err))
+        if (stage->second.data && !add_second(hash, stage, err))
             return false;
         for (int i = 0; options->params && options->params[i].name; i++)
             if (is_at_file(&options->params[i], &options->values[i]) &&

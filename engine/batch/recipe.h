@@ -10,10 +10,7 @@
  */
 uint64_t gf_hash_options(uint64_t hash, const gf_options *options);
 
-/*
- * Adds the chain to `*hash`, and the contents of its files: with or without the profiles of second
- * inputs, which must be loaded.
- */
-bool gf_hash_chain(uint64_t *hash, const gf_chain *chain, bool profiles, gf_error *err);
+/* Adds the chain to `*hash`, and the contents of its files. Second inputs must be loaded. */
+bool gf_hash_chain(uint64_t *hash, const gf_chain *chain, gf_error *err);
 
 #endif

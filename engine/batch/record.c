@@ -1,9 +1,9 @@
 #include "engine/batch/record.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 
 #include "core/hash.h"
+#include "engine/paths.h"
 
 enum { DIGITS = 16, FIELD = DIGITS + 1 }; /* every number has this many, and then a tab */
 
@@ -18,28 +18,41 @@ gf_stamp gf_stamp_of(const struct stat *status)
                       gf_nanoseconds(status->st_ctim)};
 }
 
-bool gf_same_output_stamp(gf_stamp a, gf_stamp b)
+bool gf_same_size_and_time(gf_stamp a, gf_stamp b)
 {
     return a.size == b.size && a.modified == b.modified;
 }
 
 bool gf_same_stamp(gf_stamp a, gf_stamp b)
 {
-    return gf_same_output_stamp(a, b) && a.changed == b.changed;
+    return gf_same_size_and_time(a, b) && a.changed == b.changed;
 }
 
-/* The numbers that follow the checksum, in order. */
+static const char *extension_of(const char *path)
+{
+    const char *dot = strrchr(gf_base_name(path), '.');
+    return dot ? dot : "";
+}
+
+bool gf_record_names_input(const gf_record *record, const char *input)
+{
+    return strcmp(extension_of(record->input), extension_of(input)) == 0;
+}
+
+/* The numbers that follow the line's hash, in order. Version 1 has only the first seven. */
+enum { VERSION_1_NUMBERS = 7 };
 #define NUMBERS_OF(r)                                                                              \
     {                                                                                              \
         &(r)->written, &(r)->recipe, &(r)->input_stamp.size, &(r)->input_stamp.modified,           \
-            &(r)->input_stamp.changed, &(r)->output_stamp.size, &(r)->output_stamp.modified        \
+            &(r)->input_stamp.changed, &(r)->output_stamp.size, &(r)->output_stamp.modified,       \
+            &(r)->output_stamp.changed, &(r)->checksum, &(r)->origin, &(r)->mount, &(r)->flags     \
     }
 
 static void print_number(uint8_t *to, uint64_t number)
 {
-    char text[FIELD + 1];
-    snprintf(text, sizeof text, "%016" PRIx64 "\t", number);
-    memcpy(to, text, FIELD);
+    for (int i = DIGITS - 1; i >= 0; i--, number >>= 4)
+        to[i] = "0123456789abcdef"[number & 15];
+    to[DIGITS] = '\t';
 }
 
 static void print_path(gf_buffer *line, const char *path)
@@ -70,14 +83,21 @@ bool gf_record_print(const gf_record *record, gf_buffer *line, gf_error *err)
     return true;
 }
 
+/* By a table, since no branch on random digits can be predicted. */
 static bool parse_hex(char **text, int digits, uint64_t *number)
 {
-    for (*number = 0; digits-- > 0; ++*text) {
-        const char c = **text;
-        if ((c < '0' || c > '9') && (c < 'a' || c > 'f'))
+    static const uint8_t successor[256] = {
+        ['0'] = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, ['a'] = 11, 12, 13, 14, 15, 16,
+    };
+    uint64_t value = 0;
+    for (int i = 0; i < digits; i++) {
+        const int digit = successor[(uint8_t)(*text)[i]] - 1;
+        if (digit < 0)
             return false;
-        *number = *number << 4 | (c <= '9' ? c - '0' : c - 'a' + 10);
+        value = value << 4 | digit;
     }
+    *text += digits;
+    *number = value;
     return true;
 }
 
@@ -99,13 +119,24 @@ static bool unescape(char *path)
     return true;
 }
 
+static int count_tabs(const char *text)
+{
+    int count = 0;
+    for (; (text = strchr(text, '\t')); text++)
+        count++;
+    return count;
+}
+
 bool gf_record_parse(gf_record *record, char *line)
 {
-    *record = (gf_record){0};
-    uint64_t *const numbers[] = NUMBERS_OF(record), checksum;
-    if (!parse_number(&line, &checksum) || checksum != gf_hash_text(line))
+    *record = (gf_record){.flags = GF_RECORD_VERSION_1};
+    uint64_t *const numbers[] = NUMBERS_OF(record), hash;
+    if (!parse_number(&line, &hash) || hash != gf_hash_text(line))
         return false;
-    for (int i = 0; i < GF_COUNT(numbers); i++)
+    const int count = count_tabs(line) - 1;
+    if (count != VERSION_1_NUMBERS && count != GF_COUNT(numbers))
+        return false;
+    for (int i = 0; i < count; i++)
         if (!parse_number(&line, numbers[i]))
             return false;
     char *tab = strchr(line, '\t');

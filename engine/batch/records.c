@@ -1,237 +1,172 @@
 #include "engine/batch/records.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <pthread.h>
-#include <stdio.h>
-#include <sys/random.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "core/hash.h"
-#include "engine/paths.h"
-#include "io/input.h"
+#include "engine/batch/roots.h"
 
-#define SUFFIX ".records"
-
-typedef struct journal {
-    struct journal *next;
-    char name[NAME_MAX + 1];
-    gf_buffer text; /* which its records' paths point into */
-    size_t size;    /* of the file when it was read */
-    size_t records, superseded;
-} journal;
-
-typedef struct filed {
-    uint64_t key; /* the hash of the output's path */
-    gf_record record;
-    journal *journal;
-} filed;
-
-struct gf_records {
-    gf_path directory;
-    journal *journals;
-    gf_buffer index; /* of `filed`, sorted by key */
-
-    pthread_mutex_t lock; /* guards the rest, and the journals' counts */
-    gf_path own;
-    int fd;
-    size_t size;
-};
-
-static bool read_journal(journal *j, const char *path, gf_error *err)
+bool gf_records_read(gf_records *records, const char *root, gf_error *err)
 {
-    gf_input in;
-    const bool opened = gf_input_open(&in, path, err);
-    const bool tidied_away = !opened && access(path, F_OK) != 0 && errno == ENOENT;
-    const bool ok = (tidied_away || (opened && gf_input_fill(&in, SIZE_MAX, err))) &&
-                    gf_buffer_append(&j->text, in.next, in.available, err) &&
-                    gf_buffer_append(&j->text, "", 1, err);
-    j->size = in.available;
-    gf_input_close(&in);
-    return ok;
+    gf_path path;
+    return gf_journals_read(&records->journals, gf_join(&path, root, GF_RECORDS_DIRECTORY), "",
+                            err);
 }
 
-/* Damaged lines are passed over, as is a last line that was cut short. Their files are redone. */
-static bool index_journal(gf_records *records, journal *j, gf_error *err)
+/* Not those that we may not see, nor those that a stranger left in a place like /tmp. */
+static bool read_if_usable(gf_records *records, const char *directory, const char *prefix,
+                           gf_error *err)
 {
-    char *line = (char *)j->text.data, *const end = line + j->size;
-    if (strncmp(line, GF_RECORDS_MAGIC, strlen(GF_RECORDS_MAGIC)) == 0 && strchr(line, '\n') &&
-        strncmp(line, GF_RECORDS_HEADER, strlen(GF_RECORDS_HEADER)) != 0)
-        return gf_fail(err, "a newer gpufilter wrote these records; upgrade, or remove the file");
-    for (char *newline; (newline = memchr(line, '\n', end - line)); line = newline + 1) {
-        *newline = '\0';
-        filed entry = {.journal = j};
-        if (!gf_record_parse(&entry.record, line))
-            continue;
-        entry.key = gf_hash_text(entry.record.output);
-        if (!gf_buffer_append(&records->index, &entry, sizeof entry, err))
+    gf_path path;
+    struct stat own, parent;
+    if (stat(gf_join(&path, directory, GF_RECORDS_DIRECTORY), &own) != 0 || !S_ISDIR(own.st_mode) ||
+        access(path.text, R_OK | X_OK) != 0 || stat(directory, &parent) != 0 ||
+        (parent.st_mode & S_ISVTX && own.st_uid != geteuid()))
+        return true;
+    return gf_journals_read(&records->journals, path.text, prefix, err);
+}
+
+bool gf_records_read_below(gf_records *records, const char *root, const char *below, gf_error *err)
+{
+    gf_path path;
+    return read_if_usable(records, gf_join(&path, root, below), below, err);
+}
+
+static void strip_directory(gf_journal *j, const char *directory)
+{
+    for (gf_record *record = j->records; record && record < j->records + j->count; record++) {
+        const char *rest = gf_below(directory, record->output);
+        record->output = rest ? rest : "";
+    }
+}
+
+bool gf_records_read_above(gf_records *records, const char *real_root, gf_error *err)
+{
+    for (const char *slash = strchr(real_root, '/'); slash && slash[1];
+         slash = strchr(slash + 1, '/')) {
+        gf_path above;
+        gf_join(&above, real_root, "");
+        above.text[slash + 1 - real_root] = '\0';
+        const gf_journal *end = records->journals;
+        if (!read_if_usable(records, above.text, "", err))
             return false;
-        j->records++;
+        for (gf_journal *j = records->journals; j != end; j = j->next)
+            strip_directory(j, slash + 1);
     }
     return true;
 }
 
-static bool load_journal(gf_records *records, const char *name, gf_error *err)
+static int compare(uint64_t a, uint64_t b)
 {
-    const char *suffix = strrchr(name, '.');
-    if (!suffix || strcmp(suffix, SUFFIX) != 0)
+    return (a > b) - (a < b);
+}
+
+static int by_path(const void *first, const void *second)
+{
+    const gf_indexed *a = first, *b = second;
+    int order = compare(a->key, b->key);
+    order = order ? order : strcmp(a->record->output, b->record->output);
+    return order ? order : compare(b->record->written, a->record->written);
+}
+
+static uint64_t content_of(const gf_record *record)
+{
+    return record->flags & GF_RECORD_VERSION_1 ? record->output_stamp.modified : record->checksum;
+}
+
+/* The key is the size. */
+static int by_content(const void *first, const void *second)
+{
+    const gf_indexed *a = first, *b = second;
+    if (a->key != b->key)
+        return compare(a->key, b->key);
+    const gf_record *x = a->record, *y = b->record;
+    const uint64_t recognised = x->flags & GF_RECORD_RECOGNISED;
+    int order = compare(content_of(x), content_of(y));
+    order = order ? order : compare(x->recipe, y->recipe);
+    order = order ? order : compare(y->flags & GF_RECORD_RECOGNISED, recognised);
+    return order ? order : compare(x->written, y->written) * (recognised ? -1 : 1);
+}
+
+bool gf_records_index(gf_records *records, gf_error *err)
+{
+    size_t count = 0;
+    for (const gf_journal *j = records->journals; j; j = j->next)
+        count += j->count;
+    if (count == 0)
         return true;
-    journal *j = gf_alloc_zero(sizeof *j, err);
-    if (!j)
+    gf_span *paths = &records->by_path, *contents = &records->by_content;
+    if (!(paths->items = gf_alloc_zero(count * sizeof(gf_indexed), err)) ||
+        !(contents->items = gf_alloc_zero(count * sizeof(gf_indexed), err)))
         return false;
-    snprintf(j->name, sizeof j->name, "%s", name);
-    j->next = records->journals;
-    records->journals = j;
-    gf_path path;
-    gf_join(&path, records->directory.text, name);
-    return (read_journal(j, path.text, err) && index_journal(records, j, err)) ||
-           gf_fail_in(err, "%s", path.text);
-}
-
-static int by_key(const void *first, const void *second)
-{
-    const filed *a = first, *b = second;
-    return (a->key > b->key) - (a->key < b->key);
-}
-
-static bool load(gf_records *records, gf_error *err)
-{
-    DIR *directory = opendir(records->directory.text);
-    if (!directory)
-        return errno == ENOENT || gf_fail_errno(err, records->directory.text);
-    bool ok = true;
-    for (const struct dirent *item; ok && (item = readdir(directory));)
-        ok = load_journal(records, item->d_name, err);
-    closedir(directory);
-    if (records->index.size > 0)
-        qsort(records->index.data, records->index.size / sizeof(filed), sizeof(filed), by_key);
-    return ok;
-}
-
-gf_records *gf_records_open(const char *directory, gf_error *err)
-{
-    gf_records *records = gf_alloc_zero(sizeof *records, err);
-    if (!records)
-        return NULL;
-    gf_join(&records->directory, directory, "");
-    pthread_mutex_init(&records->lock, NULL);
-    records->fd = -1;
-    if (load(records, err))
-        return records;
-    gf_records_close(records);
-    return NULL;
-}
-
-/* A journal that has grown since it was read belongs to a run that may still be going. */
-static void remove_if_useless(const gf_records *records, const journal *j)
-{
-    gf_path path;
-    struct stat status;
-    if (j->records > 0 && j->superseded == j->records &&
-        stat(gf_join(&path, records->directory.text, j->name), &status) == 0 &&
-        (size_t)status.st_size == j->size)
-        unlink(path.text);
-}
-
-void gf_records_close(gf_records *records)
-{
-    if (!records)
-        return;
-    if (records->fd >= 0) {
-        close(records->fd);
-        if (records->size <= strlen(GF_RECORDS_HEADER))
-            unlink(records->own.text);
+    for (const gf_journal *j = records->journals; j; j = j->next) {
+        for (size_t i = 0; i < j->count; i++) {
+            const gf_record *r = &j->records[i];
+            if (*r->output)
+                paths->items[paths->count++] = (gf_indexed){gf_hash_text(r->output), r, j};
+            if (r->flags & (GF_RECORD_IN_PLACE | GF_RECORD_VERSION_1))
+                contents->items[contents->count++] = (gf_indexed){r->output_stamp.size, r, j};
+        }
     }
-    for (journal *j; (j = records->journals); free(j)) {
-        records->journals = j->next;
-        remove_if_useless(records, j);
-        gf_buffer_free(&j->text);
-    }
-    gf_buffer_free(&records->index);
-    pthread_mutex_destroy(&records->lock);
-    free(records);
+    qsort(paths->items, paths->count, sizeof(gf_indexed), by_path);
+    qsort(contents->items, contents->count, sizeof(gf_indexed), by_content);
+    return true;
 }
 
-/* An output's next record after `previous`, or its first if that is NULL. */
-static const filed *next_of(const gf_records *records, const char *output, const filed *previous)
+void gf_records_free(gf_records *records)
 {
-    const filed *all = (const filed *)records->index.data;
-    const size_t count = records->index.size / sizeof *all;
-    const uint64_t key = gf_hash_text(output);
-    size_t low = previous ? previous - all + 1 : 0;
-    for (size_t high = previous ? low : count; low < high;) {
+    gf_journals_free(records->journals);
+    free(records->by_path.items);
+    free(records->by_content.items);
+    *records = (gf_records){0};
+}
+
+/* The position of the first item that is not before `wanted`. */
+static size_t search(gf_span span, gf_indexed wanted, int (*order)(const void *, const void *))
+{
+    size_t low = 0;
+    for (size_t high = span.count; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (all[middle].key < key)
+        if (order(&span.items[middle], &wanted) < 0)
             low = middle + 1;
         else
             high = middle;
     }
-    for (; low < count && all[low].key == key; low++)
-        if (strcmp(all[low].record.output, output) == 0)
-            return &all[low];
-    return NULL;
+    return low;
 }
 
-/* Where a file system's times are coarse, several may fit. The latest then wins. */
-const gf_record *gf_records_find(const gf_records *records, const char *output, gf_stamp stamp)
+gf_span gf_records_of(const gf_records *records, const char *output)
 {
-    const gf_record *latest = NULL;
-    for (const filed *at = NULL; (at = next_of(records, output, at));)
-        if (gf_same_output_stamp(at->record.output_stamp, stamp) &&
-            (!latest || at->record.written > latest->written))
-            latest = &at->record;
-    return latest;
+    const gf_span all = records->by_path;
+    const gf_record latest = {.written = UINT64_MAX, .output = output};
+    const size_t first =
+        search(all, (gf_indexed){gf_hash_text(output), .record = &latest}, by_path);
+    size_t end = first;
+    while (end < all.count && strcmp(all.items[end].record->output, output) == 0)
+        end++;
+    return (gf_span){end > first ? all.items + first : NULL, end - first};
 }
 
-void gf_records_supersede(gf_records *records, const char *output)
+/* The first record that has the size, and is not before this content and recipe. */
+static const gf_record *search_contents(const gf_records *records, uint64_t size, uint64_t content,
+                                        uint64_t recipe)
 {
-    pthread_mutex_lock(&records->lock);
-    for (const filed *at = NULL; (at = next_of(records, output, at));)
-        at->journal->superseded++;
-    pthread_mutex_unlock(&records->lock);
+    const gf_span all = records->by_content;
+    const gf_record first = {UINT64_MAX, recipe, .checksum = content,
+                             .flags = GF_RECORD_RECOGNISED};
+    const size_t at = search(all, (gf_indexed){size, .record = &first}, by_content);
+    return at < all.count && all.items[at].key == size ? all.items[at].record : NULL;
 }
 
-/* What a full disk cut short is overwritten by the next line. */
-static bool append(gf_records *records, const void *text, size_t size)
+bool gf_records_have_size(const gf_records *records, uint64_t size)
 {
-    for (size_t done = 0; done < size;) {
-        const ssize_t written =
-            pwrite(records->fd, (const char *)text + done, size - done, records->size + done);
-        if (written < 0 && errno != EINTR)
-            return false;
-        done += GF_MAX(written, 0);
-    }
-    records->size += size;
-    return true;
+    return search_contents(records, size, 0, 0) != NULL;
 }
 
-bool gf_records_begin(gf_records *records, gf_error *err)
+const gf_record *gf_records_find_content(const gf_records *records, const gf_record *like)
 {
-    uint64_t id;
-    if (getrandom(&id, sizeof id, 0) != sizeof id)
-        return gf_fail_errno(err, "getrandom");
-    char name[32];
-    snprintf(name, sizeof name, "%016" PRIx64 SUFFIX, id);
-    const char *path = gf_join(&records->own, records->directory.text, name);
-    records->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    return (records->fd >= 0 && append(records, GF_RECORDS_HEADER, strlen(GF_RECORDS_HEADER))) ||
-           gf_fail_errno(err, path);
-}
-
-bool gf_records_add(gf_records *records, gf_record *record, bool sync, gf_error *err)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    record->written = gf_nanoseconds(now);
-    gf_buffer line = {0};
-    if (!gf_record_print(record, &line, err))
-        return false;
-    pthread_mutex_lock(&records->lock);
-    const bool ok = append(records, line.data, line.size) || gf_fail_errno(err, records->own.text);
-    pthread_mutex_unlock(&records->lock);
-    gf_buffer_free(&line);
-    return ok && (!sync || fdatasync(records->fd) == 0 || gf_fail_errno(err, records->own.text));
+    const uint64_t size = like->output_stamp.size, content = content_of(like);
+    const gf_record *found = search_contents(records, size, content, like->recipe);
+    if (!found || content_of(found) != content || found->recipe != like->recipe)
+        found = search_contents(records, size, content, 0);
+    return found && content_of(found) == content ? found : NULL;
 }

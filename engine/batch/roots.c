@@ -37,7 +37,7 @@ bool gf_make_destination(const gf_roots *roots, gf_error *err)
     return gf_make_directories(path.text, path.text + 1, true, err);
 }
 
-bool gf_make_way(const gf_roots *roots, const char *output, gf_error *err)
+static bool prepare_way(const gf_roots *roots, const char *output, bool make, gf_error *err)
 {
     gf_path path;
     const size_t length = strlen(gf_join(&path, roots->destination, output));
@@ -45,7 +45,7 @@ bool gf_make_way(const gf_roots *roots, const char *output, gf_error *err)
         return gf_fail(err, "its output's path would be too long");
     if (roots->inner_source && gf_below(roots->inner_source, output))
         return gf_fail(err, "%s would be inside the source", path.text);
-    if (!gf_make_directories(path.text, path.text + length - strlen(output), false, err))
+    if (make && !gf_make_directories(path.text, path.text + length - strlen(output), false, err))
         return false;
 
     struct stat status;
@@ -53,4 +53,14 @@ bool gf_make_way(const gf_roots *roots, const char *output, gf_error *err)
         return true;
     return gf_fail(err, "%s is in the way: it is %s", path.text,
                    S_ISLNK(status.st_mode) ? "a symbolic link" : "not a regular file");
+}
+
+bool gf_check_way(const gf_roots *roots, const char *output, gf_error *err)
+{
+    return prepare_way(roots, output, false, err);
+}
+
+bool gf_make_way(const gf_roots *roots, const char *output, gf_error *err)
+{
+    return prepare_way(roots, output, true, err);
 }

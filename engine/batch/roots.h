@@ -26,4 +26,7 @@ bool gf_make_destination(const gf_roots *roots, gf_error *err);
 /* Makes the directories above an output, and refuses one that would land anywhere else. */
 bool gf_make_way(const gf_roots *roots, const char *output, gf_error *err);
 
+/* As much of that as can be known without making any. */
+bool gf_check_way(const gf_roots *roots, const char *output, gf_error *err);
+
 #endif

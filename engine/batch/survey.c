@@ -39,9 +39,14 @@ static bool stamp_files(const gf_batch_state *s, gf_entry *entry, gf_error *err)
         return true;
     }
     entry->input_stamp = gf_stamp_of(&from);
-    if (stat(gf_join(&output, s->roots.destination, entry->output), &to) != 0)
+    if (gf_replaces_input(s, entry))
+        to = from;
+    else if (lstat(gf_join(&output, s->roots.destination, entry->output), &to) != 0)
         return true;
+    if (!S_ISREG(to.st_mode))
+        return true; /* gf_make_way() refuses it */
     entry->output_stamp = gf_stamp_of(&to);
+    entry->match = GF_UNLISTED;
     /* Hard links are harmless: the output takes over only its own name. */
     if (!s->roots.same && same_file(&from, &to) && to.st_nlink == 1) {
         gf_error_set(err, "it is the same file as its output");
@@ -50,31 +55,90 @@ static bool stamp_files(const gf_batch_state *s, gf_entry *entry, gf_error *err)
     return true;
 }
 
-static bool stamp_entry(void *arg, int item, int seat, gf_error *err)
-{
-    (void)seat;
-    const gf_batch_state *s = arg;
-    gf_entry *entry = &s->entries[item];
-    if (entry->mine && entry->status == GF_PLANNED && !stamp_files(s, entry, err))
-        gf_entry_fail(entry, err);
-    return true;
-}
-
 static bool share_output(const gf_entry *a, const gf_entry *b)
 {
     return a->output && b->output && strcmp(a->output, b->output) == 0;
 }
 
+/* Another shard's entry matters if it takes part in a clash. */
+static bool matters(const gf_batch_state *s, int index)
+{
+    const gf_entry *entry = &s->entries[index];
+    return entry->status == GF_PLANNED &&
+           (entry->mine || (index > 0 && share_output(entry - 1, entry)) ||
+            (index + 1 < s->count && share_output(entry, entry + 1)));
+}
+
+static bool stamp_entry(void *arg, int item, int seat, gf_error *err)
+{
+    (void)seat;
+    const gf_batch_state *s = arg;
+    if (matters(s, item) && !stamp_files(s, &s->entries[item], err))
+        gf_entry_fail(&s->entries[item], err);
+    return true;
+}
+
+/* The entries are sorted so that all that lies under one directory is together. */
+static bool note_output_directories(gf_batch_state *s, gf_error *err)
+{
+    const char *previous = "";
+    for (int i = 0; i < s->count; i++) {
+        if (s->entries[i].match == GF_ABSENT)
+            continue;
+        const char *output = s->entries[i].output, *at = output;
+        while (*at && *at == previous[at - output])
+            at++;
+        for (; (at = strchr(at, '/')); at++)
+            if (!gf_note_subdirectory(s, output, at + 1 - output, err))
+                return false;
+        previous = output;
+    }
+    return true;
+}
+
+/* Earlier batches may have had a part of this tree, or a tree that it is part of. */
+static bool read_nested_records(gf_batch_state *s, gf_error *err)
+{
+    const bool walked = s->roots.same && !s->batch->list;
+    if (!walked && !note_output_directories(s, err))
+        return false;
+    for (size_t at = 0; at < s->subdirectories.size;) {
+        const char *below = (const char *)s->subdirectories.data + at;
+        if (!gf_records_read_below(&s->records, s->roots.destination, below, err))
+            return false;
+        at += strlen(below) + 1;
+    }
+    return gf_records_read_above(&s->records, s->roots.real_destination.text, err);
+}
+
+static bool read_records(gf_batch_state *s, gf_error *err)
+{
+    if (!gf_records_read(&s->records, s->roots.destination, err))
+        return false;
+    s->resuming = s->records.journals != NULL;
+    s->mount = gf_mount_identity(s->roots.destination);
+    bool any_output = false;
+    for (int i = 0; i < s->count; i++)
+        any_output |= s->entries[i].match != GF_ABSENT;
+    return (!any_output || read_nested_records(s, err)) && gf_records_index(&s->records, err);
+}
+
+static bool identify_entry(void *arg, int item, int seat, gf_error *err)
+{
+    (void)seat;
+    const gf_batch_state *s = arg;
+    gf_entry *entry = &s->entries[item];
+    if (entry->status == GF_PLANNED && entry->match != GF_ABSENT &&
+        !gf_identify_output(s, entry, err) && (gf_replaces_input(s, entry) || !s->batch->overwrite))
+        gf_entry_fail_on(s, entry, err);
+    return true;
+}
+
 /* In place with another format, a rerun finds its own outputs beside their inputs. */
 static bool made_from(const gf_batch_state *s, const gf_entry *product, const gf_entry *origin)
 {
-    gf_path path;
-    struct stat status;
-    if (!s->roots.same || strcmp(product->input, product->output) != 0 ||
-        stat(gf_join(&path, s->roots.source, product->input), &status) != 0)
-        return false;
-    const gf_record *record = gf_records_find(s->records, product->input, gf_stamp_of(&status));
-    return record && strcmp(record->input, origin->input) == 0;
+    return gf_replaces_input(s, product) && product->record &&
+           gf_record_names_input(product->record, origin->input);
 }
 
 /* Among all shards' entries, so that every shard comes to the same verdict. */
@@ -105,27 +169,35 @@ static bool refuse_clashes(gf_batch_state *s, gf_error *err)
 
 static bool up_to_date(const gf_batch_state *s, const gf_entry *entry)
 {
-    const gf_record *record = gf_records_find(s->records, entry->output, entry->output_stamp);
-    if (!record)
+    const gf_record *record = entry->record;
+    if (entry->match < GF_SAME_CONTENT || record->recipe != s->recipe)
         return false;
     /* The input is gone: this is what was made of it, and it must not be filtered twice. */
-    if (s->roots.same && strcmp(entry->input, entry->output) == 0)
-        return record->recipe == s->recipe || record->recipe == s->former_recipe;
-    return record->recipe == s->recipe && strcmp(record->input, entry->input) == 0 &&
-           gf_same_stamp(record->input_stamp, entry->input_stamp);
+    return gf_replaces_input(s, entry) || (gf_record_names_input(record, entry->input) &&
+                                           gf_same_stamp(record->input_stamp, entry->input_stamp));
 }
 
-bool gf_survey(gf_batch_state *s, gf_error *err)
+/* Version 1 cannot tell a touched output from a new input, if filtering kept the size. */
+static bool check_unfiltered(const gf_batch_state *s, const gf_entry *entry, gf_error *err)
 {
-    /* A record is written before its file appears, so in this order no file is seen without it. */
-    gf_pool *pool = s->context->pool;
-    gf_path path;
-    if (!gf_pool_run(pool, s->count, gf_pool_threads(pool), stamp_entry, s, err))
-        return false;
-    s->records = gf_records_open(gf_join(&path, s->roots.destination, GF_RECORDS_DIRECTORY), err);
-    if (!s->records || !refuse_clashes(s, err))
-        return false;
+    const gf_record *record = entry->record;
+    if (s->batch->force || entry->match != GF_ALTERED || !(record->flags & GF_RECORD_VERSION_1) ||
+        record->recipe != s->recipe || record->output_stamp.size != entry->output_stamp.size ||
+        gf_same_size_and_time(record->input_stamp, entry->input_stamp))
+        return true;
+    return gf_fail(err, "its time has changed, and records from before 0.4 cannot show whether it "
+                        "was filtered; --force filters it");
+}
 
+static bool would_replace(const gf_batch_state *s, const gf_entry *entry)
+{
+    return entry->status == GF_PLANNED && entry->match != GF_ABSENT && !s->batch->overwrite &&
+           !gf_replaces_input(s, entry);
+}
+
+/* Also drops other shards' entries. */
+static void skip_what_is_done(gf_batch_state *s)
+{
     int kept = 0;
     for (gf_entry *entry = s->entries; entry && entry < s->entries + s->count; entry++) {
         if (!entry->mine) {
@@ -137,5 +209,48 @@ bool gf_survey(gf_batch_state *s, gf_error *err)
         s->entries[kept++] = *entry;
     }
     s->count = kept;
+}
+
+/* They show whether source and destination are the wrong way round. */
+static bool read_source_records(gf_batch_state *s, gf_error *err)
+{
+    bool needed = false;
+    for (int i = 0; !needed && !s->roots.same && i < s->count; i++) {
+        const gf_entry *entry = &s->entries[i];
+        needed = would_replace(s, entry) && entry->record &&
+                 entry->record->origin != gf_entry_origin(s, entry);
+    }
+    gf_records *records = &s->source_records;
+    const char *root = s->roots.real_source.text;
+    return !needed || (gf_records_read_below(records, root, "", err) &&
+                       gf_records_read_above(records, root, err) && gf_records_index(records, err));
+}
+
+static bool protect_entry(void *arg, int item, int seat, gf_error *err)
+{
+    (void)seat;
+    const gf_batch_state *s = arg;
+    gf_entry *entry = &s->entries[item];
+    if ((would_replace(s, entry) && !gf_check_overwrite(s, entry, err)) ||
+        (entry->status == GF_PLANNED && gf_replaces_input(s, entry) &&
+         !check_unfiltered(s, entry, err)))
+        gf_entry_fail_on(s, entry, err);
     return true;
+}
+
+static bool for_each_entry(gf_batch_state *s, bool (*step)(void *, int, int, gf_error *),
+                           gf_error *err)
+{
+    gf_pool *pool = s->context->pool;
+    return gf_pool_run(pool, s->count, gf_pool_threads(pool), step, s, err);
+}
+
+bool gf_survey(gf_batch_state *s, gf_error *err)
+{
+    /* A record is written before its file appears, so in this order no file is seen without it. */
+    if (!for_each_entry(s, stamp_entry, err) || !read_records(s, err) ||
+        !for_each_entry(s, identify_entry, err) || !refuse_clashes(s, err))
+        return false;
+    skip_what_is_done(s);
+    return read_source_records(s, err) && for_each_entry(s, protect_entry, err);
 }

@@ -2,23 +2,41 @@
 #include "engine/batch/state.h"
 #include "engine/tree.h"
 
+typedef struct walker {
+    gf_batch_state *s;
+    gf_error *err;
+    bool failed;
+} walker;
+
+/* In place, a subdirectory's records matter even if all its images have moved elsewhere. */
 static bool hides(void *arg, const char *input)
 {
-    const gf_batch_state *s = arg;
-    return gf_roots_hide(&s->roots, input);
+    walker *w = arg;
+    const char *name = gf_base_name(input);
+    if (w->s->roots.same && name > input && strcmp(name, GF_RECORDS_DIRECTORY) == 0 && !w->failed)
+        w->failed = !gf_note_subdirectory(w->s, input, name - input, w->err);
+    return gf_roots_hide(&w->s->roots, input);
 }
 
 /* A directory that cannot be read is a failure like a file's. */
 static bool found(void *arg, const char *input, const gf_error *cause, gf_error *err)
 {
-    gf_entry *entry = gf_entry_add(arg, input, err);
+    const walker *w = arg;
+    gf_entry *entry = gf_entry_add(w->s, input, err);
     if (entry && cause)
         gf_entry_fail(entry, cause);
     return entry != NULL;
 }
 
+bool gf_note_subdirectory(gf_batch_state *s, const char *path, size_t length, gf_error *err)
+{
+    return gf_buffer_append(&s->subdirectories, path, length, err) &&
+           gf_buffer_append(&s->subdirectories, "", 1, err);
+}
+
 bool gf_walk_source(gf_batch_state *s, gf_error *err)
 {
-    const gf_walk walk = {s->roots.source, s->batch->include, s->batch->exclude, hides, found, s};
-    return gf_walk_tree(&walk, err);
+    walker w = {s, err, false};
+    const gf_walk walk = {s->roots.source, s->batch->include, s->batch->exclude, hides, found, &w};
+    return gf_walk_tree(&walk, err) && !w.failed;
 }

@@ -18,83 +18,80 @@ typedef struct workshop {
 
 /* One file, on its way. */
 typedef struct piece {
-    const gf_batch_state *s;
-    gf_path input, output;
+    gf_batch_state *s;
+    const gf_entry *entry;
+    gf_job_paths paths;
     gf_record record;
 } piece;
 
-static bool unchanged(const piece *p)
+static bool check_unchanged(const piece *p, gf_error *err)
 {
     struct stat now;
-    return stat(p->input.text, &now) == 0 &&
-           gf_same_output_stamp(gf_stamp_of(&now), p->record.input_stamp);
+    return (stat(p->paths.input.text, &now) == 0 &&
+            gf_same_size_and_time(gf_stamp_of(&now), p->record.input_stamp)) ||
+           gf_fail(err, "something else changed it during this run");
 }
 
 /*
- * The record goes first, and counts only while a file with its stamp exists. So at whatever moment
- * a run is killed, the next can tell an input from the output that replaced it.
+ * The record goes first, and counts only while a file with its content exists. So at whatever
+ * moment a run is killed, the next can tell an input from the output that replaced it.
  */
 static bool record_output(void *arg, gf_output *draft, const struct stat *file, gf_error *err)
 {
-    (void)draft;
     piece *p = arg;
-    const bool in_place = p->s->roots.same;
-    if (in_place && !unchanged(p))
-        return gf_fail(err, "something else changed it during this run");
+    gf_content content;
+    if (!gf_read_content(draft->fd, &content))
+        return gf_fail_errno(err, p->paths.output.text);
+    const bool original = gf_replaces_input(p->s, p->entry);
+    if (!(original ? check_unchanged(p, err) : gf_recheck_overwrite(p->s, p->entry, err)))
+        return false;
+    draft->origin = p->record.origin;
+    p->record.checksum = content.checksum;
     p->record.output_stamp = gf_stamp_of(file);
-    return gf_records_add(p->s->records, &p->record, in_place, err);
+    p->record.output_stamp.changed = 0;
+    return gf_add_record(p->s, &p->record, err) &&
+           (!p->s->roots.same || gf_journal_sync(&p->s->journal, err));
 }
 
-/* Some network file systems set a file's time when it is closed. */
-static bool confirm_record(piece *p, gf_error *err)
+/* Putting a file in place moves its times. Without this record, the next run has to read it. */
+static void confirm_record(piece *p)
 {
     struct stat file;
-    if (stat(p->output.text, &file) != 0 ||
-        gf_same_output_stamp(gf_stamp_of(&file), p->record.output_stamp))
-        return true;
+    if (stat(p->paths.output.text, &file) != 0 ||
+        (uint64_t)file.st_size != p->record.output_stamp.size)
+        return;
     p->record.output_stamp = gf_stamp_of(&file);
-    return gf_records_add(p->s->records, &p->record, p->s->roots.same, err);
+    gf_error ignored;
+    gf_add_record(p->s, &p->record, &ignored);
 }
 
-static bool filter_file(workshop *w, const gf_task *t, gf_report *report, gf_error *err)
+/* Settles the entry, unless the run is interrupted. */
+static void filter_file(workshop *w, const gf_task *t, gf_report *report, gf_error *err)
 {
-    const gf_batch_state *s = w->s;
-    const gf_entry *entry = t->entry;
+    gf_batch_state *s = w->s;
+    gf_entry *entry = t->entry;
     gf_context *context = t->shared ? s->context : &w->alone;
-    piece p = {.s = s,
-               .record = {.recipe = s->recipe,
-                          .input_stamp = entry->input_stamp,
-                          .input = entry->input,
-                          .output = entry->output}};
-    gf_job job = s->batch->job;
-    job.input = gf_join(&p.input, s->roots.source, entry->input);
-    job.output = gf_join(&p.output, s->roots.destination, entry->output);
-    job.format = entry->format->name;
-    job.reading.read.threads = job.writing.threads = gf_pool_threads(context->pool);
+    piece p = {.s = s, .entry = entry, .record = gf_entry_record(s, entry)};
+    gf_job job = gf_entry_job(s, entry, &p.paths, gf_pool_threads(context->pool));
     job.approve = record_output;
     job.approve_arg = &p;
 
     if (gf_make_way(&s->roots, entry->output, err) &&
-        gf_crew_run(&w->crew, context, &job, report, err) && confirm_record(&p, err)) {
-        gf_records_supersede(s->records, entry->output);
-        return true;
-    }
-    /* Among thousands of files, an error is no use unless it names the input. */
-    const size_t length = strlen(job.input);
-    if (strncmp(err->text, job.input, length) != 0 || err->text[length] != ':')
-        gf_error_prefix(err, "%s", job.input);
-    return false;
+        gf_crew_run(&w->crew, context, &job, report, err))
+        entry->status = report->untouched ? GF_SKIPPED : GF_DONE;
+    else if (!gf_interrupted(s->context))
+        gf_entry_fail_on(s, entry, err);
+    if (entry->status == GF_DONE)
+        confirm_record(&p);
 }
 
 static bool do_task(workshop *w, const gf_task *t, gf_error *err)
 {
     gf_report report = {0};
-    if (!gf_interrupted(w->s->context) && filter_file(w, t, &report, err))
-        t->entry->status = GF_DONE;
-    else if (gf_interrupted(w->s->context))
+    if (!gf_interrupted(w->s->context))
+        filter_file(w, t, &report, err);
+    if (t->entry->status == GF_PLANNED)
         return false;
-    else
-        gf_entry_fail(t->entry, err);
 
     gf_tally *tally = w->s->tally;
     pthread_mutex_lock(&w->reporting);
@@ -152,7 +149,7 @@ static bool do_tasks(workshop *w, gf_error *err)
               (!w->crew.has_engines || gf_schedule_for_engines(&w->schedule, err));
     if (ok && s->batch->on_start)
         s->batch->on_start();
-    ok = ok && gf_make_destination(&s->roots, err) && gf_records_begin(s->records, err);
+    ok = ok && gf_start_recording(s, err);
     if (ok) {
         gf_crew_describe(&w->crew, s->tally->devices, sizeof s->tally->devices);
         s->tally->reason = w->crew.reason;

@@ -9,6 +9,8 @@ import numpy as np
 from PIL import Image
 from support import PROGRAM
 
+IN_PLACE = {"roots": ("src", "src")}
+
 
 def picture(seed, size=(6, 8)):
     return np.random.default_rng(seed).integers(0, 256, (*size, 3), dtype=np.uint8)
@@ -33,7 +35,11 @@ def numbered(count, suffix=".ppm"):
 def tree(root):
     """The files under a directory, apart from the records."""
     paths = (path.relative_to(root) for path in root.rglob("*") if path.is_file())
-    return {str(path) for path in paths if path.parts[0] != ".gpufilter"}
+    return {str(path) for path in paths if ".gpufilter" not in path.parts}
+
+
+def contents(root):
+    return {name: (root / name).read_bytes() for name in tree(root)}
 
 
 def pixels(path):
@@ -81,3 +87,31 @@ def stable_hash(data):
     for factor in 0xFF51AFD7ED558CCD, 0xC4CEB9FE1A85EC53:
         value = (value ^ value >> 33) * factor & mask
     return value ^ value >> 33
+
+
+def journals(root):
+    return sorted((root / ".gpufilter").glob("*.records"))
+
+
+def records_in(journal):
+    """Each line's fields, without its hash."""
+    return [line.split("\t")[1:] for line in journal.read_text().split("\n") if "\t" in line]
+
+
+def records(root):
+    return [fields for journal in journals(root) for fields in records_in(journal)]
+
+
+def edit_records(root, edit, version=2):
+    for journal in journals(root):
+        lines = ["\t".join(edit(fields)) for fields in records_in(journal)]
+        text = "".join(f"{stable_hash(line):016x}\t{line}\n" for line in lines)
+        journal.write_text(f"gpufilter-records {version}\n{text}")
+
+
+def to_version_1(root):
+    """Leaves a destination as 0.3 would have."""
+    edit_records(root, lambda fields: fields[:7] + fields[-2:], 1)
+    for name in tree(root):
+        if "user.gpufilter" in os.listxattr(root / name):
+            os.removexattr(root / name, "user.gpufilter")

@@ -10,8 +10,10 @@ import time
 import numpy as np
 import pytest
 from batches import (
+    IN_PLACE,
     assert_inverted,
     batch,
+    journals,
     numbered,
     pixels,
     plant,
@@ -23,12 +25,6 @@ from batches import (
 from PIL import Image
 from profiles import P3
 from support import PROGRAM, strace
-
-IN_PLACE = {"roots": ("src", "src")}
-
-
-def journals(root):
-    return sorted((root / ".gpufilter").glob("*.records"))
 
 
 def test_changed_inputs_and_outputs_are_redone(gf):
@@ -112,7 +108,7 @@ def write_version_1_record(gf, recipe, destination):
 def test_version_1_records_stay_valid(gf, chain, args, recipe):
     journal = write_version_1_record(gf, recipe, "dst")
     assert batch(gf, *args, chain=chain) == {"skipped": {"a%.ppm"}}
-    journal.write_text("gpufilter-records 2\n")
+    journal.write_text("gpufilter-records 3\n")
     assert "newer gpufilter" in gf.fails("batch", chain, "src", "dst")
 
 
@@ -122,7 +118,7 @@ def test_version_1_records_stay_valid(gf, chain, args, recipe):
         ("mark.bmp", {}, 0x47991C05F214F57E),
         ("mark.tif", {}, 0x47991C05F214F57E),
         ("mark.webp", {"lossless": True}, 0x47991C05F214F57E),
-        ("mark.png", {"icc_profile": P3.icc()}, 0xDD1B04B1EDB30FAE),
+        ("mark.png", {"icc_profile": P3.icc()}, 0xFB2BDDC206BE4415),
     ],
 )
 def test_version_1_records_keep_a_watermark_from_being_applied_twice(gf, mark, options, recipe):

@@ -138,16 +138,23 @@ static bool check_records(char *text, size_t size, gf_error *err)
 {
     repair_checksums(text, size);
     bool ok = fill_scratch_file(text, size, err);
-    gf_records *records = ok ? gf_records_open(".", err) : NULL;
-    for (char *end; records && ok && (end = strchr(text, '\n')); text = end + 1) {
+    gf_records records = {0};
+    const bool read =
+        ok && gf_journals_read(&records.journals, ".", "", err) && gf_records_index(&records, err);
+    for (size_t i = 0; read && ok && i < records.by_content.count; i++)
+        ok = gf_records_find_content(&records, records.by_content.items[i].record) ||
+             gf_fail(err, "a record was not found by its content");
+    for (char *end; read && ok && (end = strchr(text, '\n')); text = end + 1) {
         *end = '\0';
+        const ptrdiff_t length = end - text;
         gf_record record;
         if (gf_record_parse(&record, text))
             ok = survives_printing(&record, err) &&
-                 (gf_records_find(records, record.output, record.output_stamp) ||
+                 (!*record.output || length > 4L * PATH_MAX ||
+                  gf_records_of(&records, record.output).count > 0 ||
                   gf_fail(err, "a whole record was not found"));
     }
-    gf_records_close(records);
+    gf_records_free(&records);
     return ok;
 }
 
