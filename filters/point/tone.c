@@ -37,8 +37,9 @@ static bool plan_threshold(gf_plan *plan, const gf_value *values, gf_error *err)
     }
     const gf_tone_options options = {"threshold",  {"--level"},  {level},
                                      (float)level, (float)level, false};
-    const bool ok = gf_plan_curve(plan, gf_curve_op(GF_THRESHOLD, level, 0, 0), err) &&
-                    gf_plan_check_curve(plan, &options, err);
+    const bool ok =
+        gf_plan_curve(plan, gf_curve_op(GF_THRESHOLD, level, 0, 0), err) &&
+        (level == 0 /* which suits any scale */ || gf_plan_check_curve(plan, &options, err));
     plan->scale = GF_UNIT_SCALE;
     return ok;
 }

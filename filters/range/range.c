@@ -38,17 +38,21 @@ static bool has_far_value(const gf_tone_options *curve)
     return gf_is_far((float)curve->values[0]) || gf_is_far((float)curve->values[1]);
 }
 
+static double largest_value(const gf_tone_options *curve)
+{
+    return fmax(fabs(curve->values[0]), fabs(curve->values[1]));
+}
+
 static bool is_unit(double value)
 {
     return value >= 0 && value <= 1;
 }
 
 /* Says what the options outside 0 to 1 would be, if they were meant as levels. */
-static bool refuse_levels(const gf_tone_options *curve, const char *colour, gf_depth depth,
-                          gf_error *err)
+static bool refuse_levels(const gf_tone_options *curve, const char *colour, gf_error *err)
 {
-    const double largest = fmax(fabs(curve->values[0]), fabs(curve->values[1]));
-    const bool deep = depth == GF_U16 || largest > 255;
+    const double largest = largest_value(curve);
+    const bool deep = largest > 255;
     const double full = deep ? 65535 : 255;
     char meant[128] = "";
     for (int i = 0, used = 0; i < 2 && curve->names[i]; i++)
@@ -88,10 +92,9 @@ bool gf_plan_check_depth(gf_plan *plan, gf_depth depth, gf_error *err)
 
 bool gf_plan_check_curve(gf_plan *plan, const gf_tone_options *curve, gf_error *err)
 {
-    const gf_depth depth = plan->shape.depth;
-    if (depth != GF_F32)
+    if (plan->shape.depth != GF_F32)
         return (is_unit(curve->values[0]) && is_unit(curve->values[1])) || !is_blank(curve, 0, 1) ||
-               refuse_levels(curve, blank_colour(curve, 1), depth, err);
+               refuse_levels(curve, blank_colour(curve, 1), err);
     plan->rescaled |= has_far_value(curve);
     if (plan->scale == GF_UNIT_SCALE && !has_far_value(curve))
         return true;
@@ -116,7 +119,7 @@ bool gf_plan_large_offset(gf_plan *plan, const char *name, double offset, gf_err
         return true;
     }
     const gf_tone_options option = {.names = {name}, .values = {offset}};
-    return refuse_levels(&option, offset > 0 ? "white" : "black", plan->shape.depth, err);
+    return refuse_levels(&option, offset > 0 ? "white" : "black", err);
 }
 
 void gf_plan_note_scale(gf_plan *plan, const gf_view *second)
@@ -159,19 +162,27 @@ static bool judge_depth(const gf_range_check *check, double min, double max, gf_
                               : "all black");
 }
 
+/* Whether all samples are many times larger or smaller than the options. */
+static bool differs_in_magnitude(const gf_tone_options *curve, double min, double max)
+{
+    enum { TIMES = 100 };
+    const double option = largest_value(curve);
+    return fmax(min, -max) > TIMES * option || option > TIMES * fmax(max, -min);
+}
+
 static bool judge_curve(const gf_range_check *check, double min, double max, gf_error *err)
 {
     const gf_tone_options *curve = &check->curve;
     const gf_range_tally *t = &check->tally;
-    if (!is_blank(curve, min, max))
+    if (!is_blank(curve, min, max) || (min == 0 && max == 0)) /* black is on every scale */
         return true;
-    if (has_far_value(curve)) /* black is black on every scale */
-        return t->far > 0 || (min == 0 && max == 0) ||
-               refuse_levels(curve, blank_colour(curve, max), GF_F32, err);
-    return t->far < t->count ||
-           gf_fail(err,
-                   "the picture would be all %s: its values go from %g to %g, not from 0 to 1; "
-                   "give %s%s%s on that scale, or use normalize first",
+    if (has_far_value(curve) && t->far == 0)
+        return refuse_levels(curve, blank_colour(curve, max), err);
+    if (has_far_value(curve) ? !differs_in_magnitude(curve, min, max) : t->far < t->count)
+        return true;
+    return gf_fail(err,
+                   "the picture would be all %s: its values go from %g to %g; give %s%s%s on that "
+                   "scale, or use normalize first to bring them within 0 to 1",
                    blank_colour(curve, max), min, max, curve->names[0],
                    curve->names[1] ? " and " : "", curve->names[1] ? curve->names[1] : "");
 }

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from batches import batch, plant
 from support import DTYPES, assert_exact, full, noise, rounded
+from test_memory import STARVED, starve
 from test_streaming import measures_memory, peak_megabytes
 
 
@@ -166,6 +167,8 @@ def test_an_option_on_another_scale_is_refused(gf, rng, dtype, chain, words):
         ("levels --gamma 2", "out.png"),
         ("levels --black 10% --white 90%", "out.npy"),
         ("threshold", "out.npy"),
+        ("threshold --level 100000", "out.npy"),
+        ("expr --formula v*1000 | levels --black 10 --white 240", "out.npy"),
         ("sigmoid", "out.npy"),
     ],
 )
@@ -228,6 +231,7 @@ def unit(rng):
         (terrain, "expr --formula (v-500)*100"),
         (terrain, "levels --black 489 --white 490"),
         (terrain, "threshold --level 5000"),
+        (terrain, "threshold --level 0"),
         (terrain, "normalize | sobel --scale 10000"),
         (lambda rng: with_background(terrain(rng), 0, 9), "threshold"),
         (lambda rng: noise(rng, (9, 9)), "levels --black -1 --white 4"),
@@ -251,3 +255,11 @@ def test_floats_that_are_checked_to_the_last_row_still_stream(gf):
     black = f"head -c {4000 * 12000 * 4} /dev/zero"
     args = ["levels --white 255 | box", "-", "out.png", "--raw=4000x12000:gray:32"]
     assert peak_megabytes(gf, "run", *args, source=black) < 90
+
+
+@pytest.mark.skipif(not STARVED.exists(), reason="test_starved was not built")
+def test_every_allocation_may_fail(gf, rng):
+    gf.save("in.npy", terrain(rng, (9, 9)))
+    starve(gf, "stats", "in.npy")
+    for chain in ["normalize --clip 5", "equalize", "box | levels --white 800 | transpose"]:
+        starve(gf, "run", chain, "in.npy", "out/a.pgm")
