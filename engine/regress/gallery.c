@@ -85,29 +85,38 @@ bool gf_gallery_open(const char *report, gf_error *err)
 }
 
 /* Without metadata, so that no tag turns the picture away from its boxes. */
-static bool convert(gf_context *context, const char *from, const char *to,
+static bool convert(gf_context *context, const char *stages, const char *from, const char *to,
                     const gf_input_options *reading, gf_error *err)
 {
-    gf_job job = {.chain = &(gf_chain){0},
+    gf_chain chain = {0};
+    gf_job job = {.chain = &chain,
                   .input = from,
                   .output = to,
                   .reading = *reading,
                   .writing = gf_picture_options(context),
                   .open_device = context->cpu};
     job.writing.strip = true;
-    return gf_run_job(context, &job, &(gf_report){0}, err);
+    const bool ok = (!stages || gf_chain_parse(&chain, stages, err)) &&
+                    gf_run_job(context, &job, &(gf_report){0}, err);
+    gf_chain_free(&chain);
+    return ok;
 }
 
-/* Whether a browser would show just the pixels that were compared. */
-static bool is_plain_png(const char *path, const gf_read_options *options)
+typedef enum content { PLAIN_PNG, FLOATS, OTHER } content;
+
+/* Of a plain PNG, a browser would show just the pixels that were compared. */
+static content content_of(const char *path, const gf_read_options *options)
 {
     gf_error ignored;
     gf_reader *reader = gf_reader_open(path, options, &ignored);
-    const gf_file_info *info = reader ? gf_reader_info(reader) : NULL;
-    const bool plain = info && strcmp(info->format, "png") == 0 && info->orientation == 1 &&
+    if (!reader)
+        return OTHER;
+    const gf_file_info *info = gf_reader_info(reader);
+    const bool plain = strcmp(info->format, "png") == 0 && info->orientation == 1 &&
                        info->frames == 1 && !options->channels && !options->indices;
+    const content found = plain ? PLAIN_PNG : info->shape.depth == GF_F32 ? FLOATS : OTHER;
     gf_reader_close(reader);
-    return plain;
+    return found;
 }
 
 /* For the frame that the diff picture shows, and without warnings of the others. */
@@ -128,8 +137,12 @@ static bool add_side(gf_context *context, const gf_suite *suite, const gf_case *
     gf_join(&from, suite->trees[side], c->path);
     gf_picture_path(&to, suite->report, c, gf_side_names[side]);
     const gf_input_options reading = reading_for(suite, c);
-    if (!is_plain_png(from.text, &reading.read))
-        return convert(context, from.text, to.text, &reading, err);
+    const content found = content_of(from.text, &reading.read);
+    if (found !=
+        PLAIN_PNG) /* floats far outside 0 to 1, such as heights, are refused as they are */
+        return convert(context, NULL, from.text, to.text, &reading, err) ||
+               (found == FLOATS &&
+                convert(context, "normalize", from.text, to.text, &reading, err));
     gf_output out;
     const bool ok = gf_start_copy(&out, from.text, to.text, GF_DRAFT_UNNAMED, err) &&
                     (gf_output_commit(&out, false, err) || gf_fail_in(err, "%s", to.text));
@@ -141,9 +154,11 @@ static bool add_thumbnail(gf_context *context, const gf_suite *suite, const gf_c
                           gf_error *err)
 {
     gf_path from, to;
-    gf_join(&from, suite->trees[c->present[GF_ACTUAL]], c->path);
+    gf_picture_path(&from, suite->report, c, gf_side_names[c->present[GF_ACTUAL]]);
     gf_picture_path(&to, suite->report, c, "thumbnail");
-    const gf_input_options reading = reading_for(suite, c);
+    const gf_read_options *given = &suite->reading.read;
+    const gf_input_options reading = {
+        .read = {.max_pixels = given->max_pixels, .threads = given->threads}};
     gf_reader *reader = gf_reader_open(from.text, &reading.read, err);
     gf_plan plan = gf_plan_start((gf_shape){0});
     const bool ok =

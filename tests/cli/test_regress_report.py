@@ -56,6 +56,19 @@ def test_any_format_becomes_an_upright_png(gf, rng):
         assert file.size == (9, 14) and file.getexif().get(0x0112, 1) == 1
 
 
+def test_floats_on_another_scale_are_stretched(gf):
+    heights = np.float32([[200, 500, 800]])
+    for tree in TREES:
+        (gf.dir / tree).mkdir()
+    for name, image in {"base/a": heights, "new/a": heights + 1, "new/b": heights}.items():
+        gf.save(f"{name}.npy", image)
+    _, images = report(gf)
+    for name, role in ("a.npy", "baseline"), ("b.npy", "actual"), ("b.npy", "thumbnail"):
+        with Image.open(gf.dir / "report" / images[name]["pictures"][role]["src"]) as file:
+            levels = np.asarray(file)[0]
+        np.testing.assert_allclose(levels / levels.max(), [0, 0.5, 1], atol=0.01)
+
+
 def test_thumbnails_show_the_largest_change(gf):
     size = (900, 500)
     pair(gf, "a.png", canvas(size=size), canvas((5, 5), (490, 700), (494, 700), size=size))
