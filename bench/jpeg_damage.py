@@ -69,7 +69,9 @@ def damaged(file: bytes, count: int, rng: random.Random) -> list[bytes]:
 def padded(file: bytes, count: int, highest: int, rng: random.Random) -> list[bytes]:
     ends = rng.choices([interval.stop for interval in intervals(file)], k=count)
     values = range(highest + 1)
-    return [file[:at] + bytes(rng.choices(values, k=rng.randint(9, 200))) + file[at:] for at in ends]
+    return [
+        file[:at] + bytes(rng.choices(values, k=rng.randint(9, 200))) + file[at:] for at in ends
+    ]
 
 
 def shares_refused(programs: list[Path], files: list[bytes]) -> list[float]:

@@ -116,25 +116,41 @@ GF_INLINE void gf_dct_samples(uint8_t *out, int stride, int rows, const int16_t 
     }
 }
 
+/* `full` has a word for each row, as gf_dct_samples() stores it. */
+GF_INLINE void gf_dct_edge_means(uint8_t *out, int stride, int rows, const uint64_t *full, int side,
+                                 int width, int height)
+{
+    const uint64_t hidden = width < GF_JPEG_SIDE ? UINT64_MAX << 8 * width : 0;
+    const int span = GF_JPEG_SIDE / side, last = GF_MIN(width, GF_JPEG_SIDE) - 1;
+    for (int y = 0; y < GF_MIN(side, rows); y++) {
+        int sums[GF_JPEG_SIDE / 2] = {0};
+        for (int v = y * span; v < (y + 1) * span; v++) {
+            const uint64_t row = full[GF_MIN(v, height - 1)];
+            const uint64_t repeated = (row >> 8 * last & 0xFF) * 0x0101010101010101;
+            const uint64_t shown = (row & ~hidden) | (repeated & hidden);
+            for (int u = 0; u < GF_JPEG_SIDE; u++)
+                sums[u / span] += (uint8_t)(shown >> 8 * u);
+        }
+        for (int x = 0; x < side; x++)
+            out[(size_t)y * stride + x] = (uint8_t)((sums[x] + span * span / 2) / (span * span));
+    }
+}
+
 /*
- * The same at a smaller scale, for a block of which only `width` by `height` samples are in the
- * picture. The last of those stand in for the hidden ones before the means are taken.
+ * gf_dct_samples() at a smaller scale, for a block of which only `width` by `height` samples are in
+ * the picture. The last of those stand in for the hidden ones before the means are taken.
  */
 GF_INLINE void gf_dct_edge_samples(uint8_t *out, int stride, int rows, const int16_t *block,
                                    int side, int width, int height)
 {
     uint64_t full[GF_JPEG_SIDE];
     gf_dct_samples((uint8_t *)full, GF_JPEG_SIDE, GF_JPEG_SIDE, block, GF_JPEG_SIDE);
-    const int span = GF_JPEG_SIDE / side;
-    for (int y = 0; y < GF_MIN(side, rows); y++) {
-        for (int x = 0; x < side; x++) {
-            int sum = span * span / 2;
-            for (int v = y * span; v < (y + 1) * span; v++)
-                for (int u = x * span; u < (x + 1) * span; u++)
-                    sum += (uint8_t)(full[GF_MIN(v, height - 1)] >> 8 * GF_MIN(u, width - 1));
-            out[(size_t)y * stride + x] = (uint8_t)(sum / (span * span));
-        }
-    }
+    if (side == 4)
+        gf_dct_edge_means(out, stride, rows, full, 4, width, height);
+    else if (side == 2)
+        gf_dct_edge_means(out, stride, rows, full, 2, width, height);
+    else
+        gf_dct_edge_means(out, stride, rows, full, 1, width, height);
 }
 
 #endif

@@ -1,5 +1,7 @@
 #include "io/jpeg/edges.h"
 
+#include <string.h>
+
 #include "io/gpu/dct.h"
 
 #if GF_JPEG_CAN_TAKE_OVER_EDGES
@@ -41,9 +43,9 @@ static __attribute__((noinline)) void transform_near_edge(j_decompress_ptr jpeg,
         return;
     }
     uint8_t samples[DCTSIZE2];
-    gf_dct_edge_samples(samples, e->side, e->side, block, e->side, width, height);
-    for (int i = 0; i < e->side * e->side; i++)
-        rows[i / e->side][column + i % e->side] = samples[i];
+    gf_dct_edge_samples(samples, DCTSIZE, e->side, block, e->side, width, height);
+    for (int i = 0; i < e->side; i++)
+        memcpy(rows[i] + column, samples + i * DCTSIZE, e->side);
 }
 
 static void transform(j_decompress_ptr jpeg, jpeg_component_info *component, JCOEFPTR coded,

@@ -44,6 +44,7 @@ static bool jpeg_open(gf_reader *reader, gf_error *err)
 
     jpeg_calc_output_dimensions(jpeg);
     reader->info.codec = "libjpeg-turbo";
+    reader->beyond_opencv = s->d.lacks_height ? "their height in a DNL marker" : NULL;
     reader->delivers_inks = jpeg->out_color_space == JCS_CMYK;
     return gf_reader_set_shape(reader, jpeg->output_width, jpeg->output_height,
                                jpeg->num_components == 1 ? GF_GRAY : GF_RGB, GF_U8, err) &&

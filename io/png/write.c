@@ -16,6 +16,7 @@
 #include "io/png/chunks.h"
 #include "io/png/kernels.h"
 #include "io/png/metadata.h"
+#include "io/png/repeats.h"
 
 enum { WINDOW_BYTES = 1 << MAX_WBITS };
 
@@ -139,7 +140,7 @@ static bool filter_strip(const gf_writer *writer, const gf_view *strip, gf_buffe
     return true;
 }
 
-static bool deflate_fast(gf_writer *writer, const filtered_rows *filtered, gf_buffer *out,
+static bool deflate_runs(gf_writer *writer, const filtered_rows *filtered, gf_buffer *out,
                          gf_error *err)
 {
     const png_state *s = writer->state;
@@ -175,6 +176,31 @@ static bool deflate_zlib(int level, const filtered_rows *filtered, gf_buffer *ou
     out->size = stream.next_out - out->data;
     deflateEnd(&stream);
     return ok || gf_fail(err, "zlib could not compress a strip");
+}
+
+/*
+ * Runs, unless the strip plainly repeats. Its matches are then zlib's, since ISA-L's depend on the
+ * processor and libdeflate cannot leave a stream open.
+ */
+static bool deflate_fast(gf_writer *writer, const filtered_rows *filtered, gf_buffer *out,
+                         gf_error *err)
+{
+    enum { MATCHING_LEVEL = 6, GOOD_RATIO = 64 };
+    const png_state *s = writer->state;
+    const size_t start = out->size;
+    if (!deflate_runs(writer, filtered, out, err))
+        return false;
+    const size_t end = out->size;
+    if (end - start < filtered->size / GOOD_RATIO ||
+        !gf_png_rows_repeat(filtered->data, filtered->size, s->stride))
+        return true;
+    if (!deflate_zlib(MATCHING_LEVEL, filtered, out, err))
+        return false;
+    const size_t matched = out->size - end;
+    if (matched < end - start)
+        memmove(out->data + start, out->data + end, matched);
+    out->size = GF_MIN(start + matched, end);
+    return true;
 }
 
 static bool append_data(gf_writer *writer, const filtered_rows *filtered, bool first,

@@ -101,7 +101,15 @@ def with_frame_header(file, marker=None, precision=8, side=None):
 
 @pytest.mark.parametrize(
     ("marker", "precision", "name"),
-    [(0xC1, 12, "12-bit"), (0xC3, 8, "lossless"), (0xC3, 16, "lossless"), (0xC5, 8, "hierarch"), (0xDE, 8, "hierarch"), (0xF7, 8, "JPEG-LS"), (0xF8, 8, "extensions")],
+    [
+        (0xC1, 12, "12-bit"),
+        (0xC3, 8, "lossless"),
+        (0xC3, 16, "lossless"),
+        (0xC5, 8, "hierarch"),
+        (0xDE, 8, "hierarch"),
+        (0xF7, 8, "JPEG-LS"),
+        (0xF8, 8, "extensions"),
+    ],
 )
 def test_rare_jpegs_are_refused_by_name(gf, rng, marker, precision, name):
     file = with_frame_header(jpeg(noise(rng, (8, 8))), marker, precision)

@@ -316,6 +316,34 @@ static void matches_reach_across_strips(void **state)
     gf_image_free(&image);
 }
 
+static void patterns_get_matches_at_the_default_level(void **state)
+{
+    (void)state;
+    gf_error err;
+    rng r = {test_seed()};
+    for (int round = 0; round < 12; round++) {
+        const gf_shape shape = {600, 400, round % 4, round % 3 ? GF_U8 : GF_U16};
+        const size_t period = (size_t)random_int(&r, 2, 12) * gf_pixel_bytes(shape);
+        gf_view image = random_image(&r, shape, TEXTURE_NOISE), decoded;
+        for (int y = 0; y < shape.height; y++)
+            for (size_t i = 0; i < gf_row_bytes(shape); i++)
+                gf_row(&image, y)[i] = gf_row(&image, y % 5)[i % period];
+        gf_buffer ours = encode(&image, 1, 1), theirs = libpng_encode(&image, (recipe){.level = 6});
+        assert_in_range(ours.size, 1, 3 * theirs.size); /* each strip starts afresh */
+        assert_ok(libpng_decode(ours, INT32_MAX, &decoded, &err));
+        assert_true(same_pixels(&image, &decoded));
+        setenv("GPUFILTER_ISA", gf_isa_names[round % GF_ISA_COUNT], 1);
+        gf_buffer again = encode(&image, 1, 3);
+        assert_int_equal(again.size, ours.size);
+        assert_memory_equal(again.data, ours.data, ours.size);
+        gf_buffer_free(&again);
+        gf_buffer_free(&ours);
+        gf_buffer_free(&theirs);
+        gf_image_free(&decoded);
+        gf_image_free(&image);
+    }
+}
+
 static void sides_may_pass_a_million(void **state)
 {
     (void)state;
@@ -402,6 +430,7 @@ int main(void)
         cmocka_unit_test(long_codes_are_limited_and_stay_complete),
         cmocka_unit_test(higher_levels_are_as_small_as_libpng),
         cmocka_unit_test(matches_reach_across_strips),
+        cmocka_unit_test(patterns_get_matches_at_the_default_level),
         cmocka_unit_test(sides_may_pass_a_million),
         cmocka_unit_test(orientation_is_reported),
         cmocka_unit_test(both_checksums_are_verified_on_both_paths),

@@ -1,0 +1,60 @@
+/* Takes samples of what runs cannot code, and looks for each in the bytes before it. */
+#include "io/png/repeats.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/compiler.h"
+
+enum { PARTS = 16, SAMPLE_BYTES = 48, WINDOW_BYTES = 32 << 10 };
+enum { MIN_CHANGES = 3, MIN_FOUND = 4, FOUND_PER_MISS = 6 };
+
+static bool is_varied(const uint8_t *sample)
+{
+    uint8_t changes = 0;
+    for (int i = 0; i < SAMPLE_BYTES; i++)
+        changes += sample[i] != sample[i - 1];
+    return changes >= MIN_CHANGES;
+}
+
+/* One that takes in the start of a long row would miss a pattern that repeats along it. */
+static const uint8_t *find_sample(const uint8_t *data, size_t from, size_t end, size_t stride)
+{
+    enum { STEP = 4 * SAMPLE_BYTES + 1 };
+    for (size_t at = from; at + SAMPLE_BYTES <= end; at += STEP)
+        if (is_varied(data + at) &&
+            (stride < STEP || (at + SAMPLE_BYTES) % stride > 2 * SAMPLE_BYTES))
+            return data + at;
+    return NULL;
+}
+
+/* Goes by the sample's largest difference, which is likely to be its rarest byte. */
+static bool occurs_before(const uint8_t *sample, size_t reach)
+{
+    enum { MAX_TRIES = 256 };
+    int key = 0;
+    for (int i = 1; i < SAMPLE_BYTES; i++)
+        if (abs((int8_t)sample[i]) > abs((int8_t)sample[key]))
+            key = i;
+    const uint8_t *first = sample + key - reach, *at = sample + key;
+    for (int i = 0; i < MAX_TRIES && (at = memrchr(first, sample[key], at - first)); i++)
+        if (memcmp(at - key, sample, SAMPLE_BYTES) == 0)
+            return true;
+    return false;
+}
+
+bool gf_png_rows_repeat(const uint8_t *data, size_t size, size_t stride)
+{
+    const size_t part = size / PARTS;
+    int found = 0, missed = 0;
+    /* From the end, where the most lies before a sample. A photograph costs two searches. */
+    for (int i = PARTS - 1; i > 0 && missed <= 1 + found / FOUND_PER_MISS; i--) {
+        const uint8_t *sample = find_sample(data, i * part, (i + 1) * part, stride);
+        if (!sample)
+            continue;
+        const bool hit = occurs_before(sample, GF_MIN(sample - data, WINDOW_BYTES));
+        found += hit;
+        missed += !hit;
+    }
+    return found >= MIN_FOUND && found >= missed * FOUND_PER_MISS;
+}
