@@ -9,6 +9,12 @@
 typedef struct gf_reader gf_reader;
 typedef struct gf_engines gf_engines;
 
+/* Where a frame is in its file, so that another reader need not look through them all. */
+typedef struct gf_bookmark {
+    uint64_t offset; /* 0 if it is not known */
+    int frames;      /* in the file */
+} gf_bookmark;
+
 typedef struct gf_read_options {
     int64_t max_pixels;     /* larger headers are refused */
     size_t png_piece_bytes; /* for tests: inflate any PNG in pieces of this size */
@@ -24,9 +30,10 @@ typedef struct gf_read_options {
     const char *raw; /* "WxH:LAYOUT[:DEPTH]" if the input is frames with no header */
     bool stream;     /* gf_reader_next() will be asked for every frame, so they are not counted */
 
-    int frame;          /* which of a file's frames, from 0 */
-    bool frame_given;   /* otherwise a file of several earns a warning, once its rows are read */
-    bool check_earlier; /* decode even those frames before it that an animation disposes of */
+    int frame;            /* which of a file's frames, from 0 */
+    bool frame_given;     /* otherwise a file of several earns a warning, once its rows are read */
+    bool check_earlier;   /* decode even those frames before it that an animation disposes of */
+    gf_bookmark bookmark; /* optional: that frame's, from a reader of the one before */
     void (*warn)(const gf_error *warning); /* optional; called on any thread */
 } gf_read_options;
 
@@ -53,7 +60,8 @@ typedef struct gf_file_info {
     bool picked;        /* the rows are the bands that the options' `channels` name */
     const char *unread; /* what else the file holds that its writer would not store; or NULL */
 
-    int frames;           /* in the file, as far as the decoder knows */
+    int frames; /* in the file, as far as the decoder knows */
+    gf_bookmark next_frame;
     gf_metadata metadata; /* its profile is that of the rows as they are delivered */
     bool converted; /* the rows' colours are not the stored ones: only gf_reader_read has them */
     bool cmyk;      /* the file stores inks, which are delivered as sRGB... */

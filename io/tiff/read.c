@@ -45,30 +45,41 @@ static bool is_camera_raw(const gf_tiff *tiff)
            (is_auxiliary(tiff) && has_subdirectories(tiff)) || is_cr2(tiff);
 }
 
+static bool go_to(gf_tiff *tiff, uint64_t directory, gf_error *err)
+{
+    gf_tiff_close(tiff);
+    tiff->position = 0;
+    return gf_tiff_open(tiff, "rhO", err) &&
+           gf_tiff_check(tiff, tiff->lib->TIFFSetSubDirectory(tiff->file, directory), err);
+}
+
 /* Counts the pages and notes the wanted one. A link to nonsense inside the file ends them. */
 static bool find_page(gf_reader *reader, gf_tiff *tiff, uint64_t *directory, gf_error *err)
 {
     const gf_libtiff *lib = tiff->lib;
-    int pages = 0;
+    const gf_bookmark known = reader->options.bookmark;
+    if (known.offset && !go_to(tiff, known.offset, err))
+        return false;
+    gf_bookmark *next = &reader->info.next_frame;
+    int pages = known.offset ? reader->options.frame : 0;
     *directory = lib->TIFFCurrentDirOffset(tiff->file);
     do {
         if (is_auxiliary(tiff))
             continue;
         if (!gf_tiff_check_blocks(tiff, err))
             return false;
-        if (pages++ == reader->options.frame)
+        if (pages == reader->options.frame)
             *directory = lib->TIFFCurrentDirOffset(tiff->file);
-    } while (!lib->TIFFLastDirectory(tiff->file) && lib->TIFFReadDirectory(tiff->file));
-    reader->info.frames = GF_MAX(pages, 1);
+        if (pages++ == reader->options.frame + 1)
+            next->offset = lib->TIFFCurrentDirOffset(tiff->file);
+    } while (!(known.offset && next->offset) && !lib->TIFFLastDirectory(tiff->file) &&
+             lib->TIFFReadDirectory(tiff->file));
+    reader->info.frames = next->frames = known.offset ? known.frames : GF_MAX(pages, 1);
     if (!gf_tiff_check(tiff, true, err))
         return false;
     if (lib->TIFFLastDirectory(tiff->file) && lib->TIFFCurrentDirOffset(tiff->file) == *directory)
         return pages > 0 || gf_tiff_check_blocks(tiff, err);
-    gf_tiff_close(tiff);
-    tiff->position = 0;
-    return gf_tiff_open(tiff, "rhO", err) &&
-           gf_tiff_check(tiff, lib->TIFFSetSubDirectory(tiff->file, *directory), err) &&
-           (pages > 0 || gf_tiff_check_blocks(tiff, err));
+    return go_to(tiff, *directory, err) && (pages > 0 || gf_tiff_check_blocks(tiff, err));
 }
 
 static bool read_block_tag(const gf_tiff *tiff, uint32_t tag, gf_buffer *block, gf_error *err)

@@ -179,6 +179,17 @@ def test_diff(gf, metric):
     starve(gf, "diff", "a.png", "b.jpg", "--mask=mask.ppm")
 
 
+def test_diff_of_frames_and_bands(gf, rng):
+    for name, count in ("a.png", 2), ("b.png", 3):
+        first, *rest = (Image.fromarray(noise(rng, (6, 8, 3))) for _ in range(count))
+        first.save(gf.dir / name, save_all=True, append_images=rest)
+    bands = rng.random((3, 4, 5))
+    arrays = gf.save("a.npy", bands), gf.save("b.npy", bands + 1e-12)
+    for a, b in ("a.png", "b.png"), arrays:
+        starve(gf, "diff", a, b, "out/d.png", "--json", "--ignore=2x2+0+0", status=1)
+        starve(gf, "diff", b, b, "--json")
+
+
 def test_regress(gf):
     plant(gf.dir / "old", ["same.png", "d/changed.png", "missing.ppm"])
     plant(gf.dir / "new", ["same.png", "added.ppm", "d/changed.png"])
