@@ -63,6 +63,8 @@ def furnish(directory, command):
         assert not name.startswith("/")
         (directory / name).parent.mkdir(parents=True, exist_ok=True)
         sample.save(directory / name, compress_level=1)
+    if "gpufilter diff " in command and len(names := IMAGE.findall(command)) == 3:
+        (directory / names[2]).unlink()  # diff would refuse to replace it
     for name in re.findall(r"-i ([\w-]+\.(?:mp4|mkv))", command):
         clip = ["ffmpeg", "-v", "error", "-i", ROOT / "sample_images/color.png"]
         size = re.search(r"--raw (\d+x\d+)", command)
