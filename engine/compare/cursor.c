@@ -50,9 +50,11 @@ static gf_reader *reopen(const gf_cursor *cursor, const gf_read_options *options
 
 bool gf_cursor_seek(gf_cursor *cursor, int frame, gf_error *err)
 {
+    const gf_file_info *info = gf_reader_info(cursor->reader);
     if (cursor->start < 0)
-        return refuse_pipe(cursor, gf_reader_info(cursor->reader)->frames, "frames", "--frame",
-                           err);
+        return refuse_pipe(cursor, info->frames, "frames", "--frame", err);
+    const bool adjacent = frame == cursor->options.frame + 1;
+    cursor->options.bookmark = adjacent ? info->next_frame : (gf_bookmark){0};
     gf_cursor_close(cursor);
     cursor->options.frame = frame;
     return (cursor->reader = reopen(cursor, &cursor->options, err)) != NULL;

@@ -84,6 +84,16 @@ def test_pages_may_have_their_own_sizes(gf):
     assert failed(result) == [2] and (result["a"]["width"], result["b"]["width"]) == (8, 9)
 
 
+def test_a_pyramid_s_levels_are_no_pages(gf):
+    tifffile = pytest.importorskip("tifffile")
+    with tifffile.TiffWriter(gf.dir / "a.tiff") as file:
+        for page in frames(4):
+            file.write(page)
+            file.write(page[::2, ::2], subfiletype=1)
+    result = report(gf, "a.tiff", save(gf, "b.tiff", frames(4, [2])))
+    assert failed(result) == [2] and result["frames"]["a"] == 4
+
+
 @pytest.mark.parametrize(
     ("header", "options"), [(b"P5 2 1 255\n", []), (b"", ["--raw", "2x1:gray"])], ids=["pgm", "raw"]
 )
