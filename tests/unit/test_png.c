@@ -139,6 +139,18 @@ static gf_buffer encode(const gf_view *image, int level, int threads)
     return load_bytes("out.png");
 }
 
+/* At every instruction level, and with several threads. */
+static void assert_always_encodes_to(const gf_view *image, int level, gf_buffer file)
+{
+    for (gf_isa isa = 0; isa < GF_ISA_COUNT; isa++) {
+        setenv("GPUFILTER_ISA", gf_isa_names[isa], 1);
+        gf_buffer again = encode(image, level, 2 + isa);
+        assert_int_equal(again.size, file.size);
+        assert_memory_equal(again.data, file.data, file.size);
+        gf_buffer_free(&again);
+    }
+}
+
 static void libpng_reads_what_every_level_writes(void **state)
 {
     (void)state;
@@ -152,13 +164,7 @@ static void libpng_reads_what_every_level_writes(void **state)
         gf_buffer file = encode(&image, level, 1);
         assert_ok(libpng_decode(file, INT32_MAX, &decoded, &err));
         assert_true(same_pixels(&image, &decoded));
-        for (gf_isa isa = 0; isa < GF_ISA_COUNT; isa++) {
-            setenv("GPUFILTER_ISA", gf_isa_names[isa], 1);
-            gf_buffer again = encode(&image, level, 2 + isa);
-            assert_int_equal(again.size, file.size);
-            assert_memory_equal(again.data, file.data, file.size);
-            gf_buffer_free(&again);
-        }
+        assert_always_encodes_to(&image, level, file);
         gf_buffer_free(&file);
         gf_image_free(&decoded);
         gf_image_free(&image);
@@ -332,11 +338,7 @@ static void patterns_get_matches_at_the_default_level(void **state)
         assert_in_range(ours.size, 1, 3 * theirs.size); /* each strip starts afresh */
         assert_ok(libpng_decode(ours, INT32_MAX, &decoded, &err));
         assert_true(same_pixels(&image, &decoded));
-        setenv("GPUFILTER_ISA", gf_isa_names[round % GF_ISA_COUNT], 1);
-        gf_buffer again = encode(&image, 1, 3);
-        assert_int_equal(again.size, ours.size);
-        assert_memory_equal(again.data, ours.data, ours.size);
-        gf_buffer_free(&again);
+        assert_always_encodes_to(&image, 1, ours);
         gf_buffer_free(&ours);
         gf_buffer_free(&theirs);
         gf_image_free(&decoded);
