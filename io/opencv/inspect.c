@@ -30,7 +30,8 @@ static bool inspect_directly(gf_reader *reader, const gf_buffer *file, gf_error 
     reader->info.lossless_webp = direct->info.lossless_webp;
     reader->info.metadata = direct->info.metadata;
     direct->info.metadata = (gf_metadata){0};
-    reader->beyond_opencv = direct->beyond_opencv;
+    const bool wants_indices = reader->options.indices && direct->info.palette.count > 0;
+    reader->beyond_opencv = wants_indices ? "--indices" : direct->beyond_opencv;
     gf_reader_close(direct);
     return intact;
 }
