@@ -41,6 +41,7 @@ def text():
         "o2/3",
         "o1.5 GiB",
         f"rgpufilter-records 1\n{record}\ta%09.png\tb.png\n{record}\tc\tb.png\n",
+        f"rgpufilter-records 2\n{record}\t{record[:84]}\ta.jpg\ta.png\nend\n",
         's{"version": 1, "defaults": {"metric": "yiq", "threshold": 0.2, "ignore": ["4x3+2+1"]}}',
         's{"version": 1, "rules": [{"glob": ["a/*"], "mask": ".", "include-antialiasing": null}]}',
         's{"version": 1, "rules": [{"glob": "*", "metric": "exact", "tolerance": 2}]}',
