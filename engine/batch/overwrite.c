@@ -35,7 +35,7 @@ static bool fails_to_decode(const gf_batch_state *s, const char *path)
 
 /*
  * Tells what is left of an output from a picture that someone has edited or put there. Version 1
- * cannot show that an output was only touched or copied, so its size gives it the benefit.
+ * cannot show that an output was only touched or copied, so the right size is enough.
  */
 static bool is_damaged(const gf_batch_state *s, const gf_entry *entry, const char *path)
 {
@@ -80,6 +80,12 @@ static bool continues_batch(const gf_batch_state *s, const gf_entry *entry)
     return record->origin == gf_entry_origin(s, entry) ||
            ((record->recipe == s->recipe || record->input_stamp.size == entry->input_stamp.size) &&
             !was_made_from_output(s, entry));
+}
+
+bool gf_overwrite_is_checked(const gf_batch_state *s, const gf_entry *entry)
+{
+    return entry->status == GF_PLANNED && entry->match != GF_ABSENT && !s->batch->overwrite &&
+           !gf_replaces_input(s, entry);
 }
 
 bool gf_check_overwrite(const gf_batch_state *s, const gf_entry *entry, gf_error *err)

@@ -62,8 +62,15 @@ bool gf_name_outputs(gf_batch_state *s, gf_error *err);
 /* Reads the records, refuses clashes and marks what is up to date. Drops other shards' entries. */
 bool gf_survey(gf_batch_state *s, gf_error *err);
 
+/* The destination's; and later the source's, if they may show that the two were swapped. */
+bool gf_load_records(gf_batch_state *s, gf_error *err);
+bool gf_load_source_records(gf_batch_state *s, gf_error *err);
+
 /* Sets the match and the record of an entry whose output exists, even if that cannot be read. */
 bool gf_identify_output(const gf_batch_state *s, gf_entry *entry, gf_error *err);
+
+/* Whether the entry would replace a file other than its input, without --overwrite. */
+bool gf_overwrite_is_checked(const gf_batch_state *s, const gf_entry *entry);
 
 /* Fails unless that output is the batch's to replace; and again just before it is replaced. */
 bool gf_check_overwrite(const gf_batch_state *s, const gf_entry *entry, gf_error *err);

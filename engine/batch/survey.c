@@ -78,51 +78,6 @@ static bool stamp_entry(void *arg, int item, int seat, gf_error *err)
     return true;
 }
 
-/* The entries are sorted so that all that lies under one directory is together. */
-static bool note_output_directories(gf_batch_state *s, gf_error *err)
-{
-    const char *previous = "";
-    for (int i = 0; i < s->count; i++) {
-        if (s->entries[i].match == GF_ABSENT)
-            continue;
-        const char *output = s->entries[i].output, *at = output;
-        while (*at && *at == previous[at - output])
-            at++;
-        for (; (at = strchr(at, '/')); at++)
-            if (!gf_note_subdirectory(s, output, at + 1 - output, err))
-                return false;
-        previous = output;
-    }
-    return true;
-}
-
-/* Earlier batches may have had a part of this tree, or a tree that it is part of. */
-static bool read_nested_records(gf_batch_state *s, gf_error *err)
-{
-    const bool walked = s->roots.same && !s->batch->list;
-    if (!walked && !note_output_directories(s, err))
-        return false;
-    for (size_t at = 0; at < s->subdirectories.size;) {
-        const char *below = (const char *)s->subdirectories.data + at;
-        if (!gf_records_read_below(&s->records, s->roots.destination, below, err))
-            return false;
-        at += strlen(below) + 1;
-    }
-    return gf_records_read_above(&s->records, s->roots.real_destination.text, err);
-}
-
-static bool read_records(gf_batch_state *s, gf_error *err)
-{
-    if (!gf_records_read(&s->records, s->roots.destination, err))
-        return false;
-    s->resuming = s->records.journals != NULL;
-    s->mount = gf_mount_identity(s->roots.destination);
-    bool any_output = false;
-    for (int i = 0; i < s->count; i++)
-        any_output |= s->entries[i].match != GF_ABSENT;
-    return (!any_output || read_nested_records(s, err)) && gf_records_index(&s->records, err);
-}
-
 static bool identify_entry(void *arg, int item, int seat, gf_error *err)
 {
     (void)seat;
@@ -189,12 +144,6 @@ static bool check_unfiltered(const gf_batch_state *s, const gf_entry *entry, gf_
                         "was filtered; --force filters it");
 }
 
-static bool would_replace(const gf_batch_state *s, const gf_entry *entry)
-{
-    return entry->status == GF_PLANNED && entry->match != GF_ABSENT && !s->batch->overwrite &&
-           !gf_replaces_input(s, entry);
-}
-
 /* Also drops other shards' entries. */
 static void skip_what_is_done(gf_batch_state *s)
 {
@@ -211,27 +160,12 @@ static void skip_what_is_done(gf_batch_state *s)
     s->count = kept;
 }
 
-/* They show whether source and destination are the wrong way round. */
-static bool read_source_records(gf_batch_state *s, gf_error *err)
-{
-    bool needed = false;
-    for (int i = 0; !needed && !s->roots.same && i < s->count; i++) {
-        const gf_entry *entry = &s->entries[i];
-        needed = would_replace(s, entry) && entry->record &&
-                 entry->record->origin != gf_entry_origin(s, entry);
-    }
-    gf_records *records = &s->source_records;
-    const char *root = s->roots.real_source.text;
-    return !needed || (gf_records_read_below(records, root, "", err) &&
-                       gf_records_read_above(records, root, err) && gf_records_index(records, err));
-}
-
 static bool protect_entry(void *arg, int item, int seat, gf_error *err)
 {
     (void)seat;
     const gf_batch_state *s = arg;
     gf_entry *entry = &s->entries[item];
-    if ((would_replace(s, entry) && !gf_check_overwrite(s, entry, err)) ||
+    if ((gf_overwrite_is_checked(s, entry) && !gf_check_overwrite(s, entry, err)) ||
         (entry->status == GF_PLANNED && gf_replaces_input(s, entry) &&
          !check_unfiltered(s, entry, err)))
         gf_entry_fail_on(s, entry, err);
@@ -248,9 +182,9 @@ static bool for_each_entry(gf_batch_state *s, bool (*step)(void *, int, int, gf_
 bool gf_survey(gf_batch_state *s, gf_error *err)
 {
     /* A record is written before its file appears, so in this order no file is seen without it. */
-    if (!for_each_entry(s, stamp_entry, err) || !read_records(s, err) ||
+    if (!for_each_entry(s, stamp_entry, err) || !gf_load_records(s, err) ||
         !for_each_entry(s, identify_entry, err) || !refuse_clashes(s, err))
         return false;
     skip_what_is_done(s);
-    return read_source_records(s, err) && for_each_entry(s, protect_entry, err);
+    return gf_load_source_records(s, err) && for_each_entry(s, protect_entry, err);
 }

@@ -28,12 +28,6 @@ static bool found(void *arg, const char *input, const gf_error *cause, gf_error 
     return entry != NULL;
 }
 
-bool gf_note_subdirectory(gf_batch_state *s, const char *path, size_t length, gf_error *err)
-{
-    return gf_buffer_append(&s->subdirectories, path, length, err) &&
-           gf_buffer_append(&s->subdirectories, "", 1, err);
-}
-
 bool gf_walk_source(gf_batch_state *s, gf_error *err)
 {
     walker w = {s, err, false};
