@@ -180,10 +180,11 @@ typedef struct mark {
 
 static mark mark_for(const struct stat *file, uint64_t origin)
 {
-    const uint64_t state[] = {file->st_size, file->st_mtim.tv_sec, file->st_mtim.tv_nsec};
+    char state[64];
+    snprintf(state, sizeof state, "%jd %jd %ld", (intmax_t)file->st_size,
+             (intmax_t)file->st_mtim.tv_sec, file->st_mtim.tv_nsec);
     mark m;
-    snprintf(m.text, sizeof m.text, "%016" PRIx64 "%016" PRIx64, gf_hash(state, sizeof state),
-             origin);
+    snprintf(m.text, sizeof m.text, "%016" PRIx64 "%016" PRIx64, gf_hash_text(state), origin);
     return m;
 }
 

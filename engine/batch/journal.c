@@ -33,8 +33,7 @@ uint64_t gf_mount_identity(const char *path)
         close(fd);
     struct statx status = {0};
     statx(AT_FDCWD, path, 0, UNIQUE_MOUNT_ID, &status);
-    const uint64_t parts[] = {gf_hash(boot, GF_MAX(size, 0)), status.stx_mnt_id};
-    return gf_hash(parts, sizeof parts) | 1;
+    return (gf_hash(boot, GF_MAX(size, 0)) + (status.stx_mnt_id << 1)) | 1;
 }
 
 /* One block holds both paths, and starts with the input's. */
