@@ -70,17 +70,6 @@ bool gf_chain_describe(const gf_chain *chain, const gf_image *in, gf_image *out,
     return gf_conclude(ok, &err, why);
 }
 
-/* As for a file without a profile: second inputs that have one are converted to sRGB. */
-static bool match_colours(const prepared *p, gf_plan *plan, gf_error *err)
-{
-    const gf_carrying how = {
-        .context = &p->session->context, .chain = &p->chain, .keep = true, .stored = plan->shape};
-    gf_cargo cargo = {0};
-    const bool ok = gf_carry(&how, plan, &cargo, &(gf_write_options){0}, err);
-    gf_cargo_free(&cargo);
-    return ok;
-}
-
 static bool run(const prepared *p, const gf_image *input, gf_image *output, gf_error *err)
 {
     gf_operand in, out;
@@ -91,7 +80,8 @@ static bool run(const prepared *p, const gf_image *input, gf_image *output, gf_e
     plan.float_file = out.given.depth == 32;
     gf_intake intake = {0};
     const bool ok =
-        gf_chain_plan(&p->chain, &plan, err) && match_colours(p, &plan, err) &&
+        gf_chain_plan(&p->chain, &plan, err) &&
+        gf_match_second_inputs(&p->session->context, &p->chain, &plan, err) &&
         (!input || gf_intake_open(&intake, p->session, p->device, &in,
                                   gf_operands_overlap(&in, &out), err)) &&
         gf_render_output(p->session, p->device, &plan, intake.source, &out, output, err);

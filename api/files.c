@@ -2,8 +2,10 @@
 
 #include "api/boundary.h"
 #include "api/image.h"
+#include "filters/expr/light.h"
 #include "filters/point/point.h"
 #include "filters/range/range.h"
+#include "io/format.h"
 
 static bool configure_reading(const gf_load_options *given, gf_input_options *reading,
                               gf_error *err)
@@ -67,8 +69,8 @@ static bool configure_writing(const gf_save_options *options, gf_write_options *
     return true;
 }
 
-static bool encode(gf_session *session, const gf_operand *in, gf_shape shape, gf_writer *writer,
-                   gf_error *err)
+static bool encode(gf_session *session, const gf_operand *in, const gf_format *format,
+                   gf_shape shape, gf_writer *writer, gf_error *err)
 {
     gf_device *device = gf_nearest_device(session, in);
     gf_plan plan = gf_plan_start(in->view.shape);
@@ -76,6 +78,7 @@ static bool encode(gf_session *session, const gf_operand *in, gf_shape shape, gf
     const bool ok = gf_intake_open(&intake, session, device, in, false, err) &&
                     gf_plan_check_depth(&plan, shape.depth, err) &&
                     gf_plan_convert(&plan, shape.layout, shape.depth, err) &&
+                    (!format->linear || gf_plan_decode_light(&plan, err)) &&
                     gf_plan_fuse(&plan, err) &&
                     gf_render(&session->context, device, &plan, intake.source,
                               (gf_sink){.writer = writer}, &(gf_times){0}, err);
@@ -99,7 +102,7 @@ static bool save(gf_session *session, const char *path, const gf_image *image,
     const gf_shape shape = gf_storable_shape(format, &writing, in.view.shape);
     gf_writer *writer = gf_writer_open(path, format, &writing, shape, err);
     const bool ok =
-        writer && encode(session, &in, shape, writer, err) && gf_writer_commit(writer, err);
+        writer && encode(session, &in, format, shape, writer, err) && gf_writer_commit(writer, err);
     gf_writer_close(writer);
     return ok;
 }

@@ -1,14 +1,15 @@
 /*
  * Takes an input's colour space and metadata through a plan to the output.
  *
- * No step converts colours. The profile follows the image from colour to grey and back, second
- * inputs are converted to it, and if the output cannot hold it the writer converts the result. That
- * is just what happens along a pipeline, so a chain gives the same pixels.
+ * No step converts between profiles. The profile follows the image from colour to grey and back,
+ * second inputs are converted to it, and if the output cannot hold it the writer converts the
+ * result. That is just what happens along a pipeline, so a chain gives the same pixels.
  */
 #ifndef GF_ENGINE_CARRY_H
 #define GF_ENGINE_CARRY_H
 
 #include "engine/input.h"
+#include "io/contents.h"
 
 /* What the writer borrows. It starts out zeroed, and is freed even after an error. */
 typedef struct gf_cargo {
@@ -21,10 +22,11 @@ typedef struct gf_carrying {
     gf_context *context;
     const gf_chain *chain;
     const gf_file_info *input; /* NULL if the chain generates its image */
-    bool orient;               /* the plan turns the input upright */
-    bool keep;                 /* the output takes metadata */
-    gf_shape stored;           /* the output's shape */
+    gf_shape full;             /* the input's, before any scaled decoding */
+    const gf_input_options *reading;
+    bool coded; /* the writer gets a JPEG's coefficients rather than rows */
     const gf_format *format;
+    gf_shape stored; /* the output's shape */
 } gf_carrying;
 
 /*
@@ -33,6 +35,10 @@ typedef struct gf_carrying {
  */
 bool gf_carry(const gf_carrying *how, gf_plan *plan, gf_cargo *cargo, gf_write_options *options,
               gf_error *err);
+
+/* The part of that for an image in memory, which is sRGB: its second inputs are converted. */
+bool gf_match_second_inputs(gf_context *context, const gf_chain *chain, gf_plan *plan,
+                            gf_error *err);
 
 void gf_cargo_free(gf_cargo *cargo);
 

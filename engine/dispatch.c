@@ -17,14 +17,14 @@ static void report_device(const gf_attempt *s, const gf_device *device)
 static bool render_file(gf_attempt *s, gf_device *device, gf_error *err)
 {
     report_device(s, device);
-    return gf_render_file(s->context, device, s->job->engines, &s->plan, s->reader, s->writer,
-                          &s->report->offloaded, &s->report->times, err);
+    return gf_render_file(s->context, device, s->job->engines, &s->prepared.plan, s->reader,
+                          s->writer, &s->report->offloaded, &s->report->times, err);
 }
 
 static bool render_decoded(gf_attempt *s, gf_device *device, gf_sink sink, gf_error *err)
 {
     report_device(s, device);
-    return gf_render(s->context, device, &s->plan, (gf_source){.image = s->decoded}, sink,
+    return gf_render(s->context, device, &s->prepared.plan, (gf_source){.image = s->decoded}, sink,
                      &s->report->times, err);
 }
 
@@ -60,7 +60,7 @@ static bool try_gpu_on_decoded(gf_attempt *s, gf_error *err)
     const gf_sink file = {.writer = s->writer};
     gf_view result = {0};
     const bool filtered =
-        s->device && gf_image_alloc(&result, s->plan.shape, &s->report->warning) &&
+        s->device && gf_image_alloc(&result, s->prepared.plan.shape, &s->report->warning) &&
         render_decoded(s, s->device, (gf_sink){.image = result}, &s->report->warning);
     if (!filtered) {
         gf_image_free(&result);
@@ -95,7 +95,8 @@ static bool try_gpu(gf_attempt *s, gf_error *err)
 {
     const bool files = !is_pipe(s->job->input) && !is_pipe(s->job->output);
     const double input = s->reader ? gf_bytes_in(gf_reader_info(s->reader)->shape) : 0;
-    const bool small = input + gf_bytes_in(s->plan.shape) <= (double)s->context->most_held_bytes;
+    const bool small =
+        input + gf_bytes_in(s->prepared.plan.shape) <= (double)s->context->most_held_bytes;
     if (small && !(files && s->reader && gf_worth_decoding_on_gpu(s->context, s->reader)))
         return try_gpu_whole(s, err);
     if (!start_gpu(s))
@@ -114,8 +115,9 @@ static bool auto_prefers_gpu(const gf_attempt *s)
         snprintf(reason, sizeof s->report->reason, "there is no GPU");
         return false;
     }
-    const gf_forecast forecast = gf_forecast_plan(
-        &s->plan, s->reader ? gf_reader_info(s->reader) : NULL, gf_pool_threads(s->context->pool));
+    const gf_forecast forecast =
+        gf_forecast_plan(&s->prepared.plan, s->reader ? gf_reader_info(s->reader) : NULL,
+                         gf_pool_threads(s->context->pool));
     snprintf(
         reason, sizeof s->report->reason,
         "filtering should end after %.0f ms on the CPU, and %.0f ms on a GPU that must first start",
@@ -135,9 +137,8 @@ bool gf_dispatch_image(gf_attempt *s, gf_error *err)
 
 bool gf_dispatch_frames(gf_attempt *s, bool *more, gf_error *err)
 {
-    gf_frames f = {s->context,          &s->plan,          s->reader,
-                   s->writer,           s->job->device,    s->device,
-                   &s->report->warning, &s->report->times, .more = true};
+    gf_frames f = {s->context, &s->prepared.plan,   s->reader,         s->writer,   s->job->device,
+                   s->device,  &s->report->warning, &s->report->times, .more = true};
     const bool ok = gf_frames_run(&f, err);
     if (f.device && !s->device) {
         report_device(s, f.device);

@@ -2,8 +2,7 @@
 #ifndef GF_ENGINE_DISPATCH_H
 #define GF_ENGINE_DISPATCH_H
 
-#include "engine/carry.h"
-#include "engine/job.h"
+#include "engine/prepare.h"
 
 /* One try at a job. */
 typedef struct gf_attempt {
@@ -12,8 +11,7 @@ typedef struct gf_attempt {
     gf_report *report;
     gf_reader *reader;
     gf_writer *writer;
-    gf_plan plan;
-    gf_cargo cargo;
+    gf_prepared prepared;
     bool stream; /* every frame of the input is wanted */
 
     gf_device *device; /* once one has been opened */

@@ -1,5 +1,6 @@
 #include "engine/input.h"
 
+#include "filters/expr/light.h"
 #include "filters/geometry/geometry.h"
 #include "filters/resize/resize.h"
 
@@ -47,7 +48,9 @@ bool gf_plan_file(gf_plan *plan, gf_reader *reader, const gf_chain *chain,
     const int orientation = options->orient ? info->orientation : 1;
     gf_chain rest = *chain;
     plan->shape = info->shape;
-    if (!plan_scaled_decode(plan, reader, &rest, orientation, err) ||
+    plan->light = info->linear ? GF_LIGHT_LINEAR : GF_LIGHT_UNSTATED;
+    if ((options->encode_light && !gf_plan_encode_light(plan, err)) ||
+        !plan_scaled_decode(plan, reader, &rest, orientation, err) ||
         !gf_plan_orient(plan, orientation, err) || !gf_chain_plan(&rest, plan, err))
         return gf_fail_in(err, "%s", info->name);
     return true;
@@ -88,8 +91,11 @@ static bool load(gf_context *context, const char *path, const gf_input_options *
         gf_render_image(context, context->cpu, &plan, (gf_source){.reader = reader}, image, times,
                         err) &&
         (!stage || gf_buffer_append(&stage->second_colours->profile, icc->data, icc->size, err));
-    if (ok && stage)
+    if (ok && stage) {
         stage->second_format = gf_reader_info(reader)->format;
+        stage->second_colours->origin = gf_reader_info(reader)->metadata.origin;
+        stage->second_colours->light = gf_light_of(&plan);
+    }
     gf_plan_free(&plan);
     gf_reader_close(reader);
     return ok;

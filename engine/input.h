@@ -7,7 +7,8 @@
 
 typedef struct gf_input_options {
     gf_read_options read;
-    bool orient; /* turn images upright as their tags say */
+    bool encode_light; /* give a linear format's colours sRGB's curve at once */
+    bool orient;       /* turn images upright as their tags say */
 } gf_input_options;
 
 /* Loads an image whole, on the CPU. The caller frees it even after an error. */

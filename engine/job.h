@@ -16,7 +16,9 @@ typedef struct gf_job {
     gf_choice device;
     gf_input_options reading;
     gf_write_options writing;
-    bool quality_given; /* otherwise a lossless WebP stays lossless */
+    struct {
+        bool quality, subsampling, compression, keep;
+    } given; /* by the user; for the others, an output may take after its input */
     double background[3];
     bool allow_loss; /* replace an input even if some of what it holds cannot be kept */
     bool dry_run;    /* stop once the job is planned and checked, before anything is written */

@@ -2,7 +2,7 @@
 #ifndef GF_ENGINE_SAMPLES_H
 #define GF_ENGINE_SAMPLES_H
 
-#include "engine/chain.h"
+#include "filters/plan.h"
 #include "io/reader.h"
 #include "io/writer.h"
 
@@ -10,7 +10,11 @@
  * Sets the options' sample type, kind of alpha and chromaticities, for a plan that is not yet
  * fused. It may change what the reader delivers, so it comes before the first read.
  */
-void gf_carry_samples(gf_reader *reader, const gf_chain *chain, const gf_plan *plan,
-                      const gf_format *format, gf_write_options *options);
+void gf_carry_samples(gf_reader *reader, const gf_plan *plan, const gf_format *format,
+                      gf_write_options *options);
+
+/* Whether the plan only moves pixels, and the output can hold the input's palette as it is. */
+bool gf_keeps_palette(const gf_file_info *info, const gf_plan *plan, const gf_format *format,
+                      const gf_write_options *options);
 
 #endif

@@ -3,12 +3,14 @@
 #include <string.h>
 
 #include "io/colour/converter.h"
+#include "io/colour/stated.h"
 
 enum { BAND_ROWS = 16 };
 
 typedef struct gf_rendition {
     struct gf_rendition *next;
     gf_buffer profile;
+    gf_light light;
     gf_depth depth;
     gf_view copy; /* without data if the original serves */
 } rendition;
@@ -57,51 +59,66 @@ static bool convert_band(void *arg, int item, int seat, gf_error *err)
     return true;
 }
 
-static bool convert(rendition *r, const gf_buffer *profile, const gf_view *image, gf_pool *pool,
-                    gf_error *err)
+/* Between a linear format and an integer one, the linear side counts as a profile. */
+static bool open_converter(conversion *c, const gf_second_colours *colours, const rendition *r,
+                           gf_error *err)
+{
+    const bool from_linear = colours->light == GF_LIGHT_LINEAR && r->light == GF_LIGHT_ENCODED;
+    const bool to_linear = colours->light == GF_LIGHT_ENCODED && r->light == GF_LIGHT_LINEAR;
+    const gf_shape in = c->from->shape;
+    gf_buffer linear = {0};
+    const bool ok = (!(from_linear || to_linear) ||
+                     gf_profile_of_primaries(&linear, NULL, true, gf_colors(in.layout), err)) &&
+                    gf_converter_open(&c->converter, from_linear ? &linear : &colours->profile,
+                                      to_linear ? &linear : &r->profile, in, r->depth, err);
+    gf_buffer_free(&linear);
+    return ok;
+}
+
+static bool convert(rendition *r, const gf_second_colours *colours, const gf_view *image,
+                    gf_pool *pool, gf_error *err)
 {
     gf_shape shape = image->shape;
     shape.depth = r->depth;
     conversion c = {.to = &r->copy, .from = image};
-    const bool ok =
-        gf_converter_open(&c.converter, profile, &r->profile, image->shape, r->depth, err) &&
-        (!c.converter || (gf_image_alloc(&r->copy, shape, err) &&
-                          gf_pool_run(pool, GF_DIV_UP(shape.height, BAND_ROWS),
-                                      gf_pool_threads(pool), convert_band, &c, err)));
+    const bool ok = open_converter(&c, colours, r, err) &&
+                    (!c.converter || (gf_image_alloc(&r->copy, shape, err) &&
+                                      gf_pool_run(pool, GF_DIV_UP(shape.height, BAND_ROWS),
+                                                  gf_pool_threads(pool), convert_band, &c, err)));
     gf_converter_close(c.converter);
     return ok;
 }
 
 static rendition *add(gf_second_colours *colours, const gf_view *image, const gf_buffer *icc,
-                      gf_depth depth, gf_pool *pool, gf_error *err)
+                      gf_light light, gf_depth depth, gf_pool *pool, gf_error *err)
 {
     rendition *r = gf_alloc_zero(sizeof *r, err);
     if (!r)
         return NULL;
-    *r = (rendition){.next = colours->renditions, .depth = depth};
+    *r = (rendition){.next = colours->renditions, .light = light, .depth = depth};
     if (gf_buffer_append(&r->profile, icc->data, icc->size, err) &&
-        convert(r, &colours->profile, image, pool, err))
+        convert(r, colours, image, pool, err))
         return colours->renditions = r;
     discard(r);
     return NULL;
 }
 
-static bool serves(const rendition *r, const gf_buffer *icc, gf_depth depth)
+static bool serves(const rendition *r, const gf_buffer *icc, gf_light light, gf_depth depth)
 {
-    return r->depth == depth && r->profile.size == icc->size &&
+    return r->depth == depth && r->light == light && r->profile.size == icc->size &&
            (icc->size == 0 || memcmp(r->profile.data, icc->data, icc->size) == 0);
 }
 
 const gf_view *gf_second_in_profile(gf_second_colours *colours, const gf_view *image,
-                                    const gf_buffer *icc, gf_depth depth, gf_pool *pool,
-                                    gf_error *err)
+                                    const gf_buffer *icc, gf_light light, gf_depth depth,
+                                    gf_pool *pool, gf_error *err)
 {
     pthread_mutex_lock(&colours->lock);
     const rendition *r = colours->renditions;
-    while (r && !serves(r, icc, depth))
+    while (r && !serves(r, icc, light, depth))
         r = r->next;
     if (!r)
-        r = add(colours, image, icc, depth, pool, err);
+        r = add(colours, image, icc, light, depth, pool, err);
     pthread_mutex_unlock(&colours->lock);
     return !r ? NULL : r->copy.data ? &r->copy : image;
 }

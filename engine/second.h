@@ -4,14 +4,16 @@
 
 #include <pthread.h>
 
-#include "core/image.h"
-#include "core/memory.h"
 #include "core/pool.h"
+#include "filters/plan.h"
+#include "io/metadata.h"
 
 GF_BEGIN_C
 
 typedef struct gf_second_colours {
     gf_buffer profile;
+    gf_profile_origin origin;
+    gf_light light;
     pthread_mutex_t lock;
     struct gf_rendition *renditions;
 } gf_second_colours;
@@ -21,12 +23,13 @@ gf_second_colours *gf_second_colours_create(gf_error *err);
 void gf_second_colours_destroy(gf_second_colours *colours);
 
 /*
- * The image itself if its profile looks like `icc`, or else a converted copy at `depth`. A batch's
- * threads may all ask: a copy is made once, and lasts as long as `colours`.
+ * The image itself if its profile looks like `icc` and its light is no different, or else a
+ * converted copy at `depth`. A batch's threads may all ask: a copy is made once, and lasts as long
+ * as `colours`.
  */
 const gf_view *gf_second_in_profile(gf_second_colours *colours, const gf_view *image,
-                                    const gf_buffer *icc, gf_depth depth, gf_pool *pool,
-                                    gf_error *err);
+                                    const gf_buffer *icc, gf_light light, gf_depth depth,
+                                    gf_pool *pool, gf_error *err);
 
 GF_END_C
 

@@ -13,13 +13,23 @@ typedef enum gf_scale {
     GF_OTHER_SCALE, /* a second input or an offset is far outside 0 to 1 */
 } gf_scale;
 
+/* What planning knows of how a float image's values relate to light. Integers are encoded. */
+typedef enum gf_light {
+    GF_LIGHT_UNSTATED,
+    GF_LIGHT_LINEAR,  /* they come from a linear format */
+    GF_LIGHT_ENCODED, /* from integers, so they have a tone curve */
+} gf_light;
+
 typedef struct gf_plan {
     gf_shape shape;       /* after the steps so far */
     double background[3]; /* what alpha is flattened onto */
     int64_t max_pixels;   /* of any image on the way */
     bool float_file;      /* the result goes to a format made for floats: PFM, NumPy or EXR */
     gf_scale scale;
-    bool rescaled; /* a formula or the like has chosen a new range, and may mean to saturate */
+    bool rescaled;  /* a formula or the like has chosen a new range, and may mean to saturate */
+    bool fractions; /* an operation has mapped the values to 0 to 1, whatever they were */
+    gf_light light;
+    bool chose_layout, chose_depth; /* an operation was asked for the one that the image has now */
     gf_step *steps;
     int count;
 } gf_plan;

@@ -10,6 +10,7 @@ find_path(GIF_HEADERS gif_lib.h REQUIRED)
 find_path(WEBP_HEADERS webp/mux.h REQUIRED)
 find_path(LCMS_HEADERS lcms2_plugin.h REQUIRED)
 find_path(EXPAT_HEADERS expat.h REQUIRED)
+find_path(TURBOJPEG_HEADERS turbojpeg.h REQUIRED)
 
 find_file(JPEG_INTERNAL_HEADER jpegint.h HINTS ${JPEG_INCLUDE_DIRS})
 if(NOT JPEG_INTERNAL_HEADER)
@@ -18,7 +19,7 @@ endif()
 
 gf_library(gf_io *.c */*.c gpu/*.cu)
 target_include_directories(gf_io SYSTEM PRIVATE ${TIFF_HEADERS} ${GIF_HEADERS} ${WEBP_HEADERS}
-                           ${LCMS_HEADERS} ${EXPAT_HEADERS})
+                           ${LCMS_HEADERS} ${EXPAT_HEADERS} ${TURBOJPEG_HEADERS})
 target_link_libraries(gf_io PUBLIC gf_core PNG::PNG JPEG::JPEG ZLIB::ZLIB ${ISAL_LIBRARY}
                       ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS})
 

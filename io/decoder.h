@@ -5,6 +5,7 @@
 #include "core/turnstile.h"
 #include "io/bands.h"
 #include "io/colour/converter.h"
+#include "io/contents.h"
 #include "io/format.h"
 #include "io/input.h"
 #include "io/reader.h"
@@ -26,6 +27,9 @@ struct gf_decoder {
     /* After a frame's last row, reads any further frame's header. Needed if `continues` is set. */
     bool (*next)(gf_reader *reader, bool *found, gf_error *err);
 
+    /* Without this, a file is not replaced unless the user allows a loss. */
+    gf_list_fn *list_contents;
+
     /* From now on `read` is given 8-bit grey bands, for indices. Needed if `open` finds a palette.
      */
     void (*take_indices)(gf_reader *reader);
@@ -36,6 +40,7 @@ struct gf_decoder {
 
 struct gf_reader {
     gf_input input;
+    gf_span file; /* all of it; empty for a pipe, unless the options say `hold` */
     gf_read_options options;
     gf_file_info info;
     const gf_format *format;

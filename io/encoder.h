@@ -2,6 +2,7 @@
 #ifndef GF_IO_ENCODER_H
 #define GF_IO_ENCODER_H
 
+#include "io/contents.h"
 #include "io/format.h"
 #include "io/gpu/strips.h"
 #include "io/lookback.h"
@@ -11,7 +12,9 @@
 /* Each function appends the next part of the file to `out`. */
 struct gf_encoder {
     size_t state_size;
-    bool carries_metadata; /* it stores the options' profile; otherwise rows come in sRGB */
+    gf_part_set
+        stores; /* its metadata; and PALETTE, with ALPHA and DEPTH if its entries have those */
+    unsigned sample_types; /* a bit for each gf_sample_type that it stores without loss */
     bool plain;            /* 8-bit strips are nothing but their rows; see gf_writer_is_plain */
 
     /* The header. It may set the writer's `strip_rows`, `lookback.rows` and `offload`. Optional. */

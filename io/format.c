@@ -19,34 +19,38 @@ enum {
 
 #define CODEC(in, out) .decoder = &gf_##in##_decoder, .encoder = &gf_##out##_encoder
 #define OPENCV CODEC(opencv, opencv)
-#define FRAMES .holds_frames = true
+#define VALUES .plain_values = true
+#define FRAMES .holds_frames = true, VALUES
 
 /* clang-format off */
 static const gf_format formats[] = {
     {"png",  "PNG",  CODEC(png, png),   .stores = GRAY | COLOR | ALPHA | U8 | U16},
     {"jpeg", "JPEG", CODEC(jpeg, jpeg), .stores = GRAY | COLOR | U8,
-                                        .extensions = {"jpg", "jpe", "jfif"}, .max_side = 65500},
+                                        .extensions = {"jpg", "jpe", "jfif"}, .max_side = 65500,
+                                        .lossy = true},
     {"tiff", "TIFF", CODEC(tiff, tiff), .stores = GRAY | COLOR | ALPHA | U8 | U16 | F32,
                                         .extensions = {"tif"}},
-    {"webp", "WebP", CODEC(webp, webp), .stores = COLOR | ALPHA | U8, .max_side = 16383},
+    {"webp", "WebP", CODEC(webp, webp), .stores = COLOR | ALPHA | U8, .max_side = 16383,
+                                        .lossy = true},
     {"bmp",  "BMP",  CODEC(bmp, bmp),   .stores = GRAY | COLOR | U8, .extensions = {"dib"}},
     {"gif",  "GIF",  .decoder = &gf_gif_decoder, .direct_only = true},
-    {"pbm",  "PBM",  CODEC(pnm, pbm),   .stores = GRAY | U8, .direct_only = true, FRAMES},
+    {"pbm",  "PBM",  CODEC(pnm, pbm),   .stores = GRAY | U8, .direct_only = true, FRAMES,
+                                        .rounds = true},
     {"pgm",  "PGM",  CODEC(pnm, pnm),   .stores = GRAY | U8 | U16, FRAMES},
     {"ppm",  "PPM",  CODEC(pnm, pnm),   .stores = COLOR | U8 | U16, FRAMES},
     {"pnm",  "PNM",  CODEC(pnm, pnm),   .stores = GRAY | COLOR | U8 | U16, FRAMES},
     {"pam",  "PAM",  CODEC(pnm, pam),   .stores = GRAY | COLOR | ALPHA | U8 | U16,
                                         .direct_only = true, FRAMES},
-    {"pfm",  "PFM",  CODEC(pnm, pfm),   .stores = GRAY | COLOR | F32},
+    {"pfm",  "PFM",  CODEC(pnm, pfm),   .stores = GRAY | COLOR | F32, VALUES},
     {"npy",  "NumPy", CODEC(npy, npy),  .stores = GRAY | COLOR | ALPHA | U8 | U16 | F32,
-                                        .direct_only = true},
+                                        .direct_only = true, VALUES},
     {"raw",  "raw",  CODEC(raw, raw),   .stores = GRAY | COLOR | ALPHA | U8 | U16 | F32,
                                         .direct_only = true, .content_only = true, FRAMES},
     {"exr",  "OpenEXR", CODEC(exr, exr), .stores = GRAY | COLOR | ALPHA | F32,
                                         .direct_only = true, .linear = true},
     {"jp2",  "JPEG 2000",    OPENCV,    .stores = GRAY | COLOR | ALPHA | U8 | U16},
     {"hdr",  "Radiance HDR", OPENCV,    .stores = COLOR | F32, .extensions = {"pic"},
-                                        .linear = true},
+                                        .linear = true, .rounds = true},
     {"ras",  "Sun raster",   OPENCV,    .stores = COLOR | U8, .extensions = {"sr"}},
 
     {"heic", .title = "HEIC", .extensions = {"heif"}},

@@ -26,6 +26,9 @@ struct gf_format {
     int max_side;      /* 0 for no limit of its own */
     bool direct_only;  /* OpenCV lacks it, or confuses its channels */
     bool holds_frames; /* images that follow one another make a valid file */
+    bool rounds;       /* to fewer bits than the rows have */
+    bool lossy;        /* it takes a quality */
+    bool plain_values; /* programs take its samples as numbers, whatever their colour space */
     bool linear;       /* it holds linear light */
     bool content_only; /* its extension does not promise an image, so batches pass over it */
 };

@@ -20,18 +20,37 @@ typedef struct gf_resolution {
     gf_unit unit;
 } gf_resolution;
 
+typedef enum gf_profile_origin {
+    GF_PROFILE_EMBEDDED,
+    GF_PROFILE_FROM_PRIMARIES, /* EXIF's mark, or a linear format's chromaticities */
+    GF_PROFILE_FROM_CHUNKS,    /* it says what `png_colour` does */
+    GF_PROFILE_TONE_MAPS,      /* that is HDR, which the profile can only turn into SDR */
+} gf_profile_origin;
+
 /* All zero is none. It owns its buffers. */
 typedef struct gf_metadata {
-    gf_buffer icc;        /* without a profile, pixels count as sRGB */
-    gf_buffer exif;       /* a TIFF structure: it starts with "II" or "MM" */
-    gf_buffer xmp;        /* a packet of XML */
-    gf_buffer png_colour; /* gAMA, cHRM, sRGB and cICP chunks, whole, which only PNG can hold */
-    gf_buffer geotiff;    /* where on Earth the pixels lie, which only TIFF can hold */
+    gf_buffer icc;            /* without a profile, pixels count as sRGB */
+    gf_buffer exif;           /* a TIFF structure: it starts with "II" or "MM" */
+    gf_buffer xmp;            /* a packet of XML */
+    gf_buffer iptc;           /* Photoshop's image resources, one of which holds the IPTC record */
+    gf_buffer jpeg_segments;  /* comments and others that we do not interpret, whole */
+    gf_buffer png_chunks;     /* text and others that may be copied, whole */
+    gf_buffer png_colour;     /* gAMA, cHRM, sRGB and cICP chunks, whole, which only PNG can hold */
+    gf_buffer geotiff;        /* where on Earth the pixels lie, which only TIFF can hold */
+    gf_profile_origin origin; /* of `icc` */
     gf_resolution resolution;
 
     /* For writing: EXIF's 2 to 8 if the pixels are not upright. `exif` and `xmp` agree with it. */
     int orientation;
+
+    char omitted[48]; /* empty, or the first thing that the file has and these fields lack */
 } gf_metadata;
+
+/* How much of an input's metadata goes to the output. */
+typedef enum gf_keep { GF_KEEP_SAFE, GF_KEEP_ALL, GF_KEEP_PROFILE } gf_keep;
+
+/* Notes something that is passed over, so that the file is not replaced by one without it. */
+void gf_metadata_omit(gf_metadata *metadata, const char *format, ...) GF_PRINTF(2);
 
 /*
  * For decoders: adds bytes to one of the buffers, within the limit. The reader tidies up after

@@ -25,6 +25,7 @@ static bool picker_open(gf_reader *reader, gf_error *err)
     source->info.metadata = (gf_metadata){0};
     source->info.ink_profile = (gf_buffer){0};
     reader->format = source->format;
+    reader->file = source->file;
     reader->concurrent = true;
     reader->continues = source->continues;
     return pick(reader, err);

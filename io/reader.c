@@ -47,6 +47,10 @@ static void settle_metadata(gf_file_info *info)
 static bool read_header(gf_reader *reader, gf_error *err)
 {
     gf_input *in = &reader->input;
+    if (reader->options.hold && !gf_span_of_input(in, &reader->file, err))
+        return false;
+    if (!reader->options.hold && !gf_span_of_file(in, &reader->file))
+        reader->file = (gf_span){0};
     if (!gf_input_fill(in, reader->options.raw ? 1 : GF_SIGNATURE_BYTES, err))
         return false;
     if (in->available == 0)
@@ -191,6 +195,11 @@ bool gf_reader_delivers_band(const gf_reader *reader, int band)
         if (bands->delivered[i] == band)
             return true;
     return bands->count == 0;
+}
+
+const gf_span *gf_reader_file(const gf_reader *reader)
+{
+    return &reader->file;
 }
 
 bool gf_check_canvas(int64_t width, int64_t height, uint64_t file_size, gf_error *err)

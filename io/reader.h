@@ -4,6 +4,7 @@
 
 #include "core/device.h"
 #include "io/metadata.h"
+#include "io/span.h"
 #include "io/storage.h"
 
 typedef struct gf_reader gf_reader;
@@ -22,6 +23,7 @@ typedef struct gf_read_options {
     bool opencv;            /* use OpenCV even where a direct codec exists */
     bool header_only;       /* no rows will be read, so the file need not be long enough for them */
     bool srgb;              /* convert the rows to sRGB */
+    bool hold;              /* keep all of a pipe, for gf_reader_file() */
     bool indices;           /* deliver a palette file's indices, as grey */
     const char *channels;   /* up to four bands, by number or name, with commas between; or NULL */
     bool every_band;        /* the caller also reads the bands that are left out, so no warning */
@@ -73,6 +75,9 @@ gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_e
 void gf_reader_close(gf_reader *reader);
 
 const gf_file_info *gf_reader_info(const gf_reader *reader);
+
+/* The file's bytes. A pipe has none, unless the options say `hold`. */
+const gf_span *gf_reader_file(const gf_reader *reader);
 
 /*
  * The bands that the options' `channels` can pick, counted from 0. A name is "" if the band has

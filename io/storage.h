@@ -22,6 +22,10 @@ typedef enum gf_sample_type {
     GF_SAMPLES_UINT64,
 } gf_sample_type;
 
+/* Those of which a float holds every value. */
+#define GF_NARROW_SAMPLE_TYPES                                                                     \
+    (1 << GF_SAMPLES_INT8 | 1 << GF_SAMPLES_INT16 | 1 << GF_SAMPLES_FLOAT16)
+
 /* NumPy's name for the samples of a file whose rows are held at `depth`, and their size. */
 const char *gf_stored_type_name(gf_sample_type type, gf_depth depth);
 int gf_stored_bytes(gf_sample_type type, gf_depth depth);
@@ -71,6 +75,15 @@ GF_INLINE bool gf_alpha_divides(float alpha)
 typedef struct gf_chromaticities {
     float xy[4][2];
 } gf_chromaticities;
+
+enum { GF_JPEG_SLOTS = 4 };
+
+/* How a JPEG's components are sampled and quantised. */
+typedef struct gf_jpeg_tables {
+    int components; /* 0 if there is no such file */
+    uint8_t across[3], down[3], table[3];
+    uint16_t tables[GF_JPEG_SLOTS][64]; /* in the order of rows */
+} gf_jpeg_tables;
 
 enum { GF_PALETTE_MAX = 256 };
 

@@ -7,11 +7,6 @@
 #include "io/encoder.h"
 #include "io/input.h"
 
-bool gf_keeps_metadata(const gf_format *format, const gf_write_options *options)
-{
-    return !options->strip && gf_format_encoder(format, options->opencv)->carries_metadata;
-}
-
 static bool check_shape(const gf_writer *writer, gf_error *err)
 {
     const gf_format *format = writer->format;
@@ -201,6 +196,13 @@ bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err)
     if (err->text[0])
         gf_error_prefix(err, "%s", writer->name);
     return false;
+}
+
+bool gf_writer_write_encoded(gf_writer *writer, const gf_buffer *file, gf_error *err)
+{
+    writer->sequencer.next_row = writer->shape.height;
+    return gf_output_write(&writer->output, file->data, file->size, err) ||
+           gf_fail_in(err, "%s", writer->name);
 }
 
 void gf_writer_cancel(gf_writer *writer)

@@ -22,7 +22,10 @@ typedef struct gf_write_options {
     int quality;     /* JPEG and WebP: 1 to 100 */
     int compression; /* PNG and TIFF: 0 to 9 */
     gf_subsampling subsampling;
+    gf_jpeg_tables jpeg; /* a JPEG to take after, in the respects that follow */
+    bool same_tables, same_sampling;
     bool lossless; /* WebP */
+    gf_keep keep;  /* of an input's metadata */
     bool strip;    /* store no metadata */
     bool sync;     /* the file replaces an input: reach the disk before the old one goes */
     int threads;   /* how many may call gf_writer_write at once */
@@ -50,9 +53,6 @@ const gf_format *gf_output_format(const char *path, const char *name, gf_error *
 /* The layout and depth nearest to `shape`'s that gf_writer_open takes for this format. */
 gf_shape gf_storable_shape(const gf_format *format, const gf_write_options *options,
                            gf_shape shape);
-
-/* Whether the file will hold a profile and the rest. If not, its pixels should be sRGB. */
-bool gf_keeps_metadata(const gf_format *format, const gf_write_options *options);
 
 /* Starts a file at `path`. "-" is standard output, which is refused if it is a terminal. */
 gf_writer *gf_writer_open(const char *path, const gf_format *format,
@@ -85,6 +85,9 @@ bool gf_writer_suits_devices(const gf_writer *writer);
  */
 bool gf_writer_write_from(gf_writer *writer, gf_device *device, const gf_view *image,
                           size_t scratch_bytes, gf_times *times, gf_error *err);
+
+/* Instead of any rows, writes bytes that are a whole file of the writer's format. */
+bool gf_writer_write_encoded(gf_writer *writer, const gf_buffer *file, gf_error *err);
 
 /* Wakes waiting calls, when a band above them will never be written. */
 void gf_writer_cancel(gf_writer *writer);

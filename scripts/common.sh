@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # shellcheck disable=SC2034 # for the scripts that read this one
 build_packages=(build-essential cmake ninja-build libpng-dev libjpeg-dev zlib1g-dev libisal-dev
-    libcjson-dev libdeflate-dev libexpat1-dev libopenexr-dev
+    libcjson-dev libdeflate-dev libexpat1-dev libturbojpeg0-dev libopenexr-dev
     liblcms2-dev libtiff-dev libgif-dev libwebp-dev libopencv-imgcodecs-dev)
 
 # clang, so that one build serves the tests and the fuzzers. It is the CPU-only build too, and is not

@@ -53,6 +53,12 @@ static const gf_param regressing[] = {
     {0},
 };
 
+static const gf_param checking[] = {
+    [OPT_CHECK] = {"check", GF_PARAM_FLAG,
+                   .help = "Decode every frame, and fail on any damage. Nothing is written."},
+    {0},
+};
+
 static const gf_param reporting[] = {
     [OPT_JSON] = {"json", GF_PARAM_FLAG, .help = "Report in JSON."},
     {0},
@@ -103,7 +109,7 @@ static const gf_param headerless[] = {
     {0},
 };
 
-enum { FORMAT, QUALITY, SUBSAMPLING, COMPRESSION, LOSSLESS, STRIP, BACKGROUND, ALLOW_LOSS };
+enum { FORMAT, QUALITY, SUBSAMPLING, COMPRESSION, LOSSLESS, KEEP, STRIP, BACKGROUND, ALLOW_LOSS };
 
 static const gf_param writing[] = {
     [FORMAT] = {"format", GF_PARAM_TEXT, "NAME",
@@ -115,7 +121,13 @@ static const gf_param writing[] = {
                      .choices = (const char *const[]){"4:2:0", "4:2:2", "4:4:4", NULL}},
     [COMPRESSION] = {"compression", GF_PARAM_INTEGER, "N", "For PNG and TIFF; 1 is the fastest.",
                      "1", .min = 0, .max = 9},
-    [LOSSLESS] = {"lossless", GF_PARAM_FLAG, .help = "Write WebP without loss."},
+    [LOSSLESS] = {"lossless", GF_PARAM_FLAG,
+                  .help = "Lose nothing in writing, or fail. From JPEG to JPEG, flip, turn and "
+                          "crop the coefficients."},
+    [KEEP] = {"keep", GF_PARAM_CHOICE,
+              .help = "Which metadata to write. safe leaves out places, serial numbers, makers' "
+                      "notes and previews. A file that replaces its input keeps all.",
+              .fallback = "safe", .choices = (const char *const[]){"safe", "all", "profile", NULL}},
     [STRIP] = {"strip", GF_PARAM_FLAG,
                .help = "Write no metadata. Colours become sRGB, since the profile goes too."},
     [BACKGROUND] = {"background", GF_PARAM_COLOR, "COLOUR",
@@ -133,10 +145,10 @@ static const gf_param overwriting[] = {
 };
 
 const gf_param *const group_params[GROUP_COUNT] = {
-    [GENERAL] = general,       [BATCHING] = batching,       [REGRESSING] = regressing,
-    [REPORTING] = reporting,   [DEVICE] = device,           [THREADING] = threading,
-    [READING] = reading,       [WRITING] = writing,         [COMPARING] = gf_compare_params,
-    [HEADERLESS] = headerless, [OVERWRITING] = overwriting,
+    [GENERAL] = general,       [BATCHING] = batching, [REGRESSING] = regressing,
+    [REPORTING] = reporting,   [DEVICE] = device,     [THREADING] = threading,
+    [READING] = reading,       [WRITING] = writing,   [COMPARING] = gf_compare_params,
+    [HEADERLESS] = headerless, [CHECKING] = checking, [OVERWRITING] = overwriting,
 };
 
 bool open_context(const gf_options *groups, gf_context *context, gf_error *err)
@@ -175,6 +187,7 @@ gf_input_options input_options(const gf_options *groups, int threads)
                  .frame = (int)values[FRAME].integer,
                  .frame_given = values[FRAME].given,
                  .warn = say_warning},
+        .encode_light = values[SRGB].given,
         .orient = !values[NO_ORIENT].given,
     };
 }
@@ -185,8 +198,10 @@ uint64_t hash_file_options(const gf_options *groups)
     reads.values[MAX_PIXELS].text = NULL;  /* it only refuses */
     writes.values[ALLOW_LOSS].text = NULL; /* without it, a file is only refused */
     writes.values[FORMAT].text = NULL;     /* the output's name tells it */
-    /* Even at its default, a quality that is given makes a lossless WebP lossy. */
-    const uint64_t hash = GF_HASH_START + writes.values[QUALITY].given;
+    /* Even at its default, a quality that is given makes a lossless WebP lossy, and --keep
+     * drops what an input's successor would have. */
+    const uint64_t hash =
+        GF_HASH_START + writes.values[QUALITY].given + 2 * writes.values[KEEP].given;
     return gf_hash_options(gf_hash_options(hash, &reads), &writes);
 }
 
@@ -200,12 +215,18 @@ bool configure_job(const gf_options *groups, int threads, gf_job *job, gf_error 
         .compression = (int)values[COMPRESSION].integer,
         .subsampling = (gf_subsampling)values[SUBSAMPLING].integer,
         .lossless = values[LOSSLESS].given,
+        .keep = (gf_keep)values[KEEP].integer,
         .strip = values[STRIP].given,
         .threads = threads,
     };
     job->format = values[FORMAT].text;
     job->allow_loss = values[ALLOW_LOSS].given;
-    job->quality_given = values[QUALITY].given;
+    job->given.quality = values[QUALITY].given;
+    job->given.subsampling = values[SUBSAMPLING].given;
+    job->given.compression = values[COMPRESSION].given;
+    job->given.keep = values[KEEP].given;
+    if (values[KEEP].given && values[STRIP].given)
+        return gf_fail(err, "--strip and --keep contradict each other");
     memcpy(job->background, values[BACKGROUND].list, sizeof job->background);
     return chosen_device(groups, &job->device, err);
 }

@@ -9,6 +9,7 @@ typedef enum group {
     BATCHING,
     REGRESSING,
     COMPARING,
+    CHECKING,
     REPORTING,
     DEVICE,
     THREADING,
@@ -41,6 +42,7 @@ enum {
     OPT_SUITE_INCLUDE,
     OPT_SUITE_EXCLUDE
 };
+enum { OPT_CHECK };
 enum { OPT_JSON };
 enum { OPT_OVERWRITE };
 

@@ -31,7 +31,7 @@ static bool has_moved(const gf_records *records, const gf_record *record, const 
            access(gf_join(&path, root, record->output), F_OK) != 0;
 }
 
-static bool is_superseded(gf_span history, size_t index)
+static bool is_superseded(gf_record_list history, size_t index)
 {
     const gf_record *record = history.items[index].record;
     int contents = 0;
@@ -97,9 +97,9 @@ static bool list_candidates(compaction *c, gf_error *err)
 
 static void find_needed(compaction *c)
 {
-    const gf_span all = c->records.by_path;
+    const gf_record_list all = c->records.by_path;
     for (size_t first = 0; first < all.count;) {
-        const gf_span history = gf_records_of(&c->records, all.items[first].record->output);
+        const gf_record_list history = gf_records_of(&c->records, all.items[first].record->output);
         for (size_t i = 0; i < history.count; i++, first++) {
             const gf_indexed *item = &history.items[i];
             const bool copied = (i > 0 && are_copies(item[-1].record, item->record)) ||

@@ -7,7 +7,8 @@
 enum { SECOND = 1000000000 };
 
 /* After a power cut, stamps can be right although the bytes were never written. */
-static const gf_record *find_by_stamp(const gf_batch_state *s, gf_span history, gf_stamp stamp)
+static const gf_record *find_by_stamp(const gf_batch_state *s, gf_record_list history,
+                                      gf_stamp stamp)
 {
     for (size_t i = 0; i < history.count; i++) {
         const gf_record *r = history.items[i].record;
@@ -19,7 +20,7 @@ static const gf_record *find_by_stamp(const gf_batch_state *s, gf_span history, 
     return NULL;
 }
 
-static bool may_know_content(const gf_batch_state *s, gf_span history, uint64_t size)
+static bool may_know_content(const gf_batch_state *s, gf_record_list history, uint64_t size)
 {
     for (size_t i = 0; i < history.count; i++)
         if (history.items[i].record->output_stamp.size == size)
@@ -58,7 +59,7 @@ static bool fits_version_1(const gf_batch_state *s, const gf_entry *entry, const
 }
 
 static const gf_record *find_in_history(const gf_batch_state *s, const gf_entry *entry,
-                                        gf_span history)
+                                        gf_record_list history)
 {
     for (size_t i = 0; i < history.count; i++) {
         const gf_record *r = history.items[i].record;
@@ -96,7 +97,7 @@ static const gf_record *find_elsewhere(const gf_batch_state *s, const gf_entry *
 
 bool gf_identify_output(const gf_batch_state *s, gf_entry *entry, gf_error *err)
 {
-    const gf_span history = gf_records_of(&s->records, entry->output);
+    const gf_record_list history = gf_records_of(&s->records, entry->output);
     entry->match = GF_SAME_STAMP;
     if ((entry->record = find_by_stamp(s, history, entry->output_stamp)))
         return true;

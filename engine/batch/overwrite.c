@@ -52,7 +52,7 @@ static bool is_damaged(const gf_batch_state *s, const gf_entry *entry, const cha
 /* Source and destination were swapped, if the input was made from what it would replace. */
 static bool was_made_from_output(const gf_batch_state *s, const gf_entry *entry)
 {
-    const gf_span history = gf_records_of(&s->source_records, entry->input);
+    const gf_record_list history = gf_records_of(&s->source_records, entry->input);
     for (size_t i = 0; i < history.count; i++)
         if (gf_same_size_and_time(history.items[i].record->input_stamp, entry->output_stamp))
             return true;

@@ -92,12 +92,13 @@ static bool counts_as_bgr(const char *format)
            strcmp(format, "bmp") == 0 || strcmp(format, "exr") == 0;
 }
 
-/* A profile that means sRGB changes no result, and so no recipe. */
+/* A profile that means sRGB changes no result. Stored fingerprints know only embedded ones. */
 static bool add_second(uint64_t *hash, const gf_stage *stage, gf_error *err)
 {
     const gf_buffer *icc = &stage->second_colours->profile;
     bool srgb = true;
-    if (!gf_same_profile(icc, NULL, gf_colors(stage->second.shape.layout), &srgb, err))
+    if (stage->second_colours->origin == GF_PROFILE_EMBEDDED &&
+        !gf_same_profile(icc, NULL, gf_colors(stage->second.shape.layout), &srgb, err))
         return false;
     *hash = add_image(*hash, &stage->second, counts_as_bgr(stage->second_format));
     *hash = gf_hash_add(*hash, icc->data, srgb ? 0 : icc->size);

@@ -38,7 +38,7 @@ bool gf_add_record(gf_batch_state *s, gf_record *record, gf_error *err)
     /* Clocks are set back, and differ between machines. */
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    const gf_span history = gf_records_of(&s->records, record->output);
+    const gf_record_list history = gf_records_of(&s->records, record->output);
     const uint64_t latest = history.count > 0 ? history.items[0].record->written : 0;
     record->written = GF_MAX(gf_nanoseconds(now), GF_MAX(latest, record->written) + 1);
 

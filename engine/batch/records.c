@@ -94,7 +94,7 @@ bool gf_records_index(gf_records *records, gf_error *err)
         count += j->count;
     if (count == 0)
         return true;
-    gf_span *paths = &records->by_path, *contents = &records->by_content;
+    gf_record_list *paths = &records->by_path, *contents = &records->by_content;
     if (!(paths->items = gf_alloc_zero(count * sizeof(gf_indexed), err)) ||
         !(contents->items = gf_alloc_zero(count * sizeof(gf_indexed), err)))
         return false;
@@ -121,7 +121,8 @@ void gf_records_free(gf_records *records)
 }
 
 /* The position of the first item that is not before `wanted`. */
-static size_t search(gf_span span, gf_indexed wanted, int (*order)(const void *, const void *))
+static size_t search(gf_record_list span, gf_indexed wanted,
+                     int (*order)(const void *, const void *))
 {
     size_t low = 0;
     for (size_t high = span.count; low < high;) {
@@ -134,23 +135,23 @@ static size_t search(gf_span span, gf_indexed wanted, int (*order)(const void *,
     return low;
 }
 
-gf_span gf_records_of(const gf_records *records, const char *output)
+gf_record_list gf_records_of(const gf_records *records, const char *output)
 {
-    const gf_span all = records->by_path;
+    const gf_record_list all = records->by_path;
     const gf_record latest = {.written = UINT64_MAX, .output = output};
     const size_t first =
         search(all, (gf_indexed){gf_hash_text(output), .record = &latest}, by_path);
     size_t end = first;
     while (end < all.count && strcmp(all.items[end].record->output, output) == 0)
         end++;
-    return (gf_span){end > first ? all.items + first : NULL, end - first};
+    return (gf_record_list){end > first ? all.items + first : NULL, end - first};
 }
 
 /* The first record that has the size, and is not before this content and recipe. */
 static const gf_record *search_contents(const gf_records *records, uint64_t size, uint64_t content,
                                         uint64_t recipe)
 {
-    const gf_span all = records->by_content;
+    const gf_record_list all = records->by_content;
     const gf_record first = {UINT64_MAX, recipe, .checksum = content,
                              .flags = GF_RECORD_RECOGNISED};
     const size_t at = search(all, (gf_indexed){size, .record = &first}, by_content);

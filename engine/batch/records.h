@@ -10,15 +10,15 @@ typedef struct gf_indexed {
     const gf_journal *journal;
 } gf_indexed;
 
-typedef struct gf_span {
+typedef struct gf_record_list {
     gf_indexed *items;
     size_t count;
-} gf_span;
+} gf_record_list;
 
 /* All zero is empty. It must be freed even if reading fails. Nothing is written. */
 typedef struct gf_records {
     gf_journal *journals;
-    gf_span by_path, by_content;
+    gf_record_list by_path, by_content;
 } gf_records;
 
 /* Reads the records of `root`. */
@@ -35,7 +35,7 @@ bool gf_records_index(gf_records *records, gf_error *err);
 void gf_records_free(gf_records *records);
 
 /* An output's records, the latest first. */
-gf_span gf_records_of(const gf_records *records, const char *output);
+gf_record_list gf_records_of(const gf_records *records, const char *output);
 
 /* Only the records of in-place batches and of version 1 are found by what follows. */
 bool gf_records_have_size(const gf_records *records, uint64_t size);

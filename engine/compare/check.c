@@ -6,10 +6,9 @@
 #include "engine/compare/cursor.h"
 #include "engine/compare/ignore.h"
 #include "engine/compare/regions.h"
+#include "io/check.h"
 #include "io/input.h"
 #include "io/png/check.h"
-
-enum { BAND_BYTES = 256 << 10 }; /* stays in one core's cache */
 
 static bool same_to_the_end(gf_input *a, gf_input *b, gf_error *err)
 {
@@ -36,27 +35,6 @@ bool gf_same_bytes(const char *a, const char *b)
     return same;
 }
 
-static bool read_through(gf_reader *reader, gf_error *err)
-{
-    const gf_file_info *info = gf_reader_info(reader);
-    const gf_shape shape = info->shape;
-    const size_t stride = gf_stride(shape);
-    const int wanted = GF_MAX((int)(BAND_BYTES / stride), info->band_rows);
-    const int rows =
-        GF_MIN((wanted + info->granule - 1) / info->granule * info->granule, shape.height);
-    gf_view band;
-    if (!gf_image_alloc(&band, (gf_shape){shape.width, rows, shape.layout, shape.depth}, err))
-        return gf_fail_in(err, "%s", info->name);
-    band.shape = shape;
-    bool ok = true;
-    for (band.top = 0; ok && band.top < shape.height; band.top = band.bottom) {
-        band.bottom = GF_MIN(band.top + rows, shape.height);
-        ok = gf_reader_read(reader, &band, err);
-    }
-    gf_image_free(&band);
-    return ok;
-}
-
 static bool read_other_bands(gf_cursor *file, gf_error *err)
 {
     const int total = gf_cursor_bands(file);
@@ -70,7 +48,7 @@ static bool read_other_bands(gf_cursor *file, gf_error *err)
         gf_read_options options;
         gf_cursor_pick(file, bands, count, &options);
         gf_reader *reader = gf_cursor_reopen(file, &options, err);
-        const bool ok = reader && read_through(reader, err);
+        const bool ok = reader && gf_reader_check(reader, err);
         gf_reader_close(reader);
         if (!ok)
             return false;
@@ -86,7 +64,7 @@ static bool check_frame(gf_cursor *file, const gf_input_options *options, gf_sha
     const bool png = strcmp(info->format, "png") == 0 && !file->options.opencv && info->frames == 1;
     const bool ok = gf_plan_file(&plan, file->reader, &(gf_chain){0}, options, err) &&
                     ((png && gf_png_rows_are_sound(file->path, info->shape)) ||
-                     read_through(file->reader, err)) &&
+                     gf_reader_check(file->reader, err)) &&
                     read_other_bands(file, err);
     *shape = plan.shape;
     gf_plan_free(&plan);

@@ -9,6 +9,7 @@
 #include "engine/compare/thumbnail.h"
 #include "engine/job.h"
 #include "filters/compare/picture.h"
+#include "io/contents.h"
 
 typedef struct signature {
     char xmp[400];
@@ -56,7 +57,7 @@ static bool find_signature(const char *path, bool *found, gf_error *err)
 
 static bool can_be_signed(const gf_format *format)
 {
-    return gf_keeps_metadata(format, &(gf_write_options){0});
+    return gf_has_part(gf_storable_parts(format, &(gf_write_options){0}), GF_PART_XMP);
 }
 
 bool gf_check_picture(const gf_compare_job *job, gf_error *err)

@@ -31,7 +31,7 @@ typedef struct gf_formula {
 /* A name that an operation offers, for an input or a constant. Tables end with a NULL name. */
 typedef struct gf_variable {
     const char *name;
-    gf_input input;
+    gf_formula_input input;
     float constant;      /* if the input is GF_NO_INPUT */
     const char *refusal; /* why it cannot be used this time, if so */
 } gf_variable;

@@ -4,7 +4,7 @@
 
 #include "core/pixel.h"
 
-typedef enum gf_input {
+typedef enum gf_formula_input {
     GF_NO_INPUT = -1,
     GF_IN_X,
     GF_IN_Y,
@@ -12,7 +12,7 @@ typedef enum gf_input {
     GF_IN_OTHER,   /* the second image's sample */
     GF_IN_CHANNEL, /* the pixel's samples in storage order start here */
     GF_INPUT_COUNT = GF_IN_CHANNEL + 4
-} gf_input;
+} gf_formula_input;
 
 /* Unless a formula reads one of these, it gives all of a pixel's colours the same value. */
 enum { GF_PER_COLOR_INPUTS = 1 << GF_IN_SAMPLE | 1 << GF_IN_OTHER };

@@ -91,7 +91,7 @@ static int last(const parser *p)
     return p->count - 1;
 }
 
-static bool add_leaf(parser *p, gf_input input, float constant)
+static bool add_leaf(parser *p, gf_formula_input input, float constant)
 {
     p->nodes[p->count++] = (gf_node){GF_F_CONSTANT, input, .constant = constant};
     return true;

@@ -7,7 +7,7 @@
 /* Nodes lie in an array with every operand before its user, and the root last. */
 typedef struct gf_node {
     gf_function function;
-    gf_input input; /* for a variable, which is otherwise like a constant */
+    gf_formula_input input; /* for a variable, which is otherwise like a constant */
     float constant;
     int operands[3];
 

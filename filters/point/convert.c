@@ -1,4 +1,5 @@
 /* convert, gray and swizzle: the operations that change layout or depth. */
+#include "filters/expr/light.h"
 #include "filters/op.h"
 #include "filters/point/point.h"
 #include "filters/range/range.h"
@@ -19,6 +20,10 @@ static bool convert_onto(gf_plan *plan, gf_layout layout, gf_depth depth, const 
     const gf_shape in = plan->shape;
     if (layout == in.layout && depth == in.depth)
         return true;
+
+    if (depth != GF_F32 && !gf_plan_encode_light(plan, err))
+        return false;
+    plan->light = gf_light_of(plan);
 
     /* Colours are mixed at the greater depth. */
     const gf_depth working = GF_MAX(depth, in.depth);
@@ -55,6 +60,8 @@ static bool plan_convert(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     const gf_value *layout = &values[LAYOUT], *depth = &values[DEPTH];
     const gf_depth to = depth->given ? (gf_depth)depth->integer : plan->shape.depth;
+    plan->chose_layout |= layout->given;
+    plan->chose_depth |= depth->given;
     return gf_plan_check_depth(plan, to, err) &&
            convert_onto(plan, layout->given ? (gf_layout)layout->integer : plan->shape.layout, to,
                         values[BACKGROUND].given ? values[BACKGROUND].list : plan->background, err);
@@ -77,6 +84,7 @@ static bool plan_gray(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     (void)values;
     const gf_layout layout = gf_has_alpha(plan->shape.layout) ? GF_GRAYA : GF_GRAY;
+    plan->chose_layout |= layout != plan->shape.layout;
     return gf_plan_convert(plan, layout, plan->shape.depth, err);
 }
 
@@ -107,6 +115,7 @@ static bool plan_swizzle(gf_plan *plan, const gf_value *values, gf_error *err)
     }
     const gf_layout layout =
         gf_layout_of(gf_colors(named), gf_has_alpha(named), gf_is_bgr(in.layout));
+    plan->chose_layout = true;
     return gf_plan_program(plan, &program, layout, in.depth, err) != NULL;
 }
 

@@ -179,6 +179,7 @@ static bool plan_equalize(gf_plan *plan, const gf_value *values, gf_error *err)
     gf_step *step = add_lookup(plan, gf_colors(plan->shape.layout), err);
     if (step)
         step->adapt = adapt_equalize;
+    plan->fractions = true;
     return step != NULL;
 }
 
@@ -264,6 +265,7 @@ static bool plan_normalize(gf_plan *plan, const gf_value *values, gf_error *err)
     args->clip = values[0].number;
     step->args = args;
     step->adapt = step->in.depth == GF_F32 ? normalize_floats : normalize_levels;
+    plan->fractions = true;
     plan->scale = GF_UNIT_SCALE;
     return true;
 }

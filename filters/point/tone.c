@@ -76,6 +76,7 @@ static bool plan_levels(gf_plan *plan, const gf_value *values, gf_error *err)
     const double black = values[BLACK].number, white = values[WHITE].number;
     if ((float)black == (float)white)
         return gf_fail(err, "--black and --white must differ");
+    plan->fractions = true;
     const double margin = fabs(white - black) / BLANK;
     const gf_tone_options options = {"levels",
                                      {"--black", "--white"},
@@ -112,6 +113,7 @@ static const gf_param sigmoid_params[] = {
 static bool plan_sigmoid(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     const double gain = values[GAIN].number, midpoint = values[MIDPOINT].number;
+    plan->fractions = true;
     const double reach = log(BLANK - 1) / fabs(gain);
     const gf_tone_options options = {"sigmoid",        {"--midpoint"},   {midpoint},
                                      midpoint - reach, midpoint + reach, gain < 0};

@@ -11,6 +11,7 @@ enum {
     HEIGHT = 8,
     BITS = 14,
     COMPRESSION = 16,
+    RESOLUTION = 24,
     COLORS_USED = 32,
     MASKS = 40,
     COLOR_SPACE = 56,
@@ -80,6 +81,8 @@ static void read_geometry(gf_bmp_header *h, const uint8_t *info)
     h->width = core ? (int64_t)gf_load_le(info + 4, 2) : (int32_t)gf_load_le(info + WIDTH, 4);
     h->height = core ? (int64_t)gf_load_le(info + 6, 2) : (int32_t)gf_load_le(info + HEIGHT, 4);
     h->bits = (int)gf_load_le(info + (core ? 10 : BITS), 2);
+    for (int i = 0; i < 2; i++)
+        h->per_metre[i] = gf_load_le(info + RESOLUTION + 4 * i, 4);
     h->top_down = h->height < 0;
     h->height = llabs(h->height);
 }

@@ -19,6 +19,7 @@ typedef struct gf_bmp_header {
     int colors;
     uint8_t palette[256][3];
 
+    uint32_t per_metre[2]; /* pixels, across and down */
     uint64_t profile_at, profile_size;
 } gf_bmp_header;
 

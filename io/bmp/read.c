@@ -110,6 +110,8 @@ static bool bmp_open(gf_reader *reader, gf_error *err)
         !read_profile(s, &reader->info.metadata.icc, err))
         return false;
     report_palette(h, &reader->info.palette);
+    reader->info.metadata.resolution =
+        (gf_resolution){h->per_metre[0] / 100.0, h->per_metre[1] / 100.0, GF_CENTIMETRE};
     reader->beyond_opencv = misread_by_opencv(h);
     reader->info.codec = "gpufilter";
     reader->concurrent = !h->run_length;
@@ -283,4 +285,5 @@ const gf_decoder gf_bmp_decoder = {
     .read = bmp_read,
     .take_indices = bmp_take_indices,
     .close = bmp_close,
+    .list_contents = gf_bmp_contents,
 };

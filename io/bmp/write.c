@@ -31,9 +31,12 @@ static void choose_palette(const gf_writer *writer, gf_palette *palette)
             gf_palette_add(palette, (uint8_t[3]){0}, UINT8_MAX);
 }
 
-static bool append_header(gf_buffer *out, gf_shape shape, int bits, const gf_palette *palette,
-                          gf_error *err)
+static bool append_header(gf_buffer *out, const gf_writer *writer, int bits,
+                          const gf_palette *palette, gf_error *err)
 {
+    const gf_shape shape = writer->shape;
+    const gf_resolution r = writer->options.metadata.resolution;
+    const double to_metre = r.unit == GF_INCH ? 100 / 2.54 : r.unit == GF_CENTIMETRE ? 100 : 0;
     const uint32_t start = HEADERS + ENTRY_BYTES * palette->count;
     uint8_t header[HEADERS + ENTRY_BYTES * GF_PALETTE_MAX] = {'B', 'M'};
     uint8_t *info = header + GF_BMP_FILE_HEADER;
@@ -42,7 +45,9 @@ static bool append_header(gf_buffer *out, gf_shape shape, int bits, const gf_pal
     gf_store_le(info, 4, GF_BMP_INFO_HEADER);
     gf_store_le(info + 4, 4, shape.width);
     gf_store_le(info + 8, 4, shape.height);
-    gf_store_le(info + 12, 4, 1 | bits << 16);                  /* one plane */
+    gf_store_le(info + 12, 4, 1 | bits << 16); /* one plane */
+    gf_store_le(info + 24, 4, (uint32_t)GF_MIN(r.x * to_metre + 0.5, INT32_MAX));
+    gf_store_le(info + 28, 4, (uint32_t)GF_MIN(r.y * to_metre + 0.5, INT32_MAX));
     gf_store_le(info + 32, 4, palette->count % GF_PALETTE_MAX); /* 0 means all */
     for (int i = 0; i < palette->count; i++)
         for (int c = 0; c < 3; c++)
@@ -58,7 +63,7 @@ static bool bmp_end(gf_writer *writer, gf_buffer *out, gf_error *err)
     const int fewest = palette.count ? gf_index_bits(palette.count) : 24;
     const int bits = fewest == 2 ? 4 : fewest; /* few programs read 2 */
     const size_t stride = gf_bmp_stride(shape.width, bits);
-    if (!append_header(out, shape, bits, &palette, err) ||
+    if (!append_header(out, writer, bits, &palette, err) ||
         !gf_buffer_reserve(out, stride * shape.height, err))
         return false;
     for (int y = shape.height - 1; y >= 0; y--, out->size += stride) {
@@ -69,4 +74,5 @@ static bool bmp_end(gf_writer *writer, gf_buffer *out, gf_error *err)
     return true;
 }
 
-const gf_encoder gf_bmp_encoder = {.begin = bmp_begin, .end = bmp_end};
+const gf_encoder gf_bmp_encoder = {
+    .stores = GF_PART(RESOLUTION) | GF_PART(PALETTE), .begin = bmp_begin, .end = bmp_end};

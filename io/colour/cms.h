@@ -7,6 +7,7 @@
 #include "core/memory.h"
 #include "io/failure.h"
 #include "io/library.h"
+#include "io/storage.h"
 
 /* clang-format off */
 #define GF_CMS(X)                                                                                  \
@@ -16,7 +17,7 @@
     X(cmsEvalToneCurveFloat) X(cmsFreeToneCurve) X(cmsGetColorSpace) X(cmsGetProfileInfo)          \
     X(cmsIsTag) X(cmsLab2XYZ) X(_cmsMAT3inverse) X(_cmsMAT3per) X(cmsMD5add) X(cmsMD5alloc)        \
     X(cmsMD5finish) X(cmsOpenProfileFromMem) X(cmsReadTag) X(cmsReverseToneCurve)                  \
-    X(cmsSaveProfileToMem)
+    X(cmsSaveProfileToMem) X(cmsMLUalloc) X(cmsMLUfree) X(cmsMLUsetASCII) X(cmsWriteTag)
 /* clang-format on */
 
 typedef struct gf_cms {
@@ -40,6 +41,16 @@ bool gf_cms_parse(const gf_cms *cms, cmsHPROFILE *profile, const gf_buffer *icc,
 
 /* A profile for grey or RGB, whatever `icc` holds: see gf_profile_fit. NULL is sRGB. */
 cmsHPROFILE gf_cms_open(const gf_cms *cms, const gf_buffer *icc, int colors, gf_error *err);
+
+cmsToneCurve *gf_cms_srgb_curve(const gf_cms *cms);
+
+/* Grey, or RGB with these primaries, or sRGB's for NULL. It takes over the curve, which may be
+ * NULL. */
+cmsHPROFILE gf_cms_create(const gf_cms *cms, cmsToneCurve *curve, const gf_chromaticities *given,
+                          int colors);
+
+/* Fills an empty buffer. */
+bool gf_cms_save(const gf_cms *cms, cmsHPROFILE profile, gf_buffer *icc, gf_error *err);
 
 bool gf_cms_compare(const gf_cms *cms, cmsHPROFILE a, cmsHPROFILE b, bool *same, gf_error *err);
 

@@ -85,7 +85,7 @@ bool gf_cms_parse(const gf_cms *cms, cmsHPROFILE *profile, const gf_buffer *icc,
     return !starved || gf_fail_cms(err);
 }
 
-static cmsToneCurve *srgb_curve(const gf_cms *cms)
+cmsToneCurve *gf_cms_srgb_curve(const gf_cms *cms)
 {
     enum { IEC_61966 = 4 };
     static const double parameters[] = {2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045};
@@ -111,11 +111,14 @@ static cmsToneCurve *neutral_curve(const gf_cms *cms, cmsHPROFILE profile)
     return cms->cmsBuildTabulatedToneCurve16(NULL, POINTS, table);
 }
 
-/* Grey, or RGB with sRGB's primaries. It takes over the curve, which may be NULL. */
-static cmsHPROFILE profile_with_curve(const gf_cms *cms, cmsToneCurve *curve, int colors)
+cmsHPROFILE gf_cms_create(const gf_cms *cms, cmsToneCurve *curve, const gf_chromaticities *given,
+                          int colors)
 {
-    static const cmsCIExyY white = {0.3127, 0.3290, 1};
-    static const cmsCIExyYTRIPLE primaries = {{0.64, 0.33, 1}, {0.30, 0.60, 1}, {0.15, 0.06, 1}};
+    cmsCIExyY white = {0.3127, 0.3290, 1};
+    cmsCIExyYTRIPLE primaries = {{0.64, 0.33, 1}, {0.30, 0.60, 1}, {0.15, 0.06, 1}};
+    cmsCIExyY *const points[] = {&primaries.Red, &primaries.Green, &primaries.Blue, &white};
+    for (int i = 0; given && i < GF_COUNT(points); i++)
+        *points[i] = (cmsCIExyY){given->xy[i][0], given->xy[i][1], 1};
     if (!curve)
         return NULL;
     cmsHPROFILE profile =
@@ -133,8 +136,8 @@ cmsHPROFILE gf_cms_open(const gf_cms *cms, const gf_buffer *icc, int colors, gf_
         return NULL;
     if (given && colors_of(cms, given) == colors)
         return given;
-    cmsHPROFILE made =
-        profile_with_curve(cms, given ? neutral_curve(cms, given) : srgb_curve(cms), colors);
+    cmsHPROFILE made = gf_cms_create(
+        cms, given ? neutral_curve(cms, given) : gf_cms_srgb_curve(cms), NULL, colors);
     cms->cmsCloseProfile(given);
     if (!made)
         (void)gf_fail_cms(err);
@@ -179,7 +182,7 @@ bool gf_same_profile(const gf_buffer *a, const gf_buffer *b, int colors, bool *s
     return ok;
 }
 
-static bool save(const gf_cms *cms, cmsHPROFILE profile, gf_buffer *icc, gf_error *err)
+bool gf_cms_save(const gf_cms *cms, cmsHPROFILE profile, gf_buffer *icc, gf_error *err)
 {
     /* A repeated run must give the same bytes, so the date is not today's. */
     static const uint8_t date[12] = {2000 >> 8, 2000 & 0xFF, 0, 1, 0, 1};
@@ -207,7 +210,7 @@ bool gf_profile_fit(gf_buffer *icc, int colors, gf_error *err)
     icc->size = 0;
     bool plain;
     const bool ok = srgb && gf_cms_compare(&cms, fitted, srgb, &plain, err) &&
-                    (plain || save(&cms, fitted, icc, err));
+                    (plain || gf_cms_save(&cms, fitted, icc, err));
     cms.cmsCloseProfile(srgb);
     cms.cmsCloseProfile(fitted);
     return ok;

@@ -1,5 +1,6 @@
 /* The reader's part in colour. Bands are converted after the decoder's turn, so on all threads. */
 #include "io/colour/profile.h"
+#include "io/colour/stated.h"
 #include "io/decoder.h"
 
 bool gf_reader_expect_inks(gf_reader *reader, bool inverted, gf_error *err)
@@ -26,13 +27,20 @@ static bool convert_to(gf_reader *reader, const gf_buffer *icc, gf_error *err)
         return true;
     info->converted = true;
     metadata->icc.size = metadata->png_colour.size = 0;
+    metadata->origin = GF_PROFILE_EMBEDDED;
     return !icc || (gf_buffer_append(&metadata->icc, icc->data, icc->size, err) &&
                     gf_profile_fit(&metadata->icc, gf_colors(info->shape.layout), err));
 }
 
 bool gf_reader_settle_colour(gf_reader *reader, gf_error *err)
 {
-    return !reader->options.srgb || convert_to(reader, NULL, err);
+    gf_file_info *info = &reader->info;
+    const bool described = !info->converted && !info->indexed && !reader->other_colours;
+    if (info->indexed)
+        info->metadata.png_colour.size = 0;
+    return (!described ||
+            gf_adopt_stated_space(&info->metadata, gf_colors(info->shape.layout), err)) &&
+           (!reader->options.srgb || convert_to(reader, NULL, err));
 }
 
 bool gf_reader_convert(gf_reader *reader, const gf_buffer *icc, gf_error *err)

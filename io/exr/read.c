@@ -247,4 +247,5 @@ const gf_decoder gf_exr_decoder = {
     .open = exr_open,
     .read = exr_read,
     .close = exr_close,
+    .list_contents = gf_exr_contents,
 };

@@ -87,6 +87,7 @@ static void exr_close(gf_writer *writer)
 
 const gf_encoder gf_exr_encoder = {
     .state_size = sizeof(exr_state),
+    .sample_types = 1 << GF_SAMPLES_FLOAT16,
     .begin = exr_begin,
     .strip = exr_strip,
     .end = exr_end,

@@ -9,11 +9,28 @@ static void assign_codes(gf_jpeg_code *codes, const JHUFF_TBL *table)
             codes[table->huffval[rank++]] = code++ << 5 | length;
 }
 
+/* The kernels know libjpeg's usual layouts: 4:2:0, 4:2:2 or 4:4:4, and two 8-bit tables. */
+static bool suits_kernels(const struct jpeg_compress_struct *jpeg)
+{
+    const jpeg_component_info *luma = jpeg->comp_info;
+    bool suits = luma->h_samp_factor <= 2 && luma->v_samp_factor <= luma->h_samp_factor;
+    for (int c = 0; c < jpeg->num_components; c++) {
+        const jpeg_component_info *component = &jpeg->comp_info[c];
+        suits &= component->quant_tbl_no == (c > 0) &&
+                 (c == 0 || component->h_samp_factor * component->v_samp_factor == 1);
+    }
+    for (int i = 0; i < 2 * DCTSIZE2; i++)
+        suits &= jpeg->quant_tbl_ptrs[i / DCTSIZE2]->quantval[i % DCTSIZE2] <= UINT8_MAX;
+    return suits;
+}
+
 gf_offload gf_jpeg_offload(gf_jpeg_strips *args, const struct jpeg_compress_struct *jpeg, int width,
                            int strip_rows)
 {
     static const gf_kernels measure = {GF_CODEC_KERNELS(gf_jpeg_measure)},
                             emit = {GF_CODEC_KERNELS(gf_jpeg_emit)};
+    if (!suits_kernels(jpeg))
+        return (gf_offload){0};
     const int across = jpeg->comp_info->h_samp_factor, down = jpeg->comp_info->v_samp_factor;
     *args = (gf_jpeg_strips){
         .strips.rows = strip_rows,

@@ -187,8 +187,9 @@ bool gf_jpeg_read_header(gf_jpeg_decompressor *d, gf_input *input, gf_error *err
     d->jpeg.src = &d->source;
     d->progress.progress_monitor = follow_scans;
     d->jpeg.progress = &d->progress;
-    jpeg_set_marker_processor(&d->jpeg, GF_JPEG_APP1, keep_segment);
-    jpeg_set_marker_processor(&d->jpeg, GF_JPEG_APP2, keep_segment);
+    for (int marker = GF_JPEG_APP1; marker <= JPEG_COM; marker++)
+        if (gf_jpeg_is_metadata(marker))
+            jpeg_set_marker_processor(&d->jpeg, marker, keep_segment);
     jpeg_read_header(&d->jpeg, TRUE);
     if (d->ran_out)
         return failed(d);

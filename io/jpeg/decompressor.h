@@ -15,7 +15,7 @@ typedef struct gf_jpeg_decompressor {
     gf_jpeg_errors errors;
     gf_input *input;
     bool ran_out;       /* the input ended, and libjpeg was handed an end marker */
-    gf_buffer segments; /* those of APP1 and APP2, whole */
+    gf_buffer segments; /* those of metadata, whole */
     gf_buffer row;
     gf_jpeg_edges edges[MAX_COMPONENTS];
 

@@ -3,9 +3,16 @@
 #include <math.h>
 
 #include "io/bytes.h"
-#include "io/metadata/xmp.h"
+#include "io/metadata/extended_xmp.h"
+#include "io/metadata/iptc.h"
 
-enum { APP0 = 0xE0, HEADER_BYTES = 4, MAX_PAYLOAD = UINT16_MAX - 2, MAX_PROFILE_PARTS = 255 };
+enum {
+    APP0 = 0xE0,
+    APP13 = 0xED,
+    HEADER_BYTES = 4,
+    MAX_PAYLOAD = UINT16_MAX - 2,
+    MAX_PROFILE_PARTS = 255
+};
 
 /*
  * After its signature, a part of a profile has its number, from 1, and their count. A part of an
@@ -25,6 +32,13 @@ static const kind exif_kind = {GF_JPEG_APP1, SIGNATURE("Exif")};
 static const kind xmp_kind = {GF_JPEG_APP1, SIGNATURE("http://ns.adobe.com/xap/1.0/")};
 static const kind extension_kind = {GF_JPEG_APP1, SIGNATURE("http://ns.adobe.com/xmp/extension/")};
 static const kind profile_kind = {GF_JPEG_APP2, SIGNATURE("ICC_PROFILE")};
+static const kind photoshop_kind = {APP13, SIGNATURE("Photoshop 3.0")};
+
+/* These only announce images that follow the file's end, so they are never copied. */
+static const kind index_kind = {GF_JPEG_APP2, SIGNATURE("MPF")};
+static const kind gain_map_kind = {GF_JPEG_APP2, SIGNATURE("urn:iso:std:iso:ts:21496:-1")};
+
+static const kind flashpix_kind = {GF_JPEG_APP2, SIGNATURE("FPXR")};
 
 /* What follows a segment's signature. All zero is before the first. */
 typedef struct segment {
@@ -32,17 +46,26 @@ typedef struct segment {
     size_t size, next;
 } segment;
 
+static size_t whole_size(const uint8_t *start)
+{
+    return 2 + gf_load_be(start + 2, 2);
+}
+
+static bool is_of(const uint8_t *start, const kind *k, size_t least)
+{
+    return start[1] == k->marker && whole_size(start) >= HEADER_BYTES + k->size + least &&
+           memcmp(start + HEADER_BYTES, k->signature, k->size) == 0;
+}
+
 /* Moves on to the next of a kind that has at least `least` bytes. */
 static bool advance(const gf_buffer *segments, const kind *k, size_t least, segment *s)
 {
     while (s->next < segments->size) {
         const uint8_t *start = segments->data + s->next;
-        const size_t size = gf_load_be(start + 2, 2) - 2;
-        s->next += HEADER_BYTES + size;
-        if (start[1] == k->marker && size >= k->size + least &&
-            memcmp(start + HEADER_BYTES, k->signature, k->size) == 0) {
+        s->next += whole_size(start);
+        if (is_of(start, k, least)) {
             s->data = start + HEADER_BYTES + k->size;
-            s->size = size - k->size;
+            s->size = whole_size(start) - HEADER_BYTES - k->size;
             return true;
         }
     }
@@ -50,11 +73,14 @@ static bool advance(const gf_buffer *segments, const kind *k, size_t least, segm
 }
 
 /* A block too long for one segment runs on in the next, where a second block would start anew. */
-static bool parse_exif(const gf_buffer *segments, gf_buffer *exif, gf_error *err)
+static bool parse_exif(const gf_buffer *segments, gf_metadata *metadata, gf_error *err)
 {
+    gf_buffer *exif = &metadata->exif;
     for (segment s = {0}; advance(segments, &exif_kind, 2, &s);) {
         const bool anew = s.size > 4 && (memcmp(s.data + 1, "II*\0", 4) == 0 ||
                                          memcmp(s.data + 1, "MM\0*", 4) == 0);
+        if (anew == (exif->size > 0))
+            gf_metadata_omit(metadata, anew ? "a second EXIF block" : "damaged EXIF");
         if (anew && exif->size > 0)
             break;
         if ((anew || exif->size > 0) && !gf_metadata_append(exif, s.data + 1, s.size - 1, err))
@@ -63,22 +89,25 @@ static bool parse_exif(const gf_buffer *segments, gf_buffer *exif, gf_error *err
     return true;
 }
 
-static bool parse_profile(const gf_buffer *segments, gf_buffer *icc, gf_error *err)
+static bool parse_profile(const gf_buffer *segments, gf_metadata *metadata, gf_error *err)
 {
     segment parts[MAX_PROFILE_PARTS + 1] = {0};
-    for (segment s = {0}; advance(segments, &profile_kind, PROFILE_FIELDS, &s);)
+    int unused = 0;
+    for (segment s = {0}; advance(segments, &profile_kind, PROFILE_FIELDS, &s); unused++)
         if (!parts[s.data[0]].data)
             parts[s.data[0]] = s;
     /* Some writers count from 0, or miscount. The profile's own size tells whether it is whole. */
-    for (int i = !parts[0].data; i < GF_COUNT(parts) && parts[i].data; i++)
-        if (!gf_metadata_append(icc, parts[i].data + PROFILE_FIELDS, parts[i].size - PROFILE_FIELDS,
-                                err))
+    for (int i = !parts[0].data; i < GF_COUNT(parts) && parts[i].data; i++, unused--)
+        if (!gf_metadata_append(&metadata->icc, parts[i].data + PROFILE_FIELDS,
+                                parts[i].size - PROFILE_FIELDS, err))
             return false;
+    if (unused > 0)
+        gf_metadata_omit(metadata, "a stray part of a colour profile");
     return true;
 }
 
 /* Parts may come in any order. `extension` is left empty unless they add up. */
-static bool gather_extension(const gf_buffer *segments, const char *digest, gf_buffer *extension,
+static bool gather_extension(const gf_buffer *segments, const uint8_t *digest, gf_buffer *extension,
                              gf_error *err)
 {
     size_t gathered = 0;
@@ -102,17 +131,79 @@ static bool gather_extension(const gf_buffer *segments, const char *digest, gf_b
     return true;
 }
 
-static bool parse_xmp(const gf_buffer *segments, gf_buffer *xmp, gf_error *err)
+/* A packet names its extension by the digest. Editors may leave an older extension before it. */
+static const uint8_t *find_digest(const gf_buffer *segments, gf_metadata *metadata)
+{
+    enum { MAX_SEARCHES = 16 };
+    const gf_buffer *xmp = &metadata->xmp;
+    const uint8_t *named = NULL, *previous = NULL;
+    int searches = 0;
+    for (segment s = {0}; advance(segments, &extension_kind, EXTENSION_FIELDS + 1, &s);
+         previous = s.data) {
+        if (previous && memcmp(previous, s.data, GF_XMP_DIGEST_BYTES) == 0)
+            continue;
+        if (!named && xmp->size && searches++ < MAX_SEARCHES &&
+            memmem(xmp->data, xmp->size, s.data, GF_XMP_DIGEST_BYTES))
+            named = s.data;
+        else
+            gf_metadata_omit(metadata, "a stray XMP extension");
+    }
+    return named;
+}
+
+static bool parse_xmp(const gf_buffer *segments, gf_metadata *metadata, gf_error *err)
 {
     segment s = {0};
-    if (advance(segments, &xmp_kind, 1, &s) && !gf_metadata_append(xmp, s.data, s.size, err))
+    if (advance(segments, &xmp_kind, 1, &s) &&
+        !gf_metadata_append(&metadata->xmp, s.data, s.size, err))
         return false;
-    const char *digest = gf_xmp_extension_digest(xmp);
+    if (advance(segments, &xmp_kind, 1, &s))
+        gf_metadata_omit(metadata, "a second XMP packet");
+    const uint8_t *digest = find_digest(segments, metadata);
     gf_buffer extension = {0};
     const bool ok = !digest || (gather_extension(segments, digest, &extension, err) &&
-                                gf_xmp_join(xmp, &extension, err));
+                                gf_xmp_join(&metadata->xmp, &extension, err));
+    if (digest && !extension.size)
+        gf_metadata_omit(metadata, "a damaged XMP extension");
     gf_buffer_free(&extension);
     return ok;
+}
+
+static bool parse_iptc(const gf_buffer *segments, gf_metadata *metadata, gf_error *err)
+{
+    gf_buffer resources = {0};
+    bool ok = true;
+    for (segment s = {0}; ok && advance(segments, &photoshop_kind, 0, &s);)
+        ok = gf_buffer_append(&resources, s.data, s.size, err);
+    ok = ok && gf_iptc_add(metadata, resources.data, resources.size, err);
+    gf_buffer_free(&resources);
+    return ok;
+}
+
+/* A picture in a segment may be a preview, which must not be copied, or a thermal or depth image.
+ */
+static bool parse_others(const gf_buffer *segments, gf_metadata *metadata, gf_error *err)
+{
+    static const kind *const known[] = {&exif_kind,    &xmp_kind,       &extension_kind,
+                                        &profile_kind, &photoshop_kind, &index_kind,
+                                        &gain_map_kind};
+    gf_buffer *others = &metadata->jpeg_segments;
+    uint32_t pictorial =
+        0; /* a bit for each marker, since a picture runs on in its next segments */
+    for (size_t at = 0, size; at < segments->size; at += size) {
+        const uint8_t *start = segments->data + at;
+        size = whole_size(start);
+        bool other = true;
+        for (int i = 0; i < GF_COUNT(known); i++)
+            other &= !is_of(start, known[i], 0);
+        if (other && (is_of(start, &flashpix_kind, 0) || memmem(start, size, "\xFF\xD8\xFF", 3)))
+            pictorial |= 1u << (start[1] - APP0);
+        if (other && pictorial >> (start[1] - APP0) & 1)
+            gf_metadata_omit(metadata, "a picture in an APP%d segment", start[1] - APP0);
+        else if (other && !gf_buffer_append(others, start, size, err))
+            return false;
+    }
+    return true;
 }
 
 bool gf_jpeg_parse_metadata(const gf_buffer *segments, gf_resolution jfif, gf_metadata *metadata,
@@ -121,8 +212,9 @@ bool gf_jpeg_parse_metadata(const gf_buffer *segments, gf_resolution jfif, gf_me
     /* Square pixels of no size are what JFIF says when it has nothing to say. */
     if (jfif.unit != GF_NO_UNIT || jfif.x != jfif.y)
         metadata->resolution = jfif;
-    return parse_exif(segments, &metadata->exif, err) &&
-           parse_profile(segments, &metadata->icc, err) && parse_xmp(segments, &metadata->xmp, err);
+    return parse_exif(segments, metadata, err) && parse_profile(segments, metadata, err) &&
+           parse_xmp(segments, metadata, err) && parse_iptc(segments, metadata, err) &&
+           parse_others(segments, metadata, err);
 }
 
 static size_t room_in(const kind *k, size_t fields)
@@ -177,10 +269,12 @@ static bool append_jfif(gf_buffer *out, gf_resolution resolution, gf_error *err)
     return append_segment(out, &jfif_kind, fields, sizeof fields, &(gf_buffer){0}, 0, err);
 }
 
-static bool append_exif(gf_buffer *out, const gf_buffer *exif, gf_error *err)
+/* The block runs on through as many segments as it needs, each with so many zeros before it. */
+static bool append_block(gf_buffer *out, const kind *k, size_t zeros, const gf_buffer *block,
+                         gf_error *err)
 {
-    for (size_t at = 0; at < exif->size; at += room_in(&exif_kind, 1))
-        if (!append_segment(out, &exif_kind, "", 1, exif, at, err))
+    for (size_t at = 0; at < block->size; at += room_in(k, zeros))
+        if (!append_segment(out, k, "", zeros, block, at, err))
             return false;
     return true;
 }
@@ -223,8 +317,12 @@ static bool append_xmp(gf_buffer *out, const gf_buffer *xmp, gf_error *err)
     return ok;
 }
 
-bool gf_jpeg_append_metadata(gf_buffer *out, const gf_metadata *metadata, gf_error *err)
+bool gf_jpeg_append_metadata(gf_buffer *out, const gf_metadata *metadata, bool jfif, gf_error *err)
 {
-    return append_jfif(out, metadata->resolution, err) && append_exif(out, &metadata->exif, err) &&
-           append_xmp(out, &metadata->xmp, err) && append_profile(out, &metadata->icc, err);
+    const gf_buffer *others = &metadata->jpeg_segments;
+    return (!jfif || append_jfif(out, metadata->resolution, err)) &&
+           append_block(out, &exif_kind, 1, &metadata->exif, err) &&
+           append_xmp(out, &metadata->xmp, err) && append_profile(out, &metadata->icc, err) &&
+           append_block(out, &photoshop_kind, 0, &metadata->iptc, err) &&
+           gf_buffer_append(out, others->data, others->size, err);
 }

@@ -97,4 +97,5 @@ const gf_decoder gf_jpeg_decoder = {
     .read = jpeg_read,
     .shrink = jpeg_shrink,
     .close = jpeg_close,
+    .list_contents = gf_jpeg_contents,
 };

@@ -40,16 +40,44 @@ static void on_finish(j_compress_ptr jpeg)
     out->size = jpeg->dest->next_output_byte - out->data;
 }
 
-/* The pixels in a minimum coded unit, which holds one block of each chroma channel. */
-static int unit_width(const gf_writer *writer)
+/* A component's blocks in a minimum coded unit. */
+static int blocks_across(const gf_writer *writer, int component)
 {
-    const bool full = writer->options.subsampling == GF_CHROMA_444;
-    return writer->shape.layout == GF_GRAY || full ? DCTSIZE : 2 * DCTSIZE;
+    const gf_write_options *o = &writer->options;
+    if (writer->shape.layout == GF_GRAY)
+        return 1;
+    if (o->same_sampling && o->jpeg.components == 3)
+        return o->jpeg.across[component];
+    return component == 0 && o->subsampling != GF_CHROMA_444 ? 2 : 1;
 }
 
-static int unit_height(const gf_writer *writer)
+static int blocks_down(const gf_writer *writer, int component)
 {
-    return writer->options.subsampling == GF_CHROMA_420 ? unit_width(writer) : DCTSIZE;
+    const gf_write_options *o = &writer->options;
+    if (writer->shape.layout == GF_GRAY)
+        return 1;
+    if (o->same_sampling && o->jpeg.components == 3)
+        return o->jpeg.down[component];
+    return component == 0 && o->subsampling == GF_CHROMA_420 ? 2 : 1;
+}
+
+/* The pixels along one side of such a unit. */
+static int unit_side(const gf_writer *writer, int (*blocks)(const gf_writer *, int))
+{
+    return DCTSIZE * GF_MAX(blocks(writer, 0), GF_MAX(blocks(writer, 1), blocks(writer, 2)));
+}
+
+/* A grey file's one table serves the colours too. */
+static void take_tables(j_compress_ptr jpeg, const gf_jpeg_tables *coding)
+{
+    for (int c = 0; c < jpeg->num_components; c++) {
+        const int slot = jpeg->comp_info[c].quant_tbl_no =
+            coding->table[c < coding->components ? c : 0];
+        unsigned table[DCTSIZE2];
+        for (int i = 0; i < DCTSIZE2; i++)
+            table[i] = coding->tables[slot][i];
+        jpeg_add_quant_table(jpeg, slot, table, 100, FALSE);
+    }
 }
 
 static void configure(j_compress_ptr jpeg, const gf_writer *writer, const gf_view *rows)
@@ -62,11 +90,15 @@ static void configure(j_compress_ptr jpeg, const gf_writer *writer, const gf_vie
     jpeg_set_defaults(jpeg);
     jpeg_set_quality(jpeg, writer->options.quality, TRUE);
     jpeg->write_JFIF_header = FALSE;
-    jpeg->comp_info[0].h_samp_factor = unit_width(writer) / DCTSIZE;
-    jpeg->comp_info[0].v_samp_factor = unit_height(writer) / DCTSIZE;
+    if (writer->options.same_tables)
+        take_tables(jpeg, &writer->options.jpeg);
+    for (int c = 0; c < jpeg->num_components; c++) {
+        jpeg->comp_info[c].h_samp_factor = blocks_across(writer, c);
+        jpeg->comp_info[c].v_samp_factor = blocks_down(writer, c);
+    }
     if (writer->strip_rows < shape.height)
-        jpeg->restart_interval =
-            writer->strip_rows / unit_height(writer) * GF_DIV_UP(shape.width, unit_width(writer));
+        jpeg->restart_interval = writer->strip_rows / unit_side(writer, blocks_down) *
+                                 GF_DIV_UP(shape.width, unit_side(writer, blocks_across));
 }
 
 static bool compress(compressor *c, const gf_writer *writer, const gf_view *rows)
@@ -84,15 +116,15 @@ static bool compress(compressor *c, const gf_writer *writer, const gf_view *rows
     return true;
 }
 
-/* Appends the rows as a file of their own. */
-static bool append_file(gf_buffer *out, gf_writer *writer, const gf_view *rows, gf_error *err)
+/* Appends the rows as a file of their own. If asked, it tells how a GPU would do the same. */
+static bool append_file(gf_buffer *out, const gf_writer *writer, const gf_view *rows,
+                        gf_offload *offload, gf_error *err)
 {
     compressor c = {.destination = {NULL, 0, offer_room, on_full, on_finish}, .out = out};
     c.jpeg.err = gf_jpeg_errors_init(&c.errors, err);
     const bool ok = compress(&c, writer, rows);
-    if (ok && !writer->offload.args) /* the first file, which is the header's */
-        writer->offload =
-            gf_jpeg_offload(writer->state, &c.jpeg, writer->shape.width, writer->strip_rows);
+    if (ok && offload)
+        *offload = gf_jpeg_offload(writer->state, &c.jpeg, writer->shape.width, writer->strip_rows);
     jpeg_destroy_compress(&c.jpeg);
     return ok;
 }
@@ -124,16 +156,16 @@ static bool jpeg_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     /* Padding counts, or a narrow strip would hold more units than an interval can. */
     gf_shape padded = writer->shape;
-    padded.width = GF_ROUND_UP(padded.width, unit_width(writer));
-    writer->strip_rows = gf_rows_in(padded, STRIP_BYTES, unit_height(writer));
+    padded.width = GF_ROUND_UP(padded.width, unit_side(writer, blocks_across));
+    writer->strip_rows = gf_rows_in(padded, STRIP_BYTES, unit_side(writer, blocks_down));
 
     if (!gf_buffer_append(out, "\xFF\xD8", SOI_BYTES, err) ||
-        !gf_jpeg_append_metadata(out, &writer->options.metadata, err))
+        !gf_jpeg_append_metadata(out, &writer->options.metadata, true, err))
         return false;
     uint8_t black[GF_CACHE_LINE] = {0};
     const gf_view pixel = {{1, 1, padded.layout, GF_U8}, 0, 1, black, sizeof black};
     const size_t start = out->size;
-    if (!append_file(out, writer, &pixel, err))
+    if (!append_file(out, writer, &pixel, &writer->offload, err))
         return false;
     keep_only(out, start, SOI_BYTES, amend_header(out->data + start, writer->shape));
     return true;
@@ -142,7 +174,7 @@ static bool jpeg_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 static bool jpeg_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err)
 {
     const size_t start = out->size;
-    if (!append_file(out, writer, strip, err))
+    if (!append_file(out, writer, strip, NULL, err))
         return false;
     keep_only(out, start, amend_header(out->data + start, writer->shape), out->size - start);
     if (strip->bottom < writer->shape.height) /* the end marker becomes a restart marker */
@@ -152,7 +184,7 @@ static bool jpeg_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, 
 
 const gf_encoder gf_jpeg_encoder = {
     .state_size = sizeof(gf_jpeg_strips),
-    .carries_metadata = true,
+    .stores = GF_USUAL_METADATA | GF_PART(IPTC) | GF_PART(JPEG_SEGMENTS),
     .begin = jpeg_begin,
     .strip = jpeg_strip,
 };

@@ -1,6 +1,8 @@
 #include "io/metadata/exif.h"
 
 #include "io/bytes.h"
+#include "io/metadata/safe.h"
+#include "io/tiff/copy.h"
 
 enum {
     TAG_WIDTH = 0x100,
@@ -14,12 +16,18 @@ enum {
     TAG_THUMBNAIL = 0x201,
     TAG_THUMBNAIL_SIZE = 0x202,
     TAG_PHOTO_DIRECTORY = 0x8769,
+    TAG_GPS_DIRECTORY = 0x8825,
     TAG_COLOR_SPACE = 0xA001,
     TAG_PHOTO_WIDTH = 0xA002,
     TAG_PHOTO_HEIGHT = 0xA003,
     TAG_INTEROP_DIRECTORY = 0xA005,
     TAG_INTEROP_INDEX = 0x1,
+    TAG_INTEROP_VERSION = 0x2,
 };
+enum {
+    SPACE_SRGB = 1,
+    SPACE_ADOBE_RGB = 2
+}; /* the second is not standard, but some cameras write it */
 enum { TYPE_BYTE = 1, TYPE_SHORT = 3, TYPE_LONG = 4, TYPE_RATIONAL = 5 };
 
 /* A directory is a count, entries, and the offset of the next directory. */
@@ -212,25 +220,26 @@ void gf_exif_set_size(gf_buffer *exif, int width, int height)
     set(exif, photo_directory(exif), TAG_PHOTO_HEIGHT, height);
 }
 
-void gf_exif_set_srgb(gf_buffer *exif)
+/* Cameras mark Adobe RGB as R03, and sRGB as R98. Returns the offset of the first, or 0. */
+static size_t find_adobe_mark(const gf_buffer *exif)
 {
-    set(exif, photo_directory(exif), TAG_COLOR_SPACE, 1);
-    /* Cameras mark Adobe RGB as R03, and sRGB as R98. */
     const size_t interop = get(exif, photo_directory(exif), TAG_INTEROP_DIRECTORY);
     const size_t entry = find(exif, interop, TAG_INTEROP_INDEX);
-    if (entry && memcmp(exif->data + entry + VALUE_AT, "R03", 4) == 0)
-        memcpy(exif->data + entry + VALUE_AT, "R98", 4);
+    return entry && memcmp(exif->data + entry + VALUE_AT, "R03", 4) == 0 ? entry + VALUE_AT : 0;
 }
 
-void gf_exif_swap_resolution(gf_buffer *exif)
+bool gf_exif_says_adobe_rgb(const gf_buffer *exif)
 {
-    const size_t x = find(exif, first_directory(exif), TAG_X_RESOLUTION);
-    const size_t y = find(exif, first_directory(exif), TAG_Y_RESOLUTION);
-    if (!x || !y)
-        return;
-    const uint32_t x_value = load(exif, x + VALUE_AT, 4);
-    store(exif, x + VALUE_AT, 4, load(exif, y + VALUE_AT, 4));
-    store(exif, y + VALUE_AT, 4, x_value);
+    const uint32_t space = get(exif, photo_directory(exif), TAG_COLOR_SPACE);
+    return space == SPACE_ADOBE_RGB || (space != SPACE_SRGB && find_adobe_mark(exif));
+}
+
+void gf_exif_set_srgb(gf_buffer *exif)
+{
+    set(exif, photo_directory(exif), TAG_COLOR_SPACE, SPACE_SRGB);
+    const size_t mark = find_adobe_mark(exif);
+    if (mark)
+        memcpy(exif->data + mark, "R98", 4);
 }
 
 /* Zeroes the pieces that two tags locate, and cuts them off if they end the block. */
@@ -251,7 +260,7 @@ static void wipe(gf_buffer *exif, size_t directory, uint32_t offsets_tag, uint32
     }
 }
 
-void gf_exif_drop_thumbnail(gf_buffer *exif)
+static void drop_thumbnail(gf_buffer *exif)
 {
     const size_t first = first_directory(exif), count = count_entries(exif, first);
     if (count == 0)
@@ -262,4 +271,45 @@ void gf_exif_drop_thumbnail(gf_buffer *exif)
         return;
     wipe(exif, second, TAG_THUMBNAIL, TAG_THUMBNAIL_SIZE);
     wipe(exif, second, TAG_STRIP, TAG_STRIP_SIZE);
+}
+
+/* Where the scan starts if JPEG's segments lead to one from `at`, or else 0. */
+static size_t find_scan(const gf_buffer *exif, size_t at)
+{
+    enum { MAX_SEGMENTS = 64, START_OF_SCAN = 0xDA };
+    for (int i = 0; i < MAX_SEGMENTS && holds(exif, at, 4) && exif->data[at] == 0xFF; i++) {
+        if (exif->data[at + 1] == START_OF_SCAN)
+            return i > 0 ? at : 0;
+        at += 2 + gf_load_be(exif->data + at + 2, 2);
+    }
+    return 0;
+}
+
+/* Each maker locates previews in its own way, so they are found by content. Some spoil the first
+ * byte. */
+void gf_exif_wipe_previews(gf_buffer *exif)
+{
+    drop_thumbnail(exif);
+    for (size_t at = HEADER_BYTES; at + 1 < exif->size; at++) {
+        const size_t scan = exif->data[at] == 0xD8 ? find_scan(exif, at + 1) : 0;
+        if (!scan)
+            continue;
+        const uint8_t *end = memmem(exif->data + scan, exif->size - scan, "\xFF\xD9", 2);
+        memset(exif->data + at, 0, (end ? end + 2 : exif->data + exif->size) - (exif->data + at));
+    }
+}
+
+static bool is_safe(const gf_tiff_structure *from, const gf_tiff_entry *entry, int parent)
+{
+    (void)from;
+    if (parent == TAG_INTEROP_DIRECTORY)
+        return entry->id == TAG_INTEROP_INDEX || entry->id == TAG_INTEROP_VERSION;
+    return gf_tiff_is_link(entry, parent) ? entry->id != TAG_GPS_DIRECTORY
+                                          : gf_is_safe_exif_tag(entry->id);
+}
+
+bool gf_exif_copy_safe(gf_buffer *out, const gf_buffer *exif, gf_error *err)
+{
+    const gf_span block = {.size = exif->size, .data = exif->data};
+    return !exif->size || gf_tiff_copy_to_exif(&block, first_directory(exif), is_safe, out, err);
 }

@@ -10,6 +10,7 @@
 bool gf_exif_has_orientation(const gf_buffer *exif);
 int gf_exif_orientation(const gf_buffer *exif); /* 1 to 8, and 1 unless the block says otherwise */
 gf_resolution gf_exif_resolution(const gf_buffer *exif);
+bool gf_exif_says_adobe_rgb(const gf_buffer *exif);
 
 /* Adds the tag, and if need be the block, unless the orientation is 1. */
 bool gf_exif_set_orientation(gf_buffer *exif, int orientation, gf_error *err);
@@ -20,9 +21,11 @@ bool gf_exif_set_resolution(gf_buffer *exif, gf_resolution resolution, gf_error 
 /* These only change tags that are there. */
 void gf_exif_set_size(gf_buffer *exif, int width, int height);
 void gf_exif_set_srgb(gf_buffer *exif);
-void gf_exif_swap_resolution(gf_buffer *exif);
 
-/* Its bytes are wiped too, since they may show what was cropped away. */
-void gf_exif_drop_thumbnail(gf_buffer *exif);
+/* The thumbnail, and JPEG previews in makers' notes. They may show what was cropped away. */
+void gf_exif_wipe_previews(gf_buffer *exif);
+
+/* Fills an empty buffer with a new block, which has the safe tags and no other byte of the old. */
+bool gf_exif_copy_safe(gf_buffer *out, const gf_buffer *exif, gf_error *err);
 
 #endif

@@ -1,214 +1,291 @@
 #include "io/metadata/xmp.h"
 
+#include <expat.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "io/colour/cms.h" /* for MD5 */
+#include "io/failure.h"
+#include "io/library.h"
+#include "io/metadata/words.h"
 
-#define EXTENSION_PROPERTY "xmpNote:HasExtendedXMP"
-#define NOTE_START "<rdf:Description rdf:about=\"\" xmlns:xmpNote=\"http://ns.adobe.com/xmp/note/\""
-#define NOTE_END "/>"
-#define PACKET_START "<?xpacket begin=\"\xEF\xBB\xBF\" id=\"W5M0MpCehiHzreSzNTczkc9d\"?>"
-#define PACKET_END "<?xpacket end=\"w\"?>"
+/* clang-format off */
+#define EXPAT(X)                                                                                   \
+    X(XML_ParserCreateNS) X(XML_ParserFree) X(XML_Parse) X(XML_StopParser) X(XML_GetErrorCode)     \
+    X(XML_SetUserData) X(XML_SetReturnNSTriplet) X(XML_SetElementHandler)                          \
+    X(XML_SetCharacterDataHandler) X(XML_SetStartNamespaceDeclHandler)                             \
+    X(XML_SetStartDoctypeDeclHandler)
+/* clang-format on */
 
-typedef struct span {
-    size_t start, end;
-} span;
+enum { SEPARATOR = '\1', MAX_DEPTH = 256 }; /* no XML text can hold that character */
 
-/* An attribute with the blank before it, or an element with its tags. */
-typedef struct property {
-    span whole, value;
-} property;
+typedef struct rewriter {
+    struct {
+        EXPAT(GF_SYMBOL_POINTER)
+    } lib;
+    XML_Parser parser;
+    const gf_xmp_edit *edit;
+    gf_buffer *out;
+    gf_xmp_result *result;
+    gf_error *err;
+    bool failed;
 
-/* Where the text next occurs; the packet's size if nowhere. */
-static size_t seek(const gf_buffer *xmp, size_t from, const char *text)
+    gf_buffer name;         /* the parts of the one in hand */
+    gf_buffer declarations; /* of namespaces, for the element that is about to start */
+    int depth;
+    int dropped_depth; /* of the element that is being left out, or 0 */
+    size_t value_at;   /* where the open element's text starts in `out`; 0 once it has children */
+} rewriter;
+
+bool gf_xmp_lists(const gf_xmp_name *list, gf_xmp_name name)
 {
-    const uint8_t *found =
-        from < xmp->size ? memmem(xmp->data + from, xmp->size - from, text, strlen(text)) : NULL;
-    return found ? (size_t)(found - xmp->data) : xmp->size;
-}
-
-static bool is_one_of(const gf_buffer *xmp, size_t at, const char *characters)
-{
-    return at < xmp->size && xmp->data[at] && strchr(characters, xmp->data[at]);
-}
-
-static size_t skip_blanks(const gf_buffer *xmp, size_t at)
-{
-    while (is_one_of(xmp, at, " \t\r\n"))
-        at++;
-    return at;
-}
-
-/* In these two, `name` is where the property's name lies. */
-static bool parse_attribute(const gf_buffer *xmp, span name, property *found)
-{
-    const size_t quote = skip_blanks(xmp, skip_blanks(xmp, name.end) + 1);
-    if (!is_one_of(xmp, quote, "\"'"))
-        return false;
-    const size_t end = seek(xmp, quote + 1, xmp->data[quote] == '"' ? "\"" : "'");
-    *found = (property){{name.start - 1, end + 1}, {quote + 1, end}};
-    return end < xmp->size;
-}
-
-static bool parse_element(const gf_buffer *xmp, span name, const char *text, property *found)
-{
-    const size_t inside = seek(xmp, name.end, ">") + 1;
-    if (inside > xmp->size)
-        return false;
-    *found = (property){{name.start - 1, inside}, {inside, inside}};
-    if (xmp->data[inside - 2] == '/')
-        return true;
-    char closing[64];
-    snprintf(closing, sizeof closing, "</%s", text);
-    found->value.end = seek(xmp, inside, closing);
-    found->whole.end = seek(xmp, found->value.end, ">") + 1;
-    return found->whole.end <= xmp->size;
-}
-
-static bool find(const gf_buffer *xmp, const char *text, property *found)
-{
-    for (size_t at = 0; (at = seek(xmp, at + 1, text)) < xmp->size;) {
-        const span name = {at, at + strlen(text)};
-        if (xmp->data[at - 1] == '<' && is_one_of(xmp, name.end, " \t\r\n/>"))
-            return parse_element(xmp, name, text, found);
-        if (is_one_of(xmp, at - 1, " \t\r\n") && is_one_of(xmp, skip_blanks(xmp, name.end), "="))
-            return parse_attribute(xmp, name, found);
-    }
+    for (; list->space; list++)
+        if (strcmp(list->space, name.space) == 0 &&
+            (!list->local || (name.local && gf_has_word(list->local, name.local))))
+            return true;
     return false;
 }
 
-static void cut(gf_buffer *xmp, span part)
+static bool append_escaped(gf_buffer *out, const char *text, size_t size, bool attribute,
+                           gf_error *err)
 {
-    memmove(xmp->data + part.start, xmp->data + part.end, xmp->size - part.end);
-    xmp->size -= part.end - part.start;
-}
-
-static bool insert(gf_buffer *xmp, size_t at, const void *text, size_t size, gf_error *err)
-{
-    if (!gf_buffer_reserve(xmp, size, err))
-        return false;
-    memmove(xmp->data + at + size, xmp->data + at, xmp->size - at);
-    memcpy(xmp->data + at, text, size);
-    xmp->size += size;
-    return true;
-}
-
-bool gf_xmp_set(gf_buffer *xmp, const char *name, const char *value, gf_error *err)
-{
-    property found;
-    if (!find(xmp, name, &found) || found.value.start == found.value.end)
-        return true;
-    cut(xmp, found.value);
-    return insert(xmp, found.value.start, value, strlen(value), err);
-}
-
-void gf_xmp_remove(gf_buffer *xmp, const char *name)
-{
-    property found;
-    if (find(xmp, name, &found))
-        cut(xmp, found.whole);
-}
-
-const char *gf_xmp_extension_digest(const gf_buffer *xmp)
-{
-    property found;
-    const bool named = find(xmp, EXTENSION_PROPERTY, &found) &&
-                       found.value.end - found.value.start == GF_XMP_DIGEST_BYTES;
-    return named ? (const char *)xmp->data + found.value.start : NULL;
-}
-
-bool gf_xmp_join(gf_buffer *xmp, const gf_buffer *extension, gf_error *err)
-{
-    gf_xmp_remove(xmp, EXTENSION_PROPERTY);
-    const size_t note = seek(xmp, 0, NOTE_START NOTE_END);
-    if (note < xmp->size)
-        cut(xmp, (span){note, note + strlen(NOTE_START NOTE_END)});
-    property own, added;
-    return !find(xmp, "rdf:RDF", &own) || !find(extension, "rdf:RDF", &added) ||
-           insert(xmp, own.value.end, extension->data + added.value.start,
-                  added.value.end - added.value.start, err);
-}
-
-/* The end of the last of `list`'s outermost elements that ends by `limit`. */
-static size_t last_boundary(const gf_buffer *xmp, span list, size_t limit)
-{
-    size_t boundary = list.start;
-    for (size_t at = list.start, depth = 0; (at = seek(xmp, at, "<")) < list.end;) {
-        const size_t end = seek(xmp, at, ">") + 1;
-        if (end > GF_MIN(limit, list.end))
-            break;
-        if (xmp->data[at + 1] == '/')
-            depth--;
-        else if (xmp->data[end - 2] != '/' && !is_one_of(xmp, at + 1, "?!"))
-            depth++;
-        boundary = depth == 0 ? end : boundary;
-        at = end;
+    for (const char *end = text + size; text < end; text++) {
+        const uint8_t c = *text;
+        const bool blank = c == '\t' || c == '\n';
+        const char *escape = c == '&'                ? "&amp;"
+                             : c == '<'              ? "&lt;"
+                             : c == '>'              ? "&gt;"
+                             : c == '\r'             ? "&#xD;"
+                             : c == '"' && attribute ? "&quot;"
+                             : blank && attribute    ? (c == '\t' ? "&#x9;" : "&#xA;")
+                             : c < ' ' && !blank     ? " " /* XML cannot hold it */
+                                                     : NULL;
+        if (!gf_buffer_append(out, escape ? escape : text, escape ? strlen(escape) : 1, err))
+            return false;
     }
-    return boundary;
-}
-
-static bool append_span(gf_buffer *out, const gf_buffer *xmp, size_t start, size_t end,
-                        gf_error *err)
-{
-    return gf_buffer_append(out, xmp->data + start, end - start, err);
-}
-
-static bool append_text(gf_buffer *out, const char *text, gf_error *err)
-{
-    return gf_buffer_append(out, text, strlen(text), err);
-}
-
-static bool digest_extension(gf_xmp_parts *parts, gf_error *err)
-{
-    gf_cms cms;
-    if (!gf_cms_load(&cms, err))
-        return false;
-    cmsHANDLE md5 = cms.cmsMD5alloc(NULL);
-    if (!md5)
-        return gf_fail_cms(err);
-    cmsProfileID digest;
-    cms.cmsMD5add(md5, parts->extension.data, parts->extension.size);
-    cms.cmsMD5finish(&digest, md5);
-    for (int i = 0; i < GF_COUNT(digest.ID8); i++)
-        snprintf(parts->digest + 2 * i, 3, "%02X", digest.ID8[i]);
     return true;
 }
 
-/* Both parts get the tags that surround the descriptions, which may declare their prefixes. */
-static bool extend(const gf_buffer *xmp, span root, span list, size_t boundary, gf_xmp_parts *parts,
-                   gf_error *err)
+bool gf_xmp_append_text(gf_buffer *out, const char *text, size_t size, gf_error *err)
 {
-    return append_span(&parts->extension, xmp, root.start, list.start, err) &&
-           append_span(&parts->extension, xmp, boundary, root.end, err) &&
-           digest_extension(parts, err) &&
-           append_text(&parts->main, NOTE_START " " EXTENSION_PROPERTY "=\"", err) &&
-           append_text(&parts->main, parts->digest, err) &&
-           append_text(&parts->main, "\"" NOTE_END, err);
+    return append_escaped(out, text, size, false, err);
 }
 
-bool gf_xmp_split(const gf_buffer *xmp, size_t room, gf_xmp_parts *parts, gf_error *err)
+static void stop(const rewriter *r)
 {
-    enum { OWN_BYTES = 256 }; /* more than the packet's wrapper and the note */
-    if (xmp->size <= room)
-        return gf_buffer_append(&parts->main, xmp->data, xmp->size, err);
+    r->lib.XML_StopParser(r->parser, XML_FALSE);
+}
 
-    property rdf, meta;
-    const bool parsed = find(xmp, "rdf:RDF", &rdf);
-    const bool wrapped = parsed && find(xmp, "x:xmpmeta", &meta) &&
-                         meta.value.start <= rdf.whole.start && meta.value.end >= rdf.whole.end;
-    const span root = wrapped ? meta.whole : parsed ? rdf.whole : (span){0, 0};
-    const span list = parsed ? rdf.value : root;
-    const size_t frame = list.start - root.start + root.end - list.end + OWN_BYTES;
-    if (!parsed || frame > room)
-        return gf_fail(err, "the XMP is too large for one JPEG segment, and too odd to split; "
-                            "--strip leaves it out");
+/* Expat's handlers return nothing, so a failure is noted, and makes the rest do nothing. */
+static void check(rewriter *r, bool ok)
+{
+    r->failed |= !ok;
+    if (!ok)
+        stop(r);
+}
 
-    const size_t limit = list.start + room - frame;
-    const size_t boundary = list.end <= limit ? list.end : last_boundary(xmp, list, limit);
-    return append_text(&parts->main, PACKET_START, err) &&
-           append_span(&parts->main, xmp, root.start, boundary, err) &&
-           (boundary == list.end || extend(xmp, root, list, boundary, parts, err)) &&
-           append_span(&parts->main, xmp, list.end, root.end, err) &&
-           append_text(&parts->main, PACKET_END, err);
+static void put(rewriter *r, gf_buffer *to, const char *text)
+{
+    check(r, !r->failed && gf_append_text(to, text, r->err));
+}
+
+static void put_escaped(rewriter *r, gf_buffer *to, const char *text, size_t size, bool attribute)
+{
+    check(r, !r->failed && append_escaped(to, text, size, attribute, r->err));
+}
+
+typedef struct qualified {
+    gf_xmp_name name;
+    const char *prefix;
+} qualified;
+
+/* Expat gives a local name alone, or after its namespace and perhaps before its prefix. */
+static qualified split(rewriter *r, const char *triplet)
+{
+    r->name.size = 0;
+    check(r, !r->failed && gf_buffer_append(&r->name, triplet, strlen(triplet) + 1, r->err));
+    char *space = (char *)r->name.data, *local = r->failed ? NULL : strchr(space, SEPARATOR);
+    if (!local)
+        return (qualified){{"", triplet}, NULL};
+    *local++ = '\0';
+    char *prefix = strchr(local, SEPARATOR);
+    if (prefix)
+        *prefix++ = '\0';
+    return (qualified){{space, local}, prefix};
+}
+
+static void put_name(rewriter *r, const char *before, qualified q, const char *after)
+{
+    put(r, r->out, before);
+    if (q.prefix) {
+        put(r, r->out, q.prefix);
+        put(r, r->out, ":");
+    }
+    put(r, r->out, q.name.local);
+    put(r, r->out, after);
+}
+
+/* Early packets have `about` without a namespace. */
+static bool is_syntax(gf_xmp_name name)
+{
+    static const gf_xmp_name syntax[] = {
+        {GF_XMP_RDF, NULL},
+        {"adobe:ns:meta/", NULL},
+        {"http://www.w3.org/XML/1998/namespace", NULL},
+        {"", "about"},
+        {0},
+    };
+    return gf_xmp_lists(syntax, name);
+}
+
+static bool keeps(rewriter *r, gf_xmp_name name)
+{
+    if (is_syntax(name))
+        return true;
+    const bool kept = r->edit->keeps(r->edit->arg, name);
+    r->result->empty &= !(kept && name.local);
+    r->result->changed |= !kept && name.local;
+    return kept;
+}
+
+/* The value is what `out` holds from `start` on. */
+static void amend(rewriter *r, gf_xmp_name name, size_t start)
+{
+    char old[GF_XMP_VALUE_SIZE] = "", value[GF_XMP_VALUE_SIZE];
+    const size_t size = r->out->size - start;
+    if (r->failed || size == 0 || size >= sizeof old)
+        return;
+    memcpy(old, r->out->data + start, size);
+    memcpy(value, old, sizeof old);
+    r->edit->amend(r->edit->arg, name, value);
+    r->result->changed |= strcmp(value, old) != 0;
+    r->out->size = start;
+    put(r, r->out, value);
+}
+
+static void on_namespace(void *arg, const char *prefix, const char *space)
+{
+    rewriter *r = arg;
+    space = space ? space : "";
+    if (r->dropped_depth || (*space && !keeps(r, (gf_xmp_name){space, NULL})))
+        return;
+    put(r, &r->declarations, prefix ? " xmlns:" : " xmlns");
+    put(r, &r->declarations, prefix ? prefix : "");
+    put(r, &r->declarations, "=\"");
+    put_escaped(r, &r->declarations, space, strlen(space), true);
+    put(r, &r->declarations, "\"");
+}
+
+static void put_attribute(rewriter *r, const char *triplet, const char *value)
+{
+    const qualified q = split(r, triplet);
+    if (!keeps(r, q.name))
+        return;
+    put_name(r, " ", q, "=\"");
+    const size_t start = r->out->size;
+    put_escaped(r, r->out, value, strlen(value), true);
+    amend(r, q.name, start);
+    put(r, r->out, "\"");
+}
+
+static void on_start(void *arg, const char *triplet, const char **attributes)
+{
+    rewriter *r = arg;
+    if (++r->depth > MAX_DEPTH)
+        stop(r);
+    if (r->dropped_depth)
+        return;
+    const qualified q = split(r, triplet);
+    const size_t declared = r->declarations.size;
+    r->declarations.size = r->value_at = 0;
+    if (!keeps(r, q.name)) {
+        r->dropped_depth = r->depth;
+        return;
+    }
+    put_name(r, "<", q, "");
+    check(r, !r->failed && gf_buffer_append(r->out, r->declarations.data, declared, r->err));
+    for (; *attributes; attributes += 2)
+        put_attribute(r, attributes[0], attributes[1]);
+    put(r, r->out, ">");
+    r->value_at = r->out->size;
+}
+
+static void extend(rewriter *r)
+{
+    const size_t before = r->out->size;
+    check(r, !r->failed && r->edit->extend(r->edit->arg, r->out, r->err));
+    r->result->changed |= r->out->size > before;
+    r->result->empty &= r->out->size == before;
+}
+
+static void end_element(rewriter *r, const char *triplet)
+{
+    const qualified q = split(r, triplet);
+    if (r->value_at)
+        amend(r, q.name, r->value_at);
+    r->value_at = 0;
+    if (gf_xmp_lists((const gf_xmp_name[]){{GF_XMP_RDF, "RDF"}, {0}}, q.name))
+        extend(r);
+    put_name(r, "</", q, ">");
+}
+
+/* Writers leave all sorts of padding after the root, so parsing ends there. */
+static void on_end(void *arg, const char *triplet)
+{
+    rewriter *r = arg;
+    if (!r->dropped_depth)
+        end_element(r, triplet);
+    else if (r->dropped_depth == r->depth)
+        r->dropped_depth = 0;
+    if (--r->depth == 0) {
+        r->result->well_formed = true;
+        stop(r);
+    }
+}
+
+static void on_text(void *arg, const char *text, int size)
+{
+    rewriter *r = arg;
+    if (!r->dropped_depth)
+        put_escaped(r, r->out, text, size, false);
+}
+
+/* XMP has no document type, and one could define entities that expand without end. */
+static void on_doctype(void *arg, const char *name, const char *system, const char *public,
+                       int has_subset)
+{
+    (void)name, (void)system, (void)public, (void)has_subset;
+    stop(arg);
+}
+
+static bool parse(rewriter *r, const gf_buffer *xmp)
+{
+    XML_Parser parser = r->parser;
+    r->lib.XML_SetUserData(parser, r);
+    r->lib.XML_SetReturnNSTriplet(parser, true);
+    r->lib.XML_SetElementHandler(parser, on_start, on_end);
+    r->lib.XML_SetCharacterDataHandler(parser, on_text);
+    r->lib.XML_SetStartNamespaceDeclHandler(parser, on_namespace);
+    r->lib.XML_SetStartDoctypeDeclHandler(parser, on_doctype);
+    r->lib.XML_Parse(parser, (const char *)xmp->data, (int)xmp->size, true);
+    return !r->failed && (r->lib.XML_GetErrorCode(parser) != XML_ERROR_NO_MEMORY ||
+                          gf_fail_no_memory_in(r->err, "Expat"));
+}
+
+bool gf_xmp_rewrite(const gf_buffer *xmp, const gf_xmp_edit *edit, gf_buffer *out,
+                    gf_xmp_result *result, gf_error *err)
+{
+    static const char *const symbols[] = {EXPAT(GF_SYMBOL_NAME) NULL};
+    static const gf_library library = {"Expat", "libexpat.so.1", symbols};
+    rewriter r = {.edit = edit, .out = out, .result = result, .err = err};
+    *result = (gf_xmp_result){.empty = true};
+    if (!gf_library_load(&library, &r.lib, err))
+        return false;
+    if (!(r.parser = r.lib.XML_ParserCreateNS(NULL, SEPARATOR)))
+        return gf_fail_no_memory_in(err, "Expat");
+    const bool ok = gf_append_text(out, GF_XMP_PACKET_START, err) && parse(&r, xmp) &&
+                    gf_append_text(out, GF_XMP_PACKET_END, err);
+    r.lib.XML_ParserFree(r.parser);
+    gf_buffer_free(&r.name);
+    gf_buffer_free(&r.declarations);
+    return ok;
 }

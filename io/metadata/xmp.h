@@ -1,34 +1,60 @@
 /*
- * Amends an XMP packet as text, so that all else in it stays byte for byte. Properties go by their
- * customary prefixes, as in "tiff:Orientation", and may be attributes or elements.
+ * Rewrites an XMP packet, with Expat. Names are known by their namespaces, whatever their prefixes,
+ * and a property may be an attribute or an element.
  */
 #ifndef GF_IO_METADATA_XMP_H
 #define GF_IO_METADATA_XMP_H
 
 #include "core/memory.h"
 
-/* These do nothing if the property is absent. The value must need no escaping. */
-bool gf_xmp_set(gf_buffer *xmp, const char *name, const char *value, gf_error *err);
-void gf_xmp_remove(gf_buffer *xmp, const char *name);
+#define GF_XMP_PACKET_START "<?xpacket begin=\"\xEF\xBB\xBF\" id=\"W5M0MpCehiHzreSzNTczkc9d\"?>"
+#define GF_XMP_PACKET_END "<?xpacket end=\"w\"?>"
+
+#define GF_XMP_RDF "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
+#define GF_XMP_DC "http://purl.org/dc/elements/1.1/"
+#define GF_XMP_BASIC "http://ns.adobe.com/xap/1.0/"
+#define GF_XMP_TIFF "http://ns.adobe.com/tiff/1.0/"
+#define GF_XMP_EXIF "http://ns.adobe.com/exif/1.0/"
+#define GF_XMP_PHOTOSHOP "http://ns.adobe.com/photoshop/1.0/"
+#define GF_XMP_GOOGLE "http://ns.google.com/photos/1.0/"
+#define GF_XMP_PANORAMA GF_XMP_GOOGLE "panorama/"
+
+/* Without a `local` part, it stands for the namespace as a whole. */
+typedef struct gf_xmp_name {
+    const char *space, *local;
+} gf_xmp_name;
 
 /*
- * A JPEG segment holds a small packet, which may name an extension by its digest. A large packet is
- * cut between its descriptions: as many as fit in `room` bytes go to `main`.
+ * Whether a list, which ends with zeros, has a name. In the list, `local` is words with a blank
+ * between, or NULL for any. A namespace as a whole matches only the latter.
  */
-enum { GF_XMP_DIGEST_BYTES = 32 };
+bool gf_xmp_lists(const gf_xmp_name *list, gf_xmp_name name);
 
-typedef struct gf_xmp_parts {
-    gf_buffer main, extension;
-    char digest[GF_XMP_DIGEST_BYTES + 1];
-} gf_xmp_parts;
+enum { GF_XMP_VALUE_SIZE = 32 };
 
-/* The parts start out zeroed; free their buffers even after an error. */
-bool gf_xmp_split(const gf_buffer *xmp, size_t room, gf_xmp_parts *parts, gf_error *err);
+typedef struct gf_xmp_edit {
+    /* Asked of every name but RDF's own, at any depth, and of every namespace that is declared. */
+    bool (*keeps)(void *arg, gf_xmp_name name);
 
-/* The digest, GF_XMP_DIGEST_BYTES long, of the extension that the packet names; or NULL. */
-const char *gf_xmp_extension_digest(const gf_buffer *xmp);
+    /* Shown each short and simple value, which it may replace by one that needs no escaping. */
+    void (*amend)(void *arg, gf_xmp_name name, char value[GF_XMP_VALUE_SIZE]);
 
-/* Moves an extension's descriptions into the packet. */
-bool gf_xmp_join(gf_buffer *xmp, const gf_buffer *extension, gf_error *err);
+    /* May append rdf:Description elements after the packet's own. */
+    bool (*extend)(void *arg, gf_buffer *out, gf_error *err);
+    void *arg;
+} gf_xmp_edit;
+
+typedef struct gf_xmp_result {
+    bool well_formed;
+    bool changed; /* in more than comments and spelling */
+    bool empty;   /* no property is left */
+} gf_xmp_result;
+
+/* Fills an empty buffer, whose content counts only if the packet is well formed. */
+bool gf_xmp_rewrite(const gf_buffer *xmp, const gf_xmp_edit *edit, gf_buffer *out,
+                    gf_xmp_result *result, gf_error *err);
+
+/* Appends UTF-8 as the text of an element. */
+bool gf_xmp_append_text(gf_buffer *out, const char *text, size_t size, gf_error *err);
 
 #endif

@@ -163,4 +163,5 @@ const gf_decoder gf_npy_decoder = {
     .open = npy_open,
     .read = npy_read,
     .close = npy_close,
+    .list_contents = gf_npy_contents,
 };

@@ -37,4 +37,5 @@ static bool npy_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, g
     return gf_append_samples(out, strip, form, err);
 }
 
-const gf_encoder gf_npy_encoder = {.begin = npy_begin, .strip = npy_strip};
+const gf_encoder gf_npy_encoder = {
+    .sample_types = GF_NARROW_SAMPLE_TYPES, .begin = npy_begin, .strip = npy_strip};

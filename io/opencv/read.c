@@ -50,7 +50,8 @@ static bool opencv_open(gf_reader *reader, gf_error *err)
     gf_buffer file = {0};
     const bool loaded =
         gf_input_fill(in, SIZE_MAX, err) && gf_buffer_append(&file, in->next, in->available, err);
-    gf_input_close(in);
+    gf_input_skip(in, in->available);
+    gf_buffer_free(&in->buffer);
     const bool ok = loaded && decode(reader, &file, err);
     gf_buffer_free(&file);
     reader->info.codec = "OpenCV";
@@ -78,4 +79,5 @@ const gf_decoder gf_opencv_decoder = {
     .open = opencv_open,
     .read = opencv_read,
     .close = opencv_close,
+    .list_contents = gf_opencv_contents,
 };

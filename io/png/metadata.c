@@ -1,147 +1,72 @@
 #include "io/png/metadata.h"
 
-#include <ctype.h>
 #include <math.h>
-#define ZLIB_CONST
 #include <zlib.h>
 
-#include "io/bytes.h"
 #include "io/failure.h"
+#include "io/metadata/iptc.h"
+#include "io/metadata/words.h"
 #include "io/png/chunks.h"
+#include "io/png/text.h"
 
 #define XMP_KEYWORD "XML:com.adobe.xmp"
 
-/* ImageMagick and Exiv2 store blocks as hexadecimal text, under keywords that start so. */
-#define RAW_PROFILE "Raw profile type "
-
-/* What is left of a chunk's data. */
-typedef struct rest {
-    const uint8_t *data;
-    size_t size;
-} rest;
-
-static bool is_text(const uint8_t *chunk)
+static bool is_one_of(const uint8_t *chunk, const char *types)
 {
-    return gf_png_chunk_is(chunk, "iTXt") || gf_png_chunk_is(chunk, "zTXt") ||
-           gf_png_chunk_is(chunk, "tEXt");
+    const char type[5] = {(char)chunk[4], (char)chunk[5], (char)chunk[6], (char)chunk[7]};
+    return gf_has_word(types, type);
 }
 
-/* The size of a chunk that is carried as it is, or 0 for any other. */
-static size_t colour_size(const uint8_t *chunk)
+/* Apple's iDOT only tells where the pixels may be split. */
+bool gf_png_is_metadata(const uint8_t *chunk)
 {
-    if (gf_png_chunk_is(chunk, "gAMA") || gf_png_chunk_is(chunk, "cICP"))
-        return 4;
-    return gf_png_chunk_is(chunk, "cHRM") ? 32 : gf_png_chunk_is(chunk, "sRGB") ? 1 : 0;
+    return !is_one_of(chunk, "IHDR PLTE tRNS IDAT IEND acTL fcTL fdAT iDOT");
 }
 
-bool gf_png_may_be_metadata(const uint8_t *chunk, bool past_pixels)
+const uint8_t *gf_png_next_chunk(const gf_buffer *chunks, const uint8_t *chunk)
 {
-    return is_text(chunk) || gf_png_chunk_is(chunk, "eXIf") ||
-           (!past_pixels && (gf_png_chunk_is(chunk, "iCCP") || gf_png_chunk_is(chunk, "pHYs") ||
-                             colour_size(chunk)));
+    const size_t at =
+        chunk ? chunk - chunks->data + gf_png_data_size(chunk) + GF_PNG_CHUNK_FRAME : 0;
+    return at < chunks->size ? chunks->data + at : NULL;
 }
 
-typedef enum content { OTHER_TEXT, XMP, RAW_XMP, RAW_EXIF } content;
-
-static content content_of(const uint8_t *chunk)
+static bool copy_chunk(gf_buffer *out, const uint8_t *chunk, gf_error *err)
 {
-    static const struct {
-        const char *keyword;
-        content content;
-    } known[] = {{XMP_KEYWORD, XMP},
-                 {RAW_PROFILE "xmp", RAW_XMP},
-                 {RAW_PROFILE "exif", RAW_EXIF},
-                 {RAW_PROFILE "APP1", RAW_EXIF}};
-    for (int i = 0; i < GF_COUNT(known); i++) {
-        const size_t size = strlen(known[i].keyword) + 1;
-        if (gf_png_data_size(chunk) >= size &&
-            memcmp(chunk + GF_PNG_CHUNK_HEADER, known[i].keyword, size) == 0)
-            return known[i].content;
-    }
-    return OTHER_TEXT;
+    return gf_buffer_append(out, chunk, gf_png_data_size(chunk) + GF_PNG_CHUNK_FRAME, err);
 }
 
-bool gf_png_is_metadata(const uint8_t head[static GF_PNG_CHUNK_HEAD])
+static bool omit(gf_metadata *metadata, const uint8_t *chunk)
 {
-    return !is_text(head) || content_of(head) != OTHER_TEXT;
-}
-
-static void skip(rest *r, size_t size)
-{
-    size = GF_MIN(size, r->size);
-    r->data += size;
-    r->size -= size;
-}
-
-static void skip_past(rest *r, int byte)
-{
-    const uint8_t *found = memchr(r->data, byte, r->size);
-    skip(r, found ? (size_t)(found - r->data) + 1 : r->size);
-}
-
-/* Leaves `block` empty if the stream is damaged. */
-static bool inflate_block(rest r, gf_buffer *block, gf_error *err)
-{
-    z_stream stream = {.next_in = r.data, .avail_in = r.size};
-    int status = inflateInit(&stream);
-    bool ok = true;
-    for (uint8_t part[16 << 10]; ok && status == Z_OK;) {
-        stream.next_out = part;
-        stream.avail_out = sizeof part;
-        status = inflate(&stream, Z_NO_FLUSH);
-        ok = gf_metadata_append(block, part, stream.next_out - part, err);
-    }
-    inflateEnd(&stream);
-    if (status != Z_STREAM_END)
-        block->size = 0;
-    return ok && (status != Z_MEM_ERROR || gf_fail_no_memory_in(err, "zlib"));
-}
-
-/* The text is a blank line, a name, a size, and then the digits. */
-static void decode_raw_profile(gf_buffer *block)
-{
-    rest r = {block->data, block->size};
-    for (int line = 0; line < 3 && r.size > 0; line++)
-        skip_past(&r, '\n');
-    size_t digits = 0;
-    for (int byte = 0; r.size > 0; skip(&r, 1)) {
-        const int c = tolower(*r.data);
-        if (!isxdigit(c))
-            continue;
-        byte = (byte << 4 | (c <= '9' ? c - '0' : c - 'a' + 10)) & 0xFF;
-        block->data[digits++ / 2] = byte;
-    }
-    block->size = digits / 2;
+    gf_metadata_omit(metadata, "a chunk of type %.4s", (const char *)chunk + 4);
+    return true;
 }
 
 /* A block that was tried has memory, even if it proved damaged: no file gets to inflate many. */
-static bool is_taken(const gf_buffer *block)
+static bool parse_block(const uint8_t *chunk, gf_buffer *block, gf_metadata *metadata,
+                        gf_error *err)
 {
-    return block->data != NULL;
+    if (block->data)
+        return omit(metadata, chunk);
+    const bool ok =
+        gf_png_chunk_is(chunk, "eXIf")
+            ? gf_metadata_append(block, chunk + GF_PNG_CHUNK_HEADER, gf_png_data_size(chunk), err)
+            : gf_png_load_text(chunk, block, err);
+    if (ok && strncmp(gf_png_keyword(chunk), GF_PNG_RAW_PROFILE, strlen(GF_PNG_RAW_PROFILE)) == 0)
+        gf_png_decode_raw_profile(block);
+    return ok && (block->size > 0 || omit(metadata, chunk));
 }
 
-static bool parse_text(const uint8_t *chunk, rest r, gf_metadata *metadata, gf_error *err)
+/* ImageMagick writes the record, and Photoshop's resources with a copy of it. A third is ignored.
+ */
+static bool parse_iptc(const uint8_t *chunk, gf_png_parser *parser, gf_error *err)
 {
-    const content what = content_of(chunk);
-    gf_buffer *block = what == RAW_EXIF ? &metadata->exif : &metadata->xmp;
-    if (what == OTHER_TEXT || is_taken(block))
-        return true;
-    skip_past(&r, '\0');
-    const bool compressed =
-        gf_png_chunk_is(chunk, "zTXt") || (gf_png_chunk_is(chunk, "iTXt") && r.size > 0 && *r.data);
-    if (gf_png_chunk_is(chunk, "iTXt")) {
-        skip(&r, 2);
-        skip_past(&r, '\0'); /* the language */
-        skip_past(&r, '\0'); /* the keyword in that language */
-    } else if (compressed) {
-        skip(&r, 1);
-    }
-    if (compressed ? !inflate_block(r, block, err)
-                   : !gf_metadata_append(block, r.data, r.size, err))
-        return false;
-    if (what != XMP)
-        decode_raw_profile(block);
-    return true;
+    gf_buffer block = {0};
+    if (parser->iptc_chunks++ >= 2)
+        return omit(parser->metadata, chunk);
+    const bool ok = parse_block(chunk, &block, parser->metadata, err) &&
+                    gf_iptc_add(parser->metadata, block.data, block.size, err);
+    gf_buffer_free(&block);
+    return ok;
 }
 
 static gf_resolution parse_resolution(const uint8_t *fields)
@@ -151,34 +76,67 @@ static gf_resolution parse_resolution(const uint8_t *fields)
                           : (gf_resolution){x, y, GF_NO_UNIT};
 }
 
-static bool has_type_of(const gf_buffer *chunks, const uint8_t *other)
+const uint8_t *gf_png_find_chunk(const gf_buffer *chunks, const char *type)
 {
-    for (size_t at = 0; at < chunks->size;
-         at += gf_png_data_size(chunks->data + at) + GF_PNG_CHUNK_FRAME)
-        if (gf_png_chunk_is(chunks->data + at, (const char *)other + 4))
-            return true;
-    return false;
+    const uint8_t *chunk = NULL;
+    while ((chunk = gf_png_next_chunk(chunks, chunk)) && !gf_png_chunk_is(chunk, type))
+        continue;
+    return chunk;
 }
 
-bool gf_png_parse_metadata(const uint8_t *chunk, gf_metadata *metadata, gf_error *err)
+static bool parse_colour(const uint8_t *chunk, gf_metadata *metadata, gf_error *err)
 {
-    rest r = {chunk + GF_PNG_CHUNK_HEADER, gf_png_data_size(chunk)};
-    if (!gf_png_crc_holds(chunk))
-        return true;
-    if (is_text(chunk))
-        return parse_text(chunk, r, metadata, err);
-    if (gf_png_chunk_is(chunk, "eXIf") && !is_taken(&metadata->exif))
-        return gf_metadata_append(&metadata->exif, r.data, r.size, err);
-    if (gf_png_chunk_is(chunk, "iCCP") && !is_taken(&metadata->icc)) {
-        skip_past(&r, '\0'); /* its name */
-        skip(&r, 1);
-        return inflate_block(r, &metadata->icc, err);
-    }
-    if (gf_png_chunk_is(chunk, "pHYs") && r.size == 9 && metadata->resolution.x == 0)
-        metadata->resolution = parse_resolution(r.data);
-    return r.size == 0 || r.size != colour_size(chunk) ||
-           has_type_of(&metadata->png_colour, chunk) ||
-           gf_buffer_append(&metadata->png_colour, chunk, r.size + GF_PNG_CHUNK_FRAME, err);
+    const size_t size = gf_png_chunk_is(chunk, "cHRM")   ? 32
+                        : gf_png_chunk_is(chunk, "sRGB") ? 1
+                                                         : 4;
+    if (gf_png_data_size(chunk) != size ||
+        gf_png_find_chunk(&metadata->png_colour, (const char *)chunk + 4))
+        return omit(metadata, chunk);
+    return copy_chunk(&metadata->png_colour, chunk, err);
+}
+
+/* An sBIT chunk in which every bit is significant. */
+static bool says_nothing(const uint8_t *chunk, int bits)
+{
+    bool full = gf_png_chunk_is(chunk, "sBIT");
+    for (size_t i = 0; full && i < gf_png_data_size(chunk); i++)
+        full = chunk[GF_PNG_CHUNK_HEADER + i] >= bits;
+    return full;
+}
+
+/* A small last letter means that a chunk does not depend on the pixels. */
+static bool parse_other(const uint8_t *chunk, gf_metadata *metadata, gf_error *err)
+{
+    const bool copyable = (chunk[4] & chunk[7] & 0x20) || is_one_of(chunk, "tIME bKGD");
+    const bool fits = metadata->png_chunks.size + gf_png_data_size(chunk) < GF_METADATA_LIMIT;
+    return copyable && fits ? copy_chunk(&metadata->png_chunks, chunk, err) : omit(metadata, chunk);
+}
+
+bool gf_png_parse_metadata(gf_png_parser *parser, const uint8_t *chunk, gf_error *err)
+{
+    gf_metadata *metadata = parser->metadata;
+    const char *keyword = gf_png_keyword(chunk);
+    const size_t prefix = strlen(GF_PNG_RAW_PROFILE);
+    const char *raw = strncmp(keyword, GF_PNG_RAW_PROFILE, prefix) == 0 ? keyword + prefix : "";
+    if (!gf_png_crc_holds(chunk) ||
+        (parser->past_pixels && is_one_of(chunk, "iCCP gAMA cHRM sRGB cICP pHYs bKGD")))
+        return omit(metadata, chunk);
+    if (gf_png_chunk_is(chunk, "eXIf") || gf_has_word("exif APP1", raw))
+        return parse_block(chunk, &metadata->exif, metadata, err);
+    if (strcmp(keyword, XMP_KEYWORD) == 0 || strcmp(raw, "xmp") == 0)
+        return parse_block(chunk, &metadata->xmp, metadata, err);
+    if (gf_has_word("iptc 8bim", raw))
+        return parse_iptc(chunk, parser, err);
+    if (gf_png_chunk_is(chunk, "iCCP"))
+        return parse_block(chunk, &metadata->icc, metadata, err);
+    if (is_one_of(chunk, "gAMA cHRM sRGB cICP"))
+        return parse_colour(chunk, metadata, err);
+    if (!gf_png_chunk_is(chunk, "pHYs"))
+        return says_nothing(chunk, parser->bits) || parse_other(chunk, metadata, err);
+    if (gf_png_data_size(chunk) != 9 || metadata->resolution.x != 0)
+        return omit(metadata, chunk);
+    metadata->resolution = parse_resolution(chunk + GF_PNG_CHUNK_HEADER);
+    return true;
 }
 
 static bool append_profile(gf_buffer *out, const gf_buffer *icc, gf_error *err)
@@ -196,18 +154,20 @@ static bool append_profile(gf_buffer *out, const gf_buffer *icc, gf_error *err)
     return gf_png_end_chunk(out, start, err);
 }
 
+static bool copy_chunks(gf_buffer *out, const gf_buffer *chunks, const char *except, gf_error *err)
+{
+    for (const uint8_t *chunk = NULL; (chunk = gf_png_next_chunk(chunks, chunk));)
+        if (!is_one_of(chunk, except) && !copy_chunk(out, chunk, err))
+            return false;
+    return true;
+}
+
 /* A file may not have both a profile and an sRGB chunk. */
 static bool append_colour(gf_buffer *out, const gf_metadata *metadata, gf_error *err)
 {
-    const gf_buffer *chunks = &metadata->png_colour;
-    for (size_t at = 0, size; at < chunks->size; at += size) {
-        const uint8_t *chunk = chunks->data + at;
-        size = gf_png_data_size(chunk) + GF_PNG_CHUNK_FRAME;
-        const bool outranked = metadata->icc.size && gf_png_chunk_is(chunk, "sRGB");
-        if (!outranked && !gf_buffer_append(out, chunk, size, err))
-            return false;
-    }
-    return !metadata->icc.size || append_profile(out, &metadata->icc, err);
+    const bool embeds = metadata->icc.size && metadata->origin < GF_PROFILE_FROM_CHUNKS;
+    return copy_chunks(out, &metadata->png_colour, embeds ? "sRGB" : "", err) &&
+           (!embeds || append_profile(out, &metadata->icc, err));
 }
 
 static bool append_resolution(gf_buffer *out, gf_resolution r, gf_error *err)
@@ -239,5 +199,18 @@ bool gf_png_append_metadata(gf_buffer *out, const gf_metadata *metadata, gf_erro
     return append_colour(out, metadata, err) &&
            (metadata->resolution.x == 0 || append_resolution(out, metadata->resolution, err)) &&
            (!exif->size || gf_png_append_chunk(out, "eXIf", exif->data, exif->size, err)) &&
-           (!metadata->xmp.size || append_xmp(out, &metadata->xmp, err));
+           (!metadata->xmp.size || append_xmp(out, &metadata->xmp, err)) &&
+           (!metadata->iptc.size || gf_png_append_raw_profile(out, "iptc", &metadata->iptc, err)) &&
+           copy_chunks(out, &metadata->png_chunks, "bKGD", err);
+}
+
+bool gf_png_append_background(gf_buffer *out, const gf_metadata *metadata, int bits, int color_type,
+                              gf_error *err)
+{
+    const uint8_t *chunk = gf_png_find_chunk(&metadata->png_chunks, "bKGD");
+    const size_t size = color_type == GF_PNG_INDEXED ? 1 : color_type & 2 ? 6 : 2;
+    bool suits = chunk && gf_png_data_size(chunk) == size;
+    for (size_t at = 0; suits && size > 1 && at < size; at += 2)
+        suits = gf_load_be(chunk + GF_PNG_CHUNK_HEADER + at, 2) >> bits == 0;
+    return !suits || copy_chunk(out, chunk, err);
 }

@@ -4,18 +4,33 @@
 
 #include "io/metadata.h"
 
-enum { GF_PNG_CHUNK_HEAD = 32 };
+/* By its header: whether a chunk is anything but pixels, their palette or their animation. */
+bool gf_png_is_metadata(const uint8_t *chunk);
 
-/* By its header. Colour counts only before the pixels; EXIF and XMP are often put after them. */
-bool gf_png_may_be_metadata(const uint8_t *chunk, bool past_pixels);
+typedef struct gf_png_parser {
+    gf_metadata *metadata;
+    int bits; /* of a sample, or of a palette's */
+    bool past_pixels;
+    int iptc_chunks;
+} gf_png_parser;
 
-/* By a chunk's first bytes, which tell XMP from other text. */
-bool gf_png_is_metadata(const uint8_t head[static GF_PNG_CHUNK_HEAD]);
+/*
+ * Takes a whole chunk. The first of a kind counts, and a damaged one is passed over. Colour counts
+ * only before the pixels; the rest is often put after them.
+ */
+bool gf_png_parse_metadata(gf_png_parser *parser, const uint8_t *chunk, gf_error *err);
 
-/* Takes a whole chunk. The first of a kind counts, and a damaged one is passed over. */
-bool gf_png_parse_metadata(const uint8_t *chunk, gf_metadata *metadata, gf_error *err);
+/* In a list of whole chunks, the one after `chunk`, or the first for NULL; NULL after the last. */
+const uint8_t *gf_png_next_chunk(const gf_buffer *chunks, const uint8_t *chunk);
 
-/* What goes between the header and the pixels. */
+const uint8_t *gf_png_find_chunk(const gf_buffer *chunks, const char *type);
+
+/* What goes between the header and any palette. */
 bool gf_png_append_metadata(gf_buffer *out, const gf_metadata *metadata, gf_error *err);
+
+/* What follows the palette: the background colour, if it suits the header's bits and colour type.
+ */
+bool gf_png_append_background(gf_buffer *out, const gf_metadata *metadata, int bits, int color_type,
+                              gf_error *err);
 
 #endif

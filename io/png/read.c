@@ -235,4 +235,5 @@ const gf_decoder gf_png_decoder = {
     .read = png_read,
     .take_indices = png_take_indices,
     .close = png_close,
+    .list_contents = gf_png_contents,
 };

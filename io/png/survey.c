@@ -12,7 +12,8 @@ typedef struct survey {
     gf_buffer chunk;
     gf_error *err;
     bool failed;
-    bool past_pixels, still_is_played;
+    gf_png_parser parser;
+    bool still_is_played;
     uint32_t played; /* the frames that an animation says it has */
 } survey;
 
@@ -51,29 +52,36 @@ static size_t last_of_run(survey *s, size_t at, const uint8_t *header, size_t si
     return at;
 }
 
-static bool visit(survey *s, size_t at, const uint8_t *header, gf_metadata *metadata, gf_error *err)
+static bool visit(survey *s, size_t at, const uint8_t *header, gf_error *err)
 {
+    gf_png_parser *parser = &s->parser;
     const size_t size = gf_png_data_size(header) + GF_PNG_CHUNK_FRAME;
-    uint8_t head[GF_PNG_CHUNK_HEAD] = {0};
-    if (!s->past_pixels && gf_png_chunk_is(header, "acTL") && peek(s, at, head, GF_PNG_CHUNK_FRAME))
-        s->played = gf_load_be(head + GF_PNG_CHUNK_HEADER, 4);
-    s->still_is_played |= !s->past_pixels && gf_png_chunk_is(header, "fcTL");
-    s->past_pixels |= gf_png_chunk_is(header, "IDAT");
+    uint8_t fields[10];
+    const bool has_fields =
+        !parser->past_pixels && peek(s, at + GF_PNG_CHUNK_HEADER, fields, sizeof fields);
+    if (has_fields && gf_png_chunk_is(header, "IHDR"))
+        parser->bits = fields[9] == GF_PNG_INDEXED ? 8 : fields[8];
+    if (has_fields && gf_png_chunk_is(header, "acTL"))
+        s->played = gf_load_be(fields, 4);
+    s->still_is_played |= !parser->past_pixels && gf_png_chunk_is(header, "fcTL");
+    parser->past_pixels |= gf_png_chunk_is(header, "IDAT");
 
-    if (!gf_png_may_be_metadata(header, s->past_pixels) || !gf_span_holds(&s->file, at, size) ||
-        !peek(s, at, head, GF_MIN(size, sizeof head)) || !gf_png_is_metadata(head))
+    if (!gf_png_is_metadata(header) || !gf_span_holds(&s->file, at, size))
         return true;
-    if (size > GF_METADATA_LIMIT)
-        return gf_fail_metadata_limit(err);
+    if (size > GF_METADATA_LIMIT) {
+        gf_metadata_omit(parser->metadata, "a chunk of over %d MiB", GF_METADATA_LIMIT >> 20);
+        return !(gf_png_chunk_is(header, "iCCP") || gf_png_chunk_is(header, "eXIf") ||
+                 gf_png_chunk_is(header, "iTXt")) ||
+               gf_fail_metadata_limit(err);
+    }
     s->chunk.size = 0;
     return gf_buffer_reserve(&s->chunk, size, err) &&
-           (!peek(s, at, s->chunk.data, size) ||
-            gf_png_parse_metadata(s->chunk.data, metadata, err));
+           (!peek(s, at, s->chunk.data, size) || gf_png_parse_metadata(parser, s->chunk.data, err));
 }
 
 bool gf_png_survey(gf_input *in, gf_metadata *metadata, int *frames, gf_error *err)
 {
-    survey s = {.in = in, .err = err};
+    survey s = {.in = in, .err = err, .parser.metadata = metadata};
     s.piped = !gf_span_of_file(in, &s.file);
     if (s.piped)
         s.file = (gf_span){.size = GF_PNG_PIPE_SURVEY};
@@ -84,7 +92,7 @@ bool gf_png_survey(gf_input *in, gf_metadata *metadata, int *frames, gf_error *e
          at += size) {
         const size_t before = size;
         size = gf_png_data_size(header) + GF_PNG_CHUNK_FRAME;
-        ok = visit(&s, at, header, metadata, err);
+        ok = visit(&s, at, header, err);
         if (size == before && !s.piped && gf_png_chunk_is(header, "IDAT"))
             at = last_of_run(&s, at, header, size);
     }

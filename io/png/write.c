@@ -91,7 +91,8 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     return gf_buffer_append(out, GF_PNG_SIGNATURE, GF_PNG_SIGNATURE_BYTES, err) &&
            gf_png_append_chunk(out, "IHDR", header, sizeof header, err) &&
            gf_png_append_metadata(out, &writer->options.metadata, err) &&
-           (!palette || append_palette(out, palette, err));
+           (!palette || append_palette(out, palette, err)) &&
+           gf_png_append_background(out, &writer->options.metadata, header[8], header[9], err);
 }
 
 /* A strip's filtered rows, which follow `history` bytes of those above it. */
@@ -240,7 +241,8 @@ static bool png_end(gf_writer *writer, gf_buffer *out, gf_error *err)
 
 const gf_encoder gf_png_encoder = {
     .state_size = sizeof(png_state),
-    .carries_metadata = true,
+    .stores =
+        GF_USUAL_METADATA | GF_PART(IPTC) | GF_PART(PNG_CHUNKS) | GF_PART(PALETTE) | GF_PART(ALPHA),
     .begin = png_begin,
     .strip = png_strip,
     .end = png_end,

@@ -275,4 +275,5 @@ const gf_decoder gf_pnm_decoder = {
     .open = pnm_open,
     .read = pnm_read,
     .next = pnm_next,
+    .list_contents = gf_pnm_contents,
 };

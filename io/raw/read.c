@@ -81,4 +81,9 @@ static bool raw_read(gf_reader *reader, const gf_view *band, gf_error *err)
     return gf_input_read_rows(&reader->input, band, false, err);
 }
 
-const gf_decoder gf_raw_decoder = {.open = raw_open, .read = raw_read, .next = raw_next};
+const gf_decoder gf_raw_decoder = {
+    .open = raw_open,
+    .read = raw_read,
+    .next = raw_next,
+    .list_contents = gf_no_more_contents,
+};

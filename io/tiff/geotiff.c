@@ -33,6 +33,14 @@ static const TIFFFieldInfo fields[TAG_COUNT] = {
     [NODATA] = TEXT(GF_TAG_GDAL_NODATA, "GDALNoData"),
 };
 
+bool gf_is_geotiff_tag(int id)
+{
+    for (int i = 0; i < TAG_COUNT; i++)
+        if (fields[i].field_tag == (uint32_t)id)
+            return true;
+    return false;
+}
+
 /* Text ends with a NUL. */
 typedef struct tags {
     gf_buffer of[TAG_COUNT];

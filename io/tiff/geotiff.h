@@ -7,6 +7,8 @@
 
 typedef struct gf_tiff gf_tiff;
 
+bool gf_is_geotiff_tag(int id);
+
 /* Leaves the block empty if there are no such tags. GDAL's items follow the delivered bands. */
 bool gf_geotiff_read(const gf_span *file, uint64_t directory, const gf_bands *bands,
                      gf_buffer *block, gf_error *err);

@@ -246,4 +246,5 @@ const gf_decoder gf_tiff_decoder = {
     .read = tiff_read,
     .take_indices = tiff_take_indices,
     .close = tiff_close,
+    .list_contents = gf_tiff_contents,
 };

@@ -198,7 +198,9 @@ static void tiff_close(gf_writer *writer)
 
 const gf_encoder gf_tiff_encoder = {
     .state_size = sizeof(tiff_state),
-    .carries_metadata = true,
+    .stores =
+        GF_USUAL_METADATA | GF_PART(IPTC) | GF_PART(GEOTIFF) | GF_PART(PALETTE) | GF_PART(DEPTH),
+    .sample_types = GF_NARROW_SAMPLE_TYPES,
     .begin = tiff_begin,
     .strip = tiff_strip,
     .end = tiff_end,

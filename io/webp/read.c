@@ -146,4 +146,5 @@ const gf_decoder gf_webp_decoder = {
     .open = webp_open,
     .read = webp_read,
     .close = webp_close,
+    .list_contents = gf_webp_contents,
 };

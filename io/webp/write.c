@@ -86,7 +86,7 @@ static bool webp_end(gf_writer *writer, gf_buffer *out, gf_error *err)
 
 const gf_encoder gf_webp_encoder = {
     .state_size = sizeof(gf_libwebp),
-    .carries_metadata = true,
+    .stores = GF_USUAL_METADATA,
     .begin = webp_begin,
     .end = webp_end,
 };

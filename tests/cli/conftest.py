@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -41,3 +42,17 @@ def has_gpu():
 def gpu(has_gpu):
     if not has_gpu:
         pytest.skip("there is no GPU")
+
+
+@pytest.fixture(scope="session")
+def cjpeg():
+    """libjpeg-turbo's own encoder, for samplings and tables that Pillow cannot write."""
+    if not shutil.which("cjpeg"):
+        pytest.skip("cjpeg is missing")
+
+    def encode(rgb, *options):
+        ppm = b"P6 %d %d 255\n" % rgb.shape[1::-1] + rgb.tobytes()
+        done = subprocess.run(["cjpeg", *options], input=ppm, capture_output=True, check=True)
+        return done.stdout
+
+    return encode

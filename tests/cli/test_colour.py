@@ -228,11 +228,11 @@ def test_a_sloppy_profile_counts_as_srgb(gf, rng, fault):
     assert b"iCCP" not in dict(chunks_of(gf.ok("gray", "in.png", "-")))
 
 
-def test_gamma_is_carried_and_not_applied(gf, rng):
+def test_colour_chunks_are_carried_until_a_conversion(gf, rng):
     image = noise(rng, (5, 7, 3))
     colour = [(b"gAMA", (100000).to_bytes(4)), (b"cHRM", bytes(range(32))), (b"cICP", b"\1\10\0\1")]
     (gf.dir / "in.png").write_bytes(png(image, b"".join(chunk(*c) for c in colour)))
-    gf.ok("convert", "in.png", "out.png", "--srgb")
+    gf.ok("convert", "in.png", "out.png")
     assert chunks_of((gf.dir / "out.png").read_bytes())[1:4] == colour
     np.testing.assert_array_equal(np.array(Image.open(gf.dir / "out.png")), image)
 

@@ -12,6 +12,7 @@ from batches import picture, pixels, plant
 from PIL import Image
 from profiles import P3
 from support import PROGRAM, noise, writable_formats
+from tags import camera_file
 
 STARVED = PROGRAM.with_name("test_starved")
 pytestmark = pytest.mark.skipif(not STARVED.exists(), reason="test_starved was not built")
@@ -197,3 +198,15 @@ def test_regress(gf):
     (gf.dir / "settings").write_text(f'{{"version": 1, "rules": [{rule}]}}')
     options = "--config=settings", "--report=out", "--junit=out/junit.xml"
     starve(gf, "regress", "old", "new", *options, status=1)
+
+
+@pytest.mark.parametrize(("keep", "output"), [("safe", "webp"), ("safe", "png"), ("all", "jpg")])
+def test_selecting_metadata(gf, rng, keep, output):
+    (gf.dir / "in.jpg").write_bytes(camera_file(rng))
+    starve(gf, "invert", "in.jpg", f"out/a.{output}", "--keep", keep)
+
+
+def test_a_lossless_transform(gf, rng):
+    (gf.dir / "in.jpg").write_bytes(camera_file(rng))
+    starve(gf, "run", "transpose | crop --area 9x9+0+0", "in.jpg", "out/a.jpg", "--lossless")
+    starve(gf, "info", "--check", "in.jpg")

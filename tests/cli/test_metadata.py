@@ -5,7 +5,6 @@ import io
 import json
 import struct
 import zlib
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -13,9 +12,9 @@ from PIL import Image, ImageOps
 from pngs import chunk, chunks_of, iccp, png
 from profiles import P3, press
 from support import noise
+from tags import EXTENSION, XMP_SEGMENT, jpeg, packet, properties
 
 ORIENTATION, PHOTO, WIDTH, HEIGHT, SPACE, NOTE = 274, 34665, 40962, 40963, 40961, 37500
-XMP_SEGMENT, EXTENSION = b"http://ns.adobe.com/xap/1.0/\0", b"http://ns.adobe.com/xmp/extension/\0"
 THUMBNAIL = b"\xff\xd8what was cropped away\xff\xd9"
 
 
@@ -37,23 +36,6 @@ def camera_exif(order, orientation=6, note=b"a maker's note"):
     return start + first + photo + second + note + THUMBNAIL
 
 
-def packet(*descriptions):
-    prefixes = "".join(f' xmlns:{p}="urn:{p}"' for p in ["rdf", "tiff", "exif", "xmp", "dc"])
-    body = "".join(f"<rdf:Description{d}</rdf:Description>" for d in descriptions)
-    return f'<x:xmpmeta xmlns:x="urn:x"><rdf:RDF{prefixes}>{body}</rdf:RDF></x:xmpmeta>'.encode()
-
-
-def properties(xmp):
-    found = {}
-    for description in ElementTree.fromstring(xmp).iter("{urn:rdf}Description"):
-        found |= description.attrib | {child.tag: child.text for child in description}
-    return {name.split("}")[1]: value for name, value in found.items()}
-
-
-def segment(marker, data):
-    return struct.pack(">BBH", 0xFF, marker, len(data) + 2) + data
-
-
 def itxt(xmp):
     return chunk(b"iTXt", b"XML:com.adobe.xmp\0\0\0\0\0" + xmp)
 
@@ -62,10 +44,7 @@ def save(gf, name, image, exif=b"", xmp=b""):
     if name.endswith("png"):
         file = png(image, chunk(b"eXIf", exif) * bool(exif) + itxt(xmp) * bool(xmp))
     else:
-        Image.fromarray(image).save(plain := io.BytesIO(), "JPEG")
-        extra = segment(0xE1, b"Exif\0\0" + exif) * bool(exif)
-        extra += segment(0xE1, XMP_SEGMENT + xmp) * bool(xmp)
-        file = plain.getvalue()[:20] + extra + plain.getvalue()[20:]
+        file = jpeg(image, exif, xmp)
     (gf.dir / name).write_bytes(file)
     return name
 
@@ -86,7 +65,7 @@ def test_tags_describe_the_result(gf, rng, source, output, order):
         "><exif:PixelYDimension>10</exif:PixelYDimension><xmp:Thumbnails>old</xmp:Thumbnails>",
     )
     save(gf, source, noise(rng, (10, 17, 3)), camera_exif(order), xmp)
-    gf.ok("crop", "--area", "5x12+0+0", source, output)
+    gf.ok("crop", "--area", "5x12+0+0", source, output, "--keep=all")
     result = Image.open(gf.dir / output)
     assert result.getexif()[ORIENTATION] == 1
     expected = {WIDTH: 5, HEIGHT: 12, SPACE: 65535, NOTE: b"a maker's note"}
@@ -103,7 +82,8 @@ def test_tags_describe_the_result(gf, rng, source, output, order):
 @pytest.mark.parametrize("output", ["out.png", "out.jpg"])
 def test_an_unturned_copy_keeps_every_byte(gf, rng, output):
     exif, xmp = camera_exif("<"), packet(' tiff:Orientation="6">')
-    gf.ok("convert", save(gf, "in.jpg", noise(rng, (10, 17, 3)), exif, xmp), output, "--no-orient")
+    source = save(gf, "in.jpg", noise(rng, (10, 17, 3)), exif, xmp)
+    gf.ok("convert", source, output, "--no-orient", "--keep=all")
     assert Image.open(gf.dir / output).size == (17, 10)
     assert exif in (gf.dir / output).read_bytes() and xmp in (gf.dir / output).read_bytes()
 
@@ -155,8 +135,8 @@ def test_png_metadata_may_follow_the_pixels(gf, rng, pieces, style):
         after = hexadecimal("exif", b"Exif\0\0" + exif) + hexadecimal("xmp", xmp)
     file = png(noise(rng, (150, 200, 3)), after=after, pieces=pieces)
     (gf.dir / "in.png").write_bytes(file)
-    result = gf.ok("convert", "in.png", "-")
-    assert result == gf.ok("convert", "-", "-", input=file)
+    result = gf.ok("convert", "in.png", "-", "--keep=all")
+    assert result == gf.ok("convert", "-", "-", "--keep=all", input=file)
     assert Image.open(io.BytesIO(result)).size == (150, 200)
     assert xmp in result and b"a maker's note" in result
 
@@ -164,7 +144,8 @@ def test_png_metadata_may_follow_the_pixels(gf, rng, pieces, style):
 def test_large_blocks_go_through_jpeg(gf, rng):
     exif, history = camera_exif("<", 1, rng.bytes(150_000)), rng.bytes(70_000).hex()
     xmp = packet("><dc:title>First</dc:title>", f"><xmp:History>{history}</xmp:History>")
-    gf.ok("convert", save(gf, "in.png", noise(rng, (10, 17, 3)), exif, xmp), "between.jpg")
+    save(gf, "in.png", noise(rng, (10, 17, 3)), exif, xmp)
+    gf.ok("convert", "in.png", "between.jpg", "--keep=all")
 
     between = Image.open(gf.dir / "between.jpg")
     assert b"".join(payloads(between, b"Exif\0\0")) == exif
@@ -173,8 +154,10 @@ def test_large_blocks_go_through_jpeg(gf, rng):
     assert properties(xmp_of(between)) == {"title": "First", "about": "", "HasExtendedXMP": digest}
     assert properties(extension) == {"History": history}
 
-    back = gf.ok("convert", "between.jpg", "-")
-    assert exif in back and xmp in back
+    back = gf.ok("convert", "between.jpg", "-", "--keep=all")
+    assert exif in back
+    found = properties(xmp_of(Image.open(io.BytesIO(back))))
+    assert found == {"title": "First", "about": "", "History": history}
 
 
 @pytest.mark.parametrize("source", ["in.png", "in.jpg"])
@@ -184,6 +167,18 @@ def test_resolution_is_carried_and_turns_with_the_image(gf, source, output):
     for chain, dpi in [("resize --size 50%", (300, 72)), ("rotate --angle 90", (72, 300))]:
         gf.ok("run", chain, source, output)
         assert Image.open(gf.dir / output).info["dpi"] == pytest.approx(dpi, abs=0.01)
+
+
+def test_oblong_pixels_follow_a_stretch_and_square_ones_stay(gf):
+    for dpi, size, after in [
+        ((204, 98), "204x204", (204, 204)),
+        ((204, 98), "102x49", (204, 98)),
+        ((204, 98), "98x98", (98, 98)),
+        ((72, 72), "204x204", (72, 72)),
+    ]:
+        Image.new("L", (204, 98)).save(gf.dir / "in.tif", dpi=dpi)
+        gf.ok("resize", "--size", size, "--fit=exact", "in.tif", "out.tif")
+        assert Image.open(gf.dir / "out.tif").info["dpi"] == pytest.approx(after)
 
 
 def test_resolution_may_come_from_exif(gf):
@@ -233,3 +228,31 @@ def test_info_reports_metadata(gf, rng):
     assert gf.ok("info", "b.jpg").decode() == (
         "b.jpg: jpeg 4x8 rgb 8-bit, orientation 6, from CMYK, profile 'Press', EXIF, 150x300 dpi\n"
     )
+
+
+def test_info_shows_all_that_a_file_holds(gf, rng):
+    picture = noise(rng, (8, 8, 3))
+    Image.fromarray(picture).save(
+        gf.dir / "a.mpo", save_all=True, append_images=[Image.new("L", (4, 4))]
+    )
+    (gf.dir / "b.png").write_bytes(png(picture[..., 0] >> 6, chunk(b"prVT", b"?"), bits=2))
+    gf.save("c.npy", np.zeros((2, 2, 6), np.int16))
+    a, b, c = map(json.loads, gf.ok("info", "--json", "a.mpo", "b.png", "c.npy").splitlines())
+    assert a["appended_images"] == 1 and a["appended_bytes"] > 100
+    assert b["other"] == ["2-bit samples", "a chunk of type prVT"]
+    assert (c["sample_type"], c["bands"]) == ("int16", 6)
+    assert gf.ok("info", "c.npy") == b"c.npy: npy 2x2 gray float, stored as int16, 6 bands\n"
+
+
+def test_info_check_decodes_every_frame(gf, rng):
+    pages = [Image.fromarray(noise(rng, (30, 30, 3))) for _ in range(2)]
+    pages[0].save(gf.dir / "a.png", save_all=True, append_images=pages[1:])
+    still, animation = png(noise(rng, (30, 30))), bytearray((gf.dir / "a.png").read_bytes())
+    assert gf.ok("info", "--check", "a.png") == gf.ok("info", "a.png")
+    gf.ok("info", "--check", "-", input=still)
+    animation[-500] ^= 1
+    (gf.dir / "a.png").write_bytes(animation)
+    gf.ok("info", "a.png")
+    assert "damaged" in gf.fails("info", "--check", "a.png")
+    assert "cut off" in gf.fails("info", "--check", "-", input=still[:-99])
+    assert [path.name for path in gf.dir.iterdir()] == ["a.png"]

@@ -263,3 +263,9 @@ def test_every_allocation_may_fail(gf, rng):
     starve(gf, "stats", "in.npy")
     for chain in ["normalize --clip 5", "equalize", "box | levels --white 800 | transpose"]:
         starve(gf, "run", chain, "in.npy", "out/a.pgm")
+
+
+@pytest.mark.parametrize("chain", ["normalize", "equalize", "levels --white 800"])
+def test_fractions_are_not_rounded_back_to_a_signed_type(gf, rng, chain):
+    heights = terrain(rng).astype(np.int16)
+    assert np.array_equal(gf.apply(chain, heights), gf.apply(chain, heights.astype(np.float32)))

@@ -245,7 +245,7 @@ def test_metadata_survives_a_round_trip(gf, rng, middle):
     xmp = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"/>'
     smooth(rng).save(gf.dir / "a.webp", exif=exif, icc_profile=icc, xmp=xmp)
     for source, target in [("a.webp", middle), (middle, "c.tif"), ("c.tif", "d.webp")]:
-        gf.ok("convert", source, target)
+        gf.ok("convert", source, target, "--keep=all")
         result = Image.open(gf.dir / target)
         tags = result.getexif()
         assert (result.size, tags.get(m.ORIENTATION, 1)) == ((50, 70), 1)

@@ -5,11 +5,14 @@ import os
 import re
 import struct
 import sys
+import zlib
 from pathlib import Path
 
 import cv2
 import makers
 import numpy as np
+import pngs
+import tags
 from PIL import Image, PngImagePlugin, TiffImagePlugin
 from profiles import GREY, WIDE, press
 
@@ -101,7 +104,31 @@ def animated(kind, **options):
     return saved(kind, "", {"save_all": True, "append_images": frames, **options}, mode="RGBA")
 
 
+def described():
+    """EXIF with a preview in its maker's note, XMP in several namespaces, and IPTC."""
+    preview = tags.jpeg(np.zeros((1, 1), np.uint8))
+    photo = {0x927C: b"note" + preview, 0xA001: 65535, tags.INTEROP: {1: "R03"}}
+    packet = tags.packet(
+        ' p:CroppedAreaTopPixels="6" exif:GPSAltitude="1"><tiff:ImageWidth>3</tiff:ImageWidth>'
+        "<dc:title><rdf:Alt><rdf:li xml:lang='en'>&lt;a</rdf:li></rdf:Alt></dc:title>",
+        p="http://ns.google.com/photos/1.0/panorama/",
+    )
+    record = tags.iptc((1, 90, b"\x1b%G"), (25, b"a"), (90, b"b"), (116, b"c"), (202, b"d"))
+    block = tags.exif_block({tags.GPS: {1: "N"}, tags.PHOTO: photo})
+    return block, packet, record + tags.resource(0x40C, b"e")
+
+
 def png():
+    block, packet, resources = described()
+    chunks = {
+        b"eXIf": block,
+        b"iTXt": b"XML:com.adobe.xmp" + bytes(5) + packet,
+        b"tEXt": b"Raw profile type iptc\0\niptc\n1\n" + resources.hex().encode(),
+        b"zTXt": b"Author\0\0" + zlib.compress(b"Zo\xeb"),
+        b"cICP": b"\x09\x10\0\1",
+        b"bKGD": bytes(2),
+    }
+    yield pngs.png(np.zeros((2, 2), np.uint8), b"".join(pngs.chunk(*c) for c in chunks.items()))
     yield from saved("PNG", "1 L LA P I RGBA RGB", {"compress_level": 0}, {"compress_level": 1})
     texts = PngImagePlugin.PngInfo()
     texts.add_itxt("XML:com.adobe.xmp", xmp(), zip=True)
@@ -114,6 +141,8 @@ def png():
 
 
 def jpeg():
+    yield tags.jpeg(np.zeros((8, 8), np.uint8), *described(), tags.segment(0xFE, b"a")) + b"ftyp"
+
     def app1(*parts):
         body = b"".join(parts)
         return b"\xff\xe1" + struct.pack(">H", len(body) + 2) + body

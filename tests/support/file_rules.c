@@ -6,8 +6,8 @@
 #include "io/colour/profile.h"
 #include "io/decoder.h"
 #include "io/jpeg/markers.h"
+#include "io/metadata/extended_xmp.h"
 #include "io/metadata/refresh.h"
-#include "io/metadata/xmp.h"
 
 enum { MAX_PIXELS = 1 << 16, MAX_FRAME = 5 };
 enum { RARELY = 64 }; /* one file in so many goes to Little CMS, which is slow */
@@ -22,7 +22,7 @@ static bool survives_jpeg(const gf_metadata *metadata, gf_error *err)
     gf_buffer segments = {0};
     gf_metadata again = {0};
     const bool ok =
-        !gf_jpeg_append_metadata(&segments, metadata, err) ||
+        !gf_jpeg_append_metadata(&segments, metadata, true, err) ||
         (gf_jpeg_parse_metadata(&segments, metadata->resolution, &again, err) &&
          (same_bytes(&again.icc, &metadata->icc) || gf_fail(err, "the profile changed")));
     gf_metadata_free(&again);
@@ -59,10 +59,11 @@ static void use_profile(gf_buffer *icc, int colors)
 static void store_exif(const gf_metadata *metadata, const char *name)
 {
     gf_error ignored;
-    const gf_write_options options = {
-        .quality = 1,
-        .threads = 1,
-        .metadata = {.exif = metadata->exif, .resolution = {3, 7, GF_INCH}}};
+    const gf_write_options options = {.quality = 1,
+                                      .threads = 1,
+                                      .metadata = {.exif = metadata->exif,
+                                                   .iptc = metadata->iptc,
+                                                   .resolution = {3, 7, GF_INCH}}};
     const gf_view pixel = {{1, 1, GF_RGB, GF_U8}, 0, 1, (uint8_t[64]){0}, 64};
     gf_writer *writer = gf_writer_open("/dev/null", gf_output_format("", name, &ignored), &options,
                                        pixel.shape, &ignored);
@@ -71,15 +72,40 @@ static void store_exif(const gf_metadata *metadata, const char *name)
     gf_writer_close(writer);
 }
 
+/* So what was written is well formed, and holds nothing that the selection would drop. */
+static bool is_settled(const gf_metadata *made, gf_changes changes, gf_error *err)
+{
+    gf_metadata again = {0};
+    changes.transposed = false;
+    changes.x_scale = changes.y_scale = 1;
+    changes.stored = GF_METADATA_PARTS;
+    const bool ok = gf_metadata_refresh(&again, made, &changes, err) &&
+                    ((!again.xmp.size == !made->xmp.size && same_bytes(&again.iptc, &made->iptc)) ||
+                     gf_fail(err, "safe metadata changed when it was selected again"));
+    gf_metadata_free(&again);
+    return ok;
+}
+
 static bool check_metadata(const gf_file_info *info, uint64_t dice, gf_error *err)
 {
     const gf_metadata *given = &info->metadata;
-    const gf_changes changes = {70000, 3, 6, .transposed = true, .altered = true, .now_srgb = true};
+    const gf_changes changes = {70000,
+                                3,
+                                6,
+                                .transposed = true,
+                                .x_scale = 2,
+                                .y_scale = 3,
+                                .altered = true,
+                                .now_srgb = true,
+                                .keep = dice >> 8 & 1 ? GF_KEEP_ALL : GF_KEEP_SAFE};
     gf_metadata made = {0};
-    const bool ok = gf_buffer_append(&made.icc, given->icc.data, given->icc.size, err) &&
-                    gf_metadata_refresh(&made, given, &changes, err) && survives_jpeg(&made, err) &&
-                    (made.xmp.size == 0 || splits_and_joins(&made.xmp, err));
-    if (ok && given->exif.size > 0)
+    bool ok = gf_buffer_append(&made.icc, given->icc.data, given->icc.size, err);
+    const bool refreshed =
+        gf_metadata_refresh(&made, given, &changes, &(gf_error){0}); /* or over a limit */
+    ok = ok && (!refreshed || (survives_jpeg(&made, err) &&
+                               (made.xmp.size == 0 || splits_and_joins(&made.xmp, err)) &&
+                               (changes.keep == GF_KEEP_ALL || is_settled(&made, changes, err))));
+    if (ok && (made.exif.size > 0 || made.iptc.size > 0))
         store_exif(&made, dice % 4 ? "tiff" : "webp");
     if (ok && made.icc.size > 0 && dice % RARELY == 0)
         use_profile(&made.icc, gf_colors(info->shape.layout));
@@ -111,6 +137,7 @@ bool check_frames_and_metadata(gf_buffer file, gf_error *err)
     const uint64_t dice = gf_hash(file.data, file.size);
     options.srgb = info->metadata.icc.size > 0 && dice % RARELY == 0;
     options.opencv = dice % 8 == 1; /* for our look at a file before OpenCV's */
+    gf_reader_list_contents(reader, &(gf_contents){0}, &(gf_error){0});
     const bool anew = options.frame || options.srgb || options.opencv;
     const bool ok =
         check_metadata(info, dice, err) && (!anew || read_or_refuse(file, &options, err));

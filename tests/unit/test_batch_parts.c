@@ -69,7 +69,7 @@ static bool holds(const gf_record *pinned, const char *text, size_t size)
     save_bytes(GF_RECORDS_DIRECTORY "/a.records", text, size);
     gf_records records = {0};
     assert_ok(gf_records_read(&records, ".", &err) && gf_records_index(&records, &err));
-    const gf_span found = gf_records_of(&records, pinned->output);
+    const gf_record_list found = gf_records_of(&records, pinned->output);
     if (found.count > 0) {
         assert_memory_equal(found.items->record, pinned, offsetof(gf_record, input));
         assert_string_equal(found.items->record->input, pinned->input);

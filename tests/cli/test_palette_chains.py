@@ -1,0 +1,61 @@
+"""A chain that only moves pixels keeps a palette and its indices."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
+from profiles import P3
+from support import noise
+
+MOVES = {
+    "flip --axis horizontal": lambda a: a[:, ::-1],
+    "crop --area 5x4+1+2 | rotate --angle 90": lambda a: np.rot90(a[2:6, 1:6], -1),
+    "resize --size 200% --filter nearest": lambda a: a.repeat(2, 0).repeat(2, 1),
+}
+
+
+def mask(gf, rng, name, **options):
+    """Classes 2 and 255 have one colour, so only their indices tell them apart."""
+    indices, palette = rng.choice(np.uint8([0, 1, 2, 255]), (8, 10)), noise(rng, (256, 3))
+    palette[255] = palette[2]
+    image = Image.fromarray(indices, "P")
+    image.putpalette(palette.tobytes())
+    image.save(gf.dir / name, **options)
+    return indices, palette
+
+
+@pytest.mark.parametrize("source", ["png", "tif", "bmp"])
+@pytest.mark.parametrize("output", ["png", "tif", "bmp"])
+def test_indices_survive(gf, rng, source, output):
+    indices, palette = mask(gf, rng, f"in.{source}")
+    for chain, move in MOVES.items():
+        gf.ok("run", chain, f"in.{source}", f"out.{output}")
+        result = Image.open(gf.dir / f"out.{output}")
+        assert (result.mode, result.getpalette()) == ("P", palette.ravel().tolist())
+        assert_array_equal(np.asarray(result), move(indices))
+
+
+def test_in_place_with_transparency_and_a_profile(gf, rng):
+    indices, _ = mask(gf, rng, "a.png", transparency=b"\0\x80", icc_profile=P3.icc())
+    gf.ok("flip", "--axis=vertical", "a.png", "a.png")
+    result = Image.open(gf.dir / "a.png")
+    assert (result.info["transparency"], result.info["icc_profile"]) == (b"\0\x80", P3.icc())
+    assert_array_equal(np.asarray(result), indices[::-1])
+    assert json.loads(gf.ok("info", "--json", "a.png"))["palette"] == 256
+
+
+@pytest.mark.parametrize(
+    ("chain", "options", "mode"),
+    [
+        ("invert", [], "RGB"),
+        ("convert --layout rgb", [], "RGB"),
+        ("resize --size 50%", [], "RGB"),
+        ("convert", ["--indices"], "L"),
+    ],
+)
+def test_other_chains_give_samples(gf, rng, chain, options, mode):
+    mask(gf, rng, "in.png")
+    assert Image.open(io.BytesIO(gf.ok("run", chain, "in.png", "-", *options))).mode == mode
