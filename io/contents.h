@@ -79,7 +79,7 @@ bool gf_contents_add_trailer(gf_contents *contents, const gf_span *file, uint64_
                              gf_error *err);
 
 gf_list_fn gf_png_contents, gf_jpeg_contents, gf_tiff_contents, gf_webp_contents, gf_bmp_contents,
-    gf_pnm_contents, gf_npy_contents, gf_exr_contents, gf_opencv_contents;
+    gf_pnm_contents, gf_npy_contents, gf_exr_contents, gf_gif_contents, gf_opencv_contents;
 
 /* For a format of which gf_file_info tells all. */
 gf_list_fn gf_no_more_contents;

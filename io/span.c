@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/bytes.h"
 #include "io/output.h"
 
 bool gf_span_of_file(const gf_input *in, gf_span *span)
@@ -73,6 +74,15 @@ bool gf_span_read(const gf_span *span, uint64_t offset, void *to, size_t size, g
         done += GF_MAX(got, 0);
     }
     return true;
+}
+
+uint64_t gf_span_number(const gf_span *span, uint64_t offset, int size, bool big_endian)
+{
+    uint8_t bytes[8];
+    gf_error ignored;
+    return gf_span_read(span, offset, bytes, size, &ignored)
+               ? gf_load_ordered(bytes, size, big_endian)
+               : 0;
 }
 
 bool gf_span_load(const gf_span *span, uint64_t offset, size_t size, gf_buffer *to, gf_error *err)

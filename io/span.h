@@ -27,6 +27,9 @@ GF_INLINE bool gf_span_holds(const gf_span *span, uint64_t offset, uint64_t size
 
 bool gf_span_read(const gf_span *span, uint64_t offset, void *to, size_t size, gf_error *err);
 
+/* An integer of up to 8 bytes. It is 0 if it cannot be read, as beyond the end. */
+uint64_t gf_span_number(const gf_span *span, uint64_t offset, int size, bool big_endian);
+
 /* Replaces the buffer's content. It grows only if the bytes exist. */
 bool gf_span_load(const gf_span *span, uint64_t offset, size_t size, gf_buffer *to, gf_error *err);
 

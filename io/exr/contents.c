@@ -1,15 +1,11 @@
 /* The reader names what a header holds. This only looks for bytes after the last chunk. */
 #include "io/contents.h"
-#include "io/bytes.h"
 
 enum { FLAGS_AT = 4, FIRST_ATTRIBUTE = 8, TILED = 0x200, MAX_NAME = 256 };
 
-/* Zero beyond the end. */
 static uint64_t number_at(const gf_span *file, uint64_t at, int size)
 {
-    uint8_t bytes[8];
-    return gf_span_read(file, at, bytes, size, &(gf_error){0}) ? gf_load_ordered(bytes, size, false)
-                                                               : 0;
+    return gf_span_number(file, at, size, false);
 }
 
 static uint64_t after_name(const gf_span *file, uint64_t at)

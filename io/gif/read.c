@@ -360,4 +360,5 @@ const gf_decoder gf_gif_decoder = {
     .read = gif_read,
     .take_indices = gif_take_indices,
     .close = gif_close,
+    .list_contents = gf_gif_contents,
 };

@@ -1,7 +1,7 @@
 #include "io/metadata/xmp.h"
 
+#include <errno.h>
 #include <expat.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "io/failure.h"
@@ -10,7 +10,7 @@
 
 /* clang-format off */
 #define EXPAT(X)                                                                                   \
-    X(XML_ParserCreateNS) X(XML_ParserFree) X(XML_Parse) X(XML_StopParser) X(XML_GetErrorCode)     \
+    X(XML_ParserCreateNS) X(XML_ParserFree) X(XML_Parse) X(XML_StopParser)                         \
     X(XML_SetUserData) X(XML_SetReturnNSTriplet) X(XML_SetElementHandler)                          \
     X(XML_SetCharacterDataHandler) X(XML_SetStartNamespaceDeclHandler)                             \
     X(XML_SetStartDoctypeDeclHandler)
@@ -266,9 +266,10 @@ static bool parse(rewriter *r, const gf_buffer *xmp)
     r->lib.XML_SetCharacterDataHandler(parser, on_text);
     r->lib.XML_SetStartNamespaceDeclHandler(parser, on_namespace);
     r->lib.XML_SetStartDoctypeDeclHandler(parser, on_doctype);
+    errno = 0; /* Expat takes some failures to allocate for errors of syntax */
     r->lib.XML_Parse(parser, (const char *)xmp->data, (int)xmp->size, true);
-    return !r->failed && (r->lib.XML_GetErrorCode(parser) != XML_ERROR_NO_MEMORY ||
-                          gf_fail_no_memory_in(r->err, "Expat"));
+    return !r->failed &&
+           (r->result->well_formed || errno != ENOMEM || gf_fail_no_memory_in(r->err, "Expat"));
 }
 
 bool gf_xmp_rewrite(const gf_buffer *xmp, const gf_xmp_edit *edit, gf_buffer *out,

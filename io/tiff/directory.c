@@ -7,11 +7,7 @@
 
 uint64_t gf_tiff_number_at(const gf_tiff_structure *from, uint64_t offset, int size)
 {
-    uint8_t bytes[8];
-    gf_error ignored;
-    if (!gf_span_read(from->bytes, offset, bytes, size, &ignored))
-        return 0;
-    return gf_load_ordered(bytes, size, from->dialect.big_endian);
+    return gf_span_number(from->bytes, offset, size, from->dialect.big_endian);
 }
 
 gf_tiff_structure gf_tiff_structure_of(const gf_span *bytes)

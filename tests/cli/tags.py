@@ -124,7 +124,8 @@ def camera_file(rng):
     xmp = packet(
         ' e:GPSLatitude="SECRET" aux:SerialNumber="SECRET" xmp:Rating="4" own:Place="SECRET">'
         "<!-- SECRET --><photoshop:City>SECRET</photoshop:City>"
-        "<dc:title><rdf:Alt><rdf:li xml:lang='x-default'>A &lt;title&gt;</rdf:li></rdf:Alt></dc:title>"
+        "<dc:title><rdf:Alt><rdf:li xml:lang='x-default'>A &lt;title&gt;</rdf:li>"
+        "</rdf:Alt></dc:title>"
         "<photoshop:Credit rdf:parseType='Resource'><rdf:value>Agency</rdf:value>"
         "<e:GPSLongitude>SECRET</e:GPSLongitude></photoshop:Credit>"
         "<xmp:Thumbnails>PREVIEW</xmp:Thumbnails>",

@@ -1,4 +1,4 @@
-"""What a new file carries of its input's metadata, as ExifTool and a search of its bytes find it."""
+"""What a new file carries of its input's metadata, by ExifTool and by a search of its bytes."""
 
 import io
 import re
