@@ -148,3 +148,18 @@ def test_a_dry_run_shows_what_is_in_the_way(gf):
     plant(gf.dir / "src", ["a.png"])
     (gf.dir / "dst/a.png").mkdir(parents=True)
     assert "not a regular file" in gf.fails("batch", "invert", "src", "dst", "--dry-run")
+
+
+def test_a_dry_run_shows_what_in_place_would_refuse_or_leave(gf):
+    plant(gf.dir / "src", ["plain.png", "trailer.png"])
+    with open(gf.dir / "src/trailer.png", "ab") as file:
+        file.write(b"something that no writer keeps")
+    before = contents(gf.dir)
+    found = batch(gf, "--in-place", "--dry-run", status=2, **IN_PLACE)
+    assert found == {"planned": {"plain.png"}, "failed": {"trailer.png"}}
+    assert set(batch(gf, "--in-place", "--dry-run", "--allow-loss", **IN_PLACE)) == {"planned"}
+    for args in ["--dry-run"], []:
+        assert set(batch(gf, "--in-place", *args, chain="convert", **IN_PLACE)) == {"skipped"}
+    assert contents(gf.dir) == before
+    found = batch(gf, "--in-place", status=2, **IN_PLACE)
+    assert found == {"done": {"plain.png"}, "failed": {"trailer.png"}}
