@@ -1,6 +1,5 @@
 #include "io/metadata/xmp.h"
 
-#include <errno.h>
 #include <expat.h>
 #include <string.h>
 
@@ -10,7 +9,7 @@
 
 /* clang-format off */
 #define EXPAT(X)                                                                                   \
-    X(XML_ParserCreateNS) X(XML_ParserFree) X(XML_Parse) X(XML_StopParser)                         \
+    X(XML_ParserCreate_MM) X(XML_ParserFree) X(XML_Parse) X(XML_StopParser)                        \
     X(XML_SetUserData) X(XML_SetReturnNSTriplet) X(XML_SetElementHandler)                          \
     X(XML_SetCharacterDataHandler) X(XML_SetStartNamespaceDeclHandler)                             \
     X(XML_SetStartDoctypeDeclHandler)
@@ -257,6 +256,22 @@ static void on_doctype(void *arg, const char *name, const char *system, const ch
     stop(arg);
 }
 
+/* Expat overlooks some failures to allocate, and then misreads names. Its allocators get no
+ * context. */
+static _Thread_local bool out_of_memory;
+
+static void *reallocate(void *block, size_t size)
+{
+    void *result = realloc(block, GF_MAX(size, 1));
+    out_of_memory |= !result;
+    return result;
+}
+
+static void *allocate(size_t size)
+{
+    return reallocate(NULL, size);
+}
+
 static bool parse(rewriter *r, const gf_buffer *xmp)
 {
     XML_Parser parser = r->parser;
@@ -266,10 +281,8 @@ static bool parse(rewriter *r, const gf_buffer *xmp)
     r->lib.XML_SetCharacterDataHandler(parser, on_text);
     r->lib.XML_SetStartNamespaceDeclHandler(parser, on_namespace);
     r->lib.XML_SetStartDoctypeDeclHandler(parser, on_doctype);
-    errno = 0; /* Expat takes some failures to allocate for errors of syntax */
     r->lib.XML_Parse(parser, (const char *)xmp->data, (int)xmp->size, true);
-    return !r->failed &&
-           (r->result->well_formed || errno != ENOMEM || gf_fail_no_memory_in(r->err, "Expat"));
+    return !r->failed && (!out_of_memory || gf_fail_no_memory_in(r->err, "Expat"));
 }
 
 bool gf_xmp_rewrite(const gf_buffer *xmp, const gf_xmp_edit *edit, gf_buffer *out,
@@ -281,7 +294,9 @@ bool gf_xmp_rewrite(const gf_buffer *xmp, const gf_xmp_edit *edit, gf_buffer *ou
     *result = (gf_xmp_result){.empty = true};
     if (!gf_library_load(&library, &r.lib, err))
         return false;
-    if (!(r.parser = r.lib.XML_ParserCreateNS(NULL, SEPARATOR)))
+    static const XML_Memory_Handling_Suite memory = {allocate, reallocate, free};
+    out_of_memory = false;
+    if (!(r.parser = r.lib.XML_ParserCreate_MM(NULL, &memory, (const char[]){SEPARATOR, 0})))
         return gf_fail_no_memory_in(err, "Expat");
     const bool ok = gf_append_text(out, GF_XMP_PACKET_START, err) && parse(&r, xmp) &&
                     gf_append_text(out, GF_XMP_PACKET_END, err);
