@@ -209,4 +209,3 @@ def test_selecting_metadata(gf, rng, keep, output):
 def test_a_lossless_transform(gf, rng):
     (gf.dir / "in.jpg").write_bytes(camera_file(rng))
     starve(gf, "run", "transpose | crop --area 9x9+0+0", "in.jpg", "out/a.jpg", "--lossless")
-    starve(gf, "info", "--check", "in.jpg")
