@@ -17,9 +17,11 @@ include(cmake/Embed.cmake)
 include(cmake/Library.cmake)
 
 add_subdirectory(core)
+add_subdirectory(device)
 add_subdirectory(filters)
 add_subdirectory(io)
 add_subdirectory(engine)
+add_subdirectory(workflows)
 add_subdirectory(api)
 add_subdirectory(tools)
 

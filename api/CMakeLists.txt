@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_library(gf_api OBJECT ${sources})
 target_compile_definitions(gf_api PRIVATE GF_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gf_api PUBLIC gf_engine)
+target_link_libraries(gf_api PUBLIC gf_workflows)
 
 # The program does not use it: linked statically, that starts sooner and can be copied alone.
 add_library(gf_shared SHARED)

@@ -1,6 +1,6 @@
 #include "api/boundary.h"
 #include "api/image.h"
-#include "engine/carry.h"
+#include "engine/chain/output_metadata.h"
 
 typedef struct prepared {
     gf_chain chain; /* first, since its address is the public handle */
@@ -38,19 +38,19 @@ void gf_chain_destroy(gf_chain *chain)
     free(chain);
 }
 
-static bool check_input(const prepared *p, gf_operand *in, const gf_image *image, gf_role role,
+static bool check_input(const prepared *p, gf_user_image *in, const gf_image *image, gf_role role,
                         gf_error *err)
 {
-    *in = (gf_operand){0};
+    *in = (gf_user_image){0};
     if (!gf_chain_generates(&p->chain))
-        return gf_operand_check(in, "the input", image, role, p->session, err);
-    return !image ||
-           gf_fail(err, "%s reads no image, so the input must be NULL", p->chain.stages->op->name);
+        return gf_user_image_check(in, "the input", image, role, p->session, err);
+    return !image || gf_fail(err, "%s reads no image, so the input must be NULL",
+                             p->chain.operations->op->name);
 }
 
 static bool describe(const prepared *p, const gf_image *input, gf_image *out, gf_error *err)
 {
-    gf_operand in;
+    gf_user_image in;
     if (!check_input(p, &in, input, GF_SHAPE_ONLY, err) || !gf_require(out, err) ||
         !gf_check_struct(out, GF_FIRST_SIZE(gf_image, allocation), "gf_image", err))
         return false;
@@ -72,20 +72,20 @@ bool gf_chain_describe(const gf_chain *chain, const gf_image *in, gf_image *out,
 
 static bool run(const prepared *p, const gf_image *input, gf_image *output, gf_error *err)
 {
-    gf_operand in, out;
+    gf_user_image in, out;
     if (!check_input(p, &in, input, GF_INPUT, err) ||
-        !gf_operand_check(&out, "the output", output, GF_OUTPUT, p->session, err))
+        !gf_user_image_check(&out, "the output", output, GF_OUTPUT, p->session, err))
         return false;
     gf_plan plan = gf_session_plan(p->session, in.view.shape);
     plan.float_file = out.given.depth == 32;
-    gf_intake intake = {0};
+    gf_staged_input staged = {0};
     const bool ok =
         gf_chain_plan(&p->chain, &plan, err) &&
         gf_match_second_inputs(&p->session->context, &p->chain, &plan, err) &&
-        (!input || gf_intake_open(&intake, p->session, p->device, &in,
-                                  gf_operands_overlap(&in, &out), err)) &&
-        gf_render_output(p->session, p->device, &plan, intake.source, &out, output, err);
-    gf_intake_close(&intake);
+        (!input || gf_staged_input_open(&staged, p->session, p->device, &in,
+                                        gf_user_images_overlap(&in, &out), err)) &&
+        gf_render_output(p->session, p->device, &plan, staged.source, &out, output, err);
+    gf_staged_input_close(&staged);
     gf_plan_free(&plan);
     return ok;
 }

@@ -1,8 +1,8 @@
-#include "engine/compare/compare.h"
+#include "workflows/compare/compare.h"
 
 #include "api/boundary.h"
 #include "api/image.h"
-#include "engine/arguments.h"
+#include "engine/chain/arguments.h"
 
 /* The rules point into `words`, which the caller frees even after an error. */
 static bool parse_rules(const char *text, gf_words *words, gf_compare_options *rules, gf_error *err)
@@ -22,22 +22,22 @@ static bool parse_rules(const char *text, gf_words *words, gf_compare_options *r
            gf_compare_configure(&given, rules, err);
 }
 
-/* Regions are found and pictures drawn on the host. Close the intake even after an error. */
-static bool bring_to_host(gf_intake *intake, gf_session *session, const char *name,
+/* Regions are found and pictures drawn on the host. Close the staged even after an error. */
+static bool bring_to_host(gf_staged_input *staged, gf_session *session, const char *name,
                           const gf_image *image, gf_error *err)
 {
-    gf_operand in;
-    if (!gf_operand_check(&in, name, image, GF_INPUT, session, err) ||
-        !gf_intake_open(intake, session, session->device, &in, false, err))
+    gf_user_image in;
+    if (!gf_user_image_check(&in, name, image, GF_INPUT, session, err) ||
+        !gf_staged_input_open(staged, session, session->device, &in, false, err))
         return false;
-    if (!intake->source.on_device)
+    if (!staged->source.on_device)
         return true;
-    gf_intake remote = *intake;
-    *intake = (gf_intake){.owner = session->context.cpu};
+    gf_staged_input remote = *staged;
+    *staged = (gf_staged_input){.owner = session->context.cpu};
     gf_plan plan = gf_plan_start(in.view.shape);
     const bool ok = gf_render_image(&session->context, session->device, &plan, remote.source,
-                                    &intake->source.image, &(gf_times){0}, err);
-    gf_intake_close(&remote);
+                                    &staged->source.image, &(gf_times){0}, err);
+    gf_staged_input_close(&remote);
     return ok;
 }
 
@@ -66,7 +66,7 @@ static bool compare(gf_session *session, const gf_image *a, const gf_image *b,
 {
     gf_words words = {0};
     gf_compare_options rules;
-    gf_intake first = {0}, second = {0};
+    gf_staged_input first = {0}, second = {0};
     gf_comparison found;
     const gf_compare_job job = {.a = "image a",
                                 .b = "image b",
@@ -83,8 +83,8 @@ static bool compare(gf_session *session, const gf_image *a, const gf_image *b,
                     gf_compare_files(&session->context, &job, &found, err);
     if (ok)
         report(&found, result);
-    gf_intake_close(&second);
-    gf_intake_close(&first);
+    gf_staged_input_close(&second);
+    gf_staged_input_close(&first);
     gf_words_free(&words);
     return ok;
 }

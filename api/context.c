@@ -1,7 +1,7 @@
 #include "api/context.h"
 
 #include "api/boundary.h"
-#include "engine/resident.h"
+#include "device/buffer_cache.h"
 
 enum { MAX_THREADS = 1024, MAX_PIXELS = 1 << 30, QUALITY = 90, COMPRESSION = 1 };
 
@@ -13,7 +13,7 @@ const char *gf_version(void)
 gf_device *gf_session_open_device(gf_session *session, gf_error *err)
 {
     gf_device *device = gf_open_choice(&session->context, session->choice, err);
-    return session->choice.kind == GF_CUDA ? gf_resident_open(device, err) : device;
+    return session->choice.kind == GF_CUDA ? gf_buffer_cache_open(device, err) : device;
 }
 
 gf_input_options gf_session_reading(const gf_session *session)

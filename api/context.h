@@ -2,8 +2,8 @@
 #ifndef GF_API_CONTEXT_H
 #define GF_API_CONTEXT_H
 
-#include "engine/choice.h"
-#include "engine/input.h"
+#include "engine/chain/input.h"
+#include "engine/session/choice.h"
 #include "include/gpufilter.h"
 
 typedef struct gf_session {

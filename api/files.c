@@ -26,9 +26,9 @@ static bool load(gf_session *session, const char *path, gf_image *image,
                  const gf_load_options *options, gf_error *err)
 {
     gf_input_options reading = gf_session_reading(session);
-    gf_operand out;
+    gf_user_image out;
     if (!configure_reading(options, &reading, err) ||
-        !gf_operand_check(&out, "the image", image, GF_OUTPUT, session, err))
+        !gf_user_image_check(&out, "the image", image, GF_OUTPUT, session, err))
         return false;
     gf_reader *reader = gf_reader_open(path, &reading.read, err);
     gf_plan plan = gf_plan_start((gf_shape){0});
@@ -69,20 +69,20 @@ static bool configure_writing(const gf_save_options *options, gf_write_options *
     return true;
 }
 
-static bool encode(gf_session *session, const gf_operand *in, const gf_format *format,
+static bool encode(gf_session *session, const gf_user_image *in, const gf_format *format,
                    gf_shape shape, gf_writer *writer, gf_error *err)
 {
     gf_device *device = gf_nearest_device(session, in);
     gf_plan plan = gf_plan_start(in->view.shape);
-    gf_intake intake;
-    const bool ok = gf_intake_open(&intake, session, device, in, false, err) &&
+    gf_staged_input staged;
+    const bool ok = gf_staged_input_open(&staged, session, device, in, false, err) &&
                     gf_plan_check_depth(&plan, shape.depth, err) &&
                     gf_plan_convert(&plan, shape.layout, shape.depth, err) &&
                     (!format->linear || gf_plan_decode_light(&plan, err)) &&
                     gf_plan_fuse(&plan, err) &&
-                    gf_render(&session->context, device, &plan, intake.source,
+                    gf_render(&session->context, device, &plan, staged.source,
                               (gf_sink){.writer = writer}, &(gf_times){0}, err);
-    gf_intake_close(&intake);
+    gf_staged_input_close(&staged);
     gf_plan_free(&plan);
     return ok;
 }
@@ -92,11 +92,11 @@ static bool save(gf_session *session, const char *path, const gf_image *image,
 {
     gf_save_options options;
     gf_write_options writing = gf_session_writing(session);
-    gf_operand in;
+    gf_user_image in;
     const gf_format *format;
     if (!GF_READ_STRUCT(gf_save_options, lossless, &options, given, err) ||
         !configure_writing(&options, &writing, err) ||
-        !gf_operand_check(&in, "the image", image, GF_INPUT, session, err) ||
+        !gf_user_image_check(&in, "the image", image, GF_INPUT, session, err) ||
         !(format = gf_output_format(path, options.format, err)))
         return false;
     const gf_shape shape = gf_storable_shape(format, &writing, in.view.shape);

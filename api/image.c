@@ -1,9 +1,9 @@
 #include "api/image.h"
 
 #include "api/boundary.h"
-#include "core/foreign.h"
-#include "engine/bind.h"
-#include "engine/feed.h"
+#include "device/foreign.h"
+#include "engine/exec/band_reader.h"
+#include "engine/exec/bind.h"
 #include "filters/point/point.h"
 #include "filters/range/range.h"
 
@@ -50,7 +50,8 @@ static bool check_memory(const gf_image *image, const gf_session *session, gf_er
             gf_fail(err, "CUDA memory needs a context whose device is cuda"));
 }
 
-static bool check_image(gf_operand *operand, gf_role role, const gf_session *session, gf_error *err)
+static bool check_image(gf_user_image *operand, gf_role role, const gf_session *session,
+                        gf_error *err)
 {
     const gf_image *image = &operand->given;
     if (role == GF_OUTPUT && !image->data)
@@ -69,10 +70,10 @@ static bool check_image(gf_operand *operand, gf_role role, const gf_session *ses
            gf_fail(err, "its stride of %td is less than the %td bytes of a row", stride, row);
 }
 
-bool gf_operand_check(gf_operand *operand, const char *name, const gf_image *image, gf_role role,
-                      const gf_session *session, gf_error *err)
+bool gf_user_image_check(gf_user_image *operand, const char *name, const gf_image *image,
+                         gf_role role, const gf_session *session, gf_error *err)
 {
-    *operand = (gf_operand){.name = name};
+    *operand = (gf_user_image){.name = name};
     return (gf_require(image, err) &&
             GF_READ_STRUCT(gf_image, allocation, &operand->given, image, err) &&
             check_image(operand, role, session, err)) ||
@@ -90,18 +91,18 @@ static uintptr_t end_of_bytes(const gf_view *view)
            gf_row_bytes(view->shape);
 }
 
-bool gf_operands_overlap(const gf_operand *a, const gf_operand *b)
+bool gf_user_images_overlap(const gf_user_image *a, const gf_user_image *b)
 {
     return a->view.data && b->view.data && lowest_byte(&a->view) < end_of_bytes(&b->view) &&
            lowest_byte(&b->view) < end_of_bytes(&a->view);
 }
 
-static bool is_foreign(const gf_operand *operand)
+static bool is_foreign(const gf_user_image *operand)
 {
     return operand->given.memory == GF_MEMORY_CUDA;
 }
 
-gf_device *gf_nearest_device(const gf_session *session, const gf_operand *operand)
+gf_device *gf_nearest_device(const gf_session *session, const gf_user_image *operand)
 {
     return is_foreign(operand) ? session->device : session->context.cpu;
 }
@@ -125,17 +126,17 @@ static bool has_odd_nans(const gf_view *view)
     return odd != 0;
 }
 
-bool gf_intake_open(gf_intake *intake, gf_session *session, gf_device *device, const gf_operand *in,
-                    bool apart, gf_error *err)
+bool gf_staged_input_open(gf_staged_input *staged, gf_session *session, gf_device *device,
+                          const gf_user_image *in, bool apart, gf_error *err)
 {
     const bool foreign = is_foreign(in);
-    *intake = (gf_intake){.source = {.image = in->view, .on_device = foreign}};
+    *staged = (gf_staged_input){.source = {.image = in->view, .on_device = foreign}};
     if (!foreign && !apart && has_aligned_samples(&in->view) && !has_odd_nans(&in->view))
         return true;
 
-    gf_view *copy = &intake->source.image;
-    intake->owner = foreign ? device : session->context.cpu;
-    if (!gf_device_image_alloc(intake->owner, copy, in->view.shape, err))
+    gf_view *copy = &staged->source.image;
+    staged->owner = foreign ? device : session->context.cpu;
+    if (!gf_device_image_alloc(staged->owner, copy, in->view.shape, err))
         return false;
     if (foreign)
         return gf_foreign_import(session->choice.gpu, in->given.stream, copy, &in->view, err) ||
@@ -146,13 +147,13 @@ bool gf_intake_open(gf_intake *intake, gf_session *session, gf_device *device, c
     return true;
 }
 
-void gf_intake_close(gf_intake *intake)
+void gf_staged_input_close(gf_staged_input *staged)
 {
-    if (intake->owner)
-        gf_device_image_free(intake->owner, &intake->source.image);
+    if (staged->owner)
+        gf_device_image_free(staged->owner, &staged->source.image);
 }
 
-static bool hand_over(const gf_session *session, const gf_operand *out, const gf_view *result,
+static bool hand_over(const gf_session *session, const gf_user_image *out, const gf_view *result,
                       gf_error *err)
 {
     if (is_foreign(out))
@@ -163,7 +164,7 @@ static bool hand_over(const gf_session *session, const gf_operand *out, const gf
 }
 
 static bool render_into(gf_session *session, gf_device *device, gf_plan *plan, gf_source source,
-                        const gf_operand *out, gf_error *err)
+                        const gf_user_image *out, gf_error *err)
 {
     const gf_shape has = out->view.shape, needs = plan->shape;
     if (!gf_same_shape(has, needs))
@@ -197,7 +198,7 @@ static bool render_new(gf_session *session, gf_device *device, gf_plan *plan, gf
 }
 
 bool gf_render_output(gf_session *session, gf_device *device, gf_plan *plan, gf_source source,
-                      const gf_operand *out, gf_image *image, gf_error *err)
+                      const gf_user_image *out, gf_image *image, gf_error *err)
 {
     const gf_shape shape = stored_as(&out->given, plan->shape);
     if (!gf_plan_check_depth(plan, shape.depth, err) ||

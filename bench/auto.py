@@ -46,7 +46,7 @@ def main() -> None:
     args = parser.parse_args()
 
     print(f"Whole process, median of {args.runs} runs, on {describe_machine()}.\n")
-    print("| Job | cpu ms | cuda ms | auto ms | Over the better | Chose (forecasts, ms) |")
+    print("| Job | cpu ms | cuda ms | auto ms | Over the better | Chose (estimates, ms) |")
     print("|---|--:|--:|--:|--:|---|")
     with tempfile.TemporaryDirectory() as directory:
         for name, (words, suffix) in list_jobs(args.photos, Path(directory)).items():

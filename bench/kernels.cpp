@@ -9,9 +9,9 @@
 
 #include "bench/timing.h"
 #include "core/clock.h"
-#include "engine/bind.h"
-#include "engine/chain.h"
-#include "engine/render.h"
+#include "engine/chain/chain.h"
+#include "engine/exec/bind.h"
+#include "engine/exec/render.h"
 #include "filters/point/point.h"
 #include "tests/support/random.h"
 
@@ -46,19 +46,19 @@ class Bench
         gf_chain chain;
         require(gf_chain_parse(&chain, text.c_str(), &err));
         for (int i = 0; i < chain.count; i++)
-            if (const char *second = gf_second_input_path(&chain.stages[i]))
-                chain.stages[i].second = noise(second);
+            if (const char *second = gf_second_input_path(&chain.operations[i]))
+                chain.operations[i].second = noise(second);
         const gf_view input = gf_chain_generates(&chain) ? gf_view{} : noise(layout);
         gf_plan plan = gf_plan_start(input.shape);
         plan.float_file = true;
         require(gf_chain_plan(&chain, &plan, &err) && gf_plan_fuse(&plan, &err));
 
         const double seconds = device == "cpu" ? on_cpu(plan, input) : on_gpu(plan, input, device);
-        std::printf("%g %.0f\n", seconds, bytes_moved(plan, chain.stages[0].op));
+        std::printf("%g %.0f\n", seconds, bytes_moved(plan, chain.operations[0].op));
         std::fflush(stdout);
         gf_plan_free(&plan);
         for (int i = 0; i < chain.count; i++)
-            chain.stages[i].second = {};
+            chain.operations[i].second = {};
         gf_chain_free(&chain);
     }
 

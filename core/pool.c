@@ -10,8 +10,8 @@ typedef struct job {
     gf_work_fn *work;
     void *arg;
     int items, next_item;
-    int seats, next_seat;
-    int helpers; /* threads now seated, besides the caller */
+    int workers, next_worker;
+    int helpers; /* threads now at work on it, besides the caller */
     bool failed;
     int blamed; /* the item whose message is in `err` */
     gf_error *err;
@@ -32,16 +32,16 @@ static bool has_items(const job *j)
     return !j->failed && j->next_item < j->items;
 }
 
-/* Takes a seat and does items until none are left. Entered and left with the lock held. */
+/* Takes a worker slot and does items until none are left. Entered and left with the lock held. */
 static void work_on(gf_pool *pool, job *j)
 {
-    const int seat = j->next_seat++;
+    const int worker = j->next_worker++;
     while (has_items(j)) {
         const int item = j->next_item++;
         gf_error err;
         err.text[0] = '\0';
         pthread_mutex_unlock(&pool->lock);
-        const bool ok = j->work(j->arg, item, seat, &err);
+        const bool ok = j->work(j->arg, item, worker, &err);
         pthread_mutex_lock(&pool->lock);
         j->failed |= !ok;
         if (!ok && err.text[0] && item < j->blamed) {
@@ -51,11 +51,11 @@ static void work_on(gf_pool *pool, job *j)
     }
 }
 
-/* Works on a job that is newer than `limit` and has a free seat, if there is one. */
+/* Works on a job that is newer than `limit` and has a free slot, if there is one. */
 static bool help(gf_pool *pool, const job *limit)
 {
     job *j = pool->jobs;
-    while (j != limit && !(has_items(j) && j->next_seat < j->seats))
+    while (j != limit && !(has_items(j) && j->next_worker < j->workers))
         j = j->next;
     if (j == limit)
         return false;
@@ -118,15 +118,15 @@ int gf_pool_threads(const gf_pool *pool)
     return pool->threads;
 }
 
-bool gf_pool_run(gf_pool *pool, int items, int seats, gf_work_fn *work, void *arg, gf_error *err)
+bool gf_pool_run(gf_pool *pool, int items, int workers, gf_work_fn *work, void *arg, gf_error *err)
 {
-    job j = {.work = work, .arg = arg, .items = items, .seats = seats, .err = err};
+    job j = {.work = work, .arg = arg, .items = items, .workers = workers, .err = err};
     j.blamed = INT_MAX;
 
     pthread_mutex_lock(&pool->lock);
     j.next = pool->jobs;
     pool->jobs = &j;
-    start_helpers(pool, GF_MIN(items, seats) - 1);
+    start_helpers(pool, GF_MIN(items, workers) - 1);
     pthread_cond_broadcast(&pool->posted);
     pthread_cond_broadcast(&pool->left);
 

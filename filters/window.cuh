@@ -10,7 +10,7 @@
 #ifndef GF_FILTERS_WINDOW_CUH
 #define GF_FILTERS_WINDOW_CUH
 
-#include "core/launch.cuh"
+#include "device/launch.cuh"
 #include "filters/words.cuh"
 
 namespace gf

@@ -17,10 +17,10 @@ if(NOT JPEG_INTERNAL_HEADER)
   message(NOTICE "gpufilter: libjpeg came without jpegint.h, so one thread decodes each JPEG")
 endif()
 
-gf_library(gf_io *.c */*.c gpu/*.cu)
+gf_library(gf_io *.c */*.c */gpu/*.c */gpu/*.cu)
 target_include_directories(gf_io SYSTEM PRIVATE ${TIFF_HEADERS} ${GIF_HEADERS} ${WEBP_HEADERS}
                            ${LCMS_HEADERS} ${EXPAT_HEADERS} ${TURBOJPEG_HEADERS})
-target_link_libraries(gf_io PUBLIC gf_core PNG::PNG JPEG::JPEG ZLIB::ZLIB ${ISAL_LIBRARY}
+target_link_libraries(gf_io PUBLIC gf_device PNG::PNG JPEG::JPEG ZLIB::ZLIB ${ISAL_LIBRARY}
                       ${DEFLATE_LIBRARY} ${CMAKE_DL_LIBS})
 
 file(RELATIVE_PATH lib_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

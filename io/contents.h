@@ -5,8 +5,8 @@
 #ifndef GF_IO_CONTENTS_H
 #define GF_IO_CONTENTS_H
 
+#include "io/fs/span.h"
 #include "io/reader.h"
-#include "io/span.h"
 #include "io/writer.h"
 
 typedef enum gf_part {

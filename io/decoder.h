@@ -2,14 +2,14 @@
 #ifndef GF_IO_DECODER_H
 #define GF_IO_DECODER_H
 
-#include "core/turnstile.h"
+#include "core/gate.h"
 #include "io/bands.h"
+#include "io/buffer_pool.h"
 #include "io/colour/converter.h"
 #include "io/contents.h"
 #include "io/format.h"
-#include "io/input.h"
+#include "io/fs/input.h"
 #include "io/reader.h"
-#include "io/stash.h"
 
 struct gf_decoder {
     size_t state_size;
@@ -57,8 +57,8 @@ struct gf_reader {
 
     /* A concurrent decoder takes the bands through its serial stages itself. */
     bool concurrent;
-    gf_turnstile stages[9]; /* PNG has the most: inflating, and unfiltering eight columns */
-    gf_stash scratch;
+    gf_gate stages[9]; /* PNG has the most: inflating, and unfiltering eight columns */
+    gf_buffer_pool scratch;
 
     /* With `delivers_inks`, `read` fills RGBA bands with CMYK, which the reader converts. */
     bool delivers_inks;

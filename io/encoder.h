@@ -17,7 +17,8 @@ struct gf_encoder {
     unsigned sample_types; /* a bit for each gf_sample_type that it stores without loss */
     bool plain;            /* 8-bit strips are nothing but their rows; see gf_writer_is_plain */
 
-    /* The header. It may set the writer's `strip_rows`, `lookback.rows` and `offload`. Optional. */
+    /* The header. It may set the writer's `strip_rows`, `lookback.rows` and `gpu_encoder`.
+     * Optional. */
     bool (*begin)(gf_writer *writer, gf_buffer *out, gf_error *err);
 
     /*
@@ -40,9 +41,9 @@ struct gf_writer {
     gf_shape shape;
     int strip_rows;
     gf_lookback lookback;
-    gf_offload offload;
+    gf_gpu_encoder gpu_encoder;
     void *state; /* the encoder's, zeroed before `begin` */
-    gf_stash scratch;
+    gf_buffer_pool scratch;
     gf_view image;
 
     gf_buffer header; /* goes out with the first band, so that an early failure writes nothing */

@@ -11,7 +11,7 @@ bool gf_look_back(gf_lookback *lookback, const gf_view *band, gf_buffer *storage
     gf_copy_rows(joined, band);
 
     gf_view *kept = &lookback->kept;
-    if (!gf_turnstile_wait(&lookback->turn, band->top))
+    if (!gf_gate_wait(&lookback->turn, band->top))
         return false;
     if (band->top == 0)
         *kept = (gf_view){band->shape, 0, 0, gf_alloc(stride * lookback->rows, err), stride};
@@ -21,6 +21,6 @@ bool gf_look_back(gf_lookback *lookback, const gf_view *band, gf_buffer *storage
     kept->top = GF_MAX(band->bottom - lookback->rows, 0);
     kept->bottom = band->bottom;
     gf_copy_rows(kept, joined);
-    gf_turnstile_advance(&lookback->turn, band->bottom);
+    gf_gate_advance(&lookback->turn, band->bottom);
     return true;
 }

@@ -2,13 +2,13 @@
 #ifndef GF_IO_LOOKBACK_H
 #define GF_IO_LOOKBACK_H
 
+#include "core/gate.h"
 #include "core/image.h"
 #include "core/memory.h"
-#include "core/turnstile.h"
 
 typedef struct gf_lookback {
     int rows;
-    gf_turnstile turn;
+    gf_gate turn;
     gf_view kept;
 } gf_lookback;
 

@@ -45,7 +45,7 @@ static bool picker_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     const gf_shape shape = reader->source->info.shape;
     gf_view whole = {shape, band->top, band->bottom, NULL, gf_stride(shape)};
-    gf_buffer storage = gf_stash_take(&reader->scratch);
+    gf_buffer storage = gf_buffer_pool_take(&reader->scratch);
     bool ok = gf_buffer_reserve(&storage, whole.stride * (band->bottom - band->top), err);
     whole.data = storage.data;
     ok = ok && gf_reader_read(reader->source, &whole, err);
@@ -54,7 +54,7 @@ static bool picker_read(gf_reader *reader, const gf_view *band, gf_error *err)
         const int stored = gf_is_bgr(shape.layout) && wanted < 3 ? 2 - wanted : wanted;
         GF_WITH_DEPTH(shape.depth, copy_channel, band, c, &whole, stored);
     }
-    gf_stash_give(&reader->scratch, storage);
+    gf_buffer_pool_give(&reader->scratch, storage);
     return ok;
 }
 

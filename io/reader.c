@@ -6,8 +6,8 @@
 
 #include "core/text.h"
 #include "io/decoder.h"
+#include "io/fs/span.h"
 #include "io/metadata/exif.h"
-#include "io/span.h"
 
 static gf_reader *create(const gf_read_options *options, gf_error *err)
 {
@@ -18,8 +18,8 @@ static gf_reader *create(const gf_read_options *options, gf_error *err)
     reader->options = *options;
     reader->info = (gf_file_info){.orientation = 1, .granule = 1, .band_rows = 1, .frames = 1};
     for (int i = 0; i < GF_COUNT(reader->stages); i++)
-        gf_turnstile_init(&reader->stages[i]);
-    gf_stash_init(&reader->scratch);
+        gf_gate_init(&reader->stages[i]);
+    gf_buffer_pool_init(&reader->scratch);
     return reader;
 }
 
@@ -157,9 +157,9 @@ void gf_reader_close(gf_reader *reader)
     free(reader->state);
     gf_reader_close(reader->source);
     gf_bands_free(&reader->bands);
-    gf_stash_destroy(&reader->scratch);
+    gf_buffer_pool_destroy(&reader->scratch);
     for (int i = 0; i < GF_COUNT(reader->stages); i++)
-        gf_turnstile_destroy(&reader->stages[i]);
+        gf_gate_destroy(&reader->stages[i]);
     gf_input_close(&reader->input);
     gf_converter_close(reader->converter);
     gf_converter_close(reader->inks);
@@ -262,17 +262,17 @@ void gf_reader_keep_premultiplied(gf_reader *reader)
 
 static bool read_in_turn(gf_reader *reader, const gf_view *band, gf_error *err)
 {
-    gf_turnstile *turnstile = &reader->stages[0];
-    if (!gf_turnstile_wait(turnstile, band->top) || !reader->decoder->read(reader, band, err))
+    gf_gate *gate = &reader->stages[0];
+    if (!gf_gate_wait(gate, band->top) || !reader->decoder->read(reader, band, err))
         return false;
-    gf_turnstile_advance(turnstile, band->bottom);
+    gf_gate_advance(gate, band->bottom);
     return true;
 }
 
-/* Every turnstile has reached 0, so this never waits, but it sees a cancellation. */
+/* Every gate has reached 0, so this never waits, but it sees a cancellation. */
 static bool read_at_once(gf_reader *reader, const gf_view *band, gf_error *err)
 {
-    return gf_turnstile_wait(&reader->stages[0], 0) && reader->decoder->read(reader, band, err);
+    return gf_gate_wait(&reader->stages[0], 0) && reader->decoder->read(reader, band, err);
 }
 
 static void warn(const gf_reader *reader, gf_error *warning)
@@ -334,7 +334,7 @@ bool gf_reader_next(gf_reader *reader, bool *found, gf_error *err)
         return true;
     if (reader->passed++ == 0)
         gf_widen_pipe(reader->input.fd);
-    gf_turnstile_advance(&reader->stages[0], 0);
+    gf_gate_advance(&reader->stages[0], 0);
     if (reader->decoder->next(reader, found, err))
         return true;
     locate(reader, err);
@@ -344,7 +344,7 @@ bool gf_reader_next(gf_reader *reader, bool *found, gf_error *err)
 void gf_reader_cancel(gf_reader *reader)
 {
     for (int i = 0; i < GF_COUNT(reader->stages); i++)
-        gf_turnstile_cancel(&reader->stages[i]);
+        gf_gate_cancel(&reader->stages[i]);
     if (reader->source)
         gf_reader_cancel(reader->source);
 }

@@ -2,13 +2,12 @@
 #ifndef GF_IO_READER_H
 #define GF_IO_READER_H
 
-#include "core/device.h"
+#include "device/device.h"
+#include "io/fs/span.h"
 #include "io/metadata.h"
-#include "io/span.h"
 #include "io/storage.h"
 
 typedef struct gf_reader gf_reader;
-typedef struct gf_engines gf_engines;
 
 /* Where a frame is in its file, so that another reader need not look through them all. */
 typedef struct gf_bookmark {
@@ -17,17 +16,17 @@ typedef struct gf_bookmark {
 } gf_bookmark;
 
 typedef struct gf_read_options {
-    int64_t max_pixels;     /* larger headers are refused */
-    size_t png_piece_bytes; /* for tests: inflate any PNG in pieces of this size */
-    int threads;            /* how many may call gf_reader_read at once */
-    bool opencv;            /* use OpenCV even where a direct codec exists */
-    bool header_only;       /* no rows will be read, so the file need not be long enough for them */
-    bool srgb;              /* convert the rows to sRGB */
-    bool hold;              /* keep all of a pipe, for gf_reader_file() */
-    bool indices;           /* deliver a palette file's indices, as grey */
-    const char *channels;   /* up to four bands, by number or name, with commas between; or NULL */
-    bool every_band;        /* the caller also reads the bands that are left out, so no warning */
-    int remainder;          /* 1 or 2: TIFF's and NumPy's samples come from gf_load_remainders() */
+    int64_t max_pixels;         /* larger headers are refused */
+    size_t png_partition_bytes; /* for tests: inflate any PNG in pieces of this size */
+    int threads;                /* how many may call gf_reader_read at once */
+    bool opencv;                /* use OpenCV even where a direct codec exists */
+    bool header_only;     /* no rows will be read, so the file need not be long enough for them */
+    bool srgb;            /* convert the rows to sRGB */
+    bool hold;            /* keep all of a pipe, for gf_reader_file() */
+    bool indices;         /* deliver a palette file's indices, as grey */
+    const char *channels; /* up to four bands, by number or name, with commas between; or NULL */
+    bool every_band;      /* the caller also reads the bands that are left out, so no warning */
+    int remainder;        /* 1 or 2: TIFF's and NumPy's samples come from gf_load_remainders() */
 
     const char *raw; /* "WxH:LAYOUT[:DEPTH]" if the input is frames with no header */
     bool stream;     /* gf_reader_next() will be asked for every frame, so they are not counted */
@@ -124,25 +123,15 @@ bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err);
  */
 bool gf_reader_next(gf_reader *reader, bool *found, gf_error *err);
 
-/* The work that a file would be for a GPU's decoders. All zero if its header rules them out. */
-typedef struct gf_decoding_load {
-    size_t samples;      /* of the image at its full size */
-    size_t engine_bytes; /* what the JPEG engines would make; 0 if only kernels can do it */
-} gf_decoding_load;
-
-gf_decoding_load gf_reader_decoding_load(const gf_reader *reader);
-
-typedef struct gf_decoded {
-    gf_view image; /* whole, in a GPU's memory, for the caller to release even after an error */
-    bool by_engines;
-} gf_decoded;
+/* The samples of the image at its full size; 0 if its header rules out a GPU's decoder. */
+size_t gf_reader_gpu_samples(const gf_reader *reader);
 
 /*
- * Before the first read, offers the file to a GPU, and to its engines unless they are NULL. If the
- * image is left without data, the file is still to be read. Adds to `times`.
+ * Before the first read, offers the file to a GPU. If the image is left without data, the file is
+ * still to be read. The caller releases the image even after an error. Adds to `times`.
  */
-bool gf_reader_read_to(gf_reader *reader, gf_device *gpu, gf_engines *engines, gf_decoded *result,
-                       gf_times *times, gf_error *err);
+bool gf_reader_read_to(gf_reader *reader, gf_device *gpu, gf_view *image, gf_times *times,
+                       gf_error *err);
 
 /* Wakes waiting calls, when a band above them will never be read. */
 void gf_reader_cancel(gf_reader *reader);

@@ -5,7 +5,7 @@
 #include "core/text.h"
 #include "io/bytes.h"
 #include "io/encoder.h"
-#include "io/input.h"
+#include "io/fs/input.h"
 
 static bool check_shape(const gf_writer *writer, gf_error *err)
 {
@@ -54,8 +54,8 @@ gf_writer *gf_writer_open(const char *path, const gf_format *format,
             .strip_rows = 1,
             .output = {.fd = -1, .directory = -1},
         };
-        gf_stash_init(&writer->scratch);
-        gf_turnstile_init(&writer->lookback.turn);
+        gf_buffer_pool_init(&writer->scratch);
+        gf_gate_init(&writer->lookback.turn);
         gf_sequencer_init(&writer->sequencer, &writer->output, options->threads);
         if (writer->name && begin_image(writer, err) &&
             gf_output_open(&writer->output, path, GF_DRAFT_UNNAMED, err))
@@ -72,8 +72,8 @@ void gf_writer_close(gf_writer *writer)
         return;
     gf_output_close(&writer->output);
     gf_sequencer_destroy(&writer->sequencer);
-    gf_stash_destroy(&writer->scratch);
-    gf_turnstile_destroy(&writer->lookback.turn);
+    gf_buffer_pool_destroy(&writer->scratch);
+    gf_gate_destroy(&writer->lookback.turn);
     forget_image(writer);
     free(writer->name);
     free(writer);
@@ -87,10 +87,10 @@ bool gf_writer_next(gf_writer *writer, gf_shape shape, const gf_write_options *o
         writer->options = *options;
     writer->shape = shape;
     writer->strip_rows = 1;
-    writer->offload = (gf_offload){0};
+    writer->gpu_encoder = (gf_gpu_encoder){0};
     writer->finished = false;
     writer->lookback.rows = writer->sequencer.next_row = 0;
-    gf_turnstile_advance(&writer->lookback.turn, 0);
+    gf_gate_advance(&writer->lookback.turn, 0);
     gf_widen_pipe(writer->output.fd);
     return begin_image(writer, err) || gf_fail_in(err, "%s", writer->name);
 }
@@ -139,11 +139,11 @@ static bool encode_band(gf_writer *writer, const gf_view *band, gf_buffer *out, 
     if (writer->lookback.rows == 0)
         return encode_strips(writer, band, band->top, out, err);
 
-    gf_buffer storage = gf_stash_take(&writer->scratch);
+    gf_buffer storage = gf_buffer_pool_take(&writer->scratch);
     gf_view joined;
     const bool ok = gf_look_back(&writer->lookback, band, &storage, &joined, err) &&
                     encode_strips(writer, &joined, band->top, out, err);
-    gf_stash_give(&writer->scratch, storage);
+    gf_buffer_pool_give(&writer->scratch, storage);
     return ok;
 }
 
@@ -153,14 +153,14 @@ static bool convert_and_encode(gf_writer *writer, const gf_view *band, gf_buffer
     if (!writer->options.converter)
         return encode_band(writer, band, out, err);
     gf_view rows = {writer->shape, band->top, band->bottom, .stride = gf_stride(writer->shape)};
-    gf_buffer storage = gf_stash_take(&writer->scratch);
+    gf_buffer storage = gf_buffer_pool_take(&writer->scratch);
     bool ok = gf_buffer_reserve(&storage, rows.stride * (rows.bottom - rows.top), err);
     if (ok) {
         rows.data = storage.data;
         gf_convert_rows(writer->options.converter, &rows, band);
         ok = encode_band(writer, &rows, out, err);
     }
-    gf_stash_give(&writer->scratch, storage);
+    gf_buffer_pool_give(&writer->scratch, storage);
     return ok;
 }
 
@@ -187,10 +187,10 @@ bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err)
     if (gf_writer_is_plain(writer) && band->bottom - band->top == writer->shape.height &&
         (size_t)band->stride == gf_row_bytes(writer->shape))
         return write_in_place(writer, band, err);
-    gf_parcel parcel = {{band->top, band->bottom}, gf_stash_take(&writer->sequencer.spare)};
-    if (!convert_and_encode(writer, band, &parcel.bytes, err))
-        gf_buffer_free(&parcel.bytes);
-    else if (gf_sequencer_submit(&writer->sequencer, parcel, err))
+    gf_packet packet = {{band->top, band->bottom}, gf_buffer_pool_take(&writer->sequencer.spare)};
+    if (!convert_and_encode(writer, band, &packet.bytes, err))
+        gf_buffer_free(&packet.bytes);
+    else if (gf_sequencer_submit(&writer->sequencer, packet, err))
         return true;
     gf_writer_cancel(writer);
     if (err->text[0])
@@ -208,7 +208,7 @@ bool gf_writer_write_encoded(gf_writer *writer, const gf_buffer *file, gf_error 
 void gf_writer_cancel(gf_writer *writer)
 {
     gf_sequencer_cancel(&writer->sequencer);
-    gf_turnstile_cancel(&writer->lookback.turn);
+    gf_gate_cancel(&writer->lookback.turn);
 }
 
 bool gf_writer_finish(gf_writer *writer, struct stat *file, gf_error *err)

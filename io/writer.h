@@ -4,10 +4,10 @@
 
 #include <sys/stat.h>
 
-#include "core/device.h"
+#include "device/device.h"
 #include "io/colour/converter.h"
+#include "io/fs/output.h"
 #include "io/metadata.h"
-#include "io/output.h"
 #include "io/storage.h"
 
 GF_BEGIN_C

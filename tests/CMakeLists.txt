@@ -5,7 +5,7 @@ if(NOT CMOCKA_LIBRARY)
 endif()
 
 gf_library(gf_test_support support/*.c)
-target_link_libraries(gf_test_support PUBLIC gf_engine ${CMOCKA_LIBRARY})
+target_link_libraries(gf_test_support PUBLIC gf_workflows ${CMOCKA_LIBRARY})
 
 # Each unit/test_*.c is a program. Status 77 means that all of it was skipped.
 file(GLOB programs CONFIGURE_DEPENDS unit/test_*.c)

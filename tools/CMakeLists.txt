@@ -1,7 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c suite/*.c)
 add_library(gf_tools OBJECT ${sources})
 target_compile_definitions(gf_tools PRIVATE GF_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gf_tools PUBLIC gf_engine)
+target_link_libraries(gf_tools PUBLIC gf_workflows)
 
 add_executable(gpufilter)
 target_link_libraries(gpufilter PRIVATE gf_tools)

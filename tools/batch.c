@@ -18,7 +18,7 @@ static void print_field(const char *before, const char *text)
     print_json(text);
 }
 
-static void print_outcome(void *arg, const gf_outcome *outcome, const gf_tally *tally)
+static void print_outcome(void *arg, const gf_outcome *outcome, const gf_batch_totals *totals)
 {
     static const char *const names[GF_STATUS_COUNT] = {"planned", "done", "skipped", "ignored",
                                                        "failed"};
@@ -40,40 +40,36 @@ static void print_outcome(void *arg, const gf_outcome *outcome, const gf_tally *
         print_plain(stdout, outcome->output);
         putchar('\n');
     }
-    progress_update(&p->bar, tally);
+    progress_update(&p->bar, totals);
 }
 
-static void print_codecs(const gf_tally *tally)
+static void print_codecs(const gf_batch_totals *totals)
 {
-    const int done = tally->files[GF_DONE];
-    if (tally->engines == 0)
-        say("no JPEG engines: %s", tally->no_engines.text);
-    else
-        say("%d JPEG engines took %d files", tally->engines, tally->engine_decoded);
-    say("files decoded: %d on the GPU, %d on the CPU", tally->gpu_decoded,
-        done - tally->gpu_decoded);
-    say("files encoded: %d on the GPU, %d on the CPU", tally->gpu_encoded,
-        done - tally->gpu_encoded);
+    const int done = totals->files[GF_DONE];
+    say("files decoded: %d on the GPU, %d on the CPU", totals->gpu_decoded,
+        done - totals->gpu_decoded);
+    say("files encoded: %d on the GPU, %d on the CPU", totals->gpu_encoded,
+        done - totals->gpu_encoded);
 }
 
-static void print_ending(const gf_batch *batch, const gf_tally *tally, int threads, bool verbose,
-                         double seconds)
+static void print_ending(const gf_batch *batch, const gf_batch_totals *totals, int threads,
+                         bool verbose, double seconds)
 {
-    warn_of_fallback(&tally->warning, "some of the work");
+    warn_of_fallback(&totals->warning, "some of the work");
     if (verbose && batch->shard.count > 0)
         say("shard %jd/%jd", (intmax_t)batch->shard.index, (intmax_t)batch->shard.count);
-    if (verbose && tally->reason) {
-        say_device(tally->devices, threads, tally->reason);
-        if (tally->has_gpu)
-            print_codecs(tally);
-        say_times(&tally->times);
+    if (verbose && totals->reason) {
+        say_device(totals->devices, threads, totals->reason);
+        if (totals->has_gpu)
+            print_codecs(totals);
+        say_times(&totals->times);
     }
     if (verbose || isatty(STDERR_FILENO))
-        print_summary(tally, batch->dry_run, seconds);
+        print_summary(totals, batch->dry_run, seconds);
 }
 
-static bool run_on(const invocation *call, gf_context *context, gf_chain *chain, gf_tally *tally,
-                   gf_error *err)
+static bool run_on(const invocation *call, gf_context *context, gf_chain *chain,
+                   gf_batch_totals *totals, gf_error *err)
 {
     const double start = gf_now();
     const gf_options *options = &call->groups[BATCHING];
@@ -107,10 +103,10 @@ static bool run_on(const invocation *call, gf_context *context, gf_chain *chain,
     const bool ok =
         (!values[OPT_SHARD].given || gf_parse_shard(values[OPT_SHARD].text, &batch.shard, err)) &&
         configure_job(call->groups, threads, &batch.job, err) &&
-        gf_run_batch(context, &batch, tally, err);
+        gf_run_batch(context, &batch, totals, err);
     progress_clear(&p.bar);
     if (ok)
-        print_ending(&batch, tally, threads, is_verbose(call), gf_now() - start);
+        print_ending(&batch, totals, threads, is_verbose(call), gf_now() - start);
     return ok;
 }
 
@@ -120,17 +116,17 @@ static int run_batch(invocation *call, gf_error *err)
     allow_many_open_files();
     gf_chain chain;
     gf_context context = {0};
-    gf_tally tally;
+    gf_batch_totals totals;
     bool ok = gf_chain_parse(&chain, call->arguments[0], err) &&
               open_context(call->groups, &context, err);
     context.interrupted = interrupted;
-    ok = ok && run_on(call, &context, &chain, &tally, err);
+    ok = ok && run_on(call, &context, &chain, &totals, err);
     gf_context_close(&context);
     gf_chain_free(&chain);
     die_if_interrupted();
     if (ok)
         err->text[0] = '\0';
-    return ok && !interrupted() && tally.files[GF_FAILED] == 0 ? EXIT_DONE : EXIT_ERROR;
+    return ok && !interrupted() && totals.files[GF_FAILED] == 0 ? EXIT_DONE : EXIT_ERROR;
 }
 
 const command batch_command = {

@@ -74,6 +74,6 @@ bool take_chain(const invocation *call, gf_chain *chain, int others, gf_error *e
     const bool generates = gf_chain_generates(chain);
     if (generates && call->count == 1 + others)
         return gf_fail(err, "%s: %s reads no image, so leave out IN", call->command->name,
-                       chain->stages->op->name);
+                       chain->operations->op->name);
     return call->count == 1 + others - generates || fail_usage(call, err);
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "engine/compare/compare.h"
+#include "workflows/compare/compare.h"
 
 /* The members of an object, without its braces, on standard output. */
 void print_comparison(const gf_comparison *r);

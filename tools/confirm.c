@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "engine/paths.h"
-#include "io/attributes.h"
+#include "io/fs/attributes.h"
+#include "io/fs/paths.h"
 #include "tools/text.h"
 
 /* Shells sort by the locale, by bytes, or without regard to case. */

@@ -3,12 +3,12 @@
 #include <math.h>
 
 #include "core/text.h"
-#include "engine/compare/check.h"
 #include "io/check.h"
 #include "io/colour/profile.h"
 #include "io/contents.h"
 #include "tools/command.h"
 #include "tools/text.h"
+#include "workflows/compare/check.h"
 
 typedef struct description {
     const char *path;

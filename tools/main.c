@@ -1,4 +1,4 @@
-#include "engine/arguments.h"
+#include "engine/chain/arguments.h"
 #include "tools/process.h"
 #include "tools/text.h"
 #include "tools/topic.h"

@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "core/hash.h"
-#include "engine/batch/recipe.h"
-#include "engine/compare/options.h"
 #include "tools/text.h"
+#include "workflows/batch/recipe.h"
+#include "workflows/compare/options.h"
 
 static const gf_param general[] = {
     [OPT_HELP] = {"help", GF_PARAM_FLAG, .help = "Show help (-h)."},

@@ -2,7 +2,7 @@
 #ifndef GF_TOOLS_OPTIONS_H
 #define GF_TOOLS_OPTIONS_H
 
-#include "engine/job.h"
+#include "engine/session/job.h"
 
 typedef enum group {
     GENERAL,

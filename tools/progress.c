@@ -36,32 +36,33 @@ progress progress_start(void)
     return (progress){.terminal = isatty(STDERR_FILENO) && !(kind && strcmp(kind, "dumb") == 0)};
 }
 
-static void draw(const gf_tally *tally, int finished, double seconds)
+static void draw(const gf_batch_totals *totals, int finished, double seconds)
 {
     static const char full[] = "########################", empty[] = "------------------------";
-    const double share = fmin(tally->progress, 1);
+    const double share = fmin(totals->progress, 1);
     const int length = (int)strlen(full), filled = (int)(share * length);
     char line[160];
     snprintf(line, sizeof line, "[%.*s%.*s] %d/%d, %.1f files/s, %s left", filled, full,
-             length - filled, empty, finished, finished + tally->files[GF_PLANNED],
+             length - filled, empty, finished, finished + totals->files[GF_PLANNED],
              finished / seconds, describe_duration(seconds * (1 - share) / share).text);
     /* A line that wrapped could not be erased. */
     fprintf(stderr, "\r%.*s\033[K", terminal_width() - 1, line);
     fflush(stderr);
 }
 
-void progress_update(progress *bar, const gf_tally *tally)
+void progress_update(progress *bar, const gf_batch_totals *totals)
 {
     static const double INTERVAL = 0.1;
-    const int settled = tally->files[GF_DONE] + tally->files[GF_SKIPPED] + tally->files[GF_FAILED];
-    if (tally->started == 0) {
+    const int settled =
+        totals->files[GF_DONE] + totals->files[GF_SKIPPED] + totals->files[GF_FAILED];
+    if (totals->started == 0) {
         bar->behind = settled;
         return;
     }
     const double now = gf_now();
     if (!bar->terminal || (bar->visible && now - bar->drawn < INTERVAL))
         return;
-    draw(tally, settled - bar->behind, now - tally->started);
+    draw(totals, settled - bar->behind, now - totals->started);
     bar->visible = true;
     bar->drawn = now;
 }
@@ -75,9 +76,9 @@ void progress_clear(progress *bar)
     bar->visible = false;
 }
 
-void print_summary(const gf_tally *tally, bool dry_run, double seconds)
+void print_summary(const gf_batch_totals *totals, bool dry_run, double seconds)
 {
-    const int *files = tally->files;
+    const int *files = totals->files;
     char rest[48] = "";
     if (!dry_run && files[GF_PLANNED] > 0)
         snprintf(rest, sizeof rest, "; stopped with %d to do", files[GF_PLANNED]);

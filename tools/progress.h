@@ -2,7 +2,7 @@
 #ifndef GF_TOOLS_PROGRESS_H
 #define GF_TOOLS_PROGRESS_H
 
-#include "engine/batch/batch.h"
+#include "workflows/batch/batch.h"
 
 typedef struct progress {
     bool terminal; /* otherwise no bar is drawn */
@@ -14,11 +14,11 @@ typedef struct progress {
 progress progress_start(void);
 
 /* Draws the bar, unless that was done a moment ago. */
-void progress_update(progress *bar, const gf_tally *tally);
+void progress_update(progress *bar, const gf_batch_totals *totals);
 
 /* Erases it, so that a line can be printed. */
 void progress_clear(progress *bar);
 
-void print_summary(const gf_tally *tally, bool dry_run, double seconds);
+void print_summary(const gf_batch_totals *totals, bool dry_run, double seconds);
 
 #endif

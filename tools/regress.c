@@ -1,13 +1,13 @@
 /* `gpufilter regress`: compares two directories of images. */
 #include "core/clock.h"
 #include "core/text.h"
-#include "engine/regress/gallery.h"
-#include "engine/tree.h"
-#include "io/output.h"
+#include "io/fs/output.h"
+#include "io/fs/tree.h"
 #include "tools/command.h"
 #include "tools/process.h"
 #include "tools/suite/reports.h"
 #include "tools/text.h"
+#include "workflows/regress/gallery.h"
 
 static bool store(const char *name, const gf_buffer *text, gf_error *err)
 {

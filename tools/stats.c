@@ -2,8 +2,8 @@
 #include <sys/stat.h>
 
 #include "core/text.h"
-#include "engine/input.h"
-#include "engine/measure.h"
+#include "engine/chain/input.h"
+#include "engine/exec/measure.h"
 #include "filters/point/point.h"
 #include "tools/command.h"
 #include "tools/text.h"

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "core/device.h"
+#include "device/device.h"
 
 /* Control characters and broken UTF-8 become \xNN, so that a terminal obeys none of it. */
 void print_plain(FILE *file, const char *text);

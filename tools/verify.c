@@ -1,4 +1,4 @@
-#include "engine/verify.h"
+#include "workflows/verify/verify.h"
 
 #include <inttypes.h>
 
@@ -10,7 +10,7 @@ typedef struct tally {
     int devices;
 } tally;
 
-static void print_line(const gf_verdict *v, bool first)
+static void print_line(const gf_device_result *v, bool first)
 {
     printf("%-7s %9.2f ms (kernels %9.2f)  ", v->device->name, v->seconds * 1000,
            v->times.kernels * 1000);
@@ -21,7 +21,7 @@ static void print_line(const gf_verdict *v, bool first)
     printf("  %s\n", v->device->model);
 }
 
-static void print_object(const gf_verdict *v, bool first)
+static void print_object(const gf_device_result *v, bool first)
 {
     printf("%s{\"device\": \"%s\", \"model\": ", first ? "{\"devices\": [" : ", ", v->device->name);
     print_json(v->device->model);
@@ -30,11 +30,11 @@ static void print_object(const gf_verdict *v, bool first)
            v->differing);
 }
 
-static void take_verdict(void *arg, const gf_verdict *verdict)
+static void take_verdict(void *arg, const gf_device_result *outcome)
 {
     tally *t = arg;
-    (t->json ? print_object : print_line)(verdict, t->devices++ == 0);
-    t->same &= verdict->differing == 0;
+    (t->json ? print_object : print_line)(outcome, t->devices++ == 0);
+    t->same &= outcome->differing == 0;
 }
 
 static int verify(invocation *call, gf_error *err)

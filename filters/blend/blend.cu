@@ -1,4 +1,4 @@
-#include "core/launch.cuh"
+#include "device/launch.cuh"
 #include "filters/blend/blend.h"
 #include "filters/words.cuh"
 

@@ -1,7 +1,7 @@
 // A block runs column sums along a tile, and takes differences of prefix sums across it.
 #include <cub/block/block_scan.cuh>
 
-#include "core/launch.cuh"
+#include "device/launch.cuh"
 #include "filters/box/box.cuh"
 #include "filters/words.cuh"
 

@@ -1,6 +1,6 @@
 // The kernels of exact, yiq, the deltas and SSIM. Bringing a pair to the GPU takes far longer than
 // any of them, so they are not specialised on layout or depth.
-#include "core/launch.cuh"
+#include "device/launch.cuh"
 #include "filters/compare/exact.h"
 #include "filters/compare/ssim.h"
 #include "filters/compare/yiq.h"

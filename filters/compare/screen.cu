@@ -1,5 +1,5 @@
 // The stages of screen1, with a thread for each cell, window or pixel.
-#include "core/launch.cuh"
+#include "device/launch.cuh"
 #include "filters/compare/screen_stages.h"
 
 namespace

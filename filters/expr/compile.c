@@ -13,7 +13,7 @@ static const double SECONDS_PER_SAMPLE = 2e-10, SECONDS_PER_TERM = 5e-11;
 static const double SECONDS_TO_LOAD = 0.001; /* a kernel from the cache */
 static const double RUNS_TO_REPAY = 10;      /* the cache spreads compiling over later runs */
 
-/* Dear functions are also long ones, or else loops that compiling would not speed up. */
+/* Expensive functions are also long ones, or else loops that compiling would not speed up. */
 static double seconds_to_compile(const gf_formula *formula)
 {
     return 0.2 + 0.01 * formula->cost;

@@ -1,5 +1,5 @@
 // Formulas on a GPU: interpreted, or compiled first where that pays.
-#include "core/launch.cuh"
+#include "device/launch.cuh"
 #include "filters/expr/compile.h"
 #include "filters/expr/expr.h"
 #include "filters/expr/frame.cuh"

@@ -62,7 +62,7 @@ static void place(gf_node *nodes, const gf_node *node, gf_formula *formula)
     formula->cost += repeats * gf_function_infos[node->function].cost;
 }
 
-gf_formula *gf_schedule(gf_node *nodes, int count, gf_error *err)
+gf_formula *gf_tasks(gf_node *nodes, int count, gf_error *err)
 {
     for (int i = 0; i < count; i++)
         measure(nodes, &nodes[i]);

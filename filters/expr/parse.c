@@ -311,7 +311,7 @@ gf_formula *gf_formula_parse(const char *text, const gf_variable *variables, gf_
     const bool ok = p.nodes && expression(&p) && (!*p.at || fail_expecting(&p, "an operator"));
     if (!ok && *p.at == ',')
         gf_suspect_commas(err, text);
-    gf_formula *formula = ok ? gf_schedule(p.nodes, p.count, err) : NULL;
+    gf_formula *formula = ok ? gf_tasks(p.nodes, p.count, err) : NULL;
     free(p.nodes);
     return formula;
 }

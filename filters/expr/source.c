@@ -19,8 +19,9 @@ extern const char gf_kernel_headers[];
 #define TEXT(id, name, operands, cost, value) #value,
 static const char *const values[] = {GF_FUNCTIONS(TEXT)};
 
-/* A dearer formula is called rather than repeated for each sample, which keeps compiling brief. */
-static const float DEAREST_INLINED = 8;
+/* A more expensive formula is called rather than repeated for each sample, which keeps compiling
+ * brief. */
+static const float MAX_INLINED_COST = 8;
 
 GF_PRINTF(3) static bool print(gf_buffer *source, gf_error *err, const char *format, ...)
 {
@@ -52,7 +53,7 @@ bool gf_kernel_source(const gf_step *step, gf_buffer *source, gf_error *err)
                     "    float a, b, c, r[%d];\n"
                     "    for (int i = 0; i < GF_INPUT_COUNT; i++)\n"
                     "        r[i] = inputs[i];\n",
-                    formula->cost > DEAREST_INLINED ? "__noinline__" : "__forceinline__",
+                    formula->cost > MAX_INLINED_COST ? "__noinline__" : "__forceinline__",
                     formula->registers);
     for (int i = 0; ok && i < formula->length; i++)
         ok = print_term(source, &formula->terms[i], err);

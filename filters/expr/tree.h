@@ -24,6 +24,6 @@ typedef struct gf_function_info {
 /* Indexed by gf_function. */
 extern const gf_function_info gf_function_infos[];
 
-gf_formula *gf_schedule(gf_node *nodes, int count, gf_error *err);
+gf_formula *gf_tasks(gf_node *nodes, int count, gf_error *err);
 
 #endif

@@ -51,7 +51,7 @@ static gf_plot_axis axis_between(double first, double last, int pixels)
     return (gf_plot_axis){(pixels - 1) / 2.0, (first + last) / 2, (last - first) / pixels};
 }
 
-/* A Mandelbrot view may cost far less than its iteration limit, so a dear one is sampled. */
+/* A Mandelbrot view may cost far less than its iteration limit, so an expensive one is sampled. */
 static void refine_cost(gf_step *step, gf_axes axes)
 {
     enum { GRID = 16 };

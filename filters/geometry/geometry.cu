@@ -1,4 +1,4 @@
-#include "core/launch.cuh"
+#include "device/launch.cuh"
 #include "filters/geometry/geometry.h"
 #include "filters/words.cuh"
 

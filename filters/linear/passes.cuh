@@ -5,7 +5,7 @@
 #ifndef GF_FILTERS_LINEAR_PASSES_CUH
 #define GF_FILTERS_LINEAR_PASSES_CUH
 
-#include "core/launch.cuh"
+#include "device/launch.cuh"
 #include "filters/linear/formula.h"
 #include "filters/words.cuh"
 

@@ -3,7 +3,7 @@
 #ifndef GF_FILTERS_LINEAR_TILE_CUH
 #define GF_FILTERS_LINEAR_TILE_CUH
 
-#include "core/launch.cuh"
+#include "device/launch.cuh"
 #include "filters/linear/bytes.cuh"
 
 namespace

@@ -2,7 +2,7 @@
 #ifndef GF_FILTERS_POINT_CUH
 #define GF_FILTERS_POINT_CUH
 
-#include "core/launch.cuh"
+#include "device/launch.cuh"
 #include "filters/point/point.h"
 #include "filters/words.cuh"
 

@@ -187,7 +187,7 @@ static bool judge_curve(const gf_range_check *check, double min, double max, gf_
                    curve->names[1] ? " and " : "", curve->names[1] ? curve->names[1] : "");
 }
 
-bool gf_range_verdict(const gf_range_check *check, gf_error *err)
+bool gf_range_conclude(const gf_range_check *check, gf_error *err)
 {
     if (check->tally.count == 0)
         return true;

@@ -2,8 +2,8 @@
  * Refuses pictures that would come out black or white because their values, or an option's, are not
  * on the scale of 0 to 1.
  *
- * For integers, planning can tell. For floats it attaches a check to a step; engine/range.c tallies
- * that step's input as the bands go by, and asks for the verdict at the end.
+ * For integers, planning can tell. For floats it attaches a check to a step; engine/exec/range.c
+ * tallies that step's input as the bands go by, and asks for the verdict at the end.
  */
 #ifndef GF_FILTERS_RANGE_H
 #define GF_FILTERS_RANGE_H
@@ -57,7 +57,7 @@ void gf_plan_note_scale(gf_plan *plan, const gf_view *second);
 bool gf_range_settled(const gf_range_check *check, gf_shape in);
 
 /* Once every check of the plan has its tally. */
-bool gf_range_verdict(const gf_range_check *check, gf_error *err);
+bool gf_range_conclude(const gf_range_check *check, gf_error *err);
 
 GF_END_C
 

@@ -1,7 +1,7 @@
 // A block makes a tile. Each warp sums the columns behind one output row into shared memory; then
 // each thread sums along all the rows at one output sample. Windows too wide for a tile take the
 // same two stages as two kernels.
-#include "core/launch.cuh"
+#include "device/launch.cuh"
 #include "filters/resize/resize.h"
 #include "filters/words.cuh"
 

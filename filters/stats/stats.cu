@@ -1,4 +1,4 @@
-#include "core/launch.cuh"
+#include "device/launch.cuh"
 #include "filters/stats/stats.h"
 #include "filters/words.cuh"
 

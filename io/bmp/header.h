@@ -2,7 +2,7 @@
 #ifndef GF_IO_BMP_HEADER_H
 #define GF_IO_BMP_HEADER_H
 
-#include "io/span.h"
+#include "io/fs/span.h"
 
 enum { GF_BMP_FILE_HEADER = 14, GF_BMP_INFO_HEADER = 40 };
 

@@ -266,10 +266,10 @@ static bool bmp_read(gf_reader *reader, const gf_view *band, gf_error *err)
     bmp_state *s = reader->state;
     const gf_bmp_header *h = &s->header;
     const int64_t first = h->top_down ? band->top : h->height - band->bottom;
-    gf_buffer bytes = gf_stash_take(&reader->scratch);
+    gf_buffer bytes = gf_buffer_pool_take(&reader->scratch);
     const bool ok = h->run_length ? read_runs(s, first, &bytes, band, err)
                                   : read_plain(s, first, &bytes, band, err);
-    gf_stash_give(&reader->scratch, bytes);
+    gf_buffer_pool_give(&reader->scratch, bytes);
     return ok;
 }
 

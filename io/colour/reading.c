@@ -54,12 +54,12 @@ static bool decode_inks(gf_reader *reader, gf_decode_fn *decode, const gf_view *
     gf_view inks = *band;
     inks.shape.layout = GF_RGBA;
     inks.stride = gf_stride(inks.shape);
-    gf_buffer storage = gf_stash_take(&reader->scratch);
+    gf_buffer storage = gf_buffer_pool_take(&reader->scratch);
     bool ok = gf_buffer_reserve(&storage, inks.stride * (band->bottom - band->top), err);
     inks.data = storage.data;
     if ((ok = ok && decode(reader, &inks, err)))
         gf_convert_rows(reader->inks, band, &inks);
-    gf_stash_give(&reader->scratch, storage);
+    gf_buffer_pool_give(&reader->scratch, storage);
     return ok;
 }
 

@@ -5,7 +5,7 @@
 #ifndef GF_IO_EXR_MODULE_H
 #define GF_IO_EXR_MODULE_H
 
-#include "io/span.h"
+#include "io/fs/span.h"
 #include "io/storage.h"
 
 GF_BEGIN_C

@@ -38,11 +38,11 @@ static bool compress(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf
     const exr_state *s = writer->state;
     const gf_sample_form form = {s->image.type, GF_HOST_IS_BIG, s->image.type != GF_SAMPLES_UINT32,
                                  writer->options.alpha};
-    gf_buffer rows = gf_stash_take(&writer->scratch);
+    gf_buffer rows = gf_buffer_pool_take(&writer->scratch);
     const bool ok = gf_append_samples(&rows, strip, form, err) &&
                     s->module->encode_chunk(&s->image, strip->top, rows.data,
                                             (gf_exr_sink){out, gf_buffer_append}, err);
-    gf_stash_give(&writer->scratch, rows);
+    gf_buffer_pool_give(&writer->scratch, rows);
     return ok;
 }
 

@@ -186,7 +186,7 @@ static void follow_frame(gf_reader *reader, screen *canvas, int number)
     }
 }
 
-static bool survey(gf_reader *reader, gf_error *err)
+static bool scan_frames(gf_reader *reader, gf_error *err)
 {
     gif_state *s = reader->state;
     screen canvas = {s->gif->SWidth, s->gif->SHeight, .blank = true, .exposed = true};
@@ -225,7 +225,7 @@ static bool gif_open(gf_reader *reader, gf_error *err)
     reader->info.codec = "giflib";
     return gf_library_load(&library, &s->lib, err) &&
            gf_input_fill(&reader->input, SIZE_MAX, err) && start(s, &reader->input, err) &&
-           survey(reader, err) && check_indices(reader, err);
+           scan_frames(reader, err) && check_indices(reader, err);
 }
 
 /* The canvas takes the bands' layout, which says all. */

@@ -29,11 +29,11 @@ typedef struct gf_strips {
 struct gf_writer;
 
 /* How a device encodes a writer's strips. All zero if it cannot. */
-typedef struct gf_offload {
+typedef struct gf_gpu_encoder {
     gf_strips *args;
     const gf_kernels *measure, *emit;
     void (*add_checksum)(struct gf_writer *writer, const gf_view *strip, uint32_t checksum);
-} gf_offload;
+} gf_gpu_encoder;
 
 GF_INLINE int gf_strip_count(const gf_strips *strips, const gf_view *band)
 {

@@ -21,7 +21,7 @@ typedef struct transfer {
 
 bool gf_writer_suits_devices(const gf_writer *writer)
 {
-    return writer->offload.args && !writer->options.converter;
+    return writer->gpu_encoder.args && !writer->options.converter;
 }
 
 static bool fetch(transfer *t, gf_view from, gf_error *err)
@@ -45,10 +45,10 @@ static size_t take_summaries(const transfer *t, const gf_view *band)
     gf_writer *writer = t->writer;
     const gf_strip_summary *summaries = (const gf_strip_summary *)t->staging;
     size_t size = 0;
-    for (int i = 0; i < gf_strip_count(writer->offload.args, band); i++) {
-        const gf_view strip = gf_strip_of(writer->offload.args, band, i);
-        if (writer->offload.add_checksum)
-            writer->offload.add_checksum(writer, &strip, summaries[i].checksum);
+    for (int i = 0; i < gf_strip_count(writer->gpu_encoder.args, band); i++) {
+        const gf_view strip = gf_strip_of(writer->gpu_encoder.args, band, i);
+        if (writer->gpu_encoder.add_checksum)
+            writer->gpu_encoder.add_checksum(writer, &strip, summaries[i].checksum);
         size += summaries[i].size;
     }
     return size;
@@ -58,7 +58,7 @@ static bool write_band(transfer *t, const gf_view *band, gf_error *err)
 {
     const gf_backend *backend = t->device->backend;
     const gf_view summaries = gf_byte_rows(t->summaries, sizeof(gf_strip_summary),
-                                           gf_strip_count(t->writer->offload.args, band));
+                                           gf_strip_count(t->writer->gpu_encoder.args, band));
     const gf_call measure = {&t->measure, *band, .out = summaries, .scratch = t->scratch};
     if (!backend->run(t->stream, &measure, err) || !fetch(t, summaries, err))
         return false;
@@ -81,10 +81,10 @@ static bool write_band(transfer *t, const gf_view *band, gf_error *err)
     return ok;
 }
 
-static bool furnish(transfer *t, size_t scratch_bytes, gf_error *err)
+static bool allocate_buffers(transfer *t, size_t scratch_bytes, gf_error *err)
 {
     const gf_backend *backend = t->device->backend;
-    const gf_strips *strips = t->writer->offload.args;
+    const gf_strips *strips = t->writer->gpu_encoder.args;
     const int all = GF_DIV_UP(t->writer->shape.height, strips->rows);
     const int most =
         GF_CLAMP(GF_MIN(scratch_bytes, SCRATCH_BYTES) / strips->scratch, 1, MAX_STRIPS);
@@ -103,14 +103,14 @@ bool gf_writer_write_from(gf_writer *writer, gf_device *device, const gf_view *i
                           size_t scratch_bytes, gf_times *times, gf_error *err)
 {
     const double start = gf_now();
-    const gf_offload *offload = &writer->offload;
+    const gf_gpu_encoder *gpu_encoder = &writer->gpu_encoder;
     transfer t = {
         .writer = writer,
         .device = device,
-        .measure = {.kernels = offload->measure, .args = offload->args},
-        .emit = {.kernels = offload->emit, .args = offload->args},
+        .measure = {.kernels = gpu_encoder->measure, .args = gpu_encoder->args},
+        .emit = {.kernels = gpu_encoder->emit, .args = gpu_encoder->args},
     };
-    bool ok = furnish(&t, scratch_bytes, err);
+    bool ok = allocate_buffers(&t, scratch_bytes, err);
     for (int *top = &writer->sequencer.next_row; ok && *top < image->bottom;) {
         const int rows = GF_MIN(t.band_strips * writer->strip_rows, image->bottom - *top);
         const gf_view band = gf_band(image, *top, *top + rows);

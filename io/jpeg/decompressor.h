@@ -3,7 +3,7 @@
 #define GF_IO_JPEG_DECOMPRESSOR_H
 
 #include "core/image.h"
-#include "io/input.h"
+#include "io/fs/input.h"
 #include "io/jpeg/edges.h"
 #include "io/jpeg/errors.h"
 #include "io/jpeg/scan_log.h"

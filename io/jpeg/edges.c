@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "io/gpu/dct.h"
+#include "io/jpeg/gpu/dct.h"
 
 #if GF_JPEG_CAN_TAKE_OVER_EDGES
 #include <jpegint.h>

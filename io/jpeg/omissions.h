@@ -2,7 +2,7 @@
 #ifndef GF_IO_JPEG_OMISSIONS_H
 #define GF_IO_JPEG_OMISSIONS_H
 
-#include "io/input.h"
+#include "io/fs/input.h"
 #include "io/jpeg/errors.h"
 
 /* Takes the height from the DNL marker after the first scan, whose data the input is at. */

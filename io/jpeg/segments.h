@@ -2,7 +2,7 @@
 #ifndef GF_IO_JPEG_SEGMENTS_H
 #define GF_IO_JPEG_SEGMENTS_H
 
-#include "io/span.h"
+#include "io/fs/span.h"
 
 enum {
     GF_JPEG_SOF0 = 0xC0,

@@ -251,10 +251,10 @@ static bool cut_slice(gf_jpeg_sequential *s, const gf_view *band, slice *part, g
 static bool read_slice(gf_jpeg_sequential *s, const gf_view *band, slice *part, gf_buffer *bytes,
                        gf_error *err)
 {
-    gf_turnstile *stage = &s->reader->stages[0];
-    if (!gf_turnstile_wait(stage, band->top) || !cut_slice(s, band, part, bytes, err))
+    gf_gate *stage = &s->reader->stages[0];
+    if (!gf_gate_wait(stage, band->top) || !cut_slice(s, band, part, bytes, err))
         return false;
-    gf_turnstile_advance(stage, band->bottom);
+    gf_gate_advance(stage, band->bottom);
 
     const gf_rows units = units_for(s, band->top, band->bottom);
     const int bottom = GF_MIN(units.bottom * s->scan.unit_height, (int)s->header->image_height);
@@ -267,9 +267,9 @@ bool gf_jpeg_sequential_read(gf_jpeg_sequential *s, const gf_view *band, gf_erro
     if (!s->reader->concurrent)
         return read_serially(s, band, err);
     slice part = {0};
-    gf_buffer bytes = gf_stash_take(&s->reader->scratch);
+    gf_buffer bytes = gf_buffer_pool_take(&s->reader->scratch);
     const bool ok = read_slice(s, band, &part, &bytes, err);
-    gf_stash_give(&s->reader->scratch, bytes);
+    gf_buffer_pool_give(&s->reader->scratch, bytes);
     gf_jpeg_close(&part.d);
     return ok;
 }

@@ -4,7 +4,7 @@
  */
 #include "io/bytes.h"
 #include "io/encoder.h"
-#include "io/gpu/jpeg_tables.h"
+#include "io/jpeg/gpu/encoder.h"
 #include "io/jpeg/markers.h"
 
 enum { STRIP_BYTES = 192 << 10, MIN_ROOM = 64 << 10 };
@@ -118,13 +118,14 @@ static bool compress(compressor *c, const gf_writer *writer, const gf_view *rows
 
 /* Appends the rows as a file of their own. If asked, it tells how a GPU would do the same. */
 static bool append_file(gf_buffer *out, const gf_writer *writer, const gf_view *rows,
-                        gf_offload *offload, gf_error *err)
+                        gf_gpu_encoder *gpu_encoder, gf_error *err)
 {
     compressor c = {.destination = {NULL, 0, offer_room, on_full, on_finish}, .out = out};
     c.jpeg.err = gf_jpeg_errors_init(&c.errors, err);
     const bool ok = compress(&c, writer, rows);
-    if (ok && offload)
-        *offload = gf_jpeg_offload(writer->state, &c.jpeg, writer->shape.width, writer->strip_rows);
+    if (ok && gpu_encoder)
+        *gpu_encoder =
+            gf_jpeg_gpu_encoder(writer->state, &c.jpeg, writer->shape.width, writer->strip_rows);
     jpeg_destroy_compress(&c.jpeg);
     return ok;
 }
@@ -165,7 +166,7 @@ static bool jpeg_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     uint8_t black[GF_CACHE_LINE] = {0};
     const gf_view pixel = {{1, 1, padded.layout, GF_U8}, 0, 1, black, sizeof black};
     const size_t start = out->size;
-    if (!append_file(out, writer, &pixel, &writer->offload, err))
+    if (!append_file(out, writer, &pixel, &writer->gpu_encoder, err))
         return false;
     keep_only(out, start, SOI_BYTES, amend_header(out->data + start, writer->shape));
     return true;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "io/bytes.h"
-#include "io/input.h"
+#include "io/fs/input.h"
 
 /* The content of the first box of this type among those that `in` holds; empty if none is. */
 static gf_input find_box(gf_input in, const char *type)

@@ -24,12 +24,13 @@ bool gf_png_fast_open(gf_png_fast_rows *rows, gf_reader *reader, const uint8_t *
     if (!rows->stream)
         return false;
     reader->concurrent = true;
-    const size_t piece_bytes = gf_png_piece_bytes(reader, gf_png_data_size(header));
-    if (piece_bytes) {
+    const size_t partition_bytes = gf_png_partition_bytes(reader, gf_png_data_size(header));
+    if (partition_bytes) {
         rows->columns = GF_CLAMP(shape.width / MIN_COLUMN_WIDTH, 1, MAX_COLUMNS);
-        rows->pieces = gf_png_pieces_open(rows->stream, piece_bytes, reader->options.threads,
-                                          &reader->stages[INFLATING], err);
-        return rows->pieces != NULL;
+        rows->partitions =
+            gf_png_partitions_open(rows->stream, partition_bytes, reader->options.threads,
+                                   &reader->stages[INFLATING], err);
+        return rows->partitions != NULL;
     }
     if (reader->options.threads >= THREADS_THAT_QUEUE)
         reader->info.band_rows = GF_CLAMP(shape.height / MIN_BANDS, 1,
@@ -39,22 +40,22 @@ bool gf_png_fast_open(gf_png_fast_rows *rows, gf_reader *reader, const uint8_t *
 
 void gf_png_fast_close(gf_png_fast_rows *rows)
 {
-    gf_png_pieces_close(rows->pieces);
+    gf_png_partitions_close(rows->partitions);
     free(rows->stream);
     free(rows->above);
 }
 
-static bool inflate_rows(gf_png_fast_rows *rows, gf_turnstile *stage, const gf_view *filtered,
+static bool inflate_rows(gf_png_fast_rows *rows, gf_gate *stage, const gf_view *filtered,
                          gf_error *err)
 {
     const size_t size = filtered->stride * (filtered->bottom - filtered->top);
-    if (rows->pieces)
-        return gf_png_pieces_read(rows->pieces, filtered->stride * filtered->top, filtered->data,
-                                  size, err);
-    if (!gf_turnstile_wait(stage, filtered->top) ||
+    if (rows->partitions)
+        return gf_png_partitions_read(rows->partitions, filtered->stride * filtered->top,
+                                      filtered->data, size, err);
+    if (!gf_gate_wait(stage, filtered->top) ||
         !gf_png_stream_read(rows->stream, filtered->data, size, err))
         return false;
-    gf_turnstile_advance(stage, filtered->bottom);
+    gf_gate_advance(stage, filtered->bottom);
     return filtered->bottom < filtered->shape.height || gf_png_stream_finish(rows->stream, err);
 }
 
@@ -70,7 +71,7 @@ static void unfilter_column(gf_png_fast_rows *rows, int column, const gf_view *f
     memcpy(kept + corner, gf_row(band, filtered->bottom - 1) + corner, end - corner);
 }
 
-static bool unfilter_rows(gf_png_fast_rows *rows, gf_turnstile *stages, const gf_view *filtered,
+static bool unfilter_rows(gf_png_fast_rows *rows, gf_gate *stages, const gf_view *filtered,
                           const gf_view *band, gf_error *err)
 {
     /* Filters pair each byte with the same byte of other samples, so the swap can come first. */
@@ -81,10 +82,10 @@ static bool unfilter_rows(gf_png_fast_rows *rows, gf_turnstile *stages, const gf
         gf_reorder_samples(gf_row(filtered, y) + 1, size, gf_sample_bytes(band->shape.depth), true);
     }
     for (int column = 0; column < rows->columns; column++) {
-        if (!gf_turnstile_wait(&stages[column], filtered->top))
+        if (!gf_gate_wait(&stages[column], filtered->top))
             return false;
         unfilter_column(rows, column, filtered, band);
-        gf_turnstile_advance(&stages[column], filtered->bottom);
+        gf_gate_advance(&stages[column], filtered->bottom);
     }
     return true;
 }
@@ -97,7 +98,7 @@ bool gf_png_fast_read(gf_png_fast_rows *rows, gf_reader *reader, const gf_view *
     const int step =
         GF_MIN(step_rows > 8 ? step_rows / 8 * 8 : step_rows, band->bottom - band->top);
 
-    gf_buffer buffer = gf_stash_take(&reader->scratch);
+    gf_buffer buffer = gf_buffer_pool_take(&reader->scratch);
     bool ok = gf_buffer_reserve(&buffer, stride * step, err);
     for (int y = band->top; ok && y < band->bottom; y += step) {
         const gf_view filtered = {band->shape, y, GF_MIN(y + step, band->bottom), buffer.data,
@@ -105,8 +106,8 @@ bool gf_png_fast_read(gf_png_fast_rows *rows, gf_reader *reader, const gf_view *
         ok = inflate_rows(rows, &reader->stages[INFLATING], &filtered, err) &&
              unfilter_rows(rows, &reader->stages[UNFILTERING], &filtered, band, err);
     }
-    gf_stash_give(&reader->scratch, buffer);
-    if (ok && rows->pieces && band->bottom == band->shape.height)
-        return gf_png_pieces_finish(rows->pieces, err);
+    gf_buffer_pool_give(&reader->scratch, buffer);
+    if (ok && rows->partitions && band->bottom == band->shape.height)
+        return gf_png_partitions_finish(rows->partitions, err);
     return ok;
 }

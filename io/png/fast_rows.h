@@ -1,18 +1,18 @@
 /*
  * Decodes the PNG files whose rows need no expanding: 8 or 16 bits, with no palette, colour key or
  * interlacing. One band is inflated while the one above it is unfiltered. With many threads, a
- * large file is inflated in pieces, and each band unfilters one column behind the band above.
+ * large file is inflated in partitions, and each band unfilters one column behind the band above.
  */
 #ifndef GF_IO_PNG_FAST_ROWS_H
 #define GF_IO_PNG_FAST_ROWS_H
 
 #include "io/decoder.h"
 #include "io/png/kernels.h"
-#include "io/png/pieces.h"
+#include "io/png/partitions.h"
 
 typedef struct gf_png_fast_rows {
     gf_png_stream *stream;
-    gf_png_pieces *pieces; /* inflates the stream instead, if many threads can */
+    gf_png_partitions *partitions; /* inflates the stream instead, if many threads can */
     gf_png_unfilter_fn *unfilter;
     int columns;
     uint8_t *above; /* the last row restored in each column, with the pixel to its left */

@@ -2,7 +2,7 @@
 #ifndef GF_IO_PNG_PIXEL_STREAM_H
 #define GF_IO_PNG_PIXEL_STREAM_H
 
-#include "io/input.h"
+#include "io/fs/input.h"
 #include "io/png/chunks.h"
 
 /* Every inflater words its failures alike, and as libpng does where it can. */

@@ -9,8 +9,8 @@
 #include "io/decoder.h"
 #include "io/indices.h"
 #include "io/png/animation.h"
+#include "io/png/chunk_scan.h"
 #include "io/png/fast_rows.h"
-#include "io/png/survey.h"
 
 typedef struct png_state {
     png_structp png;
@@ -83,7 +83,7 @@ static bool read_header(gf_reader *reader, png_state *s, gf_error *err)
     png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
     png_set_chunk_malloc_max(png, PNG_UINT_31_MAX); /* long chunks are only skipped */
     png_set_option(png, PNG_MAXIMUM_INFLATE_WINDOW, PNG_OPTION_ON); /* headers understate it */
-    /* The survey has the metadata, so skip every ancillary chunk but tRNS. */
+    /* The scan of the chunks has the metadata, so skip every ancillary chunk but tRNS. */
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
     png_read_info(png, s->info);
 
@@ -142,7 +142,7 @@ static bool png_open(gf_reader *reader, gf_error *err)
     png_state *s = reader->state;
     if (is_apples_variant(&reader->input))
         return gf_fail(err, "Apple's CgBI variant of PNG cannot be read");
-    if (!gf_png_survey(&reader->input, &reader->info.metadata, &reader->info.frames, err))
+    if (!gf_png_scan_chunks(&reader->input, &reader->info.metadata, &reader->info.frames, err))
         return false;
     if (reader->options.frame == 0 || reader->options.frame >= reader->info.frames)
         return open_still(reader, s, err);

@@ -11,9 +11,9 @@
 #include "io/bytes.h"
 #include "io/encoder.h"
 #include "io/failure.h"
-#include "io/gpu/png_strips.h"
 #include "io/indices.h"
 #include "io/png/chunks.h"
+#include "io/png/gpu/strips.h"
 #include "io/png/kernels.h"
 #include "io/png/metadata.h"
 #include "io/png/repeats.h"
@@ -81,8 +81,8 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     if (writer->options.compression > 1)
         writer->lookback.rows = gf_rows_in(shape, WINDOW_BYTES, 1) + 1;
     if (writer->options.compression == 1 && !palette)
-        writer->offload = gf_png_offload(&s->for_devices, shape, writer->strip_rows);
-    writer->offload.add_checksum = add_to_checksum;
+        writer->gpu_encoder = gf_png_gpu_encoder(&s->for_devices, shape, writer->strip_rows);
+    writer->gpu_encoder.add_checksum = add_to_checksum;
 
     uint8_t header[13] = {[8] = s->bits,
                           palette ? GF_PNG_INDEXED : gf_png_color_type(shape.layout)};
@@ -145,14 +145,14 @@ static bool deflate_runs(gf_writer *writer, const filtered_rows *filtered, gf_bu
                          gf_error *err)
 {
     const png_state *s = writer->state;
-    gf_buffer work = gf_stash_take(&writer->scratch);
+    gf_buffer work = gf_buffer_pool_take(&writer->scratch);
     const bool ok = gf_buffer_reserve(&work, GF_RLE_WORKSPACE, err) &&
                     gf_buffer_reserve(out, GF_RLE_BOUND(filtered->size), err);
     if (ok)
         out->size =
             s->deflate_runs(out->data + out->size, filtered->data, filtered->size, work.data) -
             out->data;
-    gf_stash_give(&writer->scratch, work);
+    gf_buffer_pool_give(&writer->scratch, work);
     return ok;
 }
 
@@ -219,13 +219,13 @@ static bool append_data(gf_writer *writer, const filtered_rows *filtered, bool f
 
 static bool png_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err)
 {
-    gf_buffer storage = gf_stash_take(&writer->scratch);
+    gf_buffer storage = gf_buffer_pool_take(&writer->scratch);
     filtered_rows filtered;
     const bool ok = filter_strip(writer, strip, &storage, &filtered, err) &&
                     append_data(writer, &filtered, strip->top == 0, out, err);
     if (ok)
         add_to_checksum(writer, strip, isal_adler32(0, filtered.data, filtered.size));
-    gf_stash_give(&writer->scratch, storage);
+    gf_buffer_pool_give(&writer->scratch, storage);
     return ok;
 }
 

@@ -2,7 +2,7 @@
 #ifndef GF_IO_PNM_HEADER_H
 #define GF_IO_PNM_HEADER_H
 
-#include "io/input.h"
+#include "io/fs/input.h"
 
 typedef enum gf_pnm_coding {
     GF_PNM_TEXT_BITS,

@@ -2,9 +2,9 @@
 
 #include "io/bytes.h"
 #include "io/decoder.h"
+#include "io/fs/span.h"
 #include "io/pnm/header.h"
 #include "io/samples.h"
-#include "io/span.h"
 
 enum { MAGIC_BYTES = 3 }; /* with the blank after them */
 

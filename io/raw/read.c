@@ -5,7 +5,7 @@
 
 #include "core/scan.h"
 #include "io/decoder.h"
-#include "io/span.h"
+#include "io/fs/span.h"
 
 /* The index of the name that follows a colon, or -1. */
 static int scan_name(const char **text, const char *const *names)

@@ -2,7 +2,7 @@
 #ifndef GF_IO_TIFF_DIRECTORY_H
 #define GF_IO_TIFF_DIRECTORY_H
 
-#include "io/span.h"
+#include "io/fs/span.h"
 
 enum { GF_TIFF_MAX_ENTRIES = 512 }; /* any more in a directory are passed over */
 

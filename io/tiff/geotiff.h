@@ -3,7 +3,7 @@
 #define GF_IO_TIFF_GEOTIFF_H
 
 #include "io/bands.h"
-#include "io/span.h"
+#include "io/fs/span.h"
 
 typedef struct gf_tiff gf_tiff;
 

@@ -4,8 +4,8 @@
 
 #include <tiffio.h>
 
+#include "io/fs/span.h"
 #include "io/library.h"
-#include "io/span.h"
 
 /* Before version 4.5, one pair of functions gets the messages of every handle. */
 #define GF_TIFF_HAS_OPTIONS (TIFFLIB_VERSION >= 20221213)

@@ -98,7 +98,7 @@ static bool start_file(gf_tiff *tiff, const gf_writer *writer, const char *mode,
 static bool compress(gf_writer *writer, const gf_view *view, gf_buffer *out, gf_error *err)
 {
     const tiff_state *s = writer->state;
-    gf_buffer rows = gf_stash_take(&writer->scratch);
+    gf_buffer rows = gf_buffer_pool_take(&writer->scratch);
     gf_tiff tiff = {0};
     const bool ok =
         gf_append_samples(&rows, view,
@@ -107,7 +107,7 @@ static bool compress(gf_writer *writer, const gf_view *view, gf_buffer *out, gf_
         gf_tiff_check(&tiff,
                       tiff.lib->TIFFWriteEncodedStrip(tiff.file, 0, rows.data, rows.size) > 0, err);
     gf_tiff_close(&tiff);
-    gf_stash_give(&writer->scratch, rows);
+    gf_buffer_pool_give(&writer->scratch, rows);
     return ok;
 }
 

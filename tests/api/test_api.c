@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/foreign.h"
-#include "engine/feed.h"
+#include "device/foreign.h"
+#include "engine/exec/band_reader.h"
 #include "tests/api/views.h"
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"

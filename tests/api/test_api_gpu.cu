@@ -4,7 +4,7 @@
 
 #include <cuda_runtime.h>
 
-#include "core/device.h"
+#include "device/device.h"
 #include "tests/api/views.h"
 extern "C" {
 #include "tests/support/files.h"

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "engine/feed.h"
+#include "engine/exec/band_reader.h"
 #include "tests/support/guarded.h"
 #include "tests/support/random.h"
 #include "tests/support/test.h"

@@ -1,4 +1,4 @@
-"""Real files through a GPU's codecs. Its engines, which small batches skip, have unit tests."""
+"""Real files through a GPU's codecs."""
 
 import json
 import shutil

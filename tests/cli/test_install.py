@@ -41,7 +41,7 @@ def test_the_header_stands_alone(compiler):
 
 
 def test_the_package_depends_on_all_that_is_loaded_on_demand():
-    paths = [*ROOT.glob("io/*/*.c"), *ROOT.glob("engine/*/*.c")]
+    paths = [*ROOT.glob("io/*/*.c"), *ROOT.glob("workflows/*/*.c")]
     sources = "".join(path.read_text() for path in paths)
     loaded = {name + version for name, version in re.findall(r'"(lib\w+)\.so\.(\d+)"', sources)}
     package = (ROOT / "cmake/Package.cmake").read_text()

@@ -4,13 +4,13 @@
 #include <unistd.h>
 
 #include "core/hash.h"
-#include "engine/arguments.h"
-#include "engine/batch/state.h"
-#include "engine/globs.h"
-#include "engine/regress/settings.h"
+#include "engine/chain/arguments.h"
+#include "io/fs/globs.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/formulas.h"
 #include "tests/support/kernel_rules.h"
+#include "workflows/batch/state.h"
+#include "workflows/regress/settings.h"
 
 /* It gets `size` bytes and a NUL, which it may change. False if a rule is broken. */
 typedef bool checker(char *text, size_t size, gf_error *err);

@@ -168,7 +168,7 @@ def jpeg():
     yield from real("jpeg/*.jpg")
 
 
-def engines():
+def gpu_jpeg():
     yield from saved("JPEG", "L RGB", {"subsampling": 1}, {"optimize": True, "quality": 100})
     yield from jpeg()
 

@@ -184,8 +184,9 @@ static bool zlib_accepts_png(gf_buffer file)
 static bool decode(gf_buffer file, reading how, gf_view *image, gf_error *err)
 {
     *image = (gf_view){0};
-    const gf_read_options options = {
-        .max_pixels = MAX_PIXELS, .threads = how.threads, .png_piece_bytes = how.png_piece_bytes};
+    const gf_read_options options = {.max_pixels = MAX_PIXELS,
+                                     .threads = how.threads,
+                                     .png_partition_bytes = how.png_partition_bytes};
     gf_reader *reader = gf_reader_open_memory(file.data, file.size, &options, err);
     if (!reader)
         return false;
@@ -227,23 +228,24 @@ bool check_bands_against_whole(gf_buffer file, bool *accepted, gf_error *err)
 }
 
 /* `whole` is what the serial inflater gave, if anything. */
-static bool check_png_pieces(gf_buffer file, const gf_view *whole, gf_error *err)
+static bool check_png_partitions(gf_buffer file, const gf_view *whole, gf_error *err)
 {
-    gf_view pieced;
+    gf_view partitioned;
     gf_error why = {0};
-    decode(file, (reading){.band_rows = 7, .png_piece_bytes = 8 + file.size / (2 + file.size % 13)},
-           &pieced, &why);
-    const bool same =
-        whole->data && pieced.data ? same_pixels(whole, &pieced) : whole->data == pieced.data;
-    gf_image_free(&pieced);
-    return same || gf_fail(err, "pieces and the whole differ: %s", why.text);
+    decode(file,
+           (reading){.band_rows = 7, .png_partition_bytes = 8 + file.size / (2 + file.size % 13)},
+           &partitioned, &why);
+    const bool same = whole->data && partitioned.data ? same_pixels(whole, &partitioned)
+                                                      : whole->data == partitioned.data;
+    gf_image_free(&partitioned);
+    return same || gf_fail(err, "partitions and the whole differ: %s", why.text);
 }
 
 bool check_png_against_libpng(gf_buffer file, bool *accepted, gf_error *err)
 {
     gf_view ours, theirs;
     gf_error why;
-    bool ok = check_division(file, 1, &ours, err) && check_png_pieces(file, &ours, err);
+    bool ok = check_division(file, 1, &ours, err) && check_png_partitions(file, &ours, err);
     *accepted = ours.data != NULL;
     const bool valid = libpng_decode(file, MAX_PIXELS, &theirs, &why);
     if (ok && valid && *accepted)

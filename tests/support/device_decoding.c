@@ -1,6 +1,6 @@
 #include "tests/support/device_decoding.h"
 
-#include "engine/bind.h"
+#include "engine/exec/bind.h"
 #include "io/decoder.h"
 #include "tests/support/files.h"
 #include "tests/support/jpeg_files.h"
@@ -22,16 +22,16 @@ static bool decode(decoder how, int threads, gf_view *image, bool *taken, gf_err
     gf_reader *reader = gf_reader_open("offered.jpg", &options, err);
     if (reader)
         gf_reader_shrink(reader, how.divisor);
-    gf_decoded decoded = {0};
+    gf_view decoded = {0};
     *image = (gf_view){0};
-    const bool ok = reader && gf_image_alloc(image, gf_reader_info(reader)->shape, err) &&
-                    (!how.gpu || gf_reader_read_to(reader, how.gpu, how.engines, &decoded,
-                                                   &(gf_times){0}, err)) &&
-                    (decoded.image.data || gf_reader_read(reader, image, err));
-    *taken = how.engines ? decoded.by_engines : decoded.image.data != NULL;
-    if (decoded.image.data) {
-        download(how.gpu, image, &decoded.image);
-        gf_device_image_free(how.gpu, &decoded.image);
+    const bool ok =
+        reader && gf_image_alloc(image, gf_reader_info(reader)->shape, err) &&
+        (!how.gpu || gf_reader_read_to(reader, how.gpu, &decoded, &(gf_times){0}, err)) &&
+        (decoded.data || gf_reader_read(reader, image, err));
+    *taken = decoded.data != NULL;
+    if (decoded.data) {
+        download(how.gpu, image, &decoded);
+        gf_device_image_free(how.gpu, &decoded);
     }
     gf_reader_close(reader);
     return ok;

@@ -3,12 +3,11 @@
 #define GF_TESTS_DEVICE_DECODING_H
 
 #include "core/memory.h"
-#include "io/gpu/engines.h"
+#include "device/device.h"
 
 typedef struct decoder {
     gf_device *gpu;
-    gf_engines *engines; /* NULL for the kernels */
-    int divisor;         /* of the image's sides: 1, 2, 4 or 8 */
+    int divisor; /* of the image's sides: 1, 2, 4 or 8 */
 } decoder;
 
 /*

@@ -1,6 +1,6 @@
 #include "tests/support/device_encoding.h"
 
-#include "engine/bind.h"
+#include "engine/exec/bind.h"
 #include "tests/support/codec_oracles.h"
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"

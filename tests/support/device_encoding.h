@@ -2,7 +2,7 @@
 #ifndef GF_TESTS_DEVICE_ENCODING_H
 #define GF_TESTS_DEVICE_ENCODING_H
 
-#include "core/device.h"
+#include "device/device.h"
 #include "io/writer.h"
 
 /* Uploads the image, and has the device encode it. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "core/pool.h"
-#include "io/input.h"
+#include "io/fs/input.h"
 #include "tests/support/test.h"
 
 const gf_write_options default_writing = {.quality = 90, .compression = 1, .threads = 1};
@@ -93,9 +93,9 @@ typedef struct job {
     int band_rows;
 } job;
 
-static bool move_band(void *arg, int item, int seat, gf_error *err)
+static bool move_band(void *arg, int item, int worker, gf_error *err)
 {
-    (void)seat;
+    (void)worker;
     const job *j = arg;
     const int top = item * j->band_rows;
     const gf_view band = gf_band(j->image, top, GF_MIN(top + j->band_rows, j->image->bottom));
@@ -120,7 +120,7 @@ bool read_image(const char *path, reading how, gf_view *image, gf_error *err)
         .opencv = how.opencv,
         .max_pixels = how.max_pixels ? how.max_pixels : 1 << 25,
         .threads = GF_MAX(how.threads, 1),
-        .png_piece_bytes = how.png_piece_bytes,
+        .png_partition_bytes = how.png_partition_bytes,
     };
     *image = (gf_view){0};
     gf_reader *reader = gf_reader_open(path, &options, err);

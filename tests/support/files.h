@@ -29,7 +29,7 @@ typedef struct reading {
     int threads, band_rows, shrink;
     bool opencv;
     int64_t max_pixels;
-    size_t png_piece_bytes;
+    size_t png_partition_bytes;
     gf_file_info *info; /* filled in, apart from the name, unless NULL */
 } reading;
 

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <stdio.h>
 
-#include "engine/render.h"
+#include "engine/exec/render.h"
 #include "filters/expr/tree.h"
 #include "tests/support/test.h"
 #include "tests/support/trial.h"
@@ -169,9 +169,9 @@ static bool plan_and_compare(gf_chain *chain, gf_error *err)
         return false;
     fill_random(&r, &input, TEXTURE_NOISE);
     for (int i = 0; i < chain->count; i++)
-        if (gf_second_input_path(&chain->stages[i]) &&
-            gf_image_alloc(&chain->stages[i].second, small, err))
-            gf_copy_rows(&chain->stages[i].second, &input);
+        if (gf_second_input_path(&chain->operations[i]) &&
+            gf_image_alloc(&chain->operations[i].second, small, err))
+            gf_copy_rows(&chain->operations[i].second, &input);
 
     const gf_view source = gf_chain_generates(chain) ? (gf_view){0} : input;
     trial t = {.plan = gf_plan_start(source.shape)};

@@ -2,7 +2,7 @@
 #ifndef GF_TESTS_FORMULAS_H
 #define GF_TESTS_FORMULAS_H
 
-#include "core/device.h"
+#include "device/device.h"
 #include "tests/support/random.h"
 
 /* Zeros, infinities, NaNs, the ends of float's range, and small whole numbers and halves. */

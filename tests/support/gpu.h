@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "core/device.h"
+#include "device/device.h"
 #include "filters/op.h"
 
 /* The first GPU. Without one, says so and ends the program as skipped. */

@@ -2,7 +2,7 @@
 #ifndef GF_TESTS_HARNESS_H
 #define GF_TESTS_HARNESS_H
 
-#include "core/device.h"
+#include "device/device.h"
 #include "tests/support/random.h"
 
 /* Runs a cmocka test for each operation on all of `devices`, and returns how many failed. */

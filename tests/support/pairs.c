@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "engine/arguments.h"
+#include "engine/chain/arguments.h"
 #include "filters/compare/exact.h"
 #include "filters/compare/ssim.h"
 #include "tests/support/files.h"

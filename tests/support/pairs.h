@@ -2,8 +2,8 @@
 #ifndef GF_TESTS_PAIRS_H
 #define GF_TESTS_PAIRS_H
 
-#include "engine/compare/compare.h"
 #include "tests/support/random.h"
+#include "workflows/compare/compare.h"
 
 /* Saves a pair that is mostly alike as a.npy and b.npy, in the current directory. */
 void save_pair(rng *r, gf_shape a, gf_shape b);

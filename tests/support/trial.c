@@ -70,9 +70,9 @@ bool trial_plan(trial *t, rng *r, const char *text, gf_shape input)
              input.width, input.height, gf_layout_names[input.layout], gf_depth_names[input.depth],
              text);
     for (int i = 0; i < t->chain.count; i++) {
-        pick_choices(t, r, &t->chain.stages[i].options);
-        if (gf_second_input_path(&t->chain.stages[i]))
-            make_second_input(t, r, &t->chain.stages[i].second);
+        pick_choices(t, r, &t->chain.operations[i].options);
+        if (gf_second_input_path(&t->chain.operations[i]))
+            make_second_input(t, r, &t->chain.operations[i].second);
     }
     t->plan = gf_plan_start(t->input);
     t->plan.max_pixels = 4 * (int64_t)input.width * input.height + (1 << 20);

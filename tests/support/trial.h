@@ -2,7 +2,7 @@
 #ifndef GF_TESTS_TRIAL_H
 #define GF_TESTS_TRIAL_H
 
-#include "engine/chain.h"
+#include "engine/chain/chain.h"
 #include "tests/support/random.h"
 
 /* A chain, planned for one input. */

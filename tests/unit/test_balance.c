@@ -1,7 +1,7 @@
 /* Uneven work is cut finely enough for threads to share it. */
 #include <stdatomic.h>
 
-#include "engine/render.h"
+#include "engine/exec/render.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
 #include "tests/support/trial.h"
@@ -44,7 +44,7 @@ static void cheap_fields_have_several_bands_a_thread(void **state)
     assert_in_range(tallest_band_of("field x --colormap gray --range 0:1"), 16, 64);
 }
 
-static void dear_fields_have_thinner_bands_than_the_writer(void **state)
+static void expensive_fields_have_thinner_bands_than_the_writer(void **state)
 {
     (void)state;
     assert_in_range(tallest_band_of("field 'mandelbrot(x, y, 5000)' --x -1:0 --range 0:1"), 1, 4);
@@ -55,7 +55,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cheap_fields_have_several_bands_a_thread),
-        cmocka_unit_test(dear_fields_have_thinner_bands_than_the_writer),
+        cmocka_unit_test(expensive_fields_have_thinner_bands_than_the_writer),
     };
     return cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);
 }

@@ -2,11 +2,11 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "engine/batch/batch.h"
-#include "engine/resident.h"
+#include "device/buffer_cache.h"
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"
 #include "tests/support/test.h"
+#include "workflows/batch/batch.h"
 
 enum { FILES = 12, THREADS = 3 };
 static const gf_shape SHAPE = {20, 30, GF_RGB, GF_U8};
@@ -16,7 +16,7 @@ typedef struct rig {
     gf_view images[FILES];
     gf_chain chain;
     gf_batch batch;
-    gf_tally tally;
+    gf_batch_totals totals;
     char destination[16];
     int runs, gpu_errors;
 } rig;
@@ -37,9 +37,9 @@ static bool yes(void)
     return true;
 }
 
-static void note(void *arg, const gf_outcome *outcome, const gf_tally *tally)
+static void note(void *arg, const gf_outcome *outcome, const gf_batch_totals *totals)
 {
-    (void)tally;
+    (void)totals;
     ((rig *)arg)->gpu_errors += outcome->error && strncmp(outcome->error, "src/", 4) == 0 &&
                                 strstr(outcome->error, "failed on demand");
 }
@@ -88,7 +88,7 @@ static bool run(rig *g, const char *device, int fail_after, gf_error *err)
     stand_in_reset(fail_after);
     g->gpu_errors = 0;
     const bool ok = gf_parse_choice(device, &g->batch.job.device, err) &&
-                    gf_run_batch(&g->context, &g->batch, &g->tally, err);
+                    gf_run_batch(&g->context, &g->batch, &g->totals, err);
     assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
     return ok;
 }
@@ -122,7 +122,7 @@ static void a_gpu_and_a_second_input_are_set_up_once(void **state)
     assert_in_range(stand_in.allocations, 1, 4 * THREADS + 3);
 
     assert_ok(run(g, "cuda", -1, &err));
-    assert_int_equal(g->tally.files[GF_SKIPPED], FILES);
+    assert_int_equal(g->totals.files[GF_SKIPPED], FILES);
     assert_int_equal(stand_in.calls, 0);
 }
 
@@ -153,11 +153,11 @@ static void a_rerun_finishes_what_a_gpu_error_left(void **state)
         use_new_destination(g);
         assert_ok(run(g, "cuda", calls, &err));
         done = check_outputs(g);
-        assert_int_equal(g->tally.files[GF_DONE], done);
+        assert_int_equal(g->totals.files[GF_DONE], done);
         assert_int_equal(g->gpu_errors, FILES - done);
 
         assert_ok(run(g, "cuda", -1, &err));
-        assert_int_equal(g->tally.files[GF_SKIPPED], done);
+        assert_int_equal(g->totals.files[GF_SKIPPED], done);
         assert_int_equal(check_outputs(g), FILES);
     }
 }
@@ -170,22 +170,22 @@ static void auto_takes_the_gpu_for_heavy_work_and_survives_its_failure(void **st
     assert_ok(gf_chain_parse(&g->chain, "transpose | transpose", &err) && run(g, "auto", -1, &err));
     assert_int_equal(stand_in.calls, 0);
 
-    g->chain.stages[0].op = &(const gf_op){.name = "heavy", .plan = plan_heavy};
-    for (int calls = 0; calls == 0 || g->tally.warning.text[0]; calls += 5) {
+    g->chain.operations[0].op = &(const gf_op){.name = "heavy", .plan = plan_heavy};
+    for (int calls = 0; calls == 0 || g->totals.warning.text[0]; calls += 5) {
         use_new_destination(g);
         assert_ok(run(g, "auto", calls, &err));
-        assert_int_equal(g->tally.files[GF_DONE], FILES);
+        assert_int_equal(g->totals.files[GF_DONE], FILES);
         assert_int_equal(check_outputs(g), FILES);
     }
     assert_true(stand_in.runs[0] >= FILES);
 }
 
-static void a_resident_device_hoards_no_blocks(void **state)
+static void a_buffer_cache_hoards_no_blocks(void **state)
 {
     (void)state;
     gf_error err;
     stand_in_reset(-1);
-    gf_device *device = gf_resident_open(stand_in_open(0, &err), &err);
+    gf_device *device = gf_buffer_cache_open(stand_in_open(0, &err), &err);
     for (int i = 0; i < 500; i++) {
         void *block = device->backend->alloc(device, GF_STAGING, 4096 * (i + 1), &err);
         assert_ok(block);
@@ -206,7 +206,7 @@ int main(void)
         TEST(two_gpus_share_the_files),
         TEST(a_rerun_finishes_what_a_gpu_error_left),
         TEST(auto_takes_the_gpu_for_heavy_work_and_survives_its_failure),
-        cmocka_unit_test(a_resident_device_hoards_no_blocks),
+        cmocka_unit_test(a_buffer_cache_hoards_no_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,13 +1,12 @@
 /* Batches whose files a GPU decodes and encodes, within its memory: the stand-in, or a real one. */
 #include <stdio.h>
 
-#include "engine/batch/batch.h"
-#include "engine/batch/outlook.h"
-#include "tests/support/engines.h"
+#include "engine/session/estimate.h"
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"
 #include "tests/support/jpeg_files.h"
 #include "tests/support/test.h"
+#include "workflows/batch/batch.h"
 
 enum { FILES = 40, THREADS = 4 };
 
@@ -15,15 +14,13 @@ typedef struct rig {
     gf_context context;
     gf_chain chain;
     gf_batch batch;
-    gf_tally tally;
+    gf_batch_totals totals;
     gf_error last_error;
 } rig;
 
-static atomic_int files_done;
-
-static void note(void *arg, const gf_outcome *outcome, const gf_tally *tally)
+static void note(void *arg, const gf_outcome *outcome, const gf_batch_totals *totals)
 {
-    files_done = tally->files[GF_DONE];
+    (void)totals;
     if (outcome->error)
         gf_error_set(&((rig *)arg)->last_error, "%s", outcome->error);
 }
@@ -37,10 +34,9 @@ static void run(rig *g, const char *destination, gf_choice device)
 {
     gf_error err;
     stand_in_reset(-1);
-    files_done = 0;
     g->batch.destination = destination;
     g->batch.job.device = device;
-    assert_ok(gf_run_batch(&g->context, &g->batch, &g->tally, &err));
+    assert_ok(gf_run_batch(&g->context, &g->batch, &g->totals, &err));
     assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
 }
 
@@ -68,11 +64,8 @@ static int set_up(void **state)
     assert_ok(gf_context_open(&g->context, THREADS, &err) &&
               gf_chain_parse(&g->chain, "invert | transpose", &err));
     g->context.least_offload_bytes = 0;
-    g->context.always_engines = true;
     g->context.gpu_present = yes;
     g->context.open_gpu = stand_in_open;
-    g->context.open_engines = stand_in_engines_open;
-    memset(&stand_in_engines, 0, sizeof stand_in_engines);
     g->batch = (gf_batch){
         .job = {&g->chain, .reading.read.max_pixels = 1 << 30, .writing = default_writing},
         .source = "src",
@@ -96,7 +89,7 @@ static int tear_down(void **state)
 static void assert_equals_cpu(rig *g, gf_choice device)
 {
     run(g, "gpu", device);
-    assert_int_equal(g->tally.files[GF_FAILED], 1);
+    assert_int_equal(g->totals.files[GF_FAILED], 1);
     assert_string_equal(g->last_error.text, "src/0.jpg: the file is cut off");
     for (int i = 1; i < FILES; i++) {
         gf_buffer files[2];
@@ -112,43 +105,12 @@ static void assert_equals_cpu(rig *g, gf_choice device)
     }
 }
 
-static bool half_are_done(void)
-{
-    return files_done >= FILES / 2;
-}
-
-/* While the engines are held up, the queue fills with whole rounds, and kernels take over. */
-static void files_go_in_rounds_and_kernels_decode_the_rest(void **state)
+static void the_gpu_decodes_and_encodes(void **state)
 {
     rig *g = *state;
-    gf_error err;
-    gf_pool_destroy(g->context.pool);
-    assert_ok(g->context.pool = gf_pool_create(1, &err)); /* with more, it would depend on timing */
-    stand_in_engines.rounds_may_end = half_are_done;
     assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
-    assert_int_equal(g->tally.engines, STAND_IN_ENGINES);
-    assert_int_equal(stand_in_engines.largest_round, STAND_IN_ENGINES);
-    assert_int_equal(g->tally.gpu_decoded, FILES - 2);
-    assert_in_range(g->tally.engine_decoded, GF_ENGINE_LANES * STAND_IN_ENGINES, FILES / 2);
-    assert_int_equal(g->tally.gpu_encoded, FILES - 1);
-}
-
-static void each_gpu_has_its_own_engines(void **state)
-{
-    rig *g = *state;
-    assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA, .other_count = 1, .others = {1}});
-    assert_int_equal(g->tally.engines, 2 * STAND_IN_ENGINES);
-}
-
-static void a_gpu_without_engines_has_kernels(void **state)
-{
-    rig *g = *state;
-    stand_in_engines.fault = ENGINES_ABSENT;
-    assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
-    assert_string_equal(g->tally.no_engines.text, "none at all");
-    assert_int_equal(g->tally.engine_decoded, 0);
-    assert_int_equal(g->tally.gpu_decoded, FILES - 2);
-    assert_int_equal(g->tally.gpu_encoded, FILES - 1);
+    assert_int_equal(g->totals.gpu_decoded, FILES - 2);
+    assert_int_equal(g->totals.gpu_encoded, FILES - 1);
 }
 
 static void check_chain(rig *g, const char *chain)
@@ -158,14 +120,13 @@ static void check_chain(rig *g, const char *chain)
     assert_ok(gf_chain_parse(&g->chain, chain, &err));
     run(g, "cpu", (gf_choice){.kind = GF_CPU});
     assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
-    assert_int_equal(g->tally.gpu_decoded, FILES - 2);
+    assert_int_equal(g->totals.gpu_decoded, FILES - 2);
 }
 
 static void kernels_decode_thumbnails_small(void **state)
 {
     rig *g = *state;
     check_chain(g, "thumbnail --size 20");
-    assert_int_equal(g->tally.engine_decoded, 0);
 }
 
 /* No step at all, or a first one that is unusual in what it reads. */
@@ -177,14 +138,6 @@ static void any_chain_can_start_from_the_gpus_memory(void **state)
         check_chain(*state, chains[i]);
 }
 
-static void a_small_batch_leaves_the_engines_alone(void **state)
-{
-    rig *g = *state;
-    g->context.always_engines = false;
-    assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
-    assert_int_equal(stand_in_engines.rounds, 0);
-}
-
 /* From room for a few jobs with their codecs, down to room for one in bands, and for none. */
 static void memory_is_kept_within_the_limit(void **state)
 {
@@ -192,11 +145,11 @@ static void memory_is_kept_within_the_limit(void **state)
     static const size_t limits[] = {2400 << 10, 1500 << 10};
     for (int i = 0; i < GF_COUNT(limits); i++) {
         assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA, .memory = limits[i]});
-        assert_in_range(stand_in.most_held, 1, limits[i] / 2);
-        assert_int_equal(g->tally.gpu_encoded == FILES - 1, i == 0);
+        assert_in_range(stand_in.most_held, 1, limits[i] / 2 + 1024); /* with malloc's rounding */
+        assert_int_equal(g->totals.gpu_encoded == FILES - 1, i == 0);
     }
     run(g, "gpu", (gf_choice){.kind = GF_CUDA, .memory = 64});
-    assert_int_equal(g->tally.files[GF_FAILED], FILES);
+    assert_int_equal(g->totals.files[GF_FAILED], FILES);
     assert_non_null(strstr(g->last_error.text, "more memory than --gpu-memory allows"));
 }
 
@@ -206,7 +159,7 @@ static void a_card_with_little_memory_takes_fewer_jobs_at_once(void **state)
     stand_in_capacity = 1200 << 10;
     assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
     stand_in_capacity = 0;
-    assert_int_equal(g->tally.gpu_encoded, FILES - 1);
+    assert_int_equal(g->totals.gpu_encoded, FILES - 1);
 }
 
 static void a_real_gpu_gives_the_cpus_files(void **state)
@@ -215,13 +168,11 @@ static void a_real_gpu_gives_the_cpus_files(void **state)
     if (gf_cuda_count(&(gf_error){0}) == 0)
         skip();
     g->context.open_gpu = gf_cuda_open;
-    g->context.open_engines = gf_nvjpeg_open;
     assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
-    assert_int_equal(g->tally.gpu_decoded, FILES - 2);
-    assert_int_equal(g->tally.engine_decoded > 0, g->tally.engines > 0);
+    assert_int_equal(g->totals.gpu_decoded, FILES - 2);
 }
 
-static gf_outlook outlook_for(rig *g, const char *chain, double files)
+static gf_batch_estimate estimate_for(rig *g, const char *chain, double files)
 {
     gf_error err;
     gf_chain_free(&g->chain);
@@ -231,11 +182,10 @@ static gf_outlook outlook_for(rig *g, const char *chain, double files)
     job.format = "jpeg";
     gf_workload workload = {0};
     assert_true(gf_workload_add(&workload, &g->context, &job, files));
-    return gf_outlook_of(&workload);
+    return gf_estimate_batch(&workload);
 }
 
-/* As measured with 16 cores: the engines gain only where the kernels have other work to do. */
-static void the_engines_are_for_long_batches_of_heavy_filters(void **state)
+static void the_gpu_is_for_long_batches(void **state)
 {
     rig *g = *state;
     gf_error err;
@@ -245,12 +195,9 @@ static void the_engines_are_for_long_batches_of_heavy_filters(void **state)
                                   (recipe){.quality = 50, 2, 2});
     save_bytes("photo.jpg", file.data, file.size);
     gf_buffer_free(&file);
-    assert_false(outlook_for(g, "sobel", 10).gpu_pays);
-    assert_true(outlook_for(g, "thumbnail --size 200", 3000).gpu_pays);
-    assert_false(outlook_for(g, "sobel", 1e6).engines_pay);
-    assert_int_equal(outlook_for(g, "sobel", 1e6).queues, 16);
-    assert_false(outlook_for(g, "median --radius 9", 3000).engines_pay);
-    assert_true(outlook_for(g, "median --radius 9 | median --radius 9", 1e6).engines_pay);
+    assert_false(estimate_for(g, "sobel", 10).gpu_pays);
+    assert_true(estimate_for(g, "thumbnail --size 200", 3000).gpu_pays);
+    assert_int_equal(estimate_for(g, "sobel", 1e6).queues, 16);
 }
 
 static void sizes_of_memory_are_parsed(void **state)
@@ -274,13 +221,10 @@ static void sizes_of_memory_are_parsed(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(files_go_in_rounds_and_kernels_decode_the_rest),
-        TEST(each_gpu_has_its_own_engines),
-        TEST(a_gpu_without_engines_has_kernels),
+        TEST(the_gpu_decodes_and_encodes),
         TEST(kernels_decode_thumbnails_small),
         TEST(any_chain_can_start_from_the_gpus_memory),
-        TEST(a_small_batch_leaves_the_engines_alone),
-        TEST(the_engines_are_for_long_batches_of_heavy_filters),
+        TEST(the_gpu_is_for_long_batches),
         TEST(memory_is_kept_within_the_limit),
         TEST(a_card_with_little_memory_takes_fewer_jobs_at_once),
         TEST(a_real_gpu_gives_the_cpus_files),

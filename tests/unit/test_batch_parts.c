@@ -1,11 +1,11 @@
 /* Globs, and what a batch stores or agrees on with other processes, which can never change. */
 #include "core/hash.h"
-#include "engine/batch/records.h"
-#include "engine/batch/roots.h"
-#include "engine/batch/shard.h"
-#include "engine/globs.h"
+#include "io/fs/globs.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
+#include "workflows/batch/records.h"
+#include "workflows/batch/roots.h"
+#include "workflows/batch/shard.h"
 
 static void globs(void **state)
 {

@@ -1,5 +1,5 @@
 /* The codecs on a GPU give what the CPU does. */
-#include "engine/resident.h"
+#include "device/buffer_cache.h"
 #include "tests/support/device_decoding.h"
 #include "tests/support/device_encoding.h"
 #include "tests/support/files.h"
@@ -7,7 +7,6 @@
 #include "tests/support/test.h"
 
 static gf_device *gpu;
-static gf_engines *engines;
 
 static int rounds(int usual)
 {
@@ -15,18 +14,10 @@ static int rounds(int usual)
     return usual / 8 * (text ? atoi(text) : 8);
 }
 
-/* A test's state says which: the engines for 0, or else the kernels with that divisor. */
-static decoder decoder_or_skip(void **state)
+/* A test's state is the divisor of the image's sides. */
+static decoder decoder_of(void **state)
 {
-    const int divisor = *(const int *)*state;
-    gf_error why;
-    if (divisor > 0 || gf_engines_count(engines, &why) > 0)
-        return (decoder){gpu, divisor > 0 ? NULL : engines, GF_MAX(divisor, 1)};
-    if (!strstr(why.text, "has none") && !strstr(why.text, "not found"))
-        fail_test("%s", why.text);
-    print_message("no JPEG engines: %s\n", why.text);
-    skip();
-    return (decoder){0};
+    return (decoder){gpu, *(const int *)*state};
 }
 
 static void random_images_encode_as_jpeg(void **state)
@@ -43,22 +34,22 @@ static void random_images_encode_as_png(void **state)
 
 static void random_files_decode(void **state)
 {
-    check_sound_files(decoder_or_skip(state), rounds(400), 1500);
+    check_sound_files(decoder_of(state), rounds(400), 1500);
 }
 
 static void damaged_files_get_the_cpus_verdict(void **state)
 {
-    check_damaged_files(decoder_or_skip(state), rounds(4000));
+    check_damaged_files(decoder_of(state), rounds(4000));
 }
 
 static void extreme_coefficients_decode(void **state)
 {
-    check_extreme_coefficients(decoder_or_skip(state), rounds(400));
+    check_extreme_coefficients(decoder_of(state), rounds(400));
 }
 
 static void real_jpegs_decode_whole_and_damaged(void **state)
 {
-    const decoder how = decoder_or_skip(state);
+    const decoder how = decoder_of(state);
     enum { SMALL_BYTES = 1 << 20 };
     glob_t files = corpus_files("*/*.jpg");
     rng r = {test_seed()};
@@ -107,17 +98,15 @@ static void real_images_encode(void **state)
             divisor                                                                                \
         }                                                                                          \
     }
-#define AT_FULL_SIZE(test) WITH(test, "on the engines", 0), WITH(test, "in kernels", 1)
+#define AT_FULL_SIZE(test) WITH(test, "at full size", 1)
 #define AT_EVERY_SIZE(test)                                                                        \
     AT_FULL_SIZE(test), WITH(test, "at 1/2", 2), WITH(test, "at 1/4", 4), WITH(test, "at 1/8", 8)
 
 int main(void)
 {
     gf_error err;
-    if (!(gpu = gf_resident_open(gpu_or_skip(), &err)) ||
-        !(engines = gf_engines_create(gpu, SIZE_MAX, NULL, &err)))
+    if (!(gpu = gf_buffer_cache_open(gpu_or_skip(), &err)))
         return EXIT_FAILURE;
-    gf_engines_start(engines, gf_nvjpeg_open, 0);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_images_encode_as_jpeg),
         cmocka_unit_test(random_images_encode_as_png),
@@ -129,7 +118,6 @@ int main(void)
     };
     const int failed =
         cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);
-    gf_engines_destroy(engines);
     gf_device_close(gpu);
     return failed;
 }

@@ -3,37 +3,23 @@
 
 #include "tests/support/device_decoding.h"
 #include "tests/support/device_encoding.h"
-#include "tests/support/engines.h"
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"
 #include "tests/support/jpeg_files.h"
 #include "tests/support/test.h"
 
 static gf_device *gpu;
-static gf_engines *engines;
-
-static void start_engines(engine_fault fault)
-{
-    gf_error err;
-    gf_engines_destroy(engines);
-    assert_ok(engines = gf_engines_create(gpu, SIZE_MAX, NULL, &err));
-    stand_in_engines.fault = fault;
-    gf_engines_start(engines, stand_in_engines_open, 0);
-}
 
 static int set_up(void **state)
 {
     gf_error err;
     stand_in_reset(-1);
     assert_ok(gpu = stand_in_open(0, &err));
-    start_engines(ENGINES_SOUND);
     return enter_scratch_directory(state);
 }
 
 static int tear_down(void **state)
 {
-    gf_engines_destroy(engines);
-    engines = NULL;
     gf_device_close(gpu);
     return leave_scratch_directory(state) | stand_in.live_blocks | stand_in.live_streams;
 }
@@ -84,27 +70,20 @@ static void kernels_give_the_cpus_pixels_at_every_scale(void **state)
 {
     (void)state;
     for (int divisor = 1; divisor <= 8; divisor *= 2)
-        check_sound_files((decoder){gpu, NULL, divisor}, 100, 300);
-}
-
-static void engines_give_the_cpus_pixels(void **state)
-{
-    (void)state;
-    check_sound_files((decoder){gpu, engines, 1}, 100, 300);
+        check_sound_files((decoder){gpu, divisor}, 100, 300);
 }
 
 static void damaged_files_get_the_cpus_verdict(void **state)
 {
     (void)state;
-    check_damaged_files((decoder){gpu, NULL, 1}, 1000);
-    check_damaged_files((decoder){gpu, engines, 1}, 1000);
+    check_damaged_files((decoder){gpu, 1}, 1000);
 }
 
 static void blocks_that_could_overflow_stay_on_the_cpu(void **state)
 {
     (void)state;
     for (int divisor = 1; divisor <= 8; divisor *= 2)
-        check_extreme_coefficients((decoder){gpu, NULL, divisor}, 20);
+        check_extreme_coefficients((decoder){gpu, divisor}, 20);
 }
 
 static void real_jpegs_decode_alike(void **state)
@@ -114,53 +93,12 @@ static void real_jpegs_decode_alike(void **state)
     int taken = 0;
     for (size_t i = 0; i < files.gl_pathc; i++) {
         gf_buffer file = load_bytes(files.gl_pathv[i]);
-        const bool by_kernels = assert_decodes_alike((decoder){gpu, NULL, 1}, file);
-        assert_int_equal(assert_decodes_alike((decoder){gpu, engines, 1}, file), by_kernels);
-        assert_decodes_alike((decoder){gpu, NULL, 2}, file);
-        taken += by_kernels;
+        taken += assert_decodes_alike((decoder){gpu, 1}, file);
+        assert_decodes_alike((decoder){gpu, 2}, file);
         gf_buffer_free(&file);
     }
     assert_in_range(taken, 1, files.gl_pathc - 1);
     globfree(&files);
-}
-
-static bool engines_take_a_file(void)
-{
-    const gf_shape shape = {40, 40, GF_RGB, GF_U8};
-    gf_buffer file = encode_noise(&(rng){1}, shape, (recipe){.quality = 90, 2, 2});
-    const bool taken = assert_decodes_alike((decoder){gpu, engines, 1}, file);
-    gf_buffer_free(&file);
-    return taken;
-}
-
-static void engines_that_fail_the_self_check_are_not_used(void **state)
-{
-    (void)state;
-    static const char *const reasons[] = {[ENGINES_ABSENT] = "none at all",
-                                          [ENGINES_INEXACT] = "differ from libjpeg's",
-                                          [ENGINES_FAILING] = "did not decode",
-                                          [ENGINES_REFUSING] = "did not decode"};
-    for (int fault = ENGINES_ABSENT; fault < GF_COUNT(reasons); fault++) {
-        gf_error err;
-        start_engines(fault);
-        stand_in_engines.fault = ENGINES_SOUND;
-        assert_fails_with(gf_engines_count(engines, &err), reasons[fault]);
-        assert_false(engines_take_a_file());
-    }
-}
-
-static void refusals_are_borne_and_failures_are_not(void **state)
-{
-    (void)state;
-    gf_error err;
-    for (int fault = ENGINES_REFUSING; fault >= ENGINES_FAILING; fault--) {
-        stand_in_engines.fault = fault;
-        for (int i = 0; i < 5; i++)
-            assert_false(engines_take_a_file());
-        stand_in_engines.fault = ENGINES_SOUND;
-        assert_int_equal(engines_take_a_file(), fault == ENGINES_REFUSING);
-    }
-    assert_fails_with(gf_engines_count(engines, &err), "failed on demand");
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -173,12 +111,9 @@ int main(void)
         TEST(only_compressed_bytes_cross_the_bus),
         TEST(an_encoder_that_fails_leaves_nothing),
         TEST(kernels_give_the_cpus_pixels_at_every_scale),
-        TEST(engines_give_the_cpus_pixels),
         TEST(damaged_files_get_the_cpus_verdict),
         TEST(blocks_that_could_overflow_stay_on_the_cpu),
         TEST(real_jpegs_decode_alike),
-        TEST(engines_that_fail_the_self_check_are_not_used),
-        TEST(refusals_are_borne_and_failures_are_not),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,11 +1,11 @@
 /* Comparisons give one result on every device, survive a GPU's failure, and box every change. */
 #include <unistd.h>
 
-#include "engine/compare/regions.h"
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"
 #include "tests/support/pairs.h"
 #include "tests/support/test.h"
+#include "workflows/compare/regions.h"
 
 static gf_context context;
 
@@ -59,15 +59,15 @@ static void a_gpu_gets_each_image_once_and_may_fail_anywhere(void **state)
     assert_int_equal(unlink(job.picture), 0);
 }
 
-static bool plan_dear(gf_plan *plan, const gf_view *b, const gf_metric_options *options,
-                      gf_error *err)
+static bool plan_expensive(gf_plan *plan, const gf_view *b, const gf_metric_options *options,
+                           gf_error *err)
 {
     const bool ok = gf_metric_exact.plan(plan, b, options, err);
     plan->steps->cost = 1e8f;
     return ok;
 }
 
-static void auto_takes_the_gpu_for_dear_work_and_survives_its_failure(void **state)
+static void auto_takes_the_gpu_for_expensive_work_and_survives_its_failure(void **state)
 {
     (void)state;
     gf_error err;
@@ -78,9 +78,9 @@ static void auto_takes_the_gpu_for_dear_work_and_survives_its_failure(void **sta
     assert_ok(gf_compare_files(&context, &job, &expected, &err));
     assert_int_equal(stand_in.calls, 0);
 
-    gf_compare_options dear = *job.options;
-    dear.metric = &(gf_metric){.name = "dear", .plan = plan_dear};
-    job.options = &dear;
+    gf_compare_options expensive = *job.options;
+    expensive.metric = &(gf_metric){.name = "expensive", .plan = plan_expensive};
+    job.options = &expensive;
     int failures = 0;
     do {
         stand_in_reset(failures++);
@@ -90,7 +90,7 @@ static void auto_takes_the_gpu_for_dear_work_and_survives_its_failure(void **sta
     } while (result.warning.text[0]);
     assert_true(failures > 20);
 
-    job.b = job.a; /* the CPU skips equal rows, however dear the metric */
+    job.b = job.a; /* the CPU skips equal rows, however expensive the metric */
     stand_in_reset(-1);
     assert_ok(gf_compare_files(&context, &job, &result, &err));
     assert_true(result.same && stand_in.calls == 0);
@@ -145,7 +145,7 @@ int main(void)
         cmocka_unit_test(tuned_kernels_equal_the_reference),
         cmocka_unit_test(results_are_the_same_on_every_device),
         cmocka_unit_test(a_gpu_gets_each_image_once_and_may_fail_anywhere),
-        cmocka_unit_test(auto_takes_the_gpu_for_dear_work_and_survives_its_failure),
+        cmocka_unit_test(auto_takes_the_gpu_for_expensive_work_and_survives_its_failure),
         cmocka_unit_test(regions_are_tight_and_apart_and_hold_every_difference),
     };
     if (!gf_context_open(&context, 4, &(gf_error){0}))

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "engine/job.h"
-#include "engine/ration.h"
+#include "device/budget.h"
+#include "engine/session/job.h"
 #include "filters/point/point.h"
 #include "tests/support/codec_oracles.h"
 #include "tests/support/files.h"
@@ -193,7 +193,7 @@ static void chains_on_the_gpu(void **state)
 }
 
 /* A table and one window must fit, however small the tiles. */
-static size_t least_allowance(const gf_plan *plan, gf_tier tier)
+static size_t least_budget(const gf_plan *plan, gf_tier tier)
 {
     size_t least = 16 << 10;
     for (const gf_step *step = plan->steps; step && step < plan->steps + plan->count; step++) {
@@ -209,8 +209,8 @@ static size_t least_allowance(const gf_plan *plan, gf_tier tier)
     return least;
 }
 
-/* Allowances from a tile of a few pixels up to whole images. */
-static void check_rationed(rig *g, gf_device *(*open)(int, gf_error *))
+/* Budgets from a tile of a few pixels up to whole images. */
+static void check_budgeted(rig *g, gf_device *(*open)(int, gf_error *))
 {
     for (int done = 0; done < 60 * test_rounds(2);) {
         gf_error err;
@@ -224,8 +224,8 @@ static void check_rationed(rig *g, gf_device *(*open)(int, gf_error *))
         if (trial_plan(&t, &g->r, text, shape) && affordable(&t.plan)) {
             gf_device *device = open(0, &err);
             assert_ok(device);
-            const size_t least = least_allowance(&t.plan, device->tier);
-            assert_ok(device = gf_ration_open(device, least << random_int(&g->r, 0, 3), &err));
+            const size_t least = least_budget(&t.plan, device->tier);
+            assert_ok(device = gf_budget_open(device, least << random_int(&g->r, 0, 3), &err));
             check_chain(g, device, &t);
             gf_device_close(device);
             done++;
@@ -234,18 +234,18 @@ static void check_rationed(rig *g, gf_device *(*open)(int, gf_error *))
     }
 }
 
-static void rationed_chains_on_the_stand_in(void **state)
+static void budgeted_chains_on_the_stand_in(void **state)
 {
-    check_rationed(*state, stand_in_open);
+    check_budgeted(*state, stand_in_open);
     assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
 }
 
-static void rationed_chains_on_the_gpu(void **state)
+static void budgeted_chains_on_the_gpu(void **state)
 {
     gf_error err;
     if (gf_cuda_count(&err) == 0)
         skip();
-    check_rationed(*state, gf_cuda_open);
+    check_budgeted(*state, gf_cuda_open);
 }
 
 /* One sample decides, so a row that is missed or that no result depends on changes the verdict. */
@@ -277,7 +277,7 @@ static void check_verdicts(rig *g, gf_device *(*open)(int, gf_error *))
         assert_true(trial_plan(&t, &g->r, text, shape));
         gf_device *device = open(0, &err);
         if (device->remote && random_int(&g->r, 0, 1))
-            assert_ok(device = gf_ration_open(device, 64 << 10, &err));
+            assert_ok(device = gf_budget_open(device, 64 << 10, &err));
         g->context.band_bytes = random_int(&g->r, 0, 3) * 1000;
         const bool ok = gf_render_image(&g->context, device, &t.plan, (gf_source){.image = input},
                                         &result, &(gf_times){0}, &err);
@@ -337,7 +337,7 @@ static void a_chain_crosses_the_bus_once(void **state)
     gf_image_free(&input);
 }
 
-static void an_image_larger_than_the_allowance_still_goes_through_the_gpu(void **state)
+static void an_image_larger_than_the_budget_still_goes_through_the_gpu(void **state)
 {
     static const char *const chains[] = {"transpose", "rotate --angle 180", "box --border wrap",
                                          "equalize", "sobel | rotate --angle 90 | sobel"};
@@ -347,7 +347,7 @@ static void an_image_larger_than_the_allowance_still_goes_through_the_gpu(void *
     for (int i = 0; i < GF_COUNT(chains); i++) {
         trial t;
         stand_in_reset(-1);
-        gf_device *device = gf_ration_open(stand_in_open(0, &err), 32 << 10, &err);
+        gf_device *device = gf_budget_open(stand_in_open(0, &err), 32 << 10, &err);
         assert_true(trial_plan(&t, &g->r, chains[i], shape));
         check_chain(g, device, &t);
         assert_in_range(stand_in.most_held, 1, 32 << 10);
@@ -357,15 +357,15 @@ static void an_image_larger_than_the_allowance_still_goes_through_the_gpu(void *
     }
 }
 
-static void a_ration_never_exceeds_the_card(void **state)
+static void a_budget_never_exceeds_the_card(void **state)
 {
     (void)state;
     gf_error err;
     stand_in_reset(-1);
     gf_device *card = stand_in_open(0, &err);
-    card->allowance = 32 << 10;
-    gf_device *device = gf_ration_open(card, 1 << 30, &err);
-    assert_int_equal(device->allowance, 32 << 10);
+    card->budget = 32 << 10;
+    gf_device *device = gf_budget_open(card, 1 << 30, &err);
+    assert_int_equal(device->budget, 32 << 10);
     gf_device_close(device);
 }
 
@@ -415,7 +415,7 @@ static int survive_every_failure(rig *g, const gf_view *input, gf_report *report
 {
     gf_error err;
     const gf_op heavy = {.name = "heavy", .plan = plan_heavy};
-    gf_stage stage = {.op = &heavy};
+    gf_operation stage = {.op = &heavy};
     const gf_job job = {&(gf_chain){&stage, 1, {0}}, g->input, g->output, .reading = input_options,
                         .writing = {.threads = 4}};
     const int side = input->shape.width;
@@ -493,7 +493,7 @@ static void auto_moves_a_stream_to_the_gpu_and_survives_its_failure(void **state
     assert_true(file && fwrite(frames, sizeof frames, 1, file) == 1 && fclose(file) == 0);
 
     const gf_op middling = {.name = "middling", .plan = plan_middling};
-    gf_stage stage = {.op = &middling};
+    gf_operation stage = {.op = &middling};
     gf_job job = {&(gf_chain){&stage, 1, {0}}, g->input, g->output, "raw", .reading = input_options,
                   .writing = {.threads = 4}};
     job.reading.read.raw = "20x20:gray";
@@ -515,23 +515,23 @@ static void auto_moves_a_stream_to_the_gpu_and_survives_its_failure(void **state
     assert_true(stand_in.allocations <= 4); /* every frame has the same buffers */
 }
 
-static bool forecast_favours_the_gpu(const char *text)
+static bool estimate_favours_the_gpu(const char *text)
 {
     gf_error err;
     gf_chain chain;
     gf_plan plan = gf_plan_start((gf_shape){0});
     assert_ok(gf_chain_parse(&chain, text, &err) && gf_chain_plan(&chain, &plan, &err));
-    const gf_forecast forecast = gf_forecast_plan(&plan, NULL, 16);
+    const gf_estimate estimate = gf_estimate_plan(&plan, NULL, 16);
     gf_plan_free(&plan);
     gf_chain_free(&chain);
-    return forecast.gpu < forecast.cpu;
+    return estimate.gpu < estimate.cpu;
 }
 
-static void the_forecast_knows_that_orbits_escape(void **state)
+static void the_estimate_knows_that_orbits_escape(void **state)
 {
     (void)state;
-    assert_true(forecast_favours_the_gpu("field 'mandelbrot(x, y, 99999)' --x -.4:0 --y 0:.4"));
-    assert_false(forecast_favours_the_gpu("field 'mandelbrot(x, y, 99999)' --x .5:1 --y 0:.4"));
+    assert_true(estimate_favours_the_gpu("field 'mandelbrot(x, y, 99999)' --x -.4:0 --y 0:.4"));
+    assert_false(estimate_favours_the_gpu("field 'mandelbrot(x, y, 99999)' --x .5:1 --y 0:.4"));
 }
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -542,12 +542,12 @@ int main(void)
         TEST(chains_on_the_cpu),
         TEST(chains_on_the_stand_in),
         TEST(chains_on_the_gpu),
-        TEST(rationed_chains_on_the_stand_in),
-        TEST(rationed_chains_on_the_gpu),
-        TEST(an_image_larger_than_the_allowance_still_goes_through_the_gpu),
+        TEST(budgeted_chains_on_the_stand_in),
+        TEST(budgeted_chains_on_the_gpu),
+        TEST(an_image_larger_than_the_budget_still_goes_through_the_gpu),
         TEST(range_checks_see_the_same_rows_everywhere),
-        TEST(a_ration_never_exceeds_the_card),
-        TEST(the_forecast_knows_that_orbits_escape),
+        TEST(a_budget_never_exceeds_the_card),
+        TEST(the_estimate_knows_that_orbits_escape),
         TEST(a_chain_crosses_the_bus_once),
         TEST(opencv_bgr_is_uploaded_as_it_is),
         TEST(auto_moves_a_stream_to_the_gpu_and_survives_its_failure),

@@ -4,8 +4,8 @@
  */
 #include <stdio.h>
 
-#include "engine/bind.h"
-#include "engine/render.h"
+#include "engine/exec/bind.h"
+#include "engine/exec/render.h"
 #include "tests/support/gpu.h"
 #include "tests/support/test.h"
 #include "tests/support/trial.h"
@@ -16,9 +16,9 @@ typedef struct rig {
     gf_view input, uploaded;
 } rig;
 
-static bool fill_row(void *arg, int y, int seat, gf_error *err)
+static bool fill_row(void *arg, int y, int worker, gf_error *err)
 {
-    (void)seat, (void)err;
+    (void)worker, (void)err;
     const gf_view row = gf_band(arg, y, y + 1);
     fill_random(&(rng){test_seed() << 32 | y}, &row, TEXTURE_SMOOTH);
     return true;
@@ -39,7 +39,7 @@ static void check(rig *r, const gf_op *op)
     gf_chain chain;
     example_text(op, op->examples[0], text, sizeof text);
     assert_ok(gf_chain_parse(&chain, text, &err));
-    chain.stages[0].second = r->input;
+    chain.operations[0].second = r->input;
     gf_plan plan = gf_plan_start(r->input.shape);
     assert_ok(gf_chain_plan(&chain, &plan, &err));
 
@@ -59,7 +59,7 @@ static void check(rig *r, const gf_op *op)
     gf_device_image_free(r->gpu, &on_gpu);
     gf_image_free(&expected);
     gf_plan_free(&plan);
-    chain.stages[0].second.data = NULL;
+    chain.operations[0].second.data = NULL;
     gf_chain_free(&chain);
 }
 

@@ -2,7 +2,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "engine/render.h"
+#include "engine/exec/render.h"
 #include "filters/linear/linear.h"
 #include "tests/support/kernel_rules.h"
 #include "tests/support/test.h"

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "io/output.h"
+#include "io/fs/output.h"
 #include "tests/support/files.h"
 #include "tests/support/test.h"
 

@@ -123,7 +123,7 @@ static void rows_that_nearly_repeat_are_read(void **state)
         }
         gf_buffer file = libpng_encode(&image, (recipe){.level = 1, .filters = PNG_FILTER_PAETH});
         save_bytes("a.png", file.data, file.size);
-        assert_reads_as("a.png", (reading){.threads = 4, .png_piece_bytes = round % 2 * 4096},
+        assert_reads_as("a.png", (reading){.threads = 4, .png_partition_bytes = round % 2 * 4096},
                         &image);
         gf_buffer_free(&file);
         gf_image_free(&image);

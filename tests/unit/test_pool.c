@@ -1,17 +1,17 @@
-/* The thread pool, and the turnstile that keeps its items in order. */
+/* The thread pool, and the gate that keeps its items in order. */
 #include <stdatomic.h>
 #include <unistd.h>
 
+#include "core/gate.h"
 #include "core/pool.h"
-#include "core/turnstile.h"
 #include "tests/support/test.h"
 
-enum { ITEMS = 500, THREADS = 6, SEATS = 4 };
+enum { ITEMS = 500, THREADS = 6, WORKERS = 4 };
 
 typedef struct tally {
     gf_pool *pool;
-    gf_turnstile turnstile;
-    atomic_int done[ITEMS], in_seat[SEATS], clashes, inner;
+    gf_gate gate;
+    atomic_int done[ITEMS], in_worker[WORKERS], clashes, inner;
     int order[ITEMS], passed;
     int failing_item;
 } tally;
@@ -22,42 +22,42 @@ static int set_up(void **state)
     tally *t = *state = calloc(1, sizeof *t);
     t->pool = gf_pool_create(THREADS, &err);
     t->failing_item = -1;
-    gf_turnstile_init(&t->turnstile);
+    gf_gate_init(&t->gate);
     return 0;
 }
 
 static int tear_down(void **state)
 {
     tally *t = *state;
-    gf_turnstile_destroy(&t->turnstile);
+    gf_gate_destroy(&t->gate);
     gf_pool_destroy(t->pool);
     free(t);
     return 0;
 }
 
-static bool pass_in_order(void *arg, int item, int seat, gf_error *err)
+static bool pass_in_order(void *arg, int item, int worker, gf_error *err)
 {
     tally *t = arg;
-    if (seat >= SEATS || t->in_seat[seat]++ != 0)
+    if (worker >= WORKERS || t->in_worker[worker]++ != 0)
         t->clashes++;
     if (item == t->failing_item) {
-        gf_turnstile_cancel(&t->turnstile);
+        gf_gate_cancel(&t->gate);
         return gf_fail(err, "item %d broke", item);
     }
-    if (!gf_turnstile_wait(&t->turnstile, item))
+    if (!gf_gate_wait(&t->gate, item))
         return false;
     t->order[t->passed++] = item;
-    gf_turnstile_advance(&t->turnstile, item + 1);
+    gf_gate_advance(&t->gate, item + 1);
     t->done[item]++;
-    t->in_seat[seat]--;
+    t->in_worker[worker]--;
     return true;
 }
 
-static void items_run_once_each_in_private_seats(void **state)
+static void items_run_once_each_in_private_workers(void **state)
 {
     tally *t = *state;
     gf_error err;
-    assert_ok(gf_pool_run(t->pool, ITEMS, SEATS, pass_in_order, t, &err));
+    assert_ok(gf_pool_run(t->pool, ITEMS, WORKERS, pass_in_order, t, &err));
     assert_int_equal(t->clashes, 0);
     for (int i = 0; i < ITEMS; i++) {
         assert_int_equal(t->done[i], 1);
@@ -70,20 +70,21 @@ static void the_cause_is_reported_rather_than_the_cancellations(void **state)
     tally *t = *state;
     gf_error err;
     t->failing_item = 100;
-    assert_fails_with(gf_pool_run(t->pool, ITEMS, SEATS, pass_in_order, t, &err), "item 100 broke");
+    assert_fails_with(gf_pool_run(t->pool, ITEMS, WORKERS, pass_in_order, t, &err),
+                      "item 100 broke");
     assert_in_range(t->passed, 0, 100);
 }
 
-static bool count_inner(void *arg, int item, int seat, gf_error *err)
+static bool count_inner(void *arg, int item, int worker, gf_error *err)
 {
-    (void)item, (void)seat, (void)err;
+    (void)item, (void)worker, (void)err;
     ((tally *)arg)->inner++;
     return true;
 }
 
-static bool start_inner(void *arg, int item, int seat, gf_error *err)
+static bool start_inner(void *arg, int item, int worker, gf_error *err)
 {
-    (void)item, (void)seat;
+    (void)item, (void)worker;
     return gf_pool_run(((tally *)arg)->pool, 10, THREADS, count_inner, arg, err);
 }
 
@@ -96,9 +97,9 @@ static void items_can_start_jobs(void **state)
 }
 
 /* Returns only once two threads are in it. */
-static bool meet(void *arg, int item, int seat, gf_error *err)
+static bool meet(void *arg, int item, int worker, gf_error *err)
 {
-    (void)item, (void)seat, (void)err;
+    (void)item, (void)worker, (void)err;
     pthread_barrier_wait(arg);
     return true;
 }
@@ -108,11 +109,11 @@ typedef struct pair {
     pthread_barrier_t barrier;
 } pair;
 
-static bool helper_posts_a_job(void *arg, int item, int seat, gf_error *err)
+static bool helper_posts_a_job(void *arg, int item, int worker, gf_error *err)
 {
     pair *p = arg;
-    meet(&p->barrier, item, seat, err);
-    return seat == 0 || gf_pool_run(p->pool, 2, 2, meet, &p->barrier, err);
+    meet(&p->barrier, item, worker, err);
+    return worker == 0 || gf_pool_run(p->pool, 2, 2, meet, &p->barrier, err);
 }
 
 static void the_caller_helps_with_the_last_items_jobs(void **state)
@@ -131,7 +132,7 @@ static void the_caller_helps_with_the_last_items_jobs(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(items_run_once_each_in_private_seats, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(items_run_once_each_in_private_workers, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_cause_is_reported_rather_than_the_cancellations, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(items_can_start_jobs, set_up, tear_down),

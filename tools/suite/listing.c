@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "engine/regress/gallery.h"
 #include "tools/suite/reports.h"
 #include "tools/text.h"
+#include "workflows/regress/gallery.h"
 
 const char *const verdict_names[GF_VERDICTS] = {"same", "changed", "added", "missing", "error"};
 

@@ -2,10 +2,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "engine/regress/gallery.h"
 #include "tools/comparison.h"
 #include "tools/suite/reports.h"
 #include "tools/text.h"
+#include "workflows/regress/gallery.h"
 
 extern const char page_html[], page_css[], page_js[];
 

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "engine/regress/suite.h"
 #include "tools/comparison.h"
+#include "workflows/regress/suite.h"
 
 typedef struct results {
     const gf_suite *suite;

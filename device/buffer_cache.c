@@ -1,0 +1,277 @@
+#include "device/buffer_cache.h"
+
+#include "core/memory.h"
+
+typedef struct block {
+    struct block *next;
+    void *data;
+    size_t size;
+    gf_place place;
+} block;
+
+typedef struct buffer_cache buffer_cache;
+
+typedef struct stream {
+    struct stream *next;
+    buffer_cache *owner;
+    gf_stream *inner;
+    bool settled; /* all that was queued has been waited for, with success */
+} stream;
+
+struct buffer_cache {
+    gf_device device;
+    gf_device *inner;
+    gf_operand_cache operands;
+
+    pthread_mutex_t lock; /* guards the rest */
+    block *lent, *spare;  /* the most recently used first */
+    size_t lent_bytes, most_lent_bytes;
+    stream *idle;
+};
+
+/* Up to one of four sizes for each power of two, so that images of about one size share blocks. */
+static size_t size_class(size_t size)
+{
+    size_t step = 4096;
+    while (size / 8 > step)
+        step *= 2;
+    return GF_ROUND_UP(GF_MAX(size, 1), step);
+}
+
+static block *unlink_block(block **link)
+{
+    block *b = *link;
+    if (b)
+        *link = b->next;
+    return b;
+}
+
+/* The smallest that has from `size` to `most` bytes. */
+static block *take_spare(buffer_cache *r, gf_place place, size_t size, size_t most)
+{
+    pthread_mutex_lock(&r->lock);
+    block **best = NULL;
+    for (block **link = &r->spare; *link; link = &(*link)->next) {
+        const block *b = *link;
+        const bool fits = b->place == place && b->size >= size && b->size <= most;
+        if (fits && (!best || b->size < (*best)->size))
+            best = link;
+    }
+    block *found = best ? unlink_block(best) : NULL;
+    pthread_mutex_unlock(&r->lock);
+    return found;
+}
+
+/* Frees the stalest spares: all, or those beyond twice what jobs have ever held at once. */
+static void shed_spares(buffer_cache *r, bool all)
+{
+    pthread_mutex_lock(&r->lock);
+    block **link = &r->spare;
+    for (size_t room = all ? 0 : 2 * r->most_lent_bytes; *link && (*link)->size <= room;
+         link = &(*link)->next)
+        room -= (*link)->size;
+    block *stale = *link;
+    *link = NULL;
+    pthread_mutex_unlock(&r->lock);
+
+    for (block *b; (b = unlink_block(&stale)); free(b))
+        r->inner->backend->release(r->inner, b->place, b->data);
+}
+
+/* Frees the stalest spare in that place, if there is one. */
+static bool shed_one(buffer_cache *r, gf_place place)
+{
+    pthread_mutex_lock(&r->lock);
+    block **stalest = NULL;
+    for (block **link = &r->spare; *link; link = &(*link)->next)
+        stalest = (*link)->place == place ? link : stalest;
+    block *b = stalest ? unlink_block(stalest) : NULL;
+    pthread_mutex_unlock(&r->lock);
+    if (!b)
+        return false;
+    r->inner->backend->release(r->inner, place, b->data);
+    free(b);
+    return true;
+}
+
+/* If there is no room, a spare that is far too large is better than freeing one. */
+static block *new_block(buffer_cache *r, gf_place place, size_t size, gf_error *err)
+{
+    block *b = gf_alloc_zero(sizeof *b, err);
+    if (!b)
+        return NULL;
+    *b = (block){.size = size, .place = place};
+    shed_spares(r, false);
+    while (!(b->data = r->inner->backend->alloc(r->inner, place, size, err))) {
+        block *oversized = take_spare(r, place, size, SIZE_MAX);
+        if (oversized || !shed_one(r, place)) {
+            free(b);
+            return oversized;
+        }
+    }
+    return b;
+}
+
+static void *cache_alloc(gf_device *device, gf_place place, size_t size, gf_error *err)
+{
+    buffer_cache *r = (buffer_cache *)device;
+    block *b = take_spare(r, place, size_class(size), 2 * size_class(size));
+    if (!b && !(b = new_block(r, place, size_class(size), err)))
+        return NULL;
+    pthread_mutex_lock(&r->lock);
+    b->next = r->lent;
+    r->lent = b;
+    r->lent_bytes += b->size;
+    r->most_lent_bytes = GF_MAX(r->most_lent_bytes, r->lent_bytes);
+    pthread_mutex_unlock(&r->lock);
+    return b->data;
+}
+
+static void cache_release(gf_device *device, gf_place place, void *data)
+{
+    (void)place;
+    if (!data)
+        return;
+    buffer_cache *r = (buffer_cache *)device;
+    pthread_mutex_lock(&r->lock);
+    block **link = &r->lent;
+    while ((*link)->data != data)
+        link = &(*link)->next;
+    block *b = unlink_block(link);
+    r->lent_bytes -= b->size;
+    b->next = r->spare;
+    r->spare = b;
+    pthread_mutex_unlock(&r->lock);
+}
+
+static stream *take_idle(buffer_cache *r)
+{
+    pthread_mutex_lock(&r->lock);
+    stream *s = r->idle;
+    if (s)
+        r->idle = s->next;
+    pthread_mutex_unlock(&r->lock);
+    return s;
+}
+
+static gf_stream *cache_open_stream(gf_device *device, gf_error *err)
+{
+    buffer_cache *r = (buffer_cache *)device;
+    stream *s = take_idle(r);
+    if (s || !(s = gf_alloc_zero(sizeof *s, err)))
+        return (gf_stream *)s;
+    *s = (stream){NULL, r, r->inner->backend->open_stream(r->inner, err), true};
+    if (s->inner)
+        return (gf_stream *)s;
+    free(s);
+    return NULL;
+}
+
+static const gf_backend *backend_of(const stream *s)
+{
+    return s->owner->inner->backend;
+}
+
+static void destroy_stream(stream *s)
+{
+    backend_of(s)->close_stream(s->inner);
+    free(s);
+}
+
+static void cache_close_stream(gf_stream *opaque)
+{
+    stream *s = (stream *)opaque;
+    buffer_cache *r = s->owner;
+    if (!s->settled) {
+        destroy_stream(s);
+        return;
+    }
+    pthread_mutex_lock(&r->lock);
+    s->next = r->idle;
+    r->idle = s;
+    pthread_mutex_unlock(&r->lock);
+}
+
+static stream *unsettle(gf_stream *opaque)
+{
+    stream *s = (stream *)opaque;
+    s->settled = false;
+    return s;
+}
+
+static bool cache_upload(gf_stream *opaque, const gf_view *to, const gf_view *from, gf_error *err)
+{
+    const stream *s = unsettle(opaque);
+    return backend_of(s)->upload(s->inner, to, from, err);
+}
+
+static bool cache_download(gf_stream *opaque, const gf_view *to, const gf_view *from, gf_error *err)
+{
+    const stream *s = unsettle(opaque);
+    return backend_of(s)->download(s->inner, to, from, err);
+}
+
+static bool cache_run(gf_stream *opaque, const gf_call *call, gf_error *err)
+{
+    const stream *s = unsettle(opaque);
+    return backend_of(s)->run(s->inner, call, err);
+}
+
+static bool cache_wait(gf_stream *opaque, gf_times *times, gf_error *err)
+{
+    stream *s = (stream *)opaque;
+    return s->settled = backend_of(s)->wait(s->inner, times, err);
+}
+
+static void cache_close(gf_device *device)
+{
+    buffer_cache *r = (buffer_cache *)device;
+    for (gf_cached_operand *kept; (kept = r->operands.first); free(kept)) {
+        r->operands.first = kept->next;
+        cache_release(device, GF_ON_DEVICE, kept->copy.data);
+    }
+    for (stream *s; (s = take_idle(r));)
+        destroy_stream(s);
+    shed_spares(r, true);
+    gf_device_close(r->inner);
+    pthread_mutex_destroy(&r->operands.lock);
+    pthread_mutex_destroy(&r->lock);
+    free(r);
+}
+
+/* No prepare(): what it builds lasts for one job, which would then cost more than it saves. */
+static const gf_backend cache_backend = {
+    .close = cache_close,
+    .alloc = cache_alloc,
+    .release = cache_release,
+    .open_stream = cache_open_stream,
+    .close_stream = cache_close_stream,
+    .upload = cache_upload,
+    .download = cache_download,
+    .run = cache_run,
+    .wait = cache_wait,
+};
+
+gf_device *gf_buffer_cache_open(gf_device *device, gf_error *err)
+{
+    buffer_cache *r = device ? gf_alloc_zero(sizeof *r, err) : NULL;
+    if (!r) {
+        gf_device_close(device);
+        return NULL;
+    }
+    *r = (buffer_cache){.device = *device, .inner = device};
+    r->device.backend = &cache_backend;
+    pthread_mutex_init(&r->operands.lock, NULL);
+    pthread_mutex_init(&r->lock, NULL);
+    return &r->device;
+}
+
+void gf_buffer_cache_trim(gf_device *device)
+{
+    shed_spares((buffer_cache *)device, true);
+}
+
+gf_operand_cache *gf_operand_cache_of(gf_device *device)
+{
+    return device->backend == &cache_backend ? &((buffer_cache *)device)->operands : NULL;
+}

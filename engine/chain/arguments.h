@@ -1,0 +1,23 @@
+/* The grammar that a command line and a stage of a chain share. */
+#ifndef GF_ENGINE_CHAIN_ARGUMENTS_H
+#define GF_ENGINE_CHAIN_ARGUMENTS_H
+
+#include "core/param.h"
+
+/* "--NAME" or "--NAME=VALUE". A word with a single minus is an argument or a value. */
+bool gf_is_option(const char *word);
+
+/* The name of the flag that "-v", "-h" or "-0" is short for; NULL for any other word. */
+const char *gf_short_flag(const char *word);
+
+/*
+ * Gives each option among `words` to every table that has it, and moves the other words, the
+ * arguments, to the front. Options go anywhere, and "--" ends them. `tables` ends with NULL.
+ * Returns the number of arguments, or -1.
+ */
+int gf_parse_arguments(char **words, int count, gf_options *const *tables, gf_error *err);
+
+/* Tells a mistake in options under a command's name, and points to its help. Returns false. */
+bool gf_blame_options(const char *name, gf_error *err);
+
+#endif

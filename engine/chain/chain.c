@@ -1,0 +1,127 @@
+#include "engine/chain/chain.h"
+
+#include "core/memory.h"
+#include "core/suggest.h"
+#include "core/text.h"
+#include "engine/chain/arguments.h"
+
+enum { MAX_OPERATIONS = 256 };
+
+bool gf_chain_append(gf_chain *chain, const gf_op *op, const gf_options *options, gf_error *err)
+{
+    if (!gf_options_complete(options, err))
+        return gf_fail_in(err, "%s", op->name);
+    if (op->generates && chain->count > 0)
+        return gf_fail(err, "%s reads no image, so it can only start a chain", op->name);
+    if (chain->count == MAX_OPERATIONS)
+        return gf_fail(err, "a chain has at most %d operations", MAX_OPERATIONS);
+    gf_operation *operations =
+        gf_realloc(chain->operations, (chain->count + 1) * sizeof *operations, err);
+    if (!operations)
+        return false;
+    chain->operations = operations;
+    operations[chain->count++] = (gf_operation){.op = op, .options = *options};
+    return true;
+}
+
+static const gf_op *find_op(const char *name, gf_error *err)
+{
+    const gf_op *op = gf_find_op(name);
+    if (op)
+        return op;
+    gf_suggestion suggestion = {.word = name};
+    for (const gf_op *const *known = gf_ops; *known; known++)
+        gf_suggestion_offer(&suggestion, (*known)->name);
+    gf_error_unknown(err, "operation", "", &suggestion);
+    return NULL;
+}
+
+static bool parse_stage(gf_chain *chain, char **words, int count, gf_error *err)
+{
+    if (count == 0)
+        return gf_fail(err, "stage %d of the chain is empty", chain->count + 1);
+    const gf_op *op = find_op(words[0], err);
+    if (!op)
+        return false;
+
+    gf_options options;
+    gf_options_init(&options, op->params);
+    char **rest = words + 1;
+    const int arguments =
+        gf_parse_arguments(rest, count - 1, (gf_options *[]){&options, NULL}, err);
+    if (arguments < 0 ||
+        (op->generates && arguments > 0 && !gf_options_set(&options, 0, rest[0], err)))
+        return gf_blame_options(op->name, err);
+    if (arguments > op->generates)
+        return gf_fail(err, "%s: unexpected '%.100s'; in a chain, | goes between operations",
+                       op->name, rest[op->generates]);
+    return gf_chain_append(chain, op, &options, err);
+}
+
+bool gf_chain_parse(gf_chain *chain, const char *text, gf_error *err)
+{
+    *chain = (gf_chain){0};
+    if (!gf_split_words(&chain->words, text, err))
+        return false;
+    char **list = chain->words.list;
+    for (int first = 0, end = 0; end <= chain->words.count; end++) {
+        if (end < chain->words.count && list[end])
+            continue;
+        if (!parse_stage(chain, list + first, end - first, err))
+            return false;
+        first = end + 1;
+    }
+    return true;
+}
+
+void gf_chain_free(gf_chain *chain)
+{
+    for (int i = 0; i < chain->count; i++) {
+        gf_image_free(&chain->operations[i].second);
+        gf_second_colours_destroy(chain->operations[i].second_colours);
+    }
+    free(chain->operations);
+    gf_words_free(&chain->words);
+    *chain = (gf_chain){0};
+}
+
+bool gf_chain_generates(const gf_chain *chain)
+{
+    return chain->count > 0 && chain->operations[0].op->generates;
+}
+
+int gf_second_input_param(const gf_op *op)
+{
+    for (int i = 0; op->params && op->params[i].name; i++)
+        if (op->params[i].type == GF_PARAM_IMAGE)
+            return i;
+    return -1;
+}
+
+const char *gf_second_input_path(const gf_operation *stage)
+{
+    const int index = gf_second_input_param(stage->op);
+    return index < 0 ? NULL : stage->options.values[index].text;
+}
+
+bool gf_check_standard_input(const gf_chain *chain, int others, gf_error *err)
+{
+    int readers = others;
+    for (int i = 0; i < chain->count; i++)
+        readers += gf_is_standard(gf_second_input_path(&chain->operations[i]));
+    return readers <= 1 || gf_fail(err, "standard input: only one input can be '-'");
+}
+
+bool gf_chain_plan(const gf_chain *chain, gf_plan *plan, gf_error *err)
+{
+    for (int i = 0; i < chain->count; i++) {
+        const gf_operation *stage = &chain->operations[i];
+        gf_options options = stage->options;
+        const int second = gf_second_input_param(stage->op);
+        if (second >= 0 && stage->second.data)
+            options.values[second].image = &stage->second;
+        if (!stage->op->plan(plan, options.values, err))
+            return gf_fail_in(err, "%s", stage->op->name);
+    }
+    return true;
+}

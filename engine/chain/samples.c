@@ -1,0 +1,48 @@
+#include "engine/chain/samples.h"
+
+#include "engine/chain/mapping.h"
+#include "io/contents.h"
+#include "io/format.h"
+
+/* Few programs read halves from TIFF, and whole numbers cannot hold a result from 0 to 1. */
+static gf_sample_type choose_type(const gf_file_info *info, const gf_plan *plan,
+                                  const gf_format *format)
+{
+    const gf_sample_type type = info->sample_type;
+    const bool widened = type == GF_SAMPLES_FLOAT16 ? strcmp(info->format, format->name) != 0
+                                                    : type != GF_SAMPLES_FLOAT64 && plan->fractions;
+    return widened || plan->chose_depth ? GF_SAMPLES_AS_HELD : type;
+}
+
+/* An array says nothing of its alpha, so floats pass between it and OpenEXR as they stand. */
+static gf_alpha_kind settle_alpha(gf_reader *reader, const gf_plan *plan, const gf_format *format)
+{
+    const gf_file_info *info = gf_reader_info(reader);
+    if (strcmp(info->format, "npy") == 0 && info->shape.depth == GF_F32)
+        return GF_ALPHA_PREMULTIPLIED;
+    if ((strcmp(format->name, "exr") == 0 || strcmp(format->name, "npy") == 0) &&
+        gf_plan_mapping(plan).exact)
+        gf_reader_keep_premultiplied(reader);
+    return info->alpha;
+}
+
+void gf_choose_sample_storage(gf_reader *reader, const gf_plan *plan, const gf_format *format,
+                              gf_write_options *options)
+{
+    const gf_file_info *info = gf_reader_info(reader);
+    options->sample_type = choose_type(info, plan, format);
+    options->alpha = settle_alpha(reader, plan, format);
+    options->chromaticities = info->chromaticities;
+}
+
+bool gf_keeps_palette(const gf_file_info *info, const gf_plan *plan, const gf_format *format,
+                      const gf_write_options *options)
+{
+    const gf_part_set stores = gf_storable_parts(format, options);
+    return info->palette.count > 0 && gf_plan_only_moves(plan) && !info->indexed &&
+           !plan->chose_layout && !plan->chose_depth && gf_has_part(stores, GF_PART_PALETTE) &&
+           (!info->metadata.icc.size || (gf_has_part(stores, GF_PART_PROFILE) &&
+                                         info->metadata.origin != GF_PROFILE_TONE_MAPS)) &&
+           (!gf_has_alpha(info->shape.layout) || gf_has_part(stores, GF_PART_ALPHA)) &&
+           (info->shape.depth == GF_U8 || gf_has_part(stores, GF_PART_DEPTH));
+}

@@ -1,0 +1,20 @@
+/* Takes the way that an input stores its samples to the output. */
+#ifndef GF_ENGINE_CHAIN_SAMPLES_H
+#define GF_ENGINE_CHAIN_SAMPLES_H
+
+#include "filters/plan.h"
+#include "io/reader.h"
+#include "io/writer.h"
+
+/*
+ * Sets the options' sample type, kind of alpha and chromaticities, for a plan that is not yet
+ * fused. It may change what the reader delivers, so it comes before the first read.
+ */
+void gf_choose_sample_storage(gf_reader *reader, const gf_plan *plan, const gf_format *format,
+                              gf_write_options *options);
+
+/* Whether the plan only moves pixels, and the output can hold the input's palette as it is. */
+bool gf_keeps_palette(const gf_file_info *info, const gf_plan *plan, const gf_format *format,
+                      const gf_write_options *options);
+
+#endif

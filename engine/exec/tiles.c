@@ -1,0 +1,177 @@
+#include "engine/exec/tiles.h"
+
+#include "engine/exec/bind.h"
+
+enum { IN, WITH, OUT, TABLE, SCRATCH, BLOCK_COUNT };
+
+typedef struct tiling {
+    gf_device *device;
+    const gf_view *in, *out;
+    gf_call host; /* the whole step, with its second input converted */
+    void *prepared;
+    gf_stream *stream;
+    gf_tile tile;
+    uint8_t *blocks[BLOCK_COUNT];
+    size_t sizes[BLOCK_COUNT];
+} tiling;
+
+/* What the current tile needs in a block. */
+static size_t block_size(const tiling *t, int block)
+{
+    const gf_step *step = &t->tile.step;
+    const int rows = gf_length(t->tile.kept.y);
+    const size_t sizes[] = {
+        [IN] = gf_stride(step->in) * step->in.height,
+        [WITH] = gf_stride(step->with_shape) * step->with_shape.height,
+        [OUT] = gf_stride(step->out) * rows,
+        [TABLE] = step->table_size,
+        [SCRATCH] = gf_step_scratch(step, t->device->tier, rows),
+    };
+    return sizes[block];
+}
+
+static gf_extent middle(int length, int size)
+{
+    return (gf_extent){(size - length) / 2, (size - length) / 2 + length};
+}
+
+/* Halves the longer side until a tile fits, or would be little but halo. */
+static bool choose_size(tiling *t, gf_shape *size, gf_error *err)
+{
+    const gf_step *step = t->host.step;
+    for (*size = step->out;;) {
+        const gf_patch typical = {middle(size->width, step->out.width),
+                                  middle(size->height, step->out.height)};
+        if (!gf_tile_cut(&t->tile, step, typical, err))
+            return false;
+        size_t bytes = 0;
+        for (int i = 0; i < BLOCK_COUNT; i++)
+            bytes += i == TABLE && t->tile.step.table == step->table ? 0 : block_size(t, i);
+        int *longer = size->width > size->height ? &size->width : &size->height;
+        if (bytes <= t->device->budget / 4 || *longer <= 1 + step->halo / 4)
+            return true;
+        *longer = GF_DIV_UP(*longer, 2);
+    }
+}
+
+static bool grow_blocks(tiling *t, gf_error *err)
+{
+    const gf_backend *backend = t->device->backend;
+    for (int i = 0; i < BLOCK_COUNT; i++) {
+        if (block_size(t, i) <= t->sizes[i])
+            continue;
+        backend->release(t->device, GF_ON_DEVICE, t->blocks[i]);
+        t->sizes[i] = block_size(t, i);
+        if (!(t->blocks[i] = backend->alloc(t->device, GF_ON_DEVICE, t->sizes[i], err)))
+            return false;
+    }
+    return true;
+}
+
+static gf_view in_block(const tiling *t, int block, gf_shape shape, int top, int bottom)
+{
+    return (gf_view){shape, top, bottom, t->blocks[block], (ptrdiff_t)gf_stride(shape)};
+}
+
+/* A rectangle of a view, as an image of its own. */
+static gf_view part_of(const gf_view *view, int x, int y, int width, int height)
+{
+    const gf_shape shape = {width, height, view->shape.layout, view->shape.depth};
+    uint8_t *corner = gf_row(view, y) + (ptrdiff_t)x * gf_pixel_bytes(shape);
+    return (gf_view){shape, 0, height, corner, view->stride};
+}
+
+/* A patch that wraps around the image's edges goes in up to four pieces. */
+static bool upload(const tiling *t, const gf_view *to, const gf_view *from, gf_patch patch,
+                   gf_error *err)
+{
+    const gf_shape whole = from->shape;
+    for (int v = 0, height; v < to->shape.height; v += height) {
+        const int y = gf_border_index(patch.y.start + v, whole.height, GF_WRAP);
+        height = GF_MIN(to->shape.height - v, whole.height - y);
+        for (int u = 0, width; u < to->shape.width; u += width) {
+            const int x = gf_border_index(patch.x.start + u, whole.width, GF_WRAP);
+            width = GF_MIN(to->shape.width - u, whole.width - x);
+            const gf_view target = part_of(to, u, v, width, height);
+            const gf_view source = part_of(from, x, y, width, height);
+            if (!t->device->backend->upload(t->stream, &target, &source, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool upload_table(const tiling *t, gf_error *err)
+{
+    const gf_step *step = &t->tile.step;
+    const gf_shape bytes = {(int)step->table_size, 1, GF_GRAY, GF_U8};
+    const gf_view to = in_block(t, TABLE, bytes, 0, 1),
+                  from = {bytes, 0, 1, step->table, to.stride};
+    return !step->table || t->device->backend->upload(t->stream, &to, &from, err);
+}
+
+static bool do_tile(tiling *t, gf_patch patch, gf_times *times, gf_error *err)
+{
+    const gf_backend *backend = t->device->backend;
+    const gf_tile *tile = &t->tile;
+    const gf_step *step = &tile->step;
+    if (!gf_tile_cut(&t->tile, t->host.step, patch, err) || !grow_blocks(t, err))
+        return false;
+    const gf_call call = {
+        .step = step,
+        .in = in_block(t, IN, step->in, 0, step->in.height),
+        .with = in_block(t, WITH, step->with_shape, 0, step->with_shape.height),
+        .out = in_block(t, OUT, step->out, tile->kept.y.start, tile->kept.y.end),
+        .table = t->blocks[TABLE],
+        .scratch = t->blocks[SCRATCH],
+        .prepared = t->prepared,
+    };
+    const int width = gf_length(patch.x), height = gf_length(patch.y);
+    const gf_view made = part_of(&call.out, tile->kept.x.start, tile->kept.y.start, width, height);
+    const gf_view target = part_of(t->out, patch.x.start, patch.y.start, width, height);
+    return upload_table(t, err) && upload(t, &call.in, t->in, tile->in, err) &&
+           upload(t, &call.with, &t->host.with, tile->with, err) &&
+           backend->run(t->stream, &call, err) &&
+           backend->download(t->stream, &target, &made, err) &&
+           backend->wait(t->stream, times, err);
+}
+
+static bool do_tiles(tiling *t, const gf_context *context, gf_times *times, gf_error *err)
+{
+    const gf_shape whole = t->out->shape;
+    gf_shape size;
+    if (!choose_size(t, &size, err))
+        return false;
+    for (int y = 0; y < whole.height; y += size.height) {
+        for (int x = 0; x < whole.width; x += size.width) {
+            const gf_patch patch = {{x, GF_MIN(x + size.width, whole.width)},
+                                    {y, GF_MIN(y + size.height, whole.height)}};
+            if (gf_interrupted(context))
+                return gf_fail(err, "the work was cancelled");
+            if (!do_tile(t, patch, times, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool gf_run_tiles(gf_context *context, gf_device *device, const gf_step *step, const gf_view *in,
+                  const gf_view *out, gf_times *times, gf_error *err)
+{
+    const gf_backend *backend = device->backend;
+    tiling t = {.device = device, .in = in, .out = out};
+    if (step->kernels->prepare && backend->prepare)
+        t.prepared = backend->prepare(device, step);
+    const bool ok = gf_bind(context, context->cpu, step, &t.host, times, err) &&
+                    (t.stream = backend->open_stream(device, err)) &&
+                    do_tiles(&t, context, times, err);
+    if (t.stream)
+        backend->close_stream(t.stream);
+    for (int i = 0; i < BLOCK_COUNT; i++)
+        backend->release(device, GF_ON_DEVICE, t.blocks[i]);
+    if (t.prepared)
+        step->kernels->release(t.prepared);
+    gf_unbind(context->cpu, &t.host);
+    gf_tile_free(&t.tile);
+    return ok;
+}

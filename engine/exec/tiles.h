@@ -1,0 +1,12 @@
+/* Runs one step on a GPU in tiles, when not even a band of whole rows fits its budget. */
+#ifndef GF_ENGINE_EXEC_TILES_H
+#define GF_ENGINE_EXEC_TILES_H
+
+#include "engine/session/context.h"
+#include "filters/tile.h"
+
+/* Both images are whole, and on the host. The step must pass gf_can_tile(). Adds to `times`. */
+bool gf_run_tiles(gf_context *context, gf_device *device, const gf_step *step, const gf_view *in,
+                  const gf_view *out, gf_times *times, gf_error *err);
+
+#endif

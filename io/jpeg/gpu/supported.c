@@ -1,0 +1,73 @@
+#include "io/jpeg/gpu/supported.h"
+
+#include "io/jpeg/sequential.h"
+
+typedef struct jpeg_decompress_struct header;
+
+enum { MIN_SIDE = 16, MAX_SIDE = 16384 };
+
+static int symbols_in(const JHUFF_TBL *table)
+{
+    int count = 0;
+    for (int length = 1; length <= 16; length++)
+        count += table->bits[length];
+    return count;
+}
+
+static const UINT16 *steps_of(const header *jpeg, const jpeg_component_info *component)
+{
+    return jpeg->quant_tbl_ptrs[component->quant_tbl_no]->quantval;
+}
+
+/* Decoders differ over symbols that the standard does not define. */
+static bool has_plain_tables(const header *jpeg, const jpeg_component_info *component)
+{
+    const JHUFF_TBL *dc = jpeg->dc_huff_tbl_ptrs[component->dc_tbl_no];
+    const JHUFF_TBL *ac = jpeg->ac_huff_tbl_ptrs[component->ac_tbl_no];
+    const int dc_count = symbols_in(dc), ac_count = symbols_in(ac);
+    bool plain = dc_count <= 12 && ac_count <= 162;
+    for (int i = 0; i < dc_count; i++)
+        plain &= dc->huffval[i] <= 11;
+    for (int i = 0; i < ac_count; i++) {
+        const int symbol = ac->huffval[i], size = symbol % 16;
+        plain &= size ? size <= 10 : symbol == 0 || symbol == 0xF0;
+    }
+    for (int k = 0; k < DCTSIZE2; k++) {
+        const int step = steps_of(jpeg, component)[k];
+        plain &= step >= 1 && step <= UINT8_MAX;
+    }
+    return plain;
+}
+
+static bool has_plain_chroma(const header *jpeg)
+{
+    const jpeg_component_info *y = jpeg->comp_info, *cb = y + 1, *cr = y + 2;
+    return y->h_samp_factor <= 2 && y->v_samp_factor <= 2 &&
+           cb->h_samp_factor * cb->v_samp_factor * cr->h_samp_factor * cr->v_samp_factor == 1 &&
+           cb->dc_tbl_no == cr->dc_tbl_no && cb->ac_tbl_no == cr->ac_tbl_no;
+}
+
+bool gf_jpeg_gpu_supports(const gf_reader *reader, gf_planes *planes)
+{
+    const gf_jpeg_sequential *sequential = gf_jpeg_sequential_of(reader);
+    if (!sequential || reader->info.converted || reader->info.frames > 1)
+        return false;
+    const header *jpeg = gf_jpeg_sequential_header(sequential);
+    const gf_shape shape = reader->info.shape;
+    const bool gray = jpeg->jpeg_color_space == JCS_GRAYSCALE;
+    bool plain = GF_MIN(shape.width, shape.height) >= MIN_SIDE &&
+                 GF_MAX(jpeg->image_width, jpeg->image_height) <= MAX_SIDE &&
+                 (gray || (jpeg->jpeg_color_space == JCS_YCbCr && has_plain_chroma(jpeg)));
+    for (int c = 0; plain && c < jpeg->num_components; c++)
+        plain = has_plain_tables(jpeg, &jpeg->comp_info[c]);
+    if (!plain)
+        return false;
+    const int across = gray ? 1 : jpeg->comp_info->h_samp_factor;
+    const int down = gray ? 1 : jpeg->comp_info->v_samp_factor;
+    *planes = gf_planes_of(shape, DCTSIZE * jpeg->scale_num / jpeg->scale_denom, across, down);
+    for (int c = 0; c < planes->count; c++) {
+        planes->of[c].full_width = GF_DIV_UP((int)jpeg->image_width, c ? across : 1);
+        planes->of[c].full_height = GF_DIV_UP((int)jpeg->image_height, c ? down : 1);
+    }
+    return true;
+}

@@ -1,0 +1,74 @@
+#include "workflows/batch/batch.h"
+
+#include <stdlib.h>
+
+#include "core/hash.h"
+#include "core/text.h"
+#include "workflows/batch/recipe.h"
+#include "workflows/batch/state.h"
+
+static bool check_request(const gf_batch_state *s, gf_error *err)
+{
+    const gf_batch *batch = s->batch;
+    const gf_chain *chain = batch->job.chain;
+    if (gf_chain_generates(chain))
+        return gf_fail(err, "%s reads no image, so a batch cannot use it",
+                       chain->operations->op->name);
+    if (s->roots.same && !batch->in_place)
+        return gf_fail(err,
+                       "%s is both source and destination; add --in-place to replace its files",
+                       batch->source);
+    if (!gf_check_standard_input(chain, gf_is_standard(batch->list), err))
+        return false;
+    return !batch->job.format || gf_output_format("--format", batch->job.format, err);
+}
+
+static bool find_recipe(gf_batch_state *s, gf_error *err)
+{
+    const gf_job *job = &s->batch->job;
+    /* In place is another recipe, to which an ordinary batch's outputs are fresh inputs. */
+    const char *mode = s->roots.same ? "in place" : "";
+    s->recipe = gf_hash_add(s->batch->file_hash, mode, strlen(mode));
+    return gf_load_second_inputs(s->context, job->chain, &job->reading, &s->totals->times, err) &&
+           gf_hash_chain(&s->recipe, job->chain, err);
+}
+
+static bool plan(gf_batch_state *s, gf_error *err)
+{
+    const gf_batch *batch = s->batch;
+    return gf_roots_find(&s->roots, batch->source, batch->destination, err) &&
+           check_request(s, err) && find_recipe(s, err) &&
+           (batch->list ? gf_read_list(s, err) : gf_walk_source(s, err)) &&
+           gf_name_outputs(s, err) && gf_find_pending(s, err) &&
+           (!batch->dry_run || gf_dry_run(s, err));
+}
+
+static bool execute(gf_batch_state *s, gf_error *err)
+{
+    const bool dry_run = s->batch->dry_run;
+    s->totals->files[GF_PLANNED] = s->count;
+    for (int i = 0; i < s->count; i++)
+        if (dry_run || s->entries[i].status != GF_PLANNED)
+            gf_entry_report(s, &s->entries[i]);
+    if (dry_run)
+        return true;
+    gf_renew_records(s);
+    gf_clear_leftovers(s);
+    return gf_work(s, err);
+}
+
+bool gf_run_batch(gf_context *context, const gf_batch *batch, gf_batch_totals *totals,
+                  gf_error *err)
+{
+    *totals = (gf_batch_totals){0};
+    gf_batch_state s = {.context = context, .batch = batch, .totals = totals, .journal.fd = -1};
+    pthread_mutex_init(&s.recording, NULL);
+    const bool ok = plan(&s, err) && execute(&s, err);
+    gf_finish_recording(&s);
+    pthread_mutex_destroy(&s.recording);
+    gf_buffer_free(&s.subdirectories);
+    for (int i = 0; i < s.count; i++)
+        gf_entry_free(&s.entries[i]);
+    free(s.entries);
+    return ok;
+}

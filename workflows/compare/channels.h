@@ -1,0 +1,21 @@
+/* Reads a frame again, and compares channels one by one as grey images. */
+#ifndef GF_WORKFLOWS_COMPARE_CHANNELS_H
+#define GF_WORKFLOWS_COMPARE_CHANNELS_H
+
+#include "workflows/compare/cursor.h"
+#include "workflows/compare/frame.h"
+
+/* Adds the first `count` channels that these options give, and sets `differs` for those that do. */
+bool gf_compare_channels(gf_frame *f, const gf_cursor files[2], const gf_read_options options[2],
+                         int count, bool *differs, gf_error *err);
+
+/*
+ * Floats hold 24 bits of a sample. If both files have wider ones and the metric is exact, this adds
+ * the rest of the pictures' bits. gf_compare_channels() does the same for its channels.
+ */
+bool gf_compare_remainders(gf_frame *f, const gf_cursor files[2], gf_error *err);
+
+/* How many more times the file must be read for those bits. */
+int gf_remainder_count(const gf_cursor *file);
+
+#endif

@@ -1,0 +1,96 @@
+#include "workflows/compare/cursor.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "core/text.h"
+
+static off_t start_of(const char *path)
+{
+    struct stat file;
+    const bool standard = gf_is_standard(path);
+    if ((standard ? fstat(STDIN_FILENO, &file) : stat(path, &file)) != 0 || !S_ISREG(file.st_mode))
+        return -1;
+    return standard ? lseek(STDIN_FILENO, 0, SEEK_CUR) : 0;
+}
+
+bool gf_cursor_open(gf_cursor *cursor, const char *path, const gf_read_options *options,
+                    gf_error *err)
+{
+    *cursor = (gf_cursor){path, *options, .chosen = options->frame_given, .start = start_of(path)};
+    cursor->options.warn = NULL;
+    cursor->options.stream = !cursor->chosen;
+    return (cursor->reader = gf_reader_open(path, &cursor->options, err)) != NULL;
+}
+
+void gf_cursor_close(gf_cursor *cursor)
+{
+    gf_reader_close(cursor->reader);
+    cursor->reader = NULL;
+}
+
+static bool refuse_pipe(const gf_cursor *cursor, int count, const char *parts, const char *option,
+                        gf_error *err)
+{
+    return gf_fail(err,
+                   "%s: its %d %s cannot all be read from a pipe; save it to a file, or choose "
+                   "with %s",
+                   gf_reader_info(cursor->reader)->name, count, parts, option);
+}
+
+static gf_reader *reopen(const gf_cursor *cursor, const gf_read_options *options, gf_error *err)
+{
+    if (gf_is_standard(cursor->path) && lseek(STDIN_FILENO, cursor->start, SEEK_SET) < 0) {
+        gf_error_errno(err, "standard input");
+        return NULL;
+    }
+    return gf_reader_open(cursor->path, options, err);
+}
+
+bool gf_cursor_seek(gf_cursor *cursor, int frame, gf_error *err)
+{
+    const gf_file_info *info = gf_reader_info(cursor->reader);
+    if (cursor->start < 0)
+        return refuse_pipe(cursor, info->frames, "frames", "--frame", err);
+    const bool adjacent = frame == cursor->options.frame + 1;
+    cursor->options.bookmark = adjacent ? info->next_frame : (gf_bookmark){0};
+    gf_cursor_close(cursor);
+    cursor->options.frame = frame;
+    return (cursor->reader = reopen(cursor, &cursor->options, err)) != NULL;
+}
+
+bool gf_cursor_next(gf_cursor *cursor, gf_error *err)
+{
+    bool found = false;
+    if (cursor->reader && !cursor->chosen) {
+        if (cursor->options.frame + 1 < gf_reader_info(cursor->reader)->frames)
+            return gf_cursor_seek(cursor, cursor->options.frame + 1, err);
+        if (!gf_reader_next(cursor->reader, &found, err))
+            return false;
+    }
+    if (!found)
+        gf_cursor_close(cursor);
+    return true;
+}
+
+void gf_cursor_pick(gf_cursor *cursor, const int *bands, int count, gf_read_options *options)
+{
+    /* Of two bands the second would be alpha, so it is read twice. */
+    const int second = bands[GF_MIN(1, count - 1)], third = bands[count - 1];
+    if (count == 1)
+        snprintf(cursor->channels, sizeof cursor->channels, "%d", bands[0]);
+    else
+        snprintf(cursor->channels, sizeof cursor->channels, "%d,%d,%d", bands[0], second, third);
+    *options = cursor->options;
+    options->channels = cursor->channels;
+    options->srgb = options->indices = false;
+}
+
+gf_reader *gf_cursor_reopen(const gf_cursor *cursor, const gf_read_options *options, gf_error *err)
+{
+    if (cursor->start >= 0)
+        return reopen(cursor, options, err);
+    refuse_pipe(cursor, gf_reader_band_count(cursor->reader), "bands", "--channels", err);
+    return NULL;
+}

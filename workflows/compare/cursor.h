@@ -1,0 +1,44 @@
+/* Goes through a file's frames in order, or stays at the one that was chosen. */
+#ifndef GF_WORKFLOWS_COMPARE_CURSOR_H
+#define GF_WORKFLOWS_COMPARE_CURSOR_H
+
+#include <sys/types.h>
+
+#include "engine/chain/input.h"
+
+typedef struct gf_cursor {
+    const char *path;
+    gf_read_options options; /* those that `reader` was opened with */
+    gf_reader *reader;       /* at the current frame; NULL after the last */
+    bool chosen;             /* there is only the frame that the options gave */
+    char channels[40];       /* those of the latest gf_cursor_pick() */
+    off_t start;             /* where the file begins, or -1 if it can be read only once */
+} gf_cursor;
+
+/* Close it even after an error. It gives no warnings, since nothing is left unread. */
+bool gf_cursor_open(gf_cursor *cursor, const char *path, const gf_read_options *options,
+                    gf_error *err);
+void gf_cursor_close(gf_cursor *cursor);
+
+/* The rest are for when the current frame's rows have been read. */
+bool gf_cursor_next(gf_cursor *cursor, gf_error *err);
+
+/* Goes to a frame that the reader has counted. */
+bool gf_cursor_seek(gf_cursor *cursor, int frame, gf_error *err);
+
+enum { GF_BANDS_AT_ONCE = 3 }; /* a fourth would be alpha */
+
+/* Points `options` at these bands of the current frame, as they are stored, for the first channels.
+ */
+void gf_cursor_pick(gf_cursor *cursor, const int *bands, int count, gf_read_options *options);
+
+/* Another reader of the current frame, with options that started as the cursor's. */
+gf_reader *gf_cursor_reopen(const gf_cursor *cursor, const gf_read_options *options, gf_error *err);
+
+/* The number of bands in the frame, if some are neither delivered nor left out by choice; or 0. */
+GF_INLINE int gf_cursor_bands(const gf_cursor *cursor)
+{
+    return cursor->options.channels ? 0 : gf_reader_info(cursor->reader)->bands;
+}
+
+#endif

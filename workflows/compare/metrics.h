@@ -1,0 +1,25 @@
+/* The part of a comparison that visits every pixel, and so runs on the chosen device. */
+#ifndef GF_WORKFLOWS_COMPARE_METRICS_H
+#define GF_WORKFLOWS_COMPARE_METRICS_H
+
+#include "filters/compare/exact.h"
+#include "workflows/compare/compare.h"
+
+/* Host images of one size. */
+typedef struct gf_metric_images {
+    gf_view a, b;
+    gf_view judged; /* what the metric takes for B: usually the same image */
+
+    gf_view marks;
+    gf_view ssim; /* of each pixel's window; no image if it is not wanted */
+    gf_deltas deltas;
+} gf_metric_images;
+
+/*
+ * Fills the marks, the SSIM and the deltas, and tells the result where that happened. A device that
+ * it opens is left in `opened`, for the next call to use and the caller to close.
+ */
+bool gf_run_metrics(gf_context *context, const gf_compare_job *job, gf_metric_images *m,
+                    gf_device **opened, gf_comparison *result, gf_error *err);
+
+#endif

@@ -1,0 +1,86 @@
+#include "workflows/compare/pair.h"
+
+#include "filters/expr/light.h"
+#include "filters/point/point.h"
+
+typedef struct side {
+    gf_source source;
+    gf_plan plan;
+    gf_view *image;
+    gf_times times;
+} side;
+
+typedef struct loading {
+    gf_context *context;
+    side sides[2];
+} loading;
+
+/* Idle threads join the newest work. A few would all wait at one file's serial decoder. */
+int gf_threads_per_file(const gf_context *context)
+{
+    enum { THREADS_TO_SHARE = 4 };
+    const int threads = gf_pool_threads(context->pool);
+    return threads < THREADS_TO_SHARE ? 1 : threads;
+}
+
+static bool plan_side(side *s, const gf_input_options *reading, gf_error *err)
+{
+    s->plan = gf_plan_start(s->source.image.shape);
+    return !s->source.reader ||
+           gf_plan_file(&s->plan, s->source.reader, &(gf_chain){0}, reading, err);
+}
+
+static bool plan_promotion(side *sides, gf_error *err)
+{
+    const gf_shape a = sides[0].plan.shape, b = sides[1].plan.shape;
+    const gf_layout layout = gf_layout_of(GF_MAX(gf_colors(a.layout), gf_colors(b.layout)),
+                                          gf_has_alpha(a.layout) || gf_has_alpha(b.layout), false);
+    const gf_depth depth = GF_MAX(a.depth, b.depth);
+    for (int i = 0; i < 2; i++) /* a linear file is seen through sRGB's curve, as integers are */
+        if (sides[!i].plan.shape.width > 0 && sides[!i].plan.shape.depth != GF_F32 &&
+            !gf_plan_encode_light(&sides[i].plan, err))
+            return false;
+    return (a.width == 0 || gf_plan_convert(&sides[0].plan, layout, depth, err)) &&
+           (b.width == 0 || gf_plan_convert(&sides[1].plan, layout, depth, err));
+}
+
+static bool decode(void *arg, int item, int worker, gf_error *err)
+{
+    (void)worker;
+    loading *l = arg;
+    side *s = &l->sides[item];
+    if (s->plan.shape.width == 0)
+        return true;
+    if (!gf_image_alloc(s->image, s->plan.shape, err))
+        return s->source.reader && gf_fail_in(err, "%s", gf_reader_info(s->source.reader)->name);
+    return gf_render(l->context, l->context->cpu, &s->plan, s->source,
+                     (gf_sink){.image = *s->image}, &s->times, err);
+}
+
+bool gf_pair_load(gf_context *context, const gf_compare_job *job, const gf_source sources[2],
+                  gf_pair *pair, gf_times *times, gf_error *err)
+{
+    *pair = (gf_pair){0};
+    gf_context each = *context;
+    if (gf_threads_per_file(context) == 1 && !(each.pool = gf_pool_create(1, err)))
+        return false;
+    loading l = {&each, {{sources[0], .image = &pair->a}, {sources[1], .image = &pair->b}}};
+    bool ok =
+        plan_side(&l.sides[0], &job->reading, err) && plan_side(&l.sides[1], &job->reading, err);
+    pair->stored[0] = l.sides[0].plan.shape;
+    pair->stored[1] = l.sides[1].plan.shape;
+    ok = ok && plan_promotion(l.sides, err) && gf_pool_run(context->pool, 2, 2, decode, &l, err);
+    for (side *s = l.sides; s < l.sides + 2; s++) {
+        gf_times_add(times, &s->times);
+        gf_plan_free(&s->plan);
+    }
+    if (each.pool != context->pool)
+        gf_pool_destroy(each.pool);
+    return ok;
+}
+
+void gf_pair_free(gf_pair *pair)
+{
+    gf_image_free(&pair->a);
+    gf_image_free(&pair->b);
+}

@@ -1,0 +1,34 @@
+/* The two images of a comparison, whole, upright, and in one layout and depth. */
+#ifndef GF_WORKFLOWS_COMPARE_PAIR_H
+#define GF_WORKFLOWS_COMPARE_PAIR_H
+
+#include "workflows/compare/compare.h"
+
+typedef struct gf_pair {
+    gf_view a, b;
+    gf_shape stored[2]; /* upright, in each file's own layout and depth */
+} gf_pair;
+
+/* How many threads will read each file, for its reader's options. */
+int gf_threads_per_file(const gf_context *context);
+
+/* Decodes both at once. An empty source gives an empty image. Free it even after an error. */
+bool gf_pair_load(gf_context *context, const gf_compare_job *job, const gf_source sources[2],
+                  gf_pair *pair, gf_times *times, gf_error *err);
+void gf_pair_free(gf_pair *pair);
+
+/* Images of different sizes are laid on each other at their top left corners. */
+GF_INLINE gf_area gf_pair_overlap(const gf_pair *pair)
+{
+    return gf_area_common(gf_area_of(pair->a.shape), gf_area_of(pair->b.shape));
+}
+
+/* The part of a whole image that lies in `corner`, which starts at its top left. */
+GF_INLINE gf_view gf_corner_of(gf_view image, gf_area corner)
+{
+    image.shape.width = corner.width;
+    image.shape.height = image.bottom = corner.height;
+    return image;
+}
+
+#endif
