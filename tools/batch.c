@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "tools/command.h"
+#include "tools/json.h"
 #include "tools/process.h"
 #include "tools/progress.h"
 #include "tools/text.h"
@@ -12,27 +13,28 @@ typedef struct printer {
     progress bar;
 } printer;
 
-static void print_field(const char *before, const char *text)
+static void print_object(const gf_outcome *outcome)
 {
-    fputs(before, stdout);
-    print_json(text);
+    static const char *const names[GF_STATUS_COUNT] = {"planned", "done", "skipped", "ignored",
+                                                       "failed"};
+    json out = {.file = stdout};
+    json_object(&out, NULL);
+    json_string(&out, "input", outcome->input);
+    json_string(&out, "output", outcome->output);
+    json_string(&out, "status", names[outcome->status]);
+    json_string(&out, "error", outcome->error);
+    json_end_object(&out);
 }
 
 static void print_outcome(void *arg, const gf_outcome *outcome, const gf_batch_totals *totals)
 {
-    static const char *const names[GF_STATUS_COUNT] = {"planned", "done", "skipped", "ignored",
-                                                       "failed"};
     printer *p = arg;
     if (outcome->error || (p->json && p->shares_terminal))
         progress_clear(&p->bar);
     if (outcome->error)
         say("%s", outcome->error);
     if (p->json) {
-        print_field("{\"input\": ", outcome->input);
-        print_field(", \"output\": ", outcome->output);
-        print_field(", \"status\": ", names[outcome->status]);
-        print_field(", \"error\": ", outcome->error);
-        puts("}");
+        print_object(outcome);
         flush_output(); /* for readers that follow along, and shards that share a pipe */
     } else if (outcome->status == GF_PLANNED) {
         print_plain(stdout, outcome->input);

@@ -7,70 +7,97 @@
 
 #include "tools/text.h"
 
-static void print_number(const char *key, double value)
+void write_regions(json *out, const gf_comparison *r)
 {
-    printf(", \"%s\": ", key);
-    isfinite(value) ? printf("%.9g", value) : printf("null");
-}
-
-void write_regions(FILE *file, const gf_comparison *r)
-{
-    fputs(", \"regions\": [", file);
+    json_array(out, "regions");
     for (int i = 0; i < r->region_count; i++) {
         const gf_area *area = &r->regions[i].area;
-        fprintf(file, "%s{\"x\": %d, \"y\": %d, \"width\": %d, \"height\": %d}", i ? ", " : "",
-                area->x, area->y, area->width, area->height);
+        json_object(out, NULL);
+        json_integer(out, "x", area->x);
+        json_integer(out, "y", area->y);
+        json_integer(out, "width", area->width);
+        json_integer(out, "height", area->height);
+        json_end_object(out);
     }
-    fputc(']', file);
+    json_end_array(out);
 }
 
-static void print_frames(const gf_frame_results *frames)
+static void write_moves(json *out, const gf_comparison *r)
 {
-    printf(", \"frames\": {\"a\": %" PRId64 ", \"b\": %" PRId64 ", \"shown\": %" PRId64
-           ", \"differing\": %" PRId64 ", \"list\": [",
-           frames->counts[0], frames->counts[1], frames->shown, frames->failed);
-    for (int i = 0; i < frames->range_count; i++)
-        printf("%s{\"from\": %" PRId64 ", \"count\": %" PRId64 "}", i ? ", " : "",
-               frames->ranges[i].from, frames->ranges[i].count);
-    fputs("]}", stdout);
+    json_array(out, "moves");
+    for (const gf_move *move = r->moves; move < r->moves + r->move_count; move++) {
+        json_object(out, NULL);
+        json_string(out, "lines", move->columns ? "columns" : "rows");
+        json_integer(out, "from", move->from);
+        json_integer(out, "count", move->count);
+        json_integer(out, "by", move->by);
+        json_end_object(out);
+    }
+    json_end_array(out);
 }
 
-static void print_bands(const gf_comparison *r)
+static void write_frames(json *out, const gf_frame_results *frames)
 {
-    printf(", \"bands\": {\"differing\": %d, \"list\": [", r->band_count);
+    json_object(out, "frames");
+    json_integer(out, "a", frames->counts[0]);
+    json_integer(out, "b", frames->counts[1]);
+    json_integer(out, "shown", frames->shown);
+    json_integer(out, "differing", frames->failed);
+    json_array(out, "list");
+    for (int i = 0; i < frames->range_count; i++) {
+        json_object(out, NULL);
+        json_integer(out, "from", frames->ranges[i].from);
+        json_integer(out, "count", frames->ranges[i].count);
+        json_end_object(out);
+    }
+    json_end_array(out);
+    json_end_object(out);
+}
+
+static void write_bands(json *out, const gf_comparison *r)
+{
+    json_object(out, "bands");
+    json_integer(out, "differing", r->band_count);
+    json_array(out, "list");
     for (int i = 0; i < GF_MIN(r->band_count, GF_MAX_LISTED_BANDS); i++) {
         const bool *present = r->bands[i].present;
-        printf("%s{\"name\": ", i ? ", " : "");
-        print_json(r->bands[i].name);
-        printf(", \"in\": \"%s\"}", !present[1] ? "a" : !present[0] ? "b" : "both");
+        json_object(out, NULL);
+        json_string(out, "name", r->bands[i].name);
+        json_string(out, "in", !present[1] ? "a" : !present[0] ? "b" : "both");
+        json_end_object(out);
     }
-    fputs("]}", stdout);
+    json_end_array(out);
+    json_end_object(out);
 }
 
-void print_comparison(const gf_comparison *r)
+static void write_size(json *out, const char *key, gf_shape shape)
 {
-    printf("\"same\": %s, \"metric\": \"%s\"", r->same ? "true" : "false", r->metric);
-    printf(", \"a\": {\"width\": %d, \"height\": %d}, \"b\": {\"width\": %d, \"height\": %d}",
-           r->a.width, r->a.height, r->b.width, r->b.height);
-    printf(", \"compared_pixels\": %" PRId64 ", \"diff_pixels\": %" PRId64
-           ", \"excused_pixels\": %" PRId64,
-           r->compared_pixels, r->diff_pixels, r->excused_pixels);
-    print_number("max_delta", r->max_delta);
-    print_number("psnr", r->psnr);
+    json_object(out, key);
+    json_integer(out, "width", shape.width);
+    json_integer(out, "height", shape.height);
+    json_end_object(out);
+}
+
+void write_comparison(json *out, const gf_comparison *r)
+{
+    enum { DIGITS = 9 };
+    json_bool(out, "same", r->same);
+    json_string(out, "metric", r->metric);
+    write_size(out, "a", r->a);
+    write_size(out, "b", r->b);
+    json_integer(out, "compared_pixels", r->compared_pixels);
+    json_integer(out, "diff_pixels", r->diff_pixels);
+    json_integer(out, "excused_pixels", r->excused_pixels);
+    json_number(out, "max_delta", r->max_delta, DIGITS);
+    json_number(out, "psnr", r->psnr, DIGITS);
     if (!isnan(r->ssim))
-        print_number("ssim", r->ssim);
-    write_regions(stdout, r);
-    printf(", \"moves\": [");
-    for (int i = 0; i < r->move_count; i++) {
-        const gf_move *move = &r->moves[i];
-        printf("%s{\"lines\": \"%s\", \"from\": %d, \"count\": %d, \"by\": %d}", i ? ", " : "",
-               move->columns ? "columns" : "rows", move->from, move->count, move->by);
-    }
-    putchar(']');
+        json_number(out, "ssim", r->ssim, DIGITS);
+    write_regions(out, r);
+    write_moves(out, r);
     if (gf_has_frames(r))
-        print_frames(&r->frames);
+        write_frames(out, &r->frames);
     if (r->band_count > 0)
-        print_bands(r);
+        write_bands(out, r);
 }
 
 void add_words(sentence *s, const char *format, ...)

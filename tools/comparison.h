@@ -4,13 +4,12 @@
 
 #include <stdio.h>
 
+#include "tools/json.h"
 #include "workflows/compare/compare.h"
 
-/* The members of an object, without its braces, on standard output. */
-void print_comparison(const gf_comparison *r);
-
-/* The member "regions", after a comma. */
-void write_regions(FILE *file, const gf_comparison *r);
+/* These write members of an object that is open. */
+void write_comparison(json *out, const gf_comparison *r);
+void write_regions(json *out, const gf_comparison *r);
 
 typedef struct sentence {
     char text[sizeof(gf_error)];

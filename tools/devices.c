@@ -1,53 +1,59 @@
 #include "tools/command.h"
+#include "tools/json.h"
 #include "tools/text.h"
 
-/* `problem` is NULL for a device that works. */
-static void print_device(const char *name, const char *model, const char *problem, bool json,
-                         bool first)
+/* `problem` is NULL for a device that works, and `out` for text. */
+static void print_device(const char *name, const char *model, const char *problem, json *out)
 {
-    if (!json) {
+    if (!out) {
         printf("%-7s %s%s\n", name, problem ? "unavailable: " : "", problem ? problem : model);
         return;
     }
-    printf("%s{\"device\": \"%s\", \"available\": %s, \"%s\": ", first ? "" : ", ", name,
-           problem ? "false" : "true", problem ? "error" : "model");
-    print_json(problem ? problem : model);
-    putchar('}');
+    json_object(out, NULL);
+    json_string(out, "device", name);
+    json_bool(out, "available", !problem);
+    json_string(out, problem ? "error" : "model", problem ? problem : model);
+    json_end_object(out);
 }
 
-static void print_choice(gf_context *context, gf_choice choice, const char *name, bool json)
+static void print_choice(gf_context *context, gf_choice choice, const char *name, json *out)
 {
     gf_error err;
     gf_device *device = gf_open_choice(context, choice, &err);
-    print_device(name, device ? device->model : NULL, device ? NULL : err.text, json,
-                 choice.kind == GF_REF);
+    print_device(name, device ? device->model : NULL, device ? NULL : err.text, out);
     gf_device_close(device);
 }
 
-static void print_devices(gf_context *context, bool json)
+static void print_devices(gf_context *context, json *out)
 {
-    print_choice(context, (gf_choice){.kind = GF_REF}, "ref", json);
-    print_choice(context, (gf_choice){.kind = GF_CPU}, "cpu", json);
+    print_choice(context, (gf_choice){.kind = GF_REF}, "ref", out);
+    print_choice(context, (gf_choice){.kind = GF_CPU}, "cpu", out);
     gf_error err;
     const int gpus = context->count_gpus(&err);
     if (gpus == 0)
-        print_device("cuda", NULL, err.text, json, false);
+        print_device("cuda", NULL, err.text, out);
     for (int i = 0; i < gpus; i++) {
         char name[24];
         snprintf(name, sizeof name, "cuda:%d", i);
-        print_choice(context, (gf_choice){.kind = GF_CUDA, .gpu = i}, name, json);
+        print_choice(context, (gf_choice){.kind = GF_CUDA, .gpu = i}, name, out);
     }
 }
 
 static int devices(invocation *call, gf_error *err)
 {
-    const bool json = wants_json(call);
     gf_context context;
     const bool ok = open_context(call->groups, &context, err);
-    if (ok) {
-        printf("%s", json ? "{\"devices\": [" : "");
-        print_devices(&context, json);
-        printf(json ? "], \"threads\": %d}\n" : "threads %d\n", gf_pool_threads(context.pool));
+    if (ok && wants_json(call)) {
+        json out = {.file = stdout};
+        json_object(&out, NULL);
+        json_array(&out, "devices");
+        print_devices(&context, &out);
+        json_end_array(&out);
+        json_integer(&out, "threads", gf_pool_threads(context.pool));
+        json_end_object(&out);
+    } else if (ok) {
+        print_devices(&context, NULL);
+        printf("threads %d\n", gf_pool_threads(context.pool));
     }
     gf_context_close(&context);
     return ok ? EXIT_DONE : EXIT_ERROR;

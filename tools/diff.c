@@ -10,9 +10,10 @@
 
 static void print_object(const gf_comparison *r)
 {
-    putchar('{');
-    print_comparison(r);
-    puts("}");
+    json out = {.file = stdout};
+    json_object(&out, NULL);
+    write_comparison(&out, r);
+    json_end_object(&out);
 }
 
 static void print_measures(FILE *out, const gf_comparison *r, const gf_compare_options *options)

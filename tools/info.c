@@ -1,4 +1,3 @@
-#include <inttypes.h>
 #include <limits.h>
 #include <math.h>
 
@@ -7,6 +6,7 @@
 #include "io/colour/profile.h"
 #include "io/contents.h"
 #include "tools/command.h"
+#include "tools/json.h"
 #include "tools/text.h"
 #include "workflows/compare/check.h"
 
@@ -50,13 +50,13 @@ static const struct {
 };
 
 /* Parts that are shown as their reader names them. */
-static bool is_other(const description *d, gf_part part)
+static gf_part_set other_parts(const description *d)
 {
     const gf_part_set others =
         GF_PART(OTHER) | GF_PART(OTHER_METADATA) | GF_PART(PNG_CHUNKS) | GF_PART(JPEG_SEGMENTS) |
         (d->info->cmyk ? 0 : GF_PART(COLOUR_MODEL)) |
         (d->info->sample_type == GF_SAMPLES_AS_HELD ? GF_PART(SAMPLE_TYPE) : 0);
-    return gf_has_part(d->contents.parts & others, part);
+    return d->contents.parts & others;
 }
 
 static const char *sample_type(const description *d)
@@ -64,60 +64,65 @@ static const char *sample_type(const description *d)
     return gf_stored_type_name(d->info->sample_type, d->shape.depth);
 }
 
-static void print_json_contents(const description *d)
+static void write_contents(json *out, const description *d)
 {
     const gf_file_info *info = d->info;
     if (info->palette.count > 0)
-        printf(", \"palette\": %d", info->palette.count);
+        json_integer(out, "palette", info->palette.count);
     if (info->sample_type != GF_SAMPLES_AS_HELD)
-        printf(", \"sample_type\": \"%s\"", sample_type(d));
+        json_string(out, "sample_type", sample_type(d));
     if (info->linear)
-        printf(", \"linear\": true");
-    if (info->bands > 0)
-        printf(", \"bands\": %d", info->bands);
-    for (int band = 0; band < info->bands; band++) {
-        printf(band ? ", " : ", \"band_names\": [");
-        print_json(gf_reader_band_name(d->reader, band));
-        printf(band + 1 < info->bands ? "" : "]");
+        json_bool(out, "linear", true);
+    if (info->bands > 0) {
+        json_integer(out, "bands", info->bands);
+        json_array(out, "band_names");
+        for (int band = 0; band < info->bands; band++)
+            json_string(out, NULL, gf_reader_band_name(d->reader, band));
+        json_end_array(out);
     }
-    if (d->contents.appended_bytes > 0)
-        printf(", \"appended_bytes\": %" PRIu64 ", \"appended_images\": %d",
-               d->contents.appended_bytes, d->contents.appended_images);
-    int others = 0;
-    for (gf_part part = 0; part < GF_PART_COUNT; part++) {
-        if (is_other(d, part)) {
-            printf(others++ ? ", " : ", \"other\": [");
-            print_json(d->contents.names[part]);
-        }
+    if (d->contents.appended_bytes > 0) {
+        json_integer(out, "appended_bytes", (int64_t)d->contents.appended_bytes);
+        json_integer(out, "appended_images", d->contents.appended_images);
     }
-    printf("%s", others ? "]" : "");
+    if (other_parts(d)) {
+        json_array(out, "other");
+        for (gf_part part = 0; part < GF_PART_COUNT; part++)
+            if (gf_has_part(other_parts(d), part))
+                json_string(out, NULL, d->contents.names[part]);
+        json_end_array(out);
+    }
 }
 
 /* The keys after the orientation appear only if the file has what they describe. */
 static void print_object(const description *d)
 {
     const gf_file_info *info = d->info;
-    printf("{\"file\": ");
-    print_json(d->path);
-    printf(", \"format\": \"%s\", \"width\": %d, \"height\": %d, \"layout\": \"%s\", "
-           "\"depth\": %s, \"orientation\": %d",
-           info->format, d->shape.width, d->shape.height, gf_layout_names[d->shape.layout],
-           gf_depth_names[d->shape.depth], info->orientation);
+    json out = {.file = stdout};
+    json_object(&out, NULL);
+    json_string(&out, "file", d->path);
+    json_string(&out, "format", info->format);
+    json_integer(&out, "width", d->shape.width);
+    json_integer(&out, "height", d->shape.height);
+    json_string(&out, "layout", gf_layout_names[d->shape.layout]);
+    json_integer(&out, "depth", 8 * gf_sample_bytes(d->shape.depth));
+    json_integer(&out, "orientation", info->orientation);
     if (info->frames > 1)
-        printf(", \"frames\": %d", info->frames);
+        json_integer(&out, "frames", info->frames);
     if (info->cmyk)
-        printf(", \"cmyk\": true");
-    if (d->has_profile) {
-        printf(", \"profile\": ");
-        print_json(d->profile);
-    }
+        json_bool(&out, "cmyk", true);
+    if (d->has_profile)
+        json_string(&out, "profile", d->profile);
     for (int i = 0; i < GF_COUNT(flags); i++)
         if (gf_has_part(d->contents.parts, flags[i].part))
-            printf(", \"%s\": true", flags[i].key);
-    if (d->dpi.x > 0)
-        printf(", \"dpi\": [%.10g, %.10g]", d->dpi.x, d->dpi.y);
-    print_json_contents(d);
-    puts("}");
+            json_bool(&out, flags[i].key, true);
+    if (d->dpi.x > 0) {
+        json_array(&out, "dpi");
+        json_number(&out, NULL, d->dpi.x, 10);
+        json_number(&out, NULL, d->dpi.y, 10);
+        json_end_array(&out);
+    }
+    write_contents(&out, d);
+    json_end_object(&out);
 }
 
 static void print_item(const char *text)
@@ -154,7 +159,7 @@ static void print_contents(const description *d)
     else if (d->contents.appended_bytes > 0)
         print_item(d->contents.names[GF_PART_APPENDED]);
     for (gf_part part = 0; part < GF_PART_COUNT; part++)
-        if (is_other(d, part))
+        if (gf_has_part(other_parts(d), part))
             print_item(d->contents.names[part]);
 }
 

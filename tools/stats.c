@@ -6,6 +6,7 @@
 #include "engine/exec/measure.h"
 #include "filters/point/point.h"
 #include "tools/command.h"
+#include "tools/json.h"
 #include "tools/text.h"
 
 enum { BINS = 256, BARS = 32 };
@@ -31,17 +32,26 @@ static uint64_t count_in(const gf_channel_stats *channel, gf_depth depth, int pa
     return count;
 }
 
-static void print_object(const char *name, const gf_channel_stats *channel, gf_depth depth,
-                         gf_binning span)
+static void print_object(json *out, const char *name, const gf_channel_stats *channel,
+                         gf_depth depth, gf_binning span)
 {
-    printf("{\"name\": \"%s\", \"count\": %" PRId64
-           ", \"min\": %.9g, \"max\": %.9g, \"mean\": %.15g, "
-           "\"deviation\": %.15g, \"range\": [%.9g, %.9g], \"histogram\": [",
-           name, channel->count, channel->min, channel->max, channel->mean, channel->deviation,
-           span.low, span.high);
+    enum { FLOAT_DIGITS = 9, DOUBLE_DIGITS = 15 };
+    json_object(out, NULL);
+    json_string(out, "name", name);
+    json_integer(out, "count", channel->count);
+    json_number(out, "min", channel->min, FLOAT_DIGITS);
+    json_number(out, "max", channel->max, FLOAT_DIGITS);
+    json_number(out, "mean", channel->mean, DOUBLE_DIGITS);
+    json_number(out, "deviation", channel->deviation, DOUBLE_DIGITS);
+    json_array(out, "range");
+    json_number(out, NULL, span.low, FLOAT_DIGITS);
+    json_number(out, NULL, span.high, FLOAT_DIGITS);
+    json_end_array(out);
+    json_array(out, "histogram");
     for (int bin = 0; bin < BINS; bin++)
-        printf("%s%" PRIu64, bin ? ", " : "", count_in(channel, depth, bin, BINS));
-    printf("]}");
+        json_integer(out, NULL, (int64_t)count_in(channel, depth, bin, BINS));
+    json_end_array(out);
+    json_end_object(out);
 }
 
 static void print_line(const char *name, const gf_channel_stats *channel, gf_depth depth)
@@ -59,32 +69,36 @@ static void print_line(const char *name, const gf_channel_stats *channel, gf_dep
     puts("|");
 }
 
-static void print_stats(const char *path, const measurement *m, bool json)
+static void print_stats(const char *path, const measurement *m, bool as_json)
 {
     /* Red comes first, whatever the storage order. */
     const gf_shape shape = m->stats.shape;
     const gf_layout shown =
         gf_layout_of(gf_colors(shape.layout), gf_has_alpha(shape.layout), false);
-    if (json) {
-        printf("{\"file\": ");
-        print_json(path);
-        printf(", \"depth\": %s, \"channels\": [", gf_depth_names[shape.depth]);
+    json out = {.file = stdout};
+    if (as_json) {
+        json_object(&out, NULL);
+        json_string(&out, "file", path);
+        json_integer(&out, "depth", 8 * gf_sample_bytes(shape.depth));
+        json_array(&out, "channels");
     } else {
         printf("%15s %9s %9s %9s  histogram\n", "min", "max", "mean", "deviation");
     }
     for (int i = 0; i < gf_channels(shown); i++) {
         const int channel = gf_stored_channel(shown, i);
-        printf("%s", json && i > 0 ? ", " : "");
         const gf_channel_stats *stats =
             &m->stats.channels[gf_channel_position(shape.layout, channel)];
         const gf_binning full = {.high = gf_full_value(shape.depth)};
-        if (json)
-            print_object(channel_name(shown, channel), stats, shape.depth,
+        if (as_json)
+            print_object(&out, channel_name(shown, channel), stats, shape.depth,
                          shape.depth == GF_F32 && channel != GF_ALPHA ? m->colours : full);
         else
             print_line(channel_name(shown, channel), stats, shape.depth);
     }
-    printf("%s", json ? "]}\n" : "");
+    if (as_json) {
+        json_end_array(&out);
+        json_end_object(&out);
+    }
 }
 
 static void say_how(const gf_device *device, int threads, bool chosen, const gf_times *times)

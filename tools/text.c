@@ -68,23 +68,19 @@ void print_script_string(FILE *file, const char *text)
     fputc('"', file);
 }
 
-void print_json(const char *text)
+void print_json_string(FILE *file, const char *text)
 {
-    if (!text) {
-        fputs("null", stdout);
-        return;
-    }
-    putchar('"');
+    fputc('"', file);
     while (*text) {
         uint32_t code;
         const int length = decode(text, &code);
         if (length == 0 || is_control(code))
-            printf("\\u%04x", length ? code : 0xFFFD);
+            fprintf(file, "\\u%04x", length ? code : 0xFFFD);
         else
-            printf("%s%.*s", code == '"' || code == '\\' ? "\\" : "", length, text);
+            fprintf(file, "%s%.*s", code == '"' || code == '\\' ? "\\" : "", length, text);
         text += GF_MAX(length, 1);
     }
-    putchar('"');
+    fputc('"', file);
 }
 
 void say(const char *format, ...)

@@ -15,8 +15,8 @@ void print_xml(FILE *file, const char *text);
 /* What print_plain shows, as a JSON string that can stand inside an HTML script element. */
 void print_script_string(FILE *file, const char *text);
 
-/* A JSON string on standard output, or null for NULL. Broken UTF-8 becomes U+FFFD. */
-void print_json(const char *text);
+/* A JSON string. Broken UTF-8 becomes U+FFFD. */
+void print_json_string(FILE *file, const char *text);
 
 /* One line on standard error, after the program's name. */
 void say(const char *format, ...) GF_PRINTF(1);

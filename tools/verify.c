@@ -3,10 +3,12 @@
 #include <inttypes.h>
 
 #include "tools/command.h"
+#include "tools/json.h"
 #include "tools/text.h"
 
 typedef struct tally {
-    bool json, same;
+    json *out; /* NULL for text */
+    bool same;
     int devices;
 } tally;
 
@@ -21,25 +23,37 @@ static void print_line(const gf_device_result *v, bool first)
     printf("  %s\n", v->device->model);
 }
 
-static void print_object(const gf_device_result *v, bool first)
+static void print_object(json *out, const gf_device_result *v, bool first)
 {
-    printf("%s{\"device\": \"%s\", \"model\": ", first ? "{\"devices\": [" : ", ", v->device->name);
-    print_json(v->device->model);
-    printf(", \"ms\": %.3f, \"kernel_ms\": %.3f, \"same\": %s, \"diff_samples\": %" PRId64 "}",
-           v->seconds * 1000, v->times.kernels * 1000, v->differing ? "false" : "true",
-           v->differing);
+    if (first) {
+        json_object(out, NULL);
+        json_array(out, "devices");
+    }
+    json_object(out, NULL);
+    json_string(out, "device", v->device->name);
+    json_string(out, "model", v->device->model);
+    json_number(out, "ms", v->seconds * 1000, 6);
+    json_number(out, "kernel_ms", v->times.kernels * 1000, 6);
+    json_bool(out, "same", v->differing == 0);
+    json_integer(out, "diff_samples", v->differing);
+    json_end_object(out);
 }
 
 static void take_verdict(void *arg, const gf_device_result *outcome)
 {
     tally *t = arg;
-    (t->json ? print_object : print_line)(outcome, t->devices++ == 0);
+    const bool first = t->devices++ == 0;
+    if (t->out)
+        print_object(t->out, outcome, first);
+    else
+        print_line(outcome, first);
     t->same &= outcome->differing == 0;
 }
 
 static int verify(invocation *call, gf_error *err)
 {
-    tally t = {.json = wants_json(call), .same = true};
+    json out = {.file = stdout};
+    tally t = {.out = wants_json(call) ? &out : NULL, .same = true};
     gf_chain chain;
     gf_context context = {0};
     bool ok = take_chain(call, &chain, 1, err) && open_context(call->groups, &context, err);
@@ -48,8 +62,11 @@ static int verify(invocation *call, gf_error *err)
         ok = gf_verify(&context, &chain, call->count == 2 ? call->arguments[1] : NULL, &options,
                        take_verdict, &t, err);
     }
-    if (t.json && t.devices > 0)
-        printf("], \"same\": %s}\n", ok && t.same ? "true" : "false");
+    if (t.out && t.devices > 0) {
+        json_end_array(&out);
+        json_bool(&out, "same", ok && t.same);
+        json_end_object(&out);
+    }
     gf_context_close(&context);
     gf_chain_free(&chain);
     return !ok ? EXIT_ERROR : t.same ? EXIT_DONE : EXIT_DIFFERENT;

@@ -99,32 +99,36 @@ void write_listing(FILE *file, const results *r)
         fprintf(file, "%s\n", describe_results(r).text);
 }
 
-static void print_case_json(const gf_suite *suite, const gf_case *c)
+static void write_case(json *out, const gf_suite *suite, const gf_case *c)
 {
-    fputs("{\"path\": ", stdout);
-    print_json(c->path);
-    printf(", \"status\": \"%s\", \"error\": ", verdict_names[c->verdict]);
-    print_json(c->error);
+    json_object(out, NULL);
+    json_string(out, "path", c->path);
+    json_string(out, "status", verdict_names[c->verdict]);
+    json_string(out, "error", c->error);
     if (gf_case_skipped(suite, c))
-        fputs(", \"skipped\": true", stdout);
-    if (c->comparison) {
-        fputs(", ", stdout);
-        print_comparison(c->comparison);
-    }
-    putchar('}');
+        json_bool(out, "skipped", true);
+    if (c->comparison)
+        write_comparison(out, c->comparison);
+    json_end_object(out);
 }
 
 void print_results_json(const results *r)
 {
     const gf_suite *suite = r->suite;
-    printf("{\"same\": %s, \"updated\": %s, \"counts\": {",
-           gf_count_failed(suite) == 0 ? "true" : "false", r->updated ? "true" : "false");
+    json out = {.file = stdout};
+    json_object(&out, NULL);
+    json_bool(&out, "same", gf_count_failed(suite) == 0);
+    json_bool(&out, "updated", r->updated);
+    json_object(&out, "counts");
     for (gf_verdict v = 0; v < GF_VERDICTS; v++)
-        printf("%s\"%s\": %d", v ? ", " : "", verdict_names[v], suite->verdicts[v]);
-    fputs("}, \"images\": [", stdout);
+        json_integer(&out, verdict_names[v], suite->verdicts[v]);
+    json_end_object(&out);
+    json_array(&out, "images");
     for (int i = 0; i < suite->count; i++) {
-        fputs(i ? ",\n" : "\n", stdout);
-        print_case_json(suite, &suite->cases[i]);
+        out.new_line = true;
+        write_case(&out, suite, &suite->cases[i]);
     }
-    puts("\n]}");
+    out.new_line = true;
+    json_end_array(&out);
+    json_end_object(&out);
 }

@@ -1,5 +1,4 @@
 /* The report's page: page.html, with each @name@ in it replaced. */
-#include <inttypes.h>
 #include <string.h>
 
 #include "tools/comparison.h"
@@ -14,56 +13,63 @@ static bool has_pictures(const gf_suite *suite, const gf_case *c)
     return gf_case_failed(suite, c) && !c->error;
 }
 
-static void write_picture(FILE *file, const gf_case *c, const char *role, gf_shape shape)
+/* A thumbnail has no shape. */
+static void write_picture(json *out, const gf_case *c, const char *role, gf_shape shape)
 {
     gf_path path;
-    fprintf(file, ",\"%s\":{\"src\":\"%s\",\"width\":%d,\"height\":%d}", role,
-            gf_picture_path(&path, "", c, role), shape.width, shape.height);
+    json_object(out, role);
+    json_string(out, "src", gf_picture_path(&path, "", c, role));
+    if (shape.width > 0) {
+        json_integer(out, "width", shape.width);
+        json_integer(out, "height", shape.height);
+    }
+    json_end_object(out);
 }
 
-static void write_pictures(FILE *file, const gf_case *c)
+static void write_pictures(json *out, const gf_case *c)
 {
-    gf_path path;
-    fprintf(file, "\"thumbnail\":{\"src\":\"%s\"}", gf_picture_path(&path, "", c, "thumbnail"));
+    write_picture(out, c, "thumbnail", (gf_shape){0});
     for (gf_side side = 0; side < GF_SIDES; side++)
         if (c->shapes[side].width > 0)
-            write_picture(file, c, gf_side_names[side], c->shapes[side]);
+            write_picture(out, c, gf_side_names[side], c->shapes[side]);
     if (c->comparison && gf_both_shown(c->comparison))
-        write_picture(file, c, "diff", gf_case_extent(c));
+        write_picture(out, c, "diff", gf_case_extent(c));
 }
 
-static void write_case(FILE *file, const gf_suite *suite, const gf_case *c)
+static void write_case(json *out, const gf_suite *suite, const gf_case *c)
 {
-    fputs("{\"path\":", file);
-    print_script_string(file, c->path);
-    fprintf(file, ",\"status\":\"%s\",\"summary\":", verdict_names[c->verdict]);
-    print_script_string(file, describe_case(c).text);
+    json_object(out, NULL);
+    json_string(out, "path", c->path);
+    json_string(out, "status", verdict_names[c->verdict]);
+    json_string(out, "summary", describe_case(c).text);
     if (c->verdict == GF_CHANGED) {
-        fprintf(file, ",\"diff_pixels\":%" PRId64, c->comparison->diff_pixels);
-        write_regions(file, c->comparison);
+        json_integer(out, "diff_pixels", c->comparison->diff_pixels);
+        write_regions(out, c->comparison);
     }
     if (gf_case_skipped(suite, c))
-        fputs(",\"skipped\":true", file);
-    fputs(",\"pictures\":{", file);
+        json_bool(out, "skipped", true);
+    json_object(out, "pictures");
     if (has_pictures(suite, c))
-        write_pictures(file, c);
-    fputs("}}", file);
+        write_pictures(out, c);
+    json_end_object(out);
+    json_end_object(out);
 }
 
 static void write_data(FILE *file, const results *r)
 {
     const gf_suite *suite = r->suite;
-    fprintf(file, "{\"updated\":%s", r->updated ? "true" : "false");
-    for (gf_side side = 0; side < GF_SIDES; side++) {
-        fprintf(file, ",\"%s\":", gf_side_names[side]);
-        print_script_string(file, suite->trees[side]);
-    }
-    fputs(",\"images\":[", file);
+    json out = {.file = file, .in_page = true};
+    json_object(&out, NULL);
+    json_bool(&out, "updated", r->updated);
+    for (gf_side side = 0; side < GF_SIDES; side++)
+        json_string(&out, gf_side_names[side], suite->trees[side]);
+    json_array(&out, "images");
     for (int i = 0; i < suite->count; i++) {
-        fputs(i ? ",\n" : "\n", file);
-        write_case(file, suite, &suite->cases[i]);
+        out.new_line = true;
+        write_case(&out, suite, &suite->cases[i]);
     }
-    fputs("]}", file);
+    json_end_array(&out);
+    json_end_object(&out);
 }
 
 static void write_list_item(FILE *file, const gf_suite *suite, const gf_case *c)
