@@ -31,12 +31,6 @@ typedef struct gf_stats {
     gf_channel_stats channels[4]; /* in storage order */
 } gf_stats;
 
-/* An image that can be measured any number of times. */
-typedef struct gf_meter {
-    /* Reads all of it. The result holds until the next call; NULL is an error. */
-    const gf_stats *(*measure)(struct gf_meter *meter, gf_binning binning, gf_error *err);
-} gf_meter;
-
 GF_INLINE int gf_bin_count(gf_depth depth)
 {
     return depth == GF_U8 ? 256 : 65536;

@@ -14,7 +14,9 @@
 GF_BEGIN_C
 
 typedef struct gf_step gf_step;
-typedef struct gf_range_check gf_range_check;
+typedef struct gf_range_check gf_range_check; /* filters/range/range.h */
+typedef struct gf_inspector gf_inspector;     /* filters/plan.h */
+typedef struct gf_tile gf_tile;               /* filters/tile.h */
 
 /*
  * On the host, a kernel touches only the bytes of its rows, and a stride may be anything. On a GPU,
@@ -39,6 +41,25 @@ typedef void gf_kernel(const gf_call *call);
 
 typedef enum gf_tier { GF_TIER_REF, GF_TIER_CPU, GF_TIER_CUDA } gf_tier;
 
+/* Runs the phases of a step that takes the whole image, on the device that has it. */
+typedef struct gf_runner {
+    /* Runs a kernel on all the rows of `out`, in bands that share the scratch, and waits. */
+    bool (*run)(struct gf_runner *runner, const gf_call *call, gf_error *err);
+
+    /* Copies some bytes from the device's memory, such as a count or a flag. */
+    bool (*fetch)(struct gf_runner *runner, void *to, const void *from, size_t size, gf_error *err);
+} gf_runner;
+
+/* Where a step's output lies in its input, for the metadata that describes positions. */
+typedef struct gf_step_map {
+    double x, y;   /* of the output's top left corner */
+    double dx, dy; /* input pixels for each output pixel; negative if that axis is mirrored */
+    bool transposed;
+    bool crops;     /* a pixel or more of the input is left out */
+    bool exact;     /* it is a crop, a flip or a right angle */
+    bool irregular; /* these fields do not describe it */
+} gf_step_map;
+
 typedef struct gf_kernels {
     gf_kernel *ref;
     gf_kernel *cpu[GF_ISA_COUNT];
@@ -51,8 +72,24 @@ typedef struct gf_kernels {
      * move up as the output rows move down. */
     gf_rows (*reads)(const gf_step *step, gf_rows out);
 
-    /* Optional work before a step runs on a GPU, which is then the thread's current one. It may
-     * allocate, and gives NULL rather than fail: the kernel must also work unprepared. */
+    /* The same for a rectangle, where rows are too large for a GPU; see filters/tile.h. */
+    bool (*tile)(gf_tile *tile, gf_error *err);
+
+    /* NULL if every pixel stays where it is. */
+    gf_step_map (*map)(const gf_step *step);
+
+    /*
+     * Instead of kernels, for a step whose output cannot be made in bands. The call has both images
+     * whole, and its scratch is the workspace. It may run any kernels, any number of times.
+     */
+    bool (*run_whole)(const gf_call *call, gf_runner *runner, gf_error *err);
+
+    /*
+     * Optional work before a step runs on a GPU, which is then the thread's current one. It may
+     * allocate, and gives NULL rather than fail: the kernel must also work unprepared. The result
+     * serves all steps with this table and these layouts and depths, and `out` is as tall as all
+     * their images so far, so that the work can be weighed against what it saves.
+     */
     void *(*prepare)(const gf_step *step);
     void (*release)(void *prepared);
 } gf_kernels;
@@ -84,14 +121,15 @@ struct gf_step {
     void *table; /* weights and the like, which are copied to the device */
     size_t table_size;
 
-    /* If set, the engine first lets this measure the step's whole input, and adjust the contents
+    /* If set, the engine first lets this inspect the step's whole input, and adjust the contents
      * of `args` and `table`. Until then they must still be valid. */
-    bool (*adapt)(gf_step *step, gf_meter *input, gf_error *err);
+    bool (*adapt)(gf_step *step, gf_inspector *input, gf_error *err);
 
     gf_range_check *check; /* if set, the engine tallies the input's values on the way */
 
     const gf_view *with; /* a second input, borrowed... */
     gf_shape with_shape; /* ...and what the engine converts it to */
+    uint64_t with_id;    /* if not 0, it stands for those pixels, so a device may keep its copy */
 };
 
 enum { GF_CHECK_SCRATCH = 3072 }; /* the least scratch of a step with a check */

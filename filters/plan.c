@@ -7,6 +7,15 @@ gf_plan gf_plan_start(gf_shape input)
     return (gf_plan){.shape = input, .background = {1, 1, 1}, .max_pixels = INT64_MAX};
 }
 
+gf_inspector *gf_plan_inspect(gf_plan *plan, gf_error *err)
+{
+    if (plan->inspector)
+        plan->inspector->shape = plan->shape;
+    else
+        gf_error_set(err, "its result depends on the pixels, and there are none yet");
+    return plan->inspector;
+}
+
 void gf_plan_remove(gf_plan *plan, int index)
 {
     gf_step *step = &plan->steps[index];
@@ -40,6 +49,7 @@ gf_step *gf_plan_add(gf_plan *plan, const gf_kernels *kernels, gf_shape out, con
     if (args)
         memcpy(copy, args, args_size);
     steps[plan->count] = (gf_step){.kernels = kernels, .in = plan->shape, .out = out, .args = copy};
+    steps[plan->count].whole_input = kernels->run_whole != NULL;
     if (plan->shape.depth != GF_F32)
         plan->scale = GF_UNIT_SCALE;
     plan->shape = out;

@@ -32,7 +32,18 @@ typedef struct gf_plan {
     bool chose_layout, chose_depth; /* an operation was asked for the one that the image has now */
     gf_step *steps;
     int count;
+    int sealed;              /* so many are final, since what they make is used as it is */
+    gf_inspector *inspector; /* of the image after the steps so far; NULL if there is none yet */
 } gf_plan;
+
+/* An image that can be read any number of times, for a step whose size or table depends on it. */
+struct gf_inspector {
+    /* Runs a plan that starts from the image, into a new host image. Free that even after an error.
+     */
+    bool (*run)(gf_inspector *inspector, gf_plan *analysis, gf_view *result, gf_error *err);
+    gf_shape shape;
+    gf_stats stats; /* the latest of gf_inspect_stats(); the inspector's maker frees them */
+};
 
 /* No steps yet, a white background and no limit but GF_MAX_SIDE. */
 gf_plan gf_plan_start(gf_shape input);
@@ -44,6 +55,12 @@ void gf_plan_free(gf_plan *plan);
  */
 gf_step *gf_plan_add(gf_plan *plan, const gf_kernels *kernels, gf_shape out, const void *args,
                      size_t args_size, gf_error *err);
+
+/*
+ * For an operation that must see its input before it can add steps. The steps so far then run, and
+ * planning goes on from their result. A step that knows its size needs only `adapt`.
+ */
+gf_inspector *gf_plan_inspect(gf_plan *plan, gf_error *err);
 
 void gf_plan_remove(gf_plan *plan, int index);
 

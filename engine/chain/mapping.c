@@ -1,43 +1,23 @@
 #include "engine/chain/mapping.h"
 
-#include "filters/geometry/geometry.h"
-#include "filters/resize/resize.h"
-
 static void follow(gf_axis_map *map, double origin, double scale)
 {
     map->origin += map->scale * origin;
     map->scale *= scale;
 }
 
-/* A resize takes all of its input, or the middle. Returns whether it leaves out a pixel or more. */
-static bool follow_resize(gf_axis_map *map, gf_axis axis, int inputs, int outputs)
-{
-    const double margin = (inputs - axis.scale * outputs) / 2;
-    follow(map, margin > 1e-7 ? margin : 0, axis.scale);
-    return margin >= 0.5;
-}
-
 static void follow_step(gf_mapping *m, const gf_step *step)
 {
-    gf_kernel *const kernel = step->kernels->ref;
-    gf_axis_map *across = m->transposed ? &m->y : &m->x, *down = m->transposed ? &m->x : &m->y;
     const bool resized = step->in.width != step->out.width || step->in.height != step->out.height;
-    if (kernel == gf_copy_ref || kernel == gf_transpose_ref) {
-        const gf_move_args *move = step->args; /* backwards, it starts at a pixel's far side */
-        follow(across, move->x + (move->dx < 0), move->dx);
-        follow(down, move->y + (move->dy < 0), move->dy);
-        m->transposed ^= kernel == gf_transpose_ref;
-        m->cropped |= kernel == gf_copy_ref && resized;
-        return;
-    }
-    m->exact = false;
-    if (kernel == gf_resize_ref || kernel == gf_nearest_ref) {
-        const gf_resize_args *args = step->args;
-        m->cropped |= follow_resize(across, args->x, step->in.width, step->out.width);
-        m->cropped |= follow_resize(down, args->y, step->in.height, step->out.height);
-    } else {
-        m->unknown |= resized;
-    }
+    const gf_step_map map = step->kernels->map
+                                ? step->kernels->map(step)
+                                : (gf_step_map){.dx = 1, .dy = 1, .irregular = resized};
+    follow(m->transposed ? &m->y : &m->x, map.x, map.dx);
+    follow(m->transposed ? &m->x : &m->y, map.y, map.dy);
+    m->transposed ^= map.transposed;
+    m->cropped |= map.crops;
+    m->unknown |= map.irregular;
+    m->exact &= map.exact;
 }
 
 gf_mapping gf_plan_mapping(const gf_plan *plan)

@@ -11,15 +11,25 @@ typedef struct tiling {
     void *prepared;
     gf_stream *stream;
     gf_tile tile;
+    gf_patch kept; /* of the tile's own output: the pixels that were asked for */
     uint8_t *blocks[BLOCK_COUNT];
     size_t sizes[BLOCK_COUNT];
 } tiling;
+
+static bool cut(tiling *t, gf_patch out, gf_error *err)
+{
+    if (!gf_tile_cut(&t->tile, t->host.step, out, err))
+        return false;
+    const int x = t->tile.out.x.start, y = t->tile.out.y.start;
+    t->kept = (gf_patch){{out.x.start - x, out.x.end - x}, {out.y.start - y, out.y.end - y}};
+    return true;
+}
 
 /* What the current tile needs in a block. */
 static size_t block_size(const tiling *t, int block)
 {
     const gf_step *step = &t->tile.step;
-    const int rows = gf_length(t->tile.kept.y);
+    const int rows = gf_length(t->kept.y);
     const size_t sizes[] = {
         [IN] = gf_stride(step->in) * step->in.height,
         [WITH] = gf_stride(step->with_shape) * step->with_shape.height,
@@ -42,7 +52,7 @@ static bool choose_size(tiling *t, gf_shape *size, gf_error *err)
     for (*size = step->out;;) {
         const gf_patch typical = {middle(size->width, step->out.width),
                                   middle(size->height, step->out.height)};
-        if (!gf_tile_cut(&t->tile, step, typical, err))
+        if (!cut(t, typical, err))
             return false;
         size_t bytes = 0;
         for (int i = 0; i < BLOCK_COUNT; i++)
@@ -115,19 +125,19 @@ static bool do_tile(tiling *t, gf_patch patch, gf_times *times, gf_error *err)
     const gf_backend *backend = t->device->backend;
     const gf_tile *tile = &t->tile;
     const gf_step *step = &tile->step;
-    if (!gf_tile_cut(&t->tile, t->host.step, patch, err) || !grow_blocks(t, err))
+    if (!cut(t, patch, err) || !grow_blocks(t, err))
         return false;
     const gf_call call = {
         .step = step,
         .in = in_block(t, IN, step->in, 0, step->in.height),
         .with = in_block(t, WITH, step->with_shape, 0, step->with_shape.height),
-        .out = in_block(t, OUT, step->out, tile->kept.y.start, tile->kept.y.end),
+        .out = in_block(t, OUT, step->out, t->kept.y.start, t->kept.y.end),
         .table = t->blocks[TABLE],
         .scratch = t->blocks[SCRATCH],
         .prepared = t->prepared,
     };
     const int width = gf_length(patch.x), height = gf_length(patch.y);
-    const gf_view made = part_of(&call.out, tile->kept.x.start, tile->kept.y.start, width, height);
+    const gf_view made = part_of(&call.out, t->kept.x.start, t->kept.y.start, width, height);
     const gf_view target = part_of(t->out, patch.x.start, patch.y.start, width, height);
     return upload_table(t, err) && upload(t, &call.in, t->in, tile->in, err) &&
            upload(t, &call.with, &t->host.with, tile->with, err) &&

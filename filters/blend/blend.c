@@ -2,6 +2,7 @@
 
 #include "filters/op.h"
 #include "filters/second.h"
+#include "filters/tile.h"
 
 void gf_blend_ref(const gf_call *call)
 {
@@ -11,7 +12,21 @@ void gf_blend_ref(const gf_call *call)
             gf_blend_at(&call->out, &call->in, &call->with, x, y, *args);
 }
 
-static const gf_kernels kernels = {GF_KERNELS(gf_blend)};
+static bool cut_tile(gf_tile *tile, gf_error *err)
+{
+    gf_blend_args *args = gf_tile_own_args(tile, sizeof *args, err);
+    if (!args)
+        return false;
+    const gf_shape top = tile->step.with_shape;
+    const gf_patch out = tile->out;
+    tile->with.x = gf_extent_within(out.x.start - args->x, out.x.end - args->x, top.width);
+    tile->with.y = gf_extent_within(out.y.start - args->y, out.y.end - args->y, top.height);
+    args->x += tile->with.x.start - out.x.start;
+    args->y += tile->with.y.start - out.y.start;
+    return true;
+}
+
+static const gf_kernels kernels = {GF_KERNELS(gf_blend), .tile = cut_tile};
 
 static const char *const modes[] = {
     "over",       "multiply",   "screen",     "overlay",    "darken",    "lighten", "color-dodge",

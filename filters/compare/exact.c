@@ -1,5 +1,6 @@
 #include "filters/compare/exact.h"
 
+#include "filters/tile.h"
 #include <float.h>
 
 void gf_exact_ref(const gf_call *call)
@@ -46,9 +47,20 @@ static bool plan_exact(gf_plan *plan, const gf_view *b, const gf_metric_options 
 
 const gf_metric gf_metric_exact = {.name = "exact", .plan = plan_exact};
 
+static bool cut_whole_spans(gf_tile *tile, gf_error *err)
+{
+    (void)err;
+    const int size = sizeof(gf_deltas);
+    const int first = tile->out.x.start / size, end = GF_DIV_UP(tile->out.x.end, size);
+    tile->out.x = (gf_extent){first * size, end * size};
+    tile->in.x = tile->with.x =
+        gf_extent_within(first * GF_DELTAS_SPAN, end * GF_DELTAS_SPAN, tile->step.in.width);
+    return true;
+}
+
 bool gf_plan_deltas(gf_plan *plan, const gf_view *b, gf_error *err)
 {
-    static const gf_kernels kernels = {GF_KERNELS(gf_deltas)};
+    static const gf_kernels kernels = {GF_KERNELS(gf_deltas), .tile = cut_whole_spans};
     const int spans = GF_DIV_UP(plan->shape.width, GF_DELTAS_SPAN);
     const gf_shape out = {spans * (int)sizeof(gf_deltas), plan->shape.height, GF_GRAY, GF_U8};
     return set_cost(gf_plan_pair(plan, b, &kernels, out, NULL, 0, err));

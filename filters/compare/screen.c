@@ -1,5 +1,7 @@
 #include "filters/compare/screen_stages.h"
 
+#include "filters/tile.h"
+
 static size_t bytes_of(const gf_cell_map *map)
 {
     return (size_t)map->columns * map->rows * map->channels;
@@ -65,11 +67,20 @@ void gf_screen_ref(const gf_call *call)
             gf_row(&call->out, y)[x] = gf_screen_mark(&band, x, y);
 }
 
+/* Cells are anchored to the image's corner. */
+static bool cut_tile(gf_tile *tile, gf_error *err)
+{
+    (void)err;
+    gf_tile_window(tile, (2 + GF_SCREEN_ACROSS) * GF_SCREEN_CELL, GF_SCREEN_CELL);
+    return true;
+}
+
 static bool plan_screen(gf_plan *plan, const gf_view *b, const gf_metric_options *options,
                         gf_error *err)
 {
     (void)options;
-    static const gf_kernels kernels = {GF_KERNELS(gf_screen), .scratch = scratch_size};
+    static const gf_kernels kernels = {GF_KERNELS(gf_screen), .scratch = scratch_size,
+                                       .tile = cut_tile};
     gf_step *step = gf_plan_marks(plan, b, &kernels, NULL, 0, err);
     if (!step)
         return false;

@@ -4,6 +4,7 @@
 #include "filters/op.h"
 #include "filters/point/point.h"
 #include "filters/second.h"
+#include "filters/tile.h"
 
 static float interpret(const void *formula, float *registers)
 {
@@ -27,8 +28,20 @@ void gf_expr_ref(const gf_call *call)
     }
 }
 
+/* A middle is a whole number or a half, so coordinates stay exactly what they were. */
+static bool cut_tile(gf_tile *tile, gf_error *err)
+{
+    gf_axes *axes = gf_tile_own_args(tile, sizeof *axes, err);
+    if (!axes)
+        return false;
+    axes->x.middle -= tile->out.x.start;
+    axes->y.middle -= tile->out.y.start;
+    return true;
+}
+
 static const gf_kernels kernels = {
     GF_KERNELS(gf_expr),
+    .tile = cut_tile,
 #ifdef GF_HAVE_CUDA
     .prepare = gf_expr_prepare,
     .release = gf_expr_release,

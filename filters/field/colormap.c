@@ -1,5 +1,7 @@
 #include "filters/field/colormap.h"
 
+#include "filters/stats/stats.h"
+
 const char *const gf_colormap_names[] = {"gray", "viridis", "magma", "turbo", "coolwarm", NULL};
 
 enum { GRAY, STOPS = 33 };
@@ -59,9 +61,9 @@ void gf_colormap_ref(const gf_call *call)
 
 static const gf_kernels kernels = {GF_KERNELS(gf_colormap)};
 
-static bool take_range(gf_step *step, gf_meter *input, gf_error *err)
+static bool take_range(gf_step *step, gf_inspector *input, gf_error *err)
 {
-    const gf_stats *stats = input->measure(input, GF_UNIT_BINNING, err);
+    const gf_stats *stats = gf_inspect_stats(input, GF_UNIT_BINNING, err);
     if (stats)
         *(gf_range *)step->args =
             (gf_range){(float)stats->channels[0].min, (float)stats->channels[0].max};

@@ -2,6 +2,7 @@
 
 #include "core/scan.h"
 #include "filters/op.h"
+#include "filters/tile.h"
 
 static void move_ref(const gf_call *call, bool transposed)
 {
@@ -32,8 +33,49 @@ static gf_rows copy_reads(const gf_step *step, gf_rows out)
     return (gf_rows){move->y + out.top, move->y + out.bottom};
 }
 
-static const gf_kernels copy_kernels = {GF_KERNELS(gf_copy), .reads = copy_reads};
-static const gf_kernels transpose_kernels = {GF_KERNELS(gf_transpose)};
+static bool transposes(const gf_step *step)
+{
+    return step->kernels->ref == gf_transpose_ref;
+}
+
+/* Where an extent comes from. `*origin` then counts from there. */
+static gf_extent moved_from(gf_extent out, int *origin, int direction)
+{
+    const int start = direction > 0 ? *origin + out.start : *origin - (out.end - 1);
+    *origin = direction > 0 ? 0 : gf_length(out) - 1;
+    return (gf_extent){start, start + gf_length(out)};
+}
+
+static bool cut_tile(gf_tile *tile, gf_error *err)
+{
+    gf_move_args *move = gf_tile_own_args(tile, sizeof *move, err);
+    if (!move)
+        return false;
+    const gf_patch out = tile->out;
+    tile->in.x = moved_from(transposes(&tile->step) ? out.y : out.x, &move->x, move->dx);
+    tile->in.y = moved_from(transposes(&tile->step) ? out.x : out.y, &move->y, move->dy);
+    return true;
+}
+
+/* Backwards, the output starts at a pixel's far side. */
+static gf_step_map map(const gf_step *step)
+{
+    const gf_move_args *move = step->args;
+    return (gf_step_map){
+        .x = move->x + (move->dx < 0),
+        .y = move->y + (move->dy < 0),
+        .dx = move->dx,
+        .dy = move->dy,
+        .transposed = transposes(step),
+        .crops = !transposes(step) && !gf_same_shape(step->in, step->out),
+        .exact = true,
+    };
+}
+
+static const gf_kernels copy_kernels = {GF_KERNELS(gf_copy), .reads = copy_reads, .tile = cut_tile,
+                                        .map = map};
+static const gf_kernels transpose_kernels = {GF_KERNELS(gf_transpose), .tile = cut_tile,
+                                             .map = map};
 
 enum {
     UPRIGHT = 1,

@@ -1,6 +1,7 @@
 #include "filters/linear/linear.h"
 
 #include "core/memory.h"
+#include "filters/tile.h"
 
 static size_t real_bytes(const gf_linear_args *args)
 {
@@ -28,8 +29,17 @@ static size_t scratch(const gf_step *step, gf_tier tier, int rows)
            (args->column_taps + GF_LINEAR_CPU_ROWS) * sizeof(void *) + GF_CACHE_LINE;
 }
 
-static const gf_kernels float_kernels = {GF_KERNELS(gf_linear_float), .scratch = scratch};
-static const gf_kernels double_kernels = {GF_KERNELS(gf_linear_double), .scratch = scratch};
+static bool cut_tile(gf_tile *tile, gf_error *err)
+{
+    (void)err;
+    gf_tile_window(tile, ((const gf_linear_args *)tile->step.args)->grid_width / 2, 1);
+    return true;
+}
+
+static const gf_kernels float_kernels = {GF_KERNELS(gf_linear_float), .scratch = scratch,
+                                         .tile = cut_tile};
+static const gf_kernels double_kernels = {GF_KERNELS(gf_linear_double), .scratch = scratch,
+                                          .tile = cut_tile};
 
 static int taps(const gf_linear_args *args)
 {

@@ -50,7 +50,7 @@ static bool append(gf_step *first, const gf_step *second, gf_error *err)
 
 bool gf_plan_fuse(gf_plan *plan, gf_error *err)
 {
-    for (int i = 1; i < plan->count;) {
+    for (int i = plan->sealed + 1; i < plan->count;) {
         gf_step *first = &plan->steps[i - 1], *second = first + 1;
         if (!can_join(first, second)) {
             i++;

@@ -79,11 +79,11 @@ static int otsu_level(const gf_stats *stats)
     return chosen;
 }
 
-static bool adapt_otsu(gf_step *step, gf_meter *input, gf_error *err)
+static bool adapt_otsu(gf_step *step, gf_inspector *input, gf_error *err)
 {
-    const gf_stats *stats = input->measure(input, GF_UNIT_BINNING, err);
+    const gf_stats *stats = gf_inspect_stats(input, GF_UNIT_BINNING, err);
     gf_binning span = GF_UNIT_BINNING;
-    if (!stats || (gf_own_range(stats, &span) && !(stats = input->measure(input, span, err))))
+    if (!stats || (gf_own_range(stats, &span) && !(stats = gf_inspect_stats(input, span, err))))
         return false;
     const gf_depth depth = step->in.depth;
     const double level = (otsu_level(stats) + 0.5) / (gf_bin_count(depth) - 1);
@@ -152,15 +152,15 @@ static void exclude_outliers(const gf_stats *stats, gf_binning *span)
     span->high = (float)fmin(span->high, high + MARGIN * (high - low));
 }
 
-static bool adapt_equalize(gf_step *step, gf_meter *input, gf_error *err)
+static bool adapt_equalize(gf_step *step, gf_inspector *input, gf_error *err)
 {
     const gf_shape shape = step->in;
-    const gf_stats *stats = input->measure(input, GF_UNIT_BINNING, err);
+    const gf_stats *stats = gf_inspect_stats(input, GF_UNIT_BINNING, err);
     gf_binning span = GF_UNIT_BINNING;
     if (stats && gf_own_range(stats, &span) &&
-        (stats = input->measure(input, (gf_binning){.kind = GF_HIGH_BITS}, err))) {
+        (stats = gf_inspect_stats(input, (gf_binning){.kind = GF_HIGH_BITS}, err))) {
         exclude_outliers(stats, &span);
-        stats = input->measure(input, span, err);
+        stats = gf_inspect_stats(input, span, err);
     }
     if (!stats)
         return false;
@@ -219,9 +219,9 @@ static void stretch_levels(gf_step *step, uint64_t low, uint64_t high)
                  width ? ((GF_CLAMP(level, low, high) - low) * full + width / 2) / width : level);
 }
 
-static bool normalize_levels(gf_step *step, gf_meter *input, gf_error *err)
+static bool normalize_levels(gf_step *step, gf_inspector *input, gf_error *err)
 {
-    const gf_stats *stats = input->measure(input, GF_UNIT_BINNING, err);
+    const gf_stats *stats = gf_inspect_stats(input, GF_UNIT_BINNING, err);
     if (!stats)
         return false;
     uint64_t ranks[2];
@@ -235,9 +235,9 @@ static bool normalize_levels(gf_step *step, gf_meter *input, gf_error *err)
 }
 
 /* Radix selection: one histogram gives the upper half of a sample's bits, and another the rest. */
-static bool normalize_floats(gf_step *step, gf_meter *input, gf_error *err)
+static bool normalize_floats(gf_step *step, gf_inspector *input, gf_error *err)
 {
-    const gf_stats *stats = input->measure(input, (gf_binning){.kind = GF_HIGH_BITS}, err);
+    const gf_stats *stats = gf_inspect_stats(input, (gf_binning){.kind = GF_HIGH_BITS}, err);
     if (!stats)
         return false;
     const gf_binning all = gf_colour_range(stats);
@@ -247,7 +247,7 @@ static bool normalize_floats(gf_step *step, gf_meter *input, gf_error *err)
     float ends[2] = {0};
     for (int i = 0; i < 2 && ranks[0] > 0; i++) {
         const gf_binning within = {GF_LOW_BITS, .low = value_in(bins[i], 0)};
-        if (!(stats = input->measure(input, within, err)))
+        if (!(stats = gf_inspect_stats(input, within, err)))
             return false;
         ends[i] = value_in(bins[i], bin_at(stats, ranks[i]));
     }

@@ -76,8 +76,8 @@ bool gf_plan_check_depth(gf_plan *plan, gf_depth depth, gf_error *err)
     if (plan->shape.depth != GF_F32 || depth == GF_F32 || plan->scale == GF_UNIT_SCALE)
         return true;
     gf_range_check *source = NULL;
-    if (plan->scale == GF_INPUT_SCALE && plan->count > 0) {
-        if (!(source = check_of(plan->steps, err)))
+    if (plan->scale == GF_INPUT_SCALE && plan->count > plan->sealed) {
+        if (!(source = check_of(&plan->steps[plan->sealed], err)))
             return false;
         source->is_source = true;
     }
@@ -147,7 +147,7 @@ bool gf_range_settled(const gf_range_check *check, gf_shape in)
            (t->count > 0 && !is_blank(&check->curve, gf_key_value(t->min), gf_key_value(t->max)));
 }
 
-static bool judge_depth(const gf_range_check *check, double min, double max, gf_error *err)
+static bool conclude_depth(const gf_range_check *check, double min, double max, gf_error *err)
 {
     const bool blank = min >= 1 || max <= 0;
     if (!is_off_scale(&check->tally) || (check->source && !is_off_scale(&check->source->tally)) ||
@@ -170,7 +170,7 @@ static bool differs_in_magnitude(const gf_tone_options *curve, double min, doubl
     return fmax(min, -max) > TIMES * option || option > TIMES * fmax(max, -min);
 }
 
-static bool judge_curve(const gf_range_check *check, double min, double max, gf_error *err)
+static bool conclude_curve(const gf_range_check *check, double min, double max, gf_error *err)
 {
     const gf_tone_options *curve = &check->curve;
     const gf_range_tally *t = &check->tally;
@@ -192,9 +192,9 @@ bool gf_range_conclude(const gf_range_check *check, gf_error *err)
     if (check->tally.count == 0)
         return true;
     const double min = gf_key_value(check->tally.min), max = gf_key_value(check->tally.max);
-    const bool ok = check->curve.op ? judge_curve(check, min, max, err) ||
+    const bool ok = check->curve.op ? conclude_curve(check, min, max, err) ||
                                           gf_fail_in(err, "%s", check->curve.op)
-                                    : !check->to_integer || judge_depth(check, min, max, err);
+                                    : !check->to_integer || conclude_depth(check, min, max, err);
     if (!ok)
         err->kind = GF_OFF_SCALE;
     return ok;

@@ -2,6 +2,7 @@
 #include <limits.h>
 
 #include "filters/resize/resize.h"
+#include "filters/tile.h"
 
 static size_t scratch(const gf_step *step, gf_tier tier, int rows)
 {
@@ -23,9 +24,53 @@ static gf_rows reads(const gf_step *step, gf_rows out)
     return (gf_rows){gf_taps_at(step->table, y, out.top)->first, last->first + last->count};
 }
 
-static const gf_kernels resize_kernels = {GF_KERNELS(gf_resize), .scratch = scratch,
-                                          .reads = reads};
-static const gf_kernels nearest_kernels = {GF_KERNELS(gf_nearest), .reads = reads};
+/* Appends some outputs' taps to the tile's table. Their input starts at a multiple of `unit`. */
+static bool cut_taps(gf_tile *tile, gf_axis *axis, gf_extent out, int unit, gf_extent *in,
+                     gf_error *err)
+{
+    const gf_taps *first = gf_taps_at(tile->step.table, *axis, out.start);
+    const gf_taps *last = gf_taps_at(tile->step.table, *axis, out.end - 1);
+    *in = (gf_extent){first->first / unit * unit, last->first + last->count};
+    axis->offset = (int)tile->table.size;
+    if (!gf_buffer_append(&tile->table, first, (size_t)gf_length(out) * axis->stride, err))
+        return false;
+    for (int i = 0; i < gf_length(out); i++)
+        ((gf_taps *)gf_taps_at(tile->table.data, *axis, i))->first -= in->start;
+    return true;
+}
+
+/* Sums down a column go in runs that are anchored to rows, so tiles start where a run does. */
+static bool cut_tile(gf_tile *tile, gf_error *err)
+{
+    gf_resize_args *args = gf_tile_own_args(tile, sizeof *args, err);
+    tile->table.size = 0;
+    if (!args || !cut_taps(tile, &args->x, tile->out.x, 1, &tile->in.x, err) ||
+        !cut_taps(tile, &args->y, tile->out.y, GF_RESIZE_RUN, &tile->in.y, err))
+        return false;
+    tile->step.table = tile->table.data;
+    tile->step.table_size = tile->table.size;
+    return true;
+}
+
+/* A resize takes all of its input, or the middle. */
+static double margin(gf_axis axis, int inputs, int outputs)
+{
+    const double pixels = (inputs - axis.scale * outputs) / 2;
+    return pixels > 1e-7 ? pixels : 0;
+}
+
+static gf_step_map map(const gf_step *step)
+{
+    const gf_resize_args *args = step->args;
+    const double x = margin(args->x, step->in.width, step->out.width);
+    const double y = margin(args->y, step->in.height, step->out.height);
+    return (gf_step_map){x, y, args->x.scale, args->y.scale, .crops = x >= 0.5 || y >= 0.5};
+}
+
+static const gf_kernels resize_kernels = {GF_KERNELS(gf_resize), .scratch = scratch, .reads = reads,
+                                          .tile = cut_tile, .map = map};
+static const gf_kernels nearest_kernels = {GF_KERNELS(gf_nearest), .reads = reads, .tile = cut_tile,
+                                           .map = map};
 
 /* One direction of a resize. */
 typedef struct mapping {

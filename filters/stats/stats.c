@@ -88,7 +88,7 @@ static void summarise_lanes(gf_channel_stats *channel, const gf_view *partials, 
         sqrt(fmax(squares / (double)channel->count - channel->mean * channel->mean, 0));
 }
 
-bool gf_stats_gather(gf_stats *stats, gf_shape shape, const gf_view *partials, gf_error *err)
+static bool gather(gf_stats *stats, gf_shape shape, const gf_view *partials, gf_error *err)
 {
     const int bins = gf_bin_count(shape.depth);
     *stats = (gf_stats){.shape = shape};
@@ -105,6 +105,19 @@ bool gf_stats_gather(gf_stats *stats, gf_shape shape, const gf_view *partials, g
             summarise_levels(channel, bins);
     }
     return true;
+}
+
+const gf_stats *gf_inspect_stats(gf_inspector *image, gf_binning binning, gf_error *err)
+{
+    gf_plan plan = gf_plan_start(image->shape);
+    gf_view partials = {0};
+    gf_stats_free(&image->stats);
+    const bool ok = gf_plan_reduce(&plan, binning, err) &&
+                    image->run(image, &plan, &partials, err) &&
+                    gather(&image->stats, image->shape, &partials, err);
+    gf_image_free(&partials);
+    gf_plan_free(&plan);
+    return ok ? &image->stats : NULL;
 }
 
 gf_binning gf_colour_range(const gf_stats *stats)

@@ -31,8 +31,8 @@ GF_DECLARE_KERNELS(gf_partials);
 /* Adds the step that makes the partial results. */
 bool gf_plan_reduce(gf_plan *plan, gf_binning binning, gf_error *err);
 
-/* Adds up the partial results for an image of `shape`. Free the statistics even after an error. */
-bool gf_stats_gather(gf_stats *stats, gf_shape shape, const gf_view *partials, gf_error *err);
+/* Reads all of the image. The result holds until the next call; NULL is an error. */
+const gf_stats *gf_inspect_stats(gf_inspector *image, gf_binning binning, gf_error *err);
 void gf_stats_free(gf_stats *stats);
 
 /* Levels from the least colour sample to the greatest; both are 0 if none is finite. */
