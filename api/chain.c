@@ -1,22 +1,21 @@
 #include "api/boundary.h"
 #include "api/image.h"
-#include "engine/chain/output_metadata.h"
+#include "device/buffer_cache.h"
+#include "engine/session/load.h"
 
 typedef struct prepared {
     gf_chain chain; /* first, since its address is the public handle */
-    gf_session *session;
-    gf_device *device; /* its own, so that what a GPU keeps of the chain goes with the chain */
+    gf_library *library;
 } prepared;
 
 static bool prepare(prepared *p, gf_context *context, const char *text, gf_error *err)
 {
     if (!gf_require(context, err) || !gf_require(text, err))
         return false;
-    p->session = gf_session_of(context);
-    const gf_input_options reading = gf_session_reading(p->session);
+    p->library = gf_library_of(context);
+    const gf_job job = gf_library_job(p->library, &p->chain);
     return gf_chain_parse(&p->chain, text, err) &&
-           gf_load_second_inputs(context, &p->chain, &reading, &(gf_times){0}, err) &&
-           (p->device = gf_session_open_device(p->session, err));
+           gf_load_second_inputs(context, &p->chain, &job.reading, &(gf_times){0}, err);
 }
 
 gf_chain *gf_chain_create(gf_context *context, const char *text, gf_failure *why)
@@ -33,7 +32,9 @@ void gf_chain_destroy(gf_chain *chain)
 {
     if (!chain)
         return;
-    gf_device_close(((prepared *)chain)->device);
+    const gf_library *library = ((prepared *)chain)->library;
+    if (library && library->session.choice.kind == GF_CUDA) /* its buffers go with it */
+        gf_buffer_cache_trim(gf_session_device(&library->session));
     gf_chain_free(chain);
     free(chain);
 }
@@ -43,7 +44,7 @@ static bool check_input(const prepared *p, gf_user_image *in, const gf_image *im
 {
     *in = (gf_user_image){0};
     if (!gf_chain_generates(&p->chain))
-        return gf_user_image_check(in, "the input", image, role, p->session, err);
+        return gf_user_image_check(in, "the input", image, role, p->library, err);
     return !image || gf_fail(err, "%s reads no image, so the input must be NULL",
                              p->chain.operations->op->name);
 }
@@ -54,7 +55,8 @@ static bool describe(const prepared *p, const gf_image *input, gf_image *out, gf
     if (!check_input(p, &in, input, GF_SHAPE_ONLY, err) || !gf_require(out, err) ||
         !gf_check_struct(out, GF_FIRST_SIZE(gf_image, allocation), "gf_image", err))
         return false;
-    gf_plan plan = gf_session_plan(p->session, in.view.shape);
+    gf_plan plan = gf_plan_start(in.view.shape);
+    plan.max_pixels = p->library->max_pixels;
     plan.float_file = out->depth == 32;
     const bool ok = gf_chain_plan(&p->chain, &plan, err);
     if (ok)
@@ -74,19 +76,15 @@ static bool run(const prepared *p, const gf_image *input, gf_image *output, gf_e
 {
     gf_user_image in, out;
     if (!check_input(p, &in, input, GF_INPUT, err) ||
-        !gf_user_image_check(&out, "the output", output, GF_OUTPUT, p->session, err))
+        !gf_user_image_check(&out, "the output", output, GF_OUTPUT, p->library, err))
         return false;
-    gf_plan plan = gf_session_plan(p->session, in.view.shape);
-    plan.float_file = out.given.depth == 32;
     gf_staged_input staged = {0};
-    const bool ok =
-        gf_chain_plan(&p->chain, &plan, err) &&
-        gf_match_second_inputs(&p->session->context, &p->chain, &plan, err) &&
-        (!input || gf_staged_input_open(&staged, p->session, p->device, &in,
-                                        gf_user_images_overlap(&in, &out), err)) &&
-        gf_render_output(p->session, p->device, &plan, staged.source, &out, output, err);
+    gf_job job = gf_library_job(p->library, (gf_chain *)&p->chain); /* which has all its inputs */
+    bool ok = !input || gf_staged_input_open(&staged, p->library, &in,
+                                             gf_user_images_overlap(&in, &out), err);
+    job.image = staged.source;
+    ok = ok && gf_run_job_into(p->library, &job, &out, output, err);
     gf_staged_input_close(&staged);
-    gf_plan_free(&plan);
     return ok;
 }
 

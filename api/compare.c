@@ -3,6 +3,7 @@
 #include "api/boundary.h"
 #include "api/image.h"
 #include "engine/chain/arguments.h"
+#include "engine/exec/render.h"
 
 /* The rules point into `words`, which the caller frees even after an error. */
 static bool parse_rules(const char *text, gf_words *words, gf_compare_options *rules, gf_error *err)
@@ -23,20 +24,20 @@ static bool parse_rules(const char *text, gf_words *words, gf_compare_options *r
 }
 
 /* Regions are found and pictures drawn on the host. Close the staged even after an error. */
-static bool bring_to_host(gf_staged_input *staged, gf_session *session, const char *name,
+static bool bring_to_host(gf_staged_input *staged, gf_library *library, const char *name,
                           const gf_image *image, gf_error *err)
 {
     gf_user_image in;
-    if (!gf_user_image_check(&in, name, image, GF_INPUT, session, err) ||
-        !gf_staged_input_open(staged, session, session->device, &in, false, err))
+    if (!gf_user_image_check(&in, name, image, GF_INPUT, library, err) ||
+        !gf_staged_input_open(staged, library, &in, false, err))
         return false;
     if (!staged->source.on_device)
         return true;
     gf_staged_input remote = *staged;
-    *staged = (gf_staged_input){.owner = session->context.cpu};
+    *staged = (gf_staged_input){.owner = library->context.cpu};
     gf_plan plan = gf_plan_start(in.view.shape);
-    const bool ok = gf_render_image(&session->context, session->device, &plan, remote.source,
-                                    &staged->source.image, &(gf_times){0}, err);
+    const bool ok = gf_render_image(&library->context, gf_session_device(&library->session), &plan,
+                                    remote.source, &staged->source.image, &(gf_times){0}, err);
     gf_staged_input_close(&remote);
     return ok;
 }
@@ -61,26 +62,27 @@ static void report(const gf_comparison *found, gf_difference *result)
     gf_write_struct(result, &all, sizeof all);
 }
 
-static bool compare(gf_session *session, const gf_image *a, const gf_image *b,
+static bool compare(gf_library *library, const gf_image *a, const gf_image *b,
                     const gf_diff_options *options, gf_difference *result, gf_error *err)
 {
     gf_words words = {0};
     gf_compare_options rules;
     gf_staged_input first = {0}, second = {0};
     gf_comparison found;
+    const gf_job defaults = gf_library_job(library, NULL);
     const gf_compare_job job = {.a = "image a",
                                 .b = "image b",
                                 .images = {&first.source.image, &second.source.image},
                                 .options = &rules,
-                                .reading = gf_session_reading(session),
+                                .reading = defaults.reading,
                                 .picture = options->picture,
                                 .overwrite = true,
-                                .writing = gf_session_writing(session),
-                                .open_device = session->device};
+                                .writing = defaults.writing,
+                                .session = &library->session};
     const bool ok = parse_rules(options->rules ? options->rules : "", &words, &rules, err) &&
-                    bring_to_host(&first, session, job.a, a, err) &&
-                    bring_to_host(&second, session, job.b, b, err) &&
-                    gf_compare_files(&session->context, &job, &found, err);
+                    bring_to_host(&first, library, job.a, a, err) &&
+                    bring_to_host(&second, library, job.b, b, err) &&
+                    gf_compare_files(&library->context, &job, &found, err);
     if (ok)
         report(&found, result);
     gf_staged_input_close(&second);
@@ -98,6 +100,6 @@ bool gf_image_compare(gf_context *context, const gf_image *a, const gf_image *b,
         gf_require(context, &err) && gf_require(result, &err) &&
         gf_check_struct(result, GF_FIRST_SIZE(gf_difference, regions), "gf_difference", &err) &&
         GF_READ_STRUCT(gf_diff_options, picture, &own, options, &err) &&
-        compare(gf_session_of(context), a, b, &own, result, &err);
+        compare(gf_library_of(context), a, b, &own, result, &err);
     return gf_conclude(ok, &err, why);
 }

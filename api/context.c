@@ -1,7 +1,6 @@
 #include "api/context.h"
 
 #include "api/boundary.h"
-#include "device/buffer_cache.h"
 
 enum { MAX_THREADS = 1024, MAX_PIXELS = 1 << 30, QUALITY = 90, COMPRESSION = 1 };
 
@@ -10,31 +9,17 @@ const char *gf_version(void)
     return GF_VERSION;
 }
 
-gf_device *gf_session_open_device(gf_session *session, gf_error *err)
+gf_job gf_library_job(gf_library *library, gf_chain *chain)
 {
-    gf_device *device = gf_open_choice(&session->context, session->choice, err);
-    return session->choice.kind == GF_CUDA ? gf_buffer_cache_open(device, err) : device;
-}
-
-gf_input_options gf_session_reading(const gf_session *session)
-{
-    const int threads = gf_pool_threads(session->context.pool);
-    return (gf_input_options){.read = {.max_pixels = session->max_pixels, .threads = threads},
-                              .orient = true};
-}
-
-gf_write_options gf_session_writing(const gf_session *session)
-{
-    return (gf_write_options){.quality = QUALITY,
-                              .compression = COMPRESSION,
-                              .threads = gf_pool_threads(session->context.pool)};
-}
-
-gf_plan gf_session_plan(const gf_session *session, gf_shape input)
-{
-    gf_plan plan = gf_plan_start(input);
-    plan.max_pixels = session->max_pixels;
-    return plan;
+    const int threads = gf_pool_threads(library->context.pool);
+    return (gf_job){
+        .chain = chain,
+        .reading = {.read = {.max_pixels = library->max_pixels, .threads = threads},
+                    .orient = true},
+        .writing = {.quality = QUALITY, .compression = COMPRESSION, .threads = threads},
+        .background = {1, 1, 1},
+        .session = &library->session,
+    };
 }
 
 /* auto weighs a process's start-up against one job, which says nothing of a program that stays. */
@@ -45,26 +30,31 @@ static bool parse_device(const char *name, gf_choice *choice, gf_error *err)
            gf_fail(err, "the device must be cpu, ref, cuda or cuda:N, not '%.100s'", name);
 }
 
-static bool open_session(gf_session *session, const gf_context_options *given, gf_error *err)
+/* A GPU keeps its buffers from call to call, and may use all its memory. The CPU keeps nothing. */
+static bool open_library(gf_library *library, const gf_context_options *given, gf_error *err)
 {
     gf_context_options options;
+    gf_choice choice;
     if (!GF_READ_STRUCT(gf_context_options, max_pixels, &options, given, err) ||
         !gf_check_range("threads", options.threads, 0, MAX_THREADS, err) ||
         !gf_check_range("max_pixels", options.max_pixels, 0, INT64_MAX, err) ||
-        !parse_device(options.device ? options.device : "cpu", &session->choice, err))
+        !parse_device(options.device ? options.device : "cpu", &choice, err))
         return false;
-    session->max_pixels = options.max_pixels ? options.max_pixels : MAX_PIXELS;
-    return gf_context_open(&session->context, options.threads, err) &&
-           (session->device = gf_session_open_device(session, err));
+    library->max_pixels = options.max_pixels ? options.max_pixels : MAX_PIXELS;
+    choice.memory = SIZE_MAX;
+    return gf_context_open(&library->context, options.threads, err) &&
+           gf_session_open(&library->session, &library->context, choice,
+                           choice.kind == GF_CUDA ? GF_MANY_IMAGES : GF_ONE_IMAGE, err) &&
+           gf_session_start(&library->session, false, err);
 }
 
 gf_context *gf_context_create(const gf_context_options *options, gf_failure *why)
 {
     gf_error err = {0};
-    gf_session *session = gf_alloc_zero(sizeof *session, &err);
-    if (gf_conclude(session && open_session(session, options, &err), &err, why))
-        return &session->context;
-    gf_context_destroy((gf_context *)session);
+    gf_library *library = gf_alloc_zero(sizeof *library, &err);
+    if (gf_conclude(library && open_library(library, options, &err), &err, why))
+        return &library->context;
+    gf_context_destroy((gf_context *)library);
     return NULL;
 }
 
@@ -72,7 +62,7 @@ void gf_context_destroy(gf_context *context)
 {
     if (!context)
         return;
-    gf_device_close(gf_session_of(context)->device);
+    gf_session_close(&gf_library_of(context)->session);
     gf_context_close(context);
     free(context);
 }

@@ -2,9 +2,6 @@
 
 #include "api/boundary.h"
 #include "api/image.h"
-#include "filters/expr/light.h"
-#include "filters/point/point.h"
-#include "filters/range/range.h"
 #include "io/format.h"
 
 static bool configure_reading(const gf_load_options *given, gf_input_options *reading,
@@ -22,22 +19,16 @@ static bool configure_reading(const gf_load_options *given, gf_input_options *re
     return true;
 }
 
-static bool load(gf_session *session, const char *path, gf_image *image,
+static bool load(gf_library *library, const char *path, gf_image *image,
                  const gf_load_options *options, gf_error *err)
 {
-    gf_input_options reading = gf_session_reading(session);
+    gf_job job = gf_library_job(library, &(gf_chain){0});
+    job.input = path;
+    job.placement = GF_GPU_FOR_CODECS;
     gf_user_image out;
-    if (!configure_reading(options, &reading, err) ||
-        !gf_user_image_check(&out, "the image", image, GF_OUTPUT, session, err))
-        return false;
-    gf_reader *reader = gf_reader_open(path, &reading.read, err);
-    gf_plan plan = gf_plan_start((gf_shape){0});
-    const bool ok = reader && gf_plan_file(&plan, reader, &(gf_chain){0}, &reading, err) &&
-                    gf_render_output(session, gf_nearest_device(session, &out), &plan,
-                                     (gf_source){.reader = reader}, &out, image, err);
-    gf_plan_free(&plan);
-    gf_reader_close(reader);
-    return ok;
+    return configure_reading(options, &job.reading, err) &&
+           gf_user_image_check(&out, "the image", image, GF_OUTPUT, library, err) &&
+           gf_run_job_into(library, &job, &out, image, err);
 }
 
 bool gf_image_load(gf_context *context, const char *path, gf_image *image,
@@ -45,7 +36,7 @@ bool gf_image_load(gf_context *context, const char *path, gf_image *image,
 {
     gf_error err = {0};
     const bool ok = gf_require(context, &err) && gf_require(path, &err) &&
-                    load(gf_session_of(context), path, image, options, &err);
+                    load(gf_library_of(context), path, image, options, &err);
     return gf_conclude(ok, &err, why);
 }
 
@@ -69,41 +60,32 @@ static bool configure_writing(const gf_save_options *options, gf_write_options *
     return true;
 }
 
-static bool encode(gf_session *session, const gf_user_image *in, const gf_format *format,
-                   gf_shape shape, gf_writer *writer, gf_error *err)
-{
-    gf_device *device = gf_nearest_device(session, in);
-    gf_plan plan = gf_plan_start(in->view.shape);
-    gf_staged_input staged;
-    const bool ok = gf_staged_input_open(&staged, session, device, in, false, err) &&
-                    gf_plan_check_depth(&plan, shape.depth, err) &&
-                    gf_plan_convert(&plan, shape.layout, shape.depth, err) &&
-                    (!format->linear || gf_plan_decode_light(&plan, err)) &&
-                    gf_plan_fuse(&plan, err) &&
-                    gf_render(&session->context, device, &plan, staged.source,
-                              (gf_sink){.writer = writer}, &(gf_times){0}, err);
-    gf_staged_input_close(&staged);
-    gf_plan_free(&plan);
-    return ok;
-}
-
-static bool save(gf_session *session, const char *path, const gf_image *image,
+static bool save(gf_library *library, const char *path, const gf_image *image,
                  const gf_save_options *given, gf_error *err)
 {
     gf_save_options options;
-    gf_write_options writing = gf_session_writing(session);
+    gf_job job = gf_library_job(library, &(gf_chain){0});
     gf_user_image in;
     const gf_format *format;
     if (!GF_READ_STRUCT(gf_save_options, lossless, &options, given, err) ||
-        !configure_writing(&options, &writing, err) ||
-        !gf_user_image_check(&in, "the image", image, GF_INPUT, session, err) ||
+        !configure_writing(&options, &job.writing, err) ||
+        !gf_user_image_check(&in, "the image", image, GF_INPUT, library, err) ||
         !(format = gf_output_format(path, options.format, err)))
         return false;
-    const gf_shape shape = gf_storable_shape(format, &writing, in.view.shape);
-    gf_writer *writer = gf_writer_open(path, format, &writing, shape, err);
-    const bool ok =
-        writer && encode(session, &in, format, shape, writer, err) && gf_writer_commit(writer, err);
-    gf_writer_close(writer);
+    job.output = path;
+    job.format = options.format;
+    job.reading.read.max_pixels = INT64_MAX; /* the image exists already */
+
+    /* Only a JPEG has the same bytes from both encoders, so only that is worth an upload. */
+    const bool same_bytes = strcmp(format->name, "jpeg") == 0;
+    job.placement =
+        same_bytes || in.given.memory == GF_MEMORY_CUDA ? GF_GPU_FOR_CODECS : GF_CPU_ONLY;
+    gf_staged_input staged;
+    gf_report report;
+    bool ok = gf_staged_input_open(&staged, library, &in, false, err);
+    job.image = staged.source;
+    ok = ok && gf_run_job(&library->context, &job, &report, err);
+    gf_staged_input_close(&staged);
     return ok;
 }
 
@@ -112,6 +94,6 @@ bool gf_image_save(gf_context *context, const char *path, const gf_image *image,
 {
     gf_error err = {0};
     const bool ok = gf_require(context, &err) && gf_require(path, &err) &&
-                    save(gf_session_of(context), path, image, options, &err);
+                    save(gf_library_of(context), path, image, options, &err);
     return gf_conclude(ok, &err, why);
 }

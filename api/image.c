@@ -3,9 +3,6 @@
 #include "api/boundary.h"
 #include "device/foreign.h"
 #include "engine/exec/band_reader.h"
-#include "engine/exec/bind.h"
-#include "filters/point/point.h"
-#include "filters/range/range.h"
 
 static const gf_pixel_layout public_layouts[GF_LAYOUT_COUNT] = {
     [GF_GRAY] = GF_LAYOUT_GRAY, [GF_GRAYA] = GF_LAYOUT_GRAYA, [GF_RGB] = GF_LAYOUT_RGB,
@@ -41,42 +38,41 @@ static bool check_storage(const gf_image *image, bool optional, gf_error *err)
             gf_fail(err, "depth must be 8, 16 or 32, not %d", depth));
 }
 
-static bool check_memory(const gf_image *image, const gf_session *session, gf_error *err)
+static bool check_memory(const gf_image *image, const gf_library *library, gf_error *err)
 {
     if (!image->data)
         return gf_fail(err, "it has no data");
     return gf_check_range("memory", image->memory, GF_MEMORY_HOST, GF_MEMORY_CUDA, err) &&
-           (image->memory == GF_MEMORY_HOST || session->choice.kind == GF_CUDA ||
+           (image->memory == GF_MEMORY_HOST || library->session.choice.kind == GF_CUDA ||
             gf_fail(err, "CUDA memory needs a context whose device is cuda"));
 }
 
-static bool check_image(gf_user_image *operand, gf_role role, const gf_session *session,
-                        gf_error *err)
+static bool check_image(gf_user_image *user, gf_role role, const gf_library *library, gf_error *err)
 {
-    const gf_image *image = &operand->given;
+    const gf_image *image = &user->given;
     if (role == GF_OUTPUT && !image->data)
         return check_storage(image, true, err) &&
                (image->memory == GF_MEMORY_HOST ||
                 gf_fail(err, "it has no data, and the library allocates only host memory"));
-    if ((role != GF_SHAPE_ONLY && !check_memory(image, session, err)) ||
+    if ((role != GF_SHAPE_ONLY && !check_memory(image, library, err)) ||
         !check_storage(image, false, err) ||
         !gf_check_size(image->width, image->height, INT64_MAX, err))
         return false;
 
     const gf_shape shape = stored_as(image, (gf_shape){image->width, image->height, 0, 0});
     const ptrdiff_t row = (ptrdiff_t)gf_row_bytes(shape), stride = image->stride;
-    operand->view = (gf_view){shape, 0, shape.height, image->data, stride ? stride : row};
+    user->view = (gf_view){shape, 0, shape.height, image->data, stride ? stride : row};
     return stride == 0 || stride >= row || stride <= -row ||
            gf_fail(err, "its stride of %td is less than the %td bytes of a row", stride, row);
 }
 
-bool gf_user_image_check(gf_user_image *operand, const char *name, const gf_image *image,
-                         gf_role role, const gf_session *session, gf_error *err)
+bool gf_user_image_check(gf_user_image *user, const char *name, const gf_image *image, gf_role role,
+                         const gf_library *library, gf_error *err)
 {
-    *operand = (gf_user_image){.name = name};
+    *user = (gf_user_image){.name = name};
     return (gf_require(image, err) &&
-            GF_READ_STRUCT(gf_image, allocation, &operand->given, image, err) &&
-            check_image(operand, role, session, err)) ||
+            GF_READ_STRUCT(gf_image, allocation, &user->given, image, err) &&
+            check_image(user, role, library, err)) ||
            gf_fail_in(err, "%s", name);
 }
 
@@ -97,14 +93,15 @@ bool gf_user_images_overlap(const gf_user_image *a, const gf_user_image *b)
            lowest_byte(&b->view) < end_of_bytes(&a->view);
 }
 
-static bool is_foreign(const gf_user_image *operand)
+static bool is_foreign(const gf_user_image *user)
 {
-    return operand->given.memory == GF_MEMORY_CUDA;
+    return user->given.memory == GF_MEMORY_CUDA;
 }
 
-gf_device *gf_nearest_device(const gf_session *session, const gf_user_image *operand)
+/* The device whose memory is of the same kind. */
+static gf_device *owner_of(const gf_library *library, const gf_user_image *user)
 {
-    return is_foreign(operand) ? session->device : session->context.cpu;
+    return is_foreign(user) ? gf_session_device(&library->session) : library->context.cpu;
 }
 
 static bool has_aligned_samples(const gf_view *view)
@@ -126,8 +123,8 @@ static bool has_odd_nans(const gf_view *view)
     return odd != 0;
 }
 
-bool gf_staged_input_open(gf_staged_input *staged, gf_session *session, gf_device *device,
-                          const gf_user_image *in, bool apart, gf_error *err)
+bool gf_staged_input_open(gf_staged_input *staged, gf_library *library, const gf_user_image *in,
+                          bool apart, gf_error *err)
 {
     const bool foreign = is_foreign(in);
     *staged = (gf_staged_input){.source = {.image = in->view, .on_device = foreign}};
@@ -135,11 +132,12 @@ bool gf_staged_input_open(gf_staged_input *staged, gf_session *session, gf_devic
         return true;
 
     gf_view *copy = &staged->source.image;
-    staged->owner = foreign ? device : session->context.cpu;
+    staged->owner = owner_of(library, in);
     if (!gf_device_image_alloc(staged->owner, copy, in->view.shape, err))
         return false;
     if (foreign)
-        return gf_foreign_import(session->choice.gpu, in->given.stream, copy, &in->view, err) ||
+        return gf_foreign_import(library->session.choice.gpu, in->given.stream, copy, &in->view,
+                                 err) ||
                gf_fail_in(err, "%s", in->name);
     gf_copy_rows(copy, &in->view);
     if (copy->shape.depth == GF_F32)
@@ -153,64 +151,41 @@ void gf_staged_input_close(gf_staged_input *staged)
         gf_device_image_free(staged->owner, &staged->source.image);
 }
 
-static bool hand_over(const gf_session *session, const gf_user_image *out, const gf_view *result,
+static bool hand_over(const gf_library *library, const gf_user_image *out, const gf_view *result,
                       gf_error *err)
 {
     if (is_foreign(out))
-        return gf_foreign_export(session->choice.gpu, out->given.stream, result, &out->view, err) ||
+        return gf_foreign_export(library->session.choice.gpu, out->given.stream, result, &out->view,
+                                 err) ||
                gf_fail_in(err, "%s", out->name);
     gf_copy_rows(&out->view, result);
     return true;
 }
 
-static bool render_into(gf_session *session, gf_device *device, gf_plan *plan, gf_source source,
-                        const gf_user_image *out, gf_error *err)
+/* Kernels write the caller's memory itself only on the host, and where its samples are aligned. */
+bool gf_run_job_into(gf_library *library, gf_job *job, const gf_user_image *out, gf_image *image,
+                     gf_error *err)
 {
-    const gf_shape has = out->view.shape, needs = plan->shape;
-    if (!gf_same_shape(has, needs))
-        return gf_fail(err, "%s: it is %dx%d, but the result is %dx%d", out->name, has.width,
-                       has.height, needs.width, needs.height);
-    gf_times times = {0};
     gf_sink sink = {.image = out->view, .on_device = is_foreign(out)};
-    if (!is_foreign(out) && has_aligned_samples(&out->view))
-        return gf_render(&session->context, device, plan, source, sink, &times, err);
-
-    gf_device *owner = is_foreign(out) ? device : session->context.cpu;
-    const bool ok = gf_device_image_alloc(owner, &sink.image, needs, err) &&
-                    gf_render(&session->context, device, plan, source, sink, &times, err) &&
-                    hand_over(session, out, &sink.image, err);
-    gf_device_image_free(owner, &sink.image);
-    return ok;
-}
-
-static bool render_new(gf_session *session, gf_device *device, gf_plan *plan, gf_source source,
-                       gf_image *image, gf_error *err)
-{
-    gf_view result;
-    if (!gf_render_image(&session->context, device, plan, source, &result, &(gf_times){0}, err)) {
-        gf_image_free(&result);
-        return false;
+    sink.image.shape = stored_as(&out->given, sink.image.shape);
+    job->output = out->name;
+    job->result.sink = &sink;
+    job->result.layout = out->given.layout != GF_LAYOUT_ANY;
+    job->result.depth = out->given.depth != 0;
+    const bool staged = is_foreign(out) || !has_aligned_samples(&sink.image);
+    gf_report report;
+    const bool ok = (!staged || gf_device_image_alloc(owner_of(library, out), &sink.image,
+                                                      out->view.shape, err)) &&
+                    gf_run_job(&library->context, job, &report, err) &&
+                    (!staged || hand_over(library, out, &sink.image, err));
+    if (staged)
+        gf_device_image_free(owner_of(library, out), &sink.image);
+    if (ok && !out->view.data) {
+        gf_set_shape(image, sink.image.shape);
+        image->data = image->allocation = sink.image.data;
+        image->stride = sink.image.stride;
     }
-    gf_set_shape(image, result.shape);
-    image->data = image->allocation = result.data;
-    image->stride = result.stride;
-    return true;
-}
-
-bool gf_render_output(gf_session *session, gf_device *device, gf_plan *plan, gf_source source,
-                      const gf_user_image *out, gf_image *image, gf_error *err)
-{
-    const gf_shape shape = stored_as(&out->given, plan->shape);
-    if (!gf_plan_check_depth(plan, shape.depth, err) ||
-        !gf_plan_convert(plan, shape.layout, shape.depth, err) ||
-        (session->choice.kind != GF_REF && !gf_plan_fuse(plan, err)))
-        return false;
-    /* With no step to run, nothing would move the rows from one image on a GPU to another. */
-    if (plan->count == 0 && source.on_device && is_foreign(out) &&
-        !gf_plan_program(plan, &(gf_program){0}, shape.layout, shape.depth, err))
-        return false;
-    return out->view.data ? render_into(session, device, plan, source, out, err)
-                          : render_new(session, device, plan, source, image, err);
+    return ok;
 }
 
 void gf_image_release(gf_image *image)

@@ -13,14 +13,11 @@ typedef struct gf_user_image {
 
 typedef enum gf_role { GF_SHAPE_ONLY, GF_INPUT, GF_OUTPUT } gf_role;
 
-bool gf_user_image_check(gf_user_image *operand, const char *name, const gf_image *image,
-                         gf_role role, const gf_session *session, gf_error *err);
+bool gf_user_image_check(gf_user_image *user, const char *name, const gf_image *image, gf_role role,
+                         const gf_library *library, gf_error *err);
 
 /* Whether writing one could change the other. */
 bool gf_user_images_overlap(const gf_user_image *a, const gf_user_image *b);
-
-/* For work that any device does as well: the one that the image is already on. */
-gf_device *gf_nearest_device(const gf_session *session, const gf_user_image *operand);
 
 /* An input where kernels can read it. */
 typedef struct gf_staged_input {
@@ -28,14 +25,14 @@ typedef struct gf_staged_input {
     gf_device *owner; /* of the source's memory, if that is a copy */
 } gf_staged_input;
 
-/* `apart` insists on a copy. Close the staged even after an error. */
-bool gf_staged_input_open(gf_staged_input *staged, gf_session *session, gf_device *device,
-                          const gf_user_image *in, bool apart, gf_error *err);
+/* `apart` insists on a copy. Close it even after an error. */
+bool gf_staged_input_open(gf_staged_input *staged, gf_library *library, const gf_user_image *in,
+                          bool apart, gf_error *err);
 void gf_staged_input_close(gf_staged_input *staged);
 
-/* Ends the plan with the conversion that `out` asks for, and runs it. `image` is out's original. */
-bool gf_render_output(gf_session *session, gf_device *device, gf_plan *plan, gf_source source,
-                      const gf_user_image *out, gf_image *image, gf_error *err);
+/* Runs a job whose result goes to `out`, in its layout and depth. `image` is out's original. */
+bool gf_run_job_into(gf_library *library, gf_job *job, const gf_user_image *out, gf_image *image,
+                     gf_error *err);
 
 void gf_set_shape(gf_image *image, gf_shape shape);
 

@@ -11,6 +11,7 @@
 #include "core/clock.h"
 #include "engine/chain/chain.h"
 #include "engine/exec/bind.h"
+#include "engine/exec/pass.h"
 #include "engine/exec/render.h"
 #include "filters/point/point.h"
 #include "tests/support/random.h"
@@ -118,8 +119,8 @@ class Bench
         if (copy.data || !image.data)
             return copy;
         require(gf_device_image_alloc(gpu, &copy, image.shape, &err));
-        const gf_pass upload = {&context, gpu, {nullptr, image, false}, {nullptr, copy, true},
-                                nullptr,  0};
+        const gf_pass upload = {
+            &context, gpu, {nullptr, image, false}, {nullptr, copy, true}, nullptr, 0, nullptr};
         require(gf_pass_run(&upload, &ignored, &err));
         return copy;
     }
@@ -146,11 +147,14 @@ class Bench
     {
         require(gpu || (gpu = gf_cuda_open(0, &err)));
         std::vector<gf_call> calls(plan.count);
+        std::vector<gf_binding> bindings(plan.count);
+        gf_binder binder;
+        gf_binder_init(&binder, &context, &ignored);
         for (int i = 0; i < plan.count; i++) {
             gf_call &call = calls[i];
             const gf_step *step = &plan.steps[i];
             const size_t scratch = gf_step_scratch(step, GF_TIER_CUDA, step->out.height);
-            require(gf_bind(&context, gpu, step, &call, &ignored, &err));
+            require(gf_bind(&binder, gpu, step, &call, &bindings[i], &err));
             require(gf_device_image_alloc(gpu, &call.out, step->out, &err));
             require((call.scratch = gpu->backend->alloc(gpu, GF_ON_DEVICE, scratch, &err)));
             call.in = i > 0 ? calls[i - 1].out : uploaded(input);
@@ -165,8 +169,10 @@ class Bench
         for (gf_call &call : calls) {
             gpu->backend->release(gpu, GF_ON_DEVICE, call.scratch);
             gf_device_image_free(gpu, &call.out);
-            gf_unbind(gpu, &call);
         }
+        for (gf_binding &binding : bindings)
+            gf_unbind(&binding);
+        gf_binder_destroy(&binder);
         return seconds;
     }
 };

@@ -1,6 +1,9 @@
 #include "device/buffer_cache.h"
 
 #include "core/memory.h"
+#include "device/shares.h"
+
+enum { MOST_OPERAND_BYTES = 256 << 20 }; /* on a device without a budget */
 
 typedef struct block {
     struct block *next;
@@ -21,7 +24,7 @@ typedef struct stream {
 struct buffer_cache {
     gf_device device;
     gf_device *inner;
-    gf_operand_cache operands;
+    gf_step_caches steps;
 
     pthread_mutex_t lock; /* guards the rest */
     block *lent, *spare;  /* the most recently used first */
@@ -47,64 +50,64 @@ static block *unlink_block(block **link)
 }
 
 /* The smallest that has from `size` to `most` bytes. */
-static block *take_spare(buffer_cache *r, gf_place place, size_t size, size_t most)
+static block *take_spare(buffer_cache *cache, gf_place place, size_t size, size_t most)
 {
-    pthread_mutex_lock(&r->lock);
+    pthread_mutex_lock(&cache->lock);
     block **best = NULL;
-    for (block **link = &r->spare; *link; link = &(*link)->next) {
+    for (block **link = &cache->spare; *link; link = &(*link)->next) {
         const block *b = *link;
         const bool fits = b->place == place && b->size >= size && b->size <= most;
         if (fits && (!best || b->size < (*best)->size))
             best = link;
     }
     block *found = best ? unlink_block(best) : NULL;
-    pthread_mutex_unlock(&r->lock);
+    pthread_mutex_unlock(&cache->lock);
     return found;
 }
 
 /* Frees the stalest spares: all, or those beyond twice what jobs have ever held at once. */
-static void shed_spares(buffer_cache *r, bool all)
+static void shed_spares(buffer_cache *cache, bool all)
 {
-    pthread_mutex_lock(&r->lock);
-    block **link = &r->spare;
-    for (size_t room = all ? 0 : 2 * r->most_lent_bytes; *link && (*link)->size <= room;
+    pthread_mutex_lock(&cache->lock);
+    block **link = &cache->spare;
+    for (size_t room = all ? 0 : 2 * cache->most_lent_bytes; *link && (*link)->size <= room;
          link = &(*link)->next)
         room -= (*link)->size;
     block *stale = *link;
     *link = NULL;
-    pthread_mutex_unlock(&r->lock);
+    pthread_mutex_unlock(&cache->lock);
 
     for (block *b; (b = unlink_block(&stale)); free(b))
-        r->inner->backend->release(r->inner, b->place, b->data);
+        cache->inner->backend->release(cache->inner, b->place, b->data);
 }
 
 /* Frees the stalest spare in that place, if there is one. */
-static bool shed_one(buffer_cache *r, gf_place place)
+static bool shed_one(buffer_cache *cache, gf_place place)
 {
-    pthread_mutex_lock(&r->lock);
+    pthread_mutex_lock(&cache->lock);
     block **stalest = NULL;
-    for (block **link = &r->spare; *link; link = &(*link)->next)
+    for (block **link = &cache->spare; *link; link = &(*link)->next)
         stalest = (*link)->place == place ? link : stalest;
     block *b = stalest ? unlink_block(stalest) : NULL;
-    pthread_mutex_unlock(&r->lock);
+    pthread_mutex_unlock(&cache->lock);
     if (!b)
         return false;
-    r->inner->backend->release(r->inner, place, b->data);
+    cache->inner->backend->release(cache->inner, place, b->data);
     free(b);
     return true;
 }
 
 /* If there is no room, a spare that is far too large is better than freeing one. */
-static block *new_block(buffer_cache *r, gf_place place, size_t size, gf_error *err)
+static block *new_block(buffer_cache *cache, gf_place place, size_t size, gf_error *err)
 {
     block *b = gf_alloc_zero(sizeof *b, err);
     if (!b)
         return NULL;
     *b = (block){.size = size, .place = place};
-    shed_spares(r, false);
-    while (!(b->data = r->inner->backend->alloc(r->inner, place, size, err))) {
-        block *oversized = take_spare(r, place, size, SIZE_MAX);
-        if (oversized || !shed_one(r, place)) {
+    shed_spares(cache, false);
+    while (!(b->data = cache->inner->backend->alloc(cache->inner, place, size, err))) {
+        block *oversized = take_spare(cache, place, size, SIZE_MAX);
+        if (oversized || !shed_one(cache, place)) {
             free(b);
             return oversized;
         }
@@ -114,16 +117,16 @@ static block *new_block(buffer_cache *r, gf_place place, size_t size, gf_error *
 
 static void *cache_alloc(gf_device *device, gf_place place, size_t size, gf_error *err)
 {
-    buffer_cache *r = (buffer_cache *)device;
-    block *b = take_spare(r, place, size_class(size), 2 * size_class(size));
-    if (!b && !(b = new_block(r, place, size_class(size), err)))
+    buffer_cache *cache = (buffer_cache *)device;
+    block *b = take_spare(cache, place, size_class(size), 2 * size_class(size));
+    if (!b && !(b = new_block(cache, place, size_class(size), err)))
         return NULL;
-    pthread_mutex_lock(&r->lock);
-    b->next = r->lent;
-    r->lent = b;
-    r->lent_bytes += b->size;
-    r->most_lent_bytes = GF_MAX(r->most_lent_bytes, r->lent_bytes);
-    pthread_mutex_unlock(&r->lock);
+    pthread_mutex_lock(&cache->lock);
+    b->next = cache->lent;
+    cache->lent = b;
+    cache->lent_bytes += b->size;
+    cache->most_lent_bytes = GF_MAX(cache->most_lent_bytes, cache->lent_bytes);
+    pthread_mutex_unlock(&cache->lock);
     return b->data;
 }
 
@@ -132,35 +135,35 @@ static void cache_release(gf_device *device, gf_place place, void *data)
     (void)place;
     if (!data)
         return;
-    buffer_cache *r = (buffer_cache *)device;
-    pthread_mutex_lock(&r->lock);
-    block **link = &r->lent;
+    buffer_cache *cache = (buffer_cache *)device;
+    pthread_mutex_lock(&cache->lock);
+    block **link = &cache->lent;
     while ((*link)->data != data)
         link = &(*link)->next;
     block *b = unlink_block(link);
-    r->lent_bytes -= b->size;
-    b->next = r->spare;
-    r->spare = b;
-    pthread_mutex_unlock(&r->lock);
+    cache->lent_bytes -= b->size;
+    b->next = cache->spare;
+    cache->spare = b;
+    pthread_mutex_unlock(&cache->lock);
 }
 
-static stream *take_idle(buffer_cache *r)
+static stream *take_idle(buffer_cache *cache)
 {
-    pthread_mutex_lock(&r->lock);
-    stream *s = r->idle;
+    pthread_mutex_lock(&cache->lock);
+    stream *s = cache->idle;
     if (s)
-        r->idle = s->next;
-    pthread_mutex_unlock(&r->lock);
+        cache->idle = s->next;
+    pthread_mutex_unlock(&cache->lock);
     return s;
 }
 
 static gf_stream *cache_open_stream(gf_device *device, gf_error *err)
 {
-    buffer_cache *r = (buffer_cache *)device;
-    stream *s = take_idle(r);
+    buffer_cache *cache = (buffer_cache *)device;
+    stream *s = take_idle(cache);
     if (s || !(s = gf_alloc_zero(sizeof *s, err)))
         return (gf_stream *)s;
-    *s = (stream){NULL, r, r->inner->backend->open_stream(r->inner, err), true};
+    *s = (stream){NULL, cache, cache->inner->backend->open_stream(cache->inner, err), true};
     if (s->inner)
         return (gf_stream *)s;
     free(s);
@@ -181,15 +184,15 @@ static void destroy_stream(stream *s)
 static void cache_close_stream(gf_stream *opaque)
 {
     stream *s = (stream *)opaque;
-    buffer_cache *r = s->owner;
+    buffer_cache *cache = s->owner;
     if (!s->settled) {
         destroy_stream(s);
         return;
     }
-    pthread_mutex_lock(&r->lock);
-    s->next = r->idle;
-    r->idle = s;
-    pthread_mutex_unlock(&r->lock);
+    pthread_mutex_lock(&cache->lock);
+    s->next = cache->idle;
+    cache->idle = s;
+    pthread_mutex_unlock(&cache->lock);
 }
 
 static stream *unsettle(gf_stream *opaque)
@@ -223,23 +226,25 @@ static bool cache_wait(gf_stream *opaque, gf_times *times, gf_error *err)
     return s->settled = backend_of(s)->wait(s->inner, times, err);
 }
 
-static void cache_close(gf_device *device)
+static void *cache_prepare(gf_device *device, const gf_step *step)
 {
-    buffer_cache *r = (buffer_cache *)device;
-    for (gf_cached_operand *kept; (kept = r->operands.first); free(kept)) {
-        r->operands.first = kept->next;
-        cache_release(device, GF_ON_DEVICE, kept->copy.data);
-    }
-    for (stream *s; (s = take_idle(r));)
-        destroy_stream(s);
-    shed_spares(r, true);
-    gf_device_close(r->inner);
-    pthread_mutex_destroy(&r->operands.lock);
-    pthread_mutex_destroy(&r->lock);
-    free(r);
+    gf_device *inner = ((buffer_cache *)device)->inner;
+    return inner->backend->prepare ? inner->backend->prepare(inner, step) : NULL;
 }
 
-/* No prepare(): what it builds lasts for one job, which would then cost more than it saves. */
+static void cache_close(gf_device *device)
+{
+    buffer_cache *cache = (buffer_cache *)device;
+    gf_lru_destroy(&cache->steps.operands);
+    gf_lru_destroy(&cache->steps.kernels);
+    for (stream *s; (s = take_idle(cache));)
+        destroy_stream(s);
+    shed_spares(cache, true);
+    gf_device_close(cache->inner);
+    pthread_mutex_destroy(&cache->lock);
+    free(cache);
+}
+
 static const gf_backend cache_backend = {
     .close = cache_close,
     .alloc = cache_alloc,
@@ -250,28 +255,33 @@ static const gf_backend cache_backend = {
     .download = cache_download,
     .run = cache_run,
     .wait = cache_wait,
+    .prepare = cache_prepare,
 };
 
 gf_device *gf_buffer_cache_open(gf_device *device, gf_error *err)
 {
-    buffer_cache *r = device ? gf_alloc_zero(sizeof *r, err) : NULL;
-    if (!r) {
+    buffer_cache *cache = device ? gf_alloc_zero(sizeof *cache, err) : NULL;
+    if (!cache) {
         gf_device_close(device);
         return NULL;
     }
-    *r = (buffer_cache){.device = *device, .inner = device};
-    r->device.backend = &cache_backend;
-    pthread_mutex_init(&r->operands.lock, NULL);
-    pthread_mutex_init(&r->lock, NULL);
-    return &r->device;
+    *cache = (buffer_cache){.device = *device, .inner = device};
+    cache->device.backend = &cache_backend;
+    gf_lru_init(&cache->steps.operands,
+                device->budget ? gf_share_of(device, GF_KEPT_OPERANDS_SHARE) : MOST_OPERAND_BYTES);
+    gf_lru_init(&cache->steps.kernels, SIZE_MAX);
+    pthread_mutex_init(&cache->lock, NULL);
+    return &cache->device;
 }
 
 void gf_buffer_cache_trim(gf_device *device)
 {
-    shed_spares((buffer_cache *)device, true);
+    buffer_cache *cache = (buffer_cache *)device;
+    gf_lru_trim(&cache->steps.operands);
+    shed_spares(cache, true);
 }
 
-gf_operand_cache *gf_operand_cache_of(gf_device *device)
+gf_step_caches *gf_step_caches_of(gf_device *device)
 {
-    return device->backend == &cache_backend ? &((buffer_cache *)device)->operands : NULL;
+    return device->backend == &cache_backend ? &((buffer_cache *)device)->steps : NULL;
 }

@@ -82,6 +82,10 @@ bool gf_cuda_present(void);
 int gf_cuda_count(gf_error *err);
 gf_device *gf_cuda_open(int index, gf_error *err);
 
+/* A whole, uninitialised image in the device's memory. */
+bool gf_device_image_alloc(gf_device *device, gf_view *image, gf_shape shape, gf_error *err);
+void gf_device_image_free(gf_device *device, gf_view *image);
+
 GF_INLINE void gf_device_close(gf_device *device)
 {
     if (device)

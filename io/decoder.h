@@ -11,6 +11,20 @@
 #include "io/fs/input.h"
 #include "io/reader.h"
 
+/* A file that is offered to a GPU. The image has its shape, and gets data if the file is taken. */
+typedef struct gf_gpu_file {
+    gf_reader *reader;
+    gf_view *image;
+} gf_gpu_file;
+
+/* A format's decoder on a GPU. It takes only what it decodes exactly as the CPU would. */
+typedef struct gf_gpu_decoder {
+    size_t (*samples)(const gf_reader *reader); /* for gf_reader_gpu_samples() */
+
+    /* Only files that have samples. It fails only if the GPU, memory or reading does. */
+    bool (*decode)(gf_device *gpu, const gf_gpu_file *files, int count, gf_error *err);
+} gf_gpu_decoder;
+
 struct gf_decoder {
     size_t state_size;
 
@@ -34,6 +48,7 @@ struct gf_decoder {
      */
     void (*take_indices)(gf_reader *reader);
 
+    const gf_gpu_decoder *gpu;                      /* optional */
     bool (*shrink)(gf_reader *reader, int divisor); /* optional */
     void (*close)(gf_reader *reader);               /* optional; also after a failed `open` */
 };

@@ -121,18 +121,33 @@ static bool start(gf_reader **reader, gf_error *err)
     return gf_reader_settle_colour(*reader, err);
 }
 
-gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_error *err)
+/* Reads `path`, unless there is a `file`. */
+static gf_reader *open_named(const char *name, const char *path, const gf_buffer *file,
+                             const gf_read_options *options, gf_error *err)
 {
-    const char *name = gf_is_standard(path) ? "standard input" : path;
     gf_reader *reader = create(options, err);
     if (reader) {
         reader->info.name = gf_copy_text(name, err);
-        if (reader->info.name && gf_input_open(&reader->input, path, err) && start(&reader, err))
+        if (file)
+            reader->input = gf_input_borrow(file->data, file->size);
+        if (reader->info.name && (file || gf_input_open(&reader->input, path, err)) &&
+            start(&reader, err))
             return reader;
     }
     gf_error_prefix(err, "%s", name);
     gf_reader_close(reader);
     return NULL;
+}
+
+gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_error *err)
+{
+    return open_named(gf_is_standard(path) ? "standard input" : path, path, NULL, options, err);
+}
+
+gf_reader *gf_reader_open_bytes(const char *name, const gf_buffer *file,
+                                const gf_read_options *options, gf_error *err)
+{
+    return open_named(name, NULL, file, options, err);
 }
 
 gf_reader *gf_reader_open_memory(const void *data, size_t size, const gf_read_options *options,

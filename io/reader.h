@@ -7,6 +7,8 @@
 #include "io/metadata.h"
 #include "io/storage.h"
 
+GF_BEGIN_C
+
 typedef struct gf_reader gf_reader;
 
 /* Where a frame is in its file, so that another reader need not look through them all. */
@@ -71,6 +73,10 @@ typedef struct gf_file_info {
 
 /* Opens `path` ("-" is standard input), finds the format from the content and reads the header. */
 gf_reader *gf_reader_open(const char *path, const gf_read_options *options, gf_error *err);
+
+/* The same for a file in memory, which outlives the reader. `name` is for messages. */
+gf_reader *gf_reader_open_bytes(const char *name, const gf_buffer *file,
+                                const gf_read_options *options, gf_error *err);
 void gf_reader_close(gf_reader *reader);
 
 const gf_file_info *gf_reader_info(const gf_reader *reader);
@@ -127,13 +133,16 @@ bool gf_reader_next(gf_reader *reader, bool *found, gf_error *err);
 size_t gf_reader_gpu_samples(const gf_reader *reader);
 
 /*
- * Before the first read, offers the file to a GPU. If the image is left without data, the file is
- * still to be read. The caller releases the image even after an error. Adds to `times`.
+ * Before their first reads, offers files of any formats to a GPU, which waits no more often for
+ * many than for one. A file whose image is left without data is still to be read, which gives the
+ * verdict on any damage. The caller releases the images even after an error. Adds to `times`.
  */
-bool gf_reader_read_to(gf_reader *reader, gf_device *gpu, gf_view *image, gf_times *times,
-                       gf_error *err);
+bool gf_read_to_device(gf_device *gpu, gf_reader *const *readers, gf_view *images, int count,
+                       gf_times *times, gf_error *err);
 
 /* Wakes waiting calls, when a band above them will never be read. */
 void gf_reader_cancel(gf_reader *reader);
+
+GF_END_C
 
 #endif

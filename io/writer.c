@@ -58,7 +58,8 @@ gf_writer *gf_writer_open(const char *path, const gf_format *format,
         gf_gate_init(&writer->lookback.turn);
         gf_sequencer_init(&writer->sequencer, &writer->output, options->threads);
         if (writer->name && begin_image(writer, err) &&
-            gf_output_open(&writer->output, path, GF_DRAFT_UNNAMED, err))
+            (options->memory ? gf_output_open_memory(&writer->output, options->memory)
+                             : gf_output_open(&writer->output, path, GF_DRAFT_UNNAMED, err)))
             return writer;
     }
     gf_error_prefix(err, "%s", name);
@@ -216,9 +217,10 @@ bool gf_writer_finish(gf_writer *writer, struct stat *file, gf_error *err)
     if (writer->sequencer.next_row != writer->shape.height)
         return gf_fail(err, "%s: not every row was written", writer->name);
     gf_buffer tail = {0};
-    writer->finished = (!writer->encoder->end || writer->encoder->end(writer, &tail, err)) &&
-                       gf_output_write(&writer->output, tail.data, tail.size, err) &&
-                       (fstat(writer->output.fd, file) == 0 || gf_fail(err, "%m"));
+    writer->finished =
+        (!writer->encoder->end || writer->encoder->end(writer, &tail, err)) &&
+        gf_output_write(&writer->output, tail.data, tail.size, err) &&
+        (writer->output.memory || fstat(writer->output.fd, file) == 0 || gf_fail(err, "%m"));
     gf_buffer_free(&tail);
     return writer->finished || gf_fail_in(err, "%s", writer->name);
 }

@@ -30,6 +30,9 @@ typedef struct gf_write_options {
     bool sync;     /* the file replaces an input: reach the disk before the old one goes */
     int threads;   /* how many may call gf_writer_write at once */
 
+    /* If set, the file replaces its contents, and the path only names it. Borrowed. */
+    gf_buffer *memory;
+
     /* Float rows are stored in this type, rounded and saturated, where the format has it. */
     gf_sample_type sample_type;
 
@@ -80,11 +83,12 @@ bool gf_writer_is_plain(const gf_writer *writer);
 bool gf_writer_suits_devices(const gf_writer *writer);
 
 /*
- * Instead of gf_writer_write, has a device encode the whole image, which is in its memory. It works
- * in about `scratch_bytes` more, which changes nothing in the file. Adds to `times`.
+ * Instead of gf_writer_write, has a device encode whole images that are in its memory, each for its
+ * writer. It waits about as often for many small images as for one. Each works in about
+ * `scratch_bytes` more, which changes nothing in the file. A failure spoils all. Adds to `times`.
  */
-bool gf_writer_write_from(gf_writer *writer, gf_device *device, const gf_view *image,
-                          size_t scratch_bytes, gf_times *times, gf_error *err);
+bool gf_write_from_device(gf_device *device, gf_writer *const *writers, const gf_view *images,
+                          int count, size_t scratch_bytes, gf_times *times, gf_error *err);
 
 /* Instead of any rows, writes bytes that are a whole file of the writer's format. */
 bool gf_writer_write_encoded(gf_writer *writer, const gf_buffer *file, gf_error *err);

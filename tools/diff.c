@@ -95,10 +95,10 @@ static void print_result(const invocation *call, const gf_compare_job *job, cons
 
 static void say_how(const gf_comparison *r, int threads, double seconds)
 {
-    say_device(r->device, threads, r->reason);
+    say_device(r->usage.device, threads, r->usage.reason);
     say("compared %s with %s by %s in %.1f ms", describe_shape(r->a).text,
         describe_shape(r->b).text, r->metric, seconds * 1000);
-    say_times(&r->times);
+    say_times(&r->usage.times);
 }
 
 static bool configure(const invocation *call, int threads, gf_compare_options *options,

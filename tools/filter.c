@@ -1,5 +1,6 @@
 /* `gpufilter OP` and `gpufilter run`: from file to file. */
 #include "core/clock.h"
+#include "engine/session/run_job.h"
 #include "tools/command.h"
 #include "tools/confirm.h"
 #include "tools/process.h"
@@ -10,16 +11,16 @@ static void print_report(const gf_report *report, int threads, double seconds)
     if (report->format)
         say("read %s as %s with %s", report->format, describe_shape(report->read).text,
             report->codec);
-    say_device(report->device, threads, report->reason);
-    if (report->offloaded.decoding)
+    say_device(report->usage.device, threads, report->usage.reason);
+    if (report->usage.gpu_decoded)
         say("decoded on the GPU");
-    else if (report->uploaded.height > 0)
-        say("uploaded %s", describe_shape(report->uploaded).text);
-    if (report->offloaded.encoding)
+    else if (report->usage.uploaded.height > 0)
+        say("uploaded %s", describe_shape(report->usage.uploaded).text);
+    if (report->usage.gpu_encoded)
         say("encoded on the GPU");
     say("wrote %s in %.1f ms, of which device start-up %.1f", describe_shape(report->written).text,
-        seconds * 1000, report->start_up * 1000);
-    say_times(&report->times);
+        seconds * 1000, report->usage.start_up * 1000);
+    say_times(&report->usage.times);
 }
 
 /* The input is the argument at `first`, unless the chain needs none. The output is the last. */

@@ -224,6 +224,7 @@ bool configure_job(const gf_options *groups, int threads, gf_job *job, gf_error 
     job->given.quality = values[QUALITY].given;
     job->given.subsampling = values[SUBSAMPLING].given;
     job->given.compression = values[COMPRESSION].given;
+    job->given.lossless = values[LOSSLESS].given;
     job->given.keep = values[KEEP].given;
     if (values[KEEP].given && values[STRIP].given)
         return gf_fail(err, "--strip and --keep contradict each other");

@@ -3,8 +3,9 @@
 
 #include "core/text.h"
 #include "engine/chain/input.h"
-#include "engine/exec/measure.h"
+#include "engine/exec/render.h"
 #include "filters/point/point.h"
+#include "filters/stats/stats.h"
 #include "tools/command.h"
 #include "tools/json.h"
 #include "tools/text.h"

@@ -98,10 +98,10 @@ int gf_second_input_param(const gf_op *op)
     return -1;
 }
 
-const char *gf_second_input_path(const gf_operation *stage)
+const char *gf_second_input_path(const gf_operation *operation)
 {
-    const int index = gf_second_input_param(stage->op);
-    return index < 0 ? NULL : stage->options.values[index].text;
+    const int index = gf_second_input_param(operation->op);
+    return index < 0 ? NULL : operation->options.values[index].text;
 }
 
 bool gf_check_standard_input(const gf_chain *chain, int others, gf_error *err)
@@ -115,13 +115,13 @@ bool gf_check_standard_input(const gf_chain *chain, int others, gf_error *err)
 bool gf_chain_plan(const gf_chain *chain, gf_plan *plan, gf_error *err)
 {
     for (int i = 0; i < chain->count; i++) {
-        const gf_operation *stage = &chain->operations[i];
-        gf_options options = stage->options;
-        const int second = gf_second_input_param(stage->op);
-        if (second >= 0 && stage->second.data)
-            options.values[second].image = &stage->second;
-        if (!stage->op->plan(plan, options.values, err))
-            return gf_fail_in(err, "%s", stage->op->name);
+        const gf_operation *operation = &chain->operations[i];
+        gf_options options = operation->options;
+        const int second = gf_second_input_param(operation->op);
+        if (second >= 0 && operation->second.data)
+            options.values[second].image = &operation->second;
+        if (!operation->op->plan(plan, options.values, err))
+            return gf_fail_in(err, "%s", operation->op->name);
     }
     return true;
 }

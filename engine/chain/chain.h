@@ -34,8 +34,8 @@ bool gf_chain_generates(const gf_chain *chain);
 /* The index of the parameter that names an operation's second input, or -1. */
 int gf_second_input_param(const gf_op *op);
 
-/* The file that a stage takes as its second input, or NULL. */
-const char *gf_second_input_path(const gf_operation *stage);
+/* The file that an operation takes as its second input, or NULL. */
+const char *gf_second_input_path(const gf_operation *operation);
 
 /* Fails if more than one of the chain's second inputs and `others` read standard input. */
 bool gf_check_standard_input(const gf_chain *chain, int others, gf_error *err);

@@ -19,11 +19,11 @@ static bool plan_scaled_decode(gf_plan *plan, gf_reader *reader, gf_chain *chain
 {
     if (chain->count == 0 || !chain->operations->op->shrinks_to)
         return true;
-    const gf_operation *stage = chain->operations;
+    const gf_operation *operation = chain->operations;
     const gf_shape full = plan->shape;
     gf_shape out;
-    if (!stage->op->shrinks_to(turned(full, orientation), stage->options.values, &out, err))
-        return gf_fail_in(err, "%s", stage->op->name);
+    if (!operation->op->shrinks_to(turned(full, orientation), operation->options.values, &out, err))
+        return gf_fail_in(err, "%s", operation->op->name);
     out = turned(out, orientation);
 
     const int room = GF_MIN(full.width / out.width, full.height / out.height) / 2;
@@ -66,66 +66,4 @@ void gf_warn_of_later_frames(gf_reader *reader, const gf_read_options *options)
     gf_error_set(&warning, "%s: only the first frame was read; --frame N picks one",
                  gf_reader_info(reader)->name);
     options->warn(&warning);
-}
-
-bool gf_decode_whole(gf_context *context, gf_reader *reader, gf_view *image, gf_times *times,
-                     gf_error *err)
-{
-    const gf_file_info *info = gf_reader_info(reader);
-    if (!gf_image_alloc(image, info->shape, err))
-        return gf_fail_in(err, "%s", info->name);
-    const gf_pass pass = {context, context->cpu, {.reader = reader}, {.image = *image}, NULL, 0};
-    return gf_pass_run(&pass, times, err);
-}
-
-/* If the image is a stage's second input, that is told about its file. */
-static bool load(gf_context *context, const char *path, const gf_input_options *options,
-                 gf_view *image, gf_operation *stage, gf_times *times, gf_error *err)
-{
-    *image = (gf_view){0};
-    gf_reader *reader = gf_reader_open(path, &options->read, err);
-    const gf_buffer *icc = reader ? &gf_reader_info(reader)->metadata.icc : NULL;
-    gf_plan plan = gf_plan_start((gf_shape){0});
-    const bool ok =
-        reader && gf_plan_file(&plan, reader, &(gf_chain){0}, options, err) &&
-        gf_render_image(context, context->cpu, &plan, (gf_source){.reader = reader}, image, times,
-                        err) &&
-        (!stage || gf_buffer_append(&stage->second_colours->profile, icc->data, icc->size, err));
-    if (ok && stage) {
-        stage->second_format = gf_reader_info(reader)->format;
-        stage->second_colours->origin = gf_reader_info(reader)->metadata.origin;
-        stage->second_colours->light = gf_light_of(&plan);
-    }
-    gf_plan_free(&plan);
-    gf_reader_close(reader);
-    return ok;
-}
-
-bool gf_load_image(gf_context *context, const char *path, const gf_input_options *options,
-                   gf_view *image, gf_times *times, gf_error *err)
-{
-    return load(context, path, options, image, NULL, times, err);
-}
-
-bool gf_load_second_inputs(gf_context *context, gf_chain *chain, const gf_input_options *options,
-                           gf_times *times, gf_error *err)
-{
-    gf_input_options first_frame = *options; /* these options speak of the main input */
-    first_frame.read.frame = 0;
-    first_frame.read.frame_given = false;
-    first_frame.read.raw = NULL;
-    first_frame.read.channels = NULL;
-    for (int i = 0; i < chain->count; i++) {
-        gf_operation *stage = &chain->operations[i];
-        const char *path = gf_second_input_path(stage);
-        if (!path || stage->second.data)
-            continue;
-        gf_second_colours_destroy(stage->second_colours);
-        if (!(stage->second_colours = gf_second_colours_create(err)) ||
-            !load(context, path, &first_frame, &stage->second, stage, times, err)) {
-            gf_image_free(&stage->second);
-            return false;
-        }
-    }
-    return true;
 }

@@ -10,14 +10,17 @@
 #include "io/metadata/refresh.h"
 
 static bool convert_second(const gf_output_setup *how, gf_step *step, const gf_buffer *icc,
-                           gf_light light, gf_error *err)
+                           gf_light light, gf_buffer *variants, gf_error *err)
 {
-    const gf_operation *stage = how->chain->operations;
-    while (&stage->second != step->with)
-        stage++;
-    step->with = gf_second_in_profile(stage->second_colours, &stage->second, icc, light,
-                                      step->with_shape.depth, how->context->pool, err);
-    return step->with || gf_fail_in(err, "%s", gf_second_input_path(stage));
+    const gf_operation *operation = how->chain->operations;
+    while (&operation->second != step->with)
+        operation++;
+    void *variant =
+        gf_buffer_reserve(variants, sizeof variant, err)
+            ? gf_second_in_profile(operation->second_colours, step, icc, light, how->pool, err)
+            : NULL;
+    return variant ? gf_buffer_append(variants, &variant, sizeof variant, err)
+                   : gf_fail_in(err, "%s", gf_second_input_path(operation));
 }
 
 /* Only an input can have brought the profile that something failed on. */
@@ -40,7 +43,8 @@ static bool take_profile(const gf_output_setup *how, gf_metadata *out, gf_error 
 }
 
 /* Leaves `icc` with the result's profile. */
-static bool follow_colours(const gf_output_setup *how, gf_plan *plan, gf_buffer *icc, gf_error *err)
+static bool follow_colours(const gf_output_setup *how, gf_plan *plan, gf_buffer *icc,
+                           gf_buffer *variants, gf_error *err)
 {
     gf_light light = how->input && how->input->linear
                          ? (how->reading->encode_light ? GF_LIGHT_ENCODED : GF_LIGHT_LINEAR)
@@ -48,7 +52,7 @@ static bool follow_colours(const gf_output_setup *how, gf_plan *plan, gf_buffer 
     for (int i = 0; i < plan->count; i++) {
         gf_step *step = &plan->steps[i];
         light = step->in.height && step->in.depth != GF_F32 ? GF_LIGHT_ENCODED : light;
-        if (step->with && !convert_second(how, step, icc, light, err))
+        if (step->with && !step->with_id && !convert_second(how, step, icc, light, variants, err))
             return false;
         if (!gf_profile_fit(icc, gf_colors(step->out.layout), err))
             return fail_on_profile(how, err);
@@ -151,7 +155,7 @@ bool gf_plan_output(const gf_output_setup *how, gf_plan *plan, gf_output_metadat
     const gf_part_set stored = gf_storable_parts(how->format, options) & GF_METADATA_PARTS;
     const bool has_colours = !options->palette && !how->coded; /* otherwise the rows mean none */
     if ((how->input && !take_profile(how, metadata, err)) ||
-        (has_colours && !follow_colours(how, plan, &metadata->icc, err)))
+        (has_colours && !follow_colours(how, plan, &metadata->icc, &output->variants, err)))
         return false;
 
     /* Bits are only given up after the conversion, which may spread the levels apart. */
@@ -168,15 +172,24 @@ bool gf_plan_output(const gf_output_setup *how, gf_plan *plan, gf_output_metadat
     return plan_rows(how, plan, output->converter ? rows : how->stored, err);
 }
 
-bool gf_match_second_inputs(gf_context *context, const gf_chain *chain, gf_plan *plan,
+bool gf_match_second_inputs(const gf_output_setup *how, gf_plan *plan, gf_output_metadata *output,
                             gf_error *err)
 {
-    const gf_output_setup how = {.context = context, .chain = chain, .stored = plan->shape};
-    return follow_colours(&how, plan, &(gf_buffer){0}, err);
+    bool any = false;
+    for (int i = 0; i < plan->count; i++)
+        any |= plan->steps[i].with != NULL;
+    gf_metadata metadata = {0};
+    const bool ok = !any || ((!how->input || take_profile(how, &metadata, err)) &&
+                             follow_colours(how, plan, &metadata.icc, &output->variants, err));
+    gf_metadata_free(&metadata);
+    return ok;
 }
 
 void gf_output_metadata_free(gf_output_metadata *output)
 {
+    for (size_t i = 0; i < output->variants.size / sizeof(void *); i++)
+        gf_lru_release(((void **)output->variants.data)[i]);
+    gf_buffer_free(&output->variants);
     gf_converter_close(output->converter);
     gf_metadata_free(&output->metadata);
 }

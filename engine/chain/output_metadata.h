@@ -10,18 +10,20 @@
 
 #include "engine/chain/input.h"
 #include "io/contents.h"
+#include "io/writer.h"
 
-/* What the writer borrows. It starts out zeroed, and is freed even after an error. */
+/* What the writer and the steps borrow. It starts out zeroed, and is freed even after an error. */
 typedef struct gf_output_metadata {
     gf_metadata metadata;
     gf_converter *converter;
+    gf_buffer variants;    /* of second inputs: pointers from gf_second_in_profile() */
     bool position_dropped; /* a GeoTIFF's, which could not follow the plan */
 } gf_output_metadata;
 
 typedef struct gf_output_setup {
-    gf_context *context;
+    gf_pool *pool;
     const gf_chain *chain;
-    const gf_file_info *input; /* NULL if the chain generates its image */
+    const gf_file_info *input; /* NULL unless a file is read */
     gf_shape full;             /* the input's, before any scaled decoding */
     const gf_input_options *reading;
     bool coded; /* the writer gets a JPEG's coefficients rather than rows */
@@ -36,8 +38,8 @@ typedef struct gf_output_setup {
 bool gf_plan_output(const gf_output_setup *how, gf_plan *plan, gf_output_metadata *output,
                     gf_write_options *options, gf_error *err);
 
-/* The part of that for an image in memory, which is sRGB: its second inputs are converted. */
-bool gf_match_second_inputs(gf_context *context, const gf_chain *chain, gf_plan *plan,
+/* The part of that which converts second inputs, for steps whose result goes to no file. */
+bool gf_match_second_inputs(const gf_output_setup *how, gf_plan *plan, gf_output_metadata *output,
                             gf_error *err);
 
 void gf_output_metadata_free(gf_output_metadata *output);

@@ -15,23 +15,24 @@ static gf_sample_type choose_type(const gf_file_info *info, const gf_plan *plan,
 }
 
 /* An array says nothing of its alpha, so floats pass between it and OpenEXR as they stand. */
-static gf_alpha_kind settle_alpha(gf_reader *reader, const gf_plan *plan, const gf_format *format)
+static gf_alpha_kind settle_alpha(gf_reader *reader, const gf_plan *plan, const gf_format *format,
+                                  bool unread)
 {
     const gf_file_info *info = gf_reader_info(reader);
     if (strcmp(info->format, "npy") == 0 && info->shape.depth == GF_F32)
         return GF_ALPHA_PREMULTIPLIED;
-    if ((strcmp(format->name, "exr") == 0 || strcmp(format->name, "npy") == 0) &&
+    if ((strcmp(format->name, "exr") == 0 || strcmp(format->name, "npy") == 0) && unread &&
         gf_plan_mapping(plan).exact)
         gf_reader_keep_premultiplied(reader);
     return info->alpha;
 }
 
-void gf_choose_sample_storage(gf_reader *reader, const gf_plan *plan, const gf_format *format,
-                              gf_write_options *options)
+void gf_choose_sample_storage(gf_reader *reader, bool unread, const gf_plan *plan,
+                              const gf_format *format, gf_write_options *options)
 {
     const gf_file_info *info = gf_reader_info(reader);
     options->sample_type = choose_type(info, plan, format);
-    options->alpha = settle_alpha(reader, plan, format);
+    options->alpha = settle_alpha(reader, plan, format, unread);
     options->chromaticities = info->chromaticities;
 }
 

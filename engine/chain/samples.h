@@ -8,10 +8,10 @@
 
 /*
  * Sets the options' sample type, kind of alpha and chromaticities, for a plan that is not yet
- * fused. It may change what the reader delivers, so it comes before the first read.
+ * fused. It may change what the reader delivers, if that is still `unread`.
  */
-void gf_choose_sample_storage(gf_reader *reader, const gf_plan *plan, const gf_format *format,
-                              gf_write_options *options);
+void gf_choose_sample_storage(gf_reader *reader, bool unread, const gf_plan *plan,
+                              const gf_format *format, gf_write_options *options);
 
 /* Whether the plan only moves pixels, and the output can hold the input's palette as it is. */
 bool gf_keeps_palette(const gf_file_info *info, const gf_plan *plan, const gf_format *format,

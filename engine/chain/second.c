@@ -1,124 +1,118 @@
 #include "engine/chain/second.h"
 
-#include <string.h>
+#include <stdatomic.h>
 
 #include "io/colour/converter.h"
 #include "io/colour/stated.h"
 
-enum { BAND_ROWS = 16 };
+enum { BAND_ROWS = 16, MOST_VARIANT_BYTES = 64 << 20 };
 
-typedef struct gf_variant {
-    struct gf_variant *next;
-    gf_buffer profile;
-    gf_light light;
-    gf_depth depth;
+typedef struct variant {
     gf_view copy; /* without data if the original serves */
+    uint64_t id;
 } variant;
+
+typedef struct conversion {
+    const gf_second_colours *colours;
+    const gf_step *step;
+    const gf_buffer *icc;
+    gf_light light;
+    gf_pool *pool;
+    gf_converter *converter;
+    const gf_view *to;
+} conversion;
+
+static uint64_t new_id(void)
+{
+    static atomic_ullong last;
+    return ++last;
+}
 
 gf_second_colours *gf_second_colours_create(gf_error *err)
 {
     gf_second_colours *colours = gf_alloc_zero(sizeof *colours, err);
-    if (colours)
-        pthread_mutex_init(&colours->lock, NULL);
+    if (colours) {
+        colours->id = new_id();
+        gf_lru_init(&colours->variants, MOST_VARIANT_BYTES);
+    }
     return colours;
-}
-
-static void discard(variant *r)
-{
-    gf_buffer_free(&r->profile);
-    gf_image_free(&r->copy);
-    free(r);
 }
 
 void gf_second_colours_destroy(gf_second_colours *colours)
 {
     if (!colours)
         return;
-    for (variant *r = colours->variants, *next; r; r = next) {
-        next = r->next;
-        discard(r);
-    }
-    pthread_mutex_destroy(&colours->lock);
+    gf_lru_destroy(&colours->variants);
     gf_buffer_free(&colours->profile);
     free(colours);
 }
 
-typedef struct conversion {
-    gf_converter *converter;
-    const gf_view *to, *from;
-} conversion;
-
 static bool convert_band(void *arg, int item, int worker, gf_error *err)
 {
-    (void)worker;
-    (void)err;
+    (void)worker, (void)err;
     const conversion *c = arg;
     const int top = item * BAND_ROWS;
-    const gf_view band = gf_band(c->from, top, GF_MIN(top + BAND_ROWS, c->from->bottom));
+    const gf_view band = gf_band(c->step->with, top, GF_MIN(top + BAND_ROWS, c->to->bottom));
     gf_convert_rows(c->converter, c->to, &band);
     return true;
 }
 
 /* Between a linear format and an integer one, the linear side counts as a profile. */
-static bool open_converter(conversion *c, const gf_second_colours *colours, const variant *r,
-                           gf_error *err)
+static bool open_converter(conversion *c, gf_error *err)
 {
-    const bool from_linear = colours->light == GF_LIGHT_LINEAR && r->light == GF_LIGHT_ENCODED;
-    const bool to_linear = colours->light == GF_LIGHT_ENCODED && r->light == GF_LIGHT_LINEAR;
-    const gf_shape in = c->from->shape;
+    const bool from_linear = c->colours->light == GF_LIGHT_LINEAR && c->light == GF_LIGHT_ENCODED;
+    const bool to_linear = c->colours->light == GF_LIGHT_ENCODED && c->light == GF_LIGHT_LINEAR;
+    const gf_shape in = c->step->with->shape;
     gf_buffer linear = {0};
-    const bool ok = (!(from_linear || to_linear) ||
-                     gf_profile_of_primaries(&linear, NULL, true, gf_colors(in.layout), err)) &&
-                    gf_converter_open(&c->converter, from_linear ? &linear : &colours->profile,
-                                      to_linear ? &linear : &r->profile, in, r->depth, err);
+    const bool ok =
+        (!(from_linear || to_linear) ||
+         gf_profile_of_primaries(&linear, NULL, true, gf_colors(in.layout), err)) &&
+        gf_converter_open(&c->converter, from_linear ? &linear : &c->colours->profile,
+                          to_linear ? &linear : c->icc, in, c->step->with_shape.depth, err);
     gf_buffer_free(&linear);
     return ok;
 }
 
-static bool convert(variant *r, const gf_second_colours *colours, const gf_view *image,
-                    gf_pool *pool, gf_error *err)
+static bool make_variant(gf_lru_request *request, void *value, gf_error *err)
 {
-    gf_shape shape = image->shape;
-    shape.depth = r->depth;
-    conversion c = {.to = &r->copy, .from = image};
-    const bool ok = open_converter(&c, colours, r, err) &&
-                    (!c.converter || (gf_image_alloc(&r->copy, shape, err) &&
-                                      gf_pool_run(pool, GF_DIV_UP(shape.height, BAND_ROWS),
-                                                  gf_pool_threads(pool), convert_band, &c, err)));
-    gf_converter_close(c.converter);
+    conversion *c = request->arg;
+    variant *v = value;
+    gf_shape shape = c->step->with->shape;
+    shape.depth = c->step->with_shape.depth;
+    c->to = &v->copy;
+    const bool ok =
+        open_converter(c, err) &&
+        (!c->converter || (gf_image_alloc(&v->copy, shape, err) &&
+                           gf_pool_run(c->pool, GF_DIV_UP(shape.height, BAND_ROWS),
+                                       gf_pool_threads(c->pool), convert_band, c, err)));
+    v->id = c->converter ? new_id() : c->colours->id;
+    request->bytes = c->icc->size + (size_t)v->copy.stride * v->copy.bottom;
+    gf_converter_close(c->converter);
     return ok;
 }
 
-static variant *add(gf_second_colours *colours, const gf_view *image, const gf_buffer *icc,
-                    gf_light light, gf_depth depth, gf_pool *pool, gf_error *err)
+static void destroy_variant(void *value)
 {
-    variant *r = gf_alloc_zero(sizeof *r, err);
-    if (!r)
-        return NULL;
-    *r = (variant){.next = colours->variants, .light = light, .depth = depth};
-    if (gf_buffer_append(&r->profile, icc->data, icc->size, err) &&
-        convert(r, colours, image, pool, err))
-        return colours->variants = r;
-    discard(r);
-    return NULL;
+    gf_image_free(&((variant *)value)->copy);
 }
 
-static bool serves(const variant *r, const gf_buffer *icc, gf_light light, gf_depth depth)
+void *gf_second_in_profile(gf_second_colours *colours, gf_step *step, const gf_buffer *icc,
+                           gf_light light, gf_pool *pool, gf_error *err)
 {
-    return r->depth == depth && r->light == light && r->profile.size == icc->size &&
-           (icc->size == 0 || memcmp(r->profile.data, icc->data, icc->size) == 0);
-}
-
-const gf_view *gf_second_in_profile(gf_second_colours *colours, const gf_view *image,
-                                    const gf_buffer *icc, gf_light light, gf_depth depth,
-                                    gf_pool *pool, gf_error *err)
-{
-    pthread_mutex_lock(&colours->lock);
-    const variant *r = colours->variants;
-    while (r && !serves(r, icc, light, depth))
-        r = r->next;
-    if (!r)
-        r = add(colours, image, icc, light, depth, pool, err);
-    pthread_mutex_unlock(&colours->lock);
-    return !r ? NULL : r->copy.data ? &r->copy : image;
+    const int key[] = {light, step->with_shape.depth};
+    conversion c = {colours, step, icc, light, .pool = pool};
+    gf_lru_request request = {key,
+                              icc->data,
+                              sizeof key,
+                              icc->size,
+                              sizeof(variant),
+                              .make = make_variant,
+                              .destroy = destroy_variant,
+                              .arg = &c};
+    variant *v = gf_lru_acquire(&colours->variants, &request, err);
+    if (v) {
+        step->with = v->copy.data ? &v->copy : step->with;
+        step->with_id = v->id;
+    }
+    return v;
 }

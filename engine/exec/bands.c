@@ -1,5 +1,7 @@
 #include "engine/exec/bands.h"
 
+#include "device/shares.h"
+
 enum {
     CPU_BAND_BYTES = 256 << 10,      /* a band's input and output fit a level 2 cache together */
     GPU_BAND_BYTES = 2 << 20,        /* enough to repay a copy's latency; pinning more is slow */
@@ -10,14 +12,9 @@ enum {
     CPU_BAND_NS = 2000000,           /* the longest that threads wait for the last band */
 };
 
-gf_shape gf_source_shape(const gf_source *source)
-{
-    return source->reader ? gf_reader_info(source->reader)->shape : source->image.shape;
-}
-
 gf_shape gf_level_shape(const gf_pass *pass, int level)
 {
-    return level == 0 ? gf_source_shape(&pass->source) : pass->calls[level - 1].step->out;
+    return level == 0 ? gf_source_shape(&pass->source) : pass->steps[level - 1].out;
 }
 
 bool gf_level_is_whole(const gf_pass *pass, int level)
@@ -25,6 +22,15 @@ bool gf_level_is_whole(const gf_pass *pass, int level)
     const bool local = !pass->device->remote;
     return (level == 0 && !pass->source.reader && (local || pass->source.on_device)) ||
            (level == pass->count && !pass->sink.writer && (local || pass->sink.on_device));
+}
+
+double gf_step_overlap(const gf_step *step)
+{
+    if (!step->kernels->reads)
+        return 2 * step->halo;
+    const gf_rows rows =
+        gf_step_reads(step, (gf_rows){step->out.height / 2, step->out.height / 2 + 1});
+    return fmax((double)(rows.bottom - rows.top - 1) * step->out.height / step->in.height - 1, 0);
 }
 
 size_t gf_band_bytes(const gf_pass *pass, int rows)
@@ -39,7 +45,7 @@ size_t gf_band_bytes(const gf_pass *pass, int rows)
             buffers[level % 2] = GF_MAX(buffers[level % 2], bytes);
         if (level == 0)
             return buffers[0] + buffers[1] + scratch;
-        const gf_step *step = pass->calls[level - 1].step;
+        const gf_step *step = &pass->steps[level - 1];
         scratch = GF_MAX(scratch, gf_step_scratch(step, pass->device->tier, height));
         typical = gf_step_reads(step, typical);
     }
@@ -57,29 +63,41 @@ static int source_band_rows(const gf_pass *pass)
 
 static double gpu_band_bytes(const gf_pass *pass)
 {
-    enum { BANDS_IN_BUDGET = 16 };
     const bool copies = !pass->source.on_device || !pass->sink.on_device;
     const double bytes = copies ? GPU_BAND_BYTES : ON_DEVICE_BAND_BYTES;
-    const size_t budget = pass->device->budget;
-    return budget ? fmin(bytes, (double)budget / BANDS_IN_BUDGET) : bytes;
+    return fmin(bytes, (double)gf_share_of(pass->device, GF_ONE_BAND_SHARE));
+}
+
+/*
+ * Every step but the first has those before it make its overlap again for each band. That adds up
+ * along a chain, and so must the bands' height, or time would grow with the square of its length.
+ */
+static double rows_for_overlap(const gf_pass *pass, int height)
+{
+    double rows = 0;
+    for (int k = 1; k < pass->count; k++)
+        rows += 2 * gf_step_overlap(&pass->steps[k]) * height / pass->steps[k].out.height;
+    /* Few bands come out even only as a multiple of the threads. */
+    const int threads = gf_pool_threads(pass->context->pool);
+    return rows < 1 ? 1 : height / (threads * ceil(height / rows / threads));
 }
 
 static double preferred_rows(const gf_pass *pass, int height)
 {
     const int threads = gf_pool_threads(pass->context->pool);
     const bool gpu = pass->device->remote;
-    double row_bytes = 1, row_ns = 1, needed = 1; /* all in terms of output rows */
+    double row_bytes = 1, row_ns = 1,
+           needed = rows_for_overlap(pass, height); /* all for output rows */
     for (int level = 0; level <= pass->count; level++) {
         const gf_shape shape = gf_level_shape(pass, level);
         if (shape.height == 0) /* a field has no input */
             continue;
         const double rows_per_row = (double)shape.height / height;
-        const int wanted =
-            level > 0 ? pass->calls[level - 1].step->band_rows : source_band_rows(pass);
+        const int wanted = level > 0 ? pass->steps[level - 1].band_rows : source_band_rows(pass);
         row_bytes = GF_MAX(row_bytes, (double)gf_stride(shape) * rows_per_row);
         needed = GF_MAX(needed, wanted / rows_per_row);
         if (level > 0)
-            row_ns += pass->calls[level - 1].step->cost * rows_per_row * gf_row_samples(shape);
+            row_ns += pass->steps[level - 1].cost * rows_per_row * gf_row_samples(shape);
     }
     if (pass->context->band_bytes)
         return (double)pass->context->band_bytes / row_bytes;
@@ -96,7 +114,7 @@ static size_t most_band_bytes(const gf_pass *pass)
     const size_t streamed = pass->source.reader && pass->count > 0
                                 ? GF_MAX(STREAMED_BYTES, WINDOWS * gf_band_bytes(pass, 1))
                                 : SIZE_MAX;
-    return pass->device->budget ? GF_MIN(streamed, pass->device->budget / 4) : streamed;
+    return GF_MIN(streamed, gf_share_of(pass->device, GF_BANDS_SHARE));
 }
 
 gf_bands gf_bands_of(const gf_pass *pass)
@@ -119,7 +137,7 @@ gf_rows gf_band_needs(const gf_bands *bands, int band, int level)
     const int height = gf_level_shape(pass, pass->count).height;
     gf_rows rows = {band * bands->rows, GF_MIN((band + 1) * bands->rows, height)};
     for (int k = pass->count - 1; k >= level; k--)
-        rows = gf_step_reads(pass->calls[k].step, rows);
+        rows = gf_step_reads(&pass->steps[k], rows);
     return rows;
 }
 

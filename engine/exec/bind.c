@@ -1,110 +1,184 @@
 #include "engine/exec/bind.h"
 
-#include "core/memory.h"
-#include "device/buffer_cache.h"
-#include "engine/exec/render.h"
+#include <limits.h>
+#include <stdatomic.h>
+
+#include "engine/exec/pass.h"
 #include "filters/point/point.h"
+#include "io/gpu/steps.h"
 
-bool gf_device_image_alloc(gf_device *device, gf_view *image, gf_shape shape, gf_error *err)
+void gf_binder_init(gf_binder *binder, gf_context *context, gf_times *times)
 {
-    const size_t stride = gf_stride(shape);
-    uint8_t *data = device->backend->alloc(device, GF_ON_DEVICE, stride * shape.height, err);
-    *image = (gf_view){shape, 0, shape.height, data, stride};
-    return data != NULL;
+    binder->context = context;
+    binder->times = times;
+    gf_lru_init(&binder->caches.operands, 0);
+    gf_lru_init(&binder->caches.kernels, SIZE_MAX);
 }
 
-void gf_device_image_free(gf_device *device, gf_view *image)
+void gf_binder_destroy(gf_binder *binder)
 {
-    device->backend->release(device, GF_ON_DEVICE, image->data);
-    image->data = NULL;
+    gf_lru_destroy(&binder->caches.operands);
+    gf_lru_destroy(&binder->caches.kernels);
 }
 
-static bool upload_table(gf_device *device, gf_call *call, gf_times *times, gf_error *err)
+static bool upload_table(gf_binder *binder, gf_call *call, gf_binding *binding, gf_error *err)
 {
+    gf_device *device = binding->device;
     const gf_backend *backend = device->backend;
-    const gf_shape bytes = {(int)call->step->table_size, 1, GF_GRAY, GF_U8};
-    const gf_view from = {bytes, 0, 1, call->step->table, gf_stride(bytes)};
+    const gf_view from = gf_byte_rows(call->step->table, call->step->table_size, 1);
     gf_view to;
-    const bool allocated = gf_device_image_alloc(device, &to, bytes, err);
-    call->table = to.data;
+    const bool allocated = gf_device_image_alloc(device, &to, from.shape, err);
+    call->table = binding->table = to.data;
     gf_stream *stream = allocated ? backend->open_stream(device, err) : NULL;
     if (!stream)
         return false;
-    const bool ok = backend->upload(stream, &to, &from, err) && backend->wait(stream, times, err);
+    const bool ok =
+        backend->upload(stream, &to, &from, err) && backend->wait(stream, binder->times, err);
     backend->close_stream(stream);
     return ok;
 }
 
-static bool convert_second_input(gf_context *context, gf_device *device, gf_call *call,
-                                 gf_times *times, gf_error *err)
+/* A second input on a device, in the layout and depth that a step asked for. */
+typedef struct operand {
+    gf_device *device;
+    gf_view image;
+} operand;
+
+typedef struct conversion {
+    gf_binder *binder;
+    gf_device *device;
+    const gf_step *step;
+} conversion;
+
+/* The conversion is one step at most, which needs no binding of its own. */
+static bool make_operand(gf_lru_request *request, void *value, gf_error *err)
 {
-    const gf_step *step = call->step;
-    gf_plan plan = gf_plan_start(step->with->shape);
-    const bool ok = gf_plan_convert(&plan, step->with_shape.layout, step->with_shape.depth, err) &&
-                    gf_device_image_alloc(device, &call->with, step->with_shape, err) &&
-                    gf_render(context, device, &plan, (gf_source){.image = *step->with},
-                              (gf_sink){.image = call->with, .on_device = true}, times, err);
+    const conversion *c = request->arg;
+    const gf_shape shape = c->step->with_shape;
+    operand *o = value;
+    o->device = c->device;
+    gf_plan plan = gf_plan_start(c->step->with->shape);
+    const bool ok = gf_plan_convert(&plan, shape.layout, shape.depth, err) &&
+                    gf_device_image_alloc(o->device, &o->image, shape, err) &&
+                    gf_pass_run(&(gf_pass){c->binder->context,
+                                           o->device,
+                                           {.image = *c->step->with},
+                                           {.image = o->image, .on_device = true},
+                                           plan.steps,
+                                           plan.count,
+                                           &(gf_call){.step = plan.steps}},
+                                c->binder->times, err);
     gf_plan_free(&plan);
     return ok;
 }
 
-static gf_cached_operand *add_to_cache(gf_context *context, gf_device *device, gf_call *call,
-                                       gf_times *times, gf_error *err)
+static void destroy_operand(void *value)
 {
-    gf_cached_operand *kept = gf_alloc_zero(sizeof *kept, err);
-    if (kept && convert_second_input(context, device, call, times, err)) {
-        gf_operand_cache *operands = gf_operand_cache_of(device);
-        *kept = (gf_cached_operand){operands->first, call->step->with, call->with};
-        return operands->first = kept;
-    }
-    gf_device_image_free(device, &call->with);
-    free(kept);
-    return NULL;
+    operand *o = value;
+    gf_device_image_free(o->device, &o->image);
 }
 
-/* The first job to ask converts the image, while the others wait. */
-static bool take_from_cache(gf_context *context, gf_device *device, gf_call *call, gf_times *times,
-                            gf_error *err)
+/* Without an id, an image is known by its address, which holds only as long as the binder. */
+static bool bind_operand(gf_binder *binder, gf_call *call, gf_binding *binding, gf_error *err)
 {
     const gf_step *step = call->step;
-    gf_operand_cache *operands = gf_operand_cache_of(device);
-    pthread_mutex_lock(&operands->lock);
-    const gf_cached_operand *kept = operands->first;
-    while (kept &&
-           !(kept->original == step->with && gf_same_shape(kept->copy.shape, step->with_shape)))
-        kept = kept->next;
-    if (kept || (kept = add_to_cache(context, device, call, times, err)))
-        call->with = kept->copy;
-    pthread_mutex_unlock(&operands->lock);
-    return kept != NULL;
+    const gf_shape shape = step->with_shape;
+    gf_step_caches *lasting = step->with_id ? gf_step_caches_of(binding->device) : NULL;
+    const uint64_t key[] = {lasting ? step->with_id : (uintptr_t)step->with,
+                            (uintptr_t)binding->device, shape.layout, shape.depth};
+    gf_lru_request request = {
+        .key = key,
+        .key_size = sizeof key,
+        .value_size = sizeof(operand),
+        .bytes = gf_stride(shape) * shape.height,
+        .make = make_operand,
+        .destroy = destroy_operand,
+        .arg = &(conversion){binder, binding->device, step},
+    };
+    const operand *o = binding->operand =
+        gf_lru_acquire(&(lasting ? lasting : &binder->caches)->operands, &request, err);
+    if (o)
+        call->with = o->image;
+    return o != NULL;
 }
 
-bool gf_bind(gf_context *context, gf_device *device, const gf_step *step, gf_call *call,
-             gf_times *times, gf_error *err)
+typedef struct kernel {
+    const gf_kernels *kernels;
+    _Atomic(void *) prepared;
+    atomic_llong pixels, next_try; /* of all images so far; at which prepare() is asked again */
+} kernel;
+
+static bool make_kernel(gf_lru_request *request, void *value, gf_error *err)
 {
-    *call = (gf_call){.step = step, .table = step->table};
-    if (step->table && device->remote && !upload_table(device, call, times, err))
-        return false;
-    if (step->kernels->prepare && device->backend->prepare)
-        call->prepared = device->backend->prepare(device, step);
-    if (!step->with)
-        return true;
-    if (device->remote || !gf_same_shape(step->with->shape, step->with_shape))
-        return gf_operand_cache_of(device)
-                   ? take_from_cache(context, device, call, times, err)
-                   : convert_second_input(context, device, call, times, err);
-    call->with = *step->with;
+    (void)err;
+    ((kernel *)value)->kernels = ((const gf_call *)request->arg)->step->kernels;
     return true;
 }
 
-void gf_unbind(gf_device *device, gf_call *call)
+static void destroy_kernel(void *value)
+{
+    kernel *k = value;
+    if (k->prepared)
+        k->kernels->release(k->prepared);
+}
+
+/* Asks again whenever the work has doubled. Other threads go on unprepared meanwhile. */
+static void *prepare(kernel *k, gf_device *device, gf_step step)
+{
+    const long long pixels = k->pixels += (long long)step.out.width * step.out.height;
+    long long due = k->next_try;
+    if (pixels >= due && atomic_compare_exchange_strong(&k->next_try, &due, LLONG_MAX)) {
+        step.out.height = (int)GF_MIN(pixels / step.out.width, INT_MAX);
+        if (!(k->prepared = device->backend->prepare(device, &step)))
+            k->next_try = 2 * pixels;
+    }
+    return k->prepared;
+}
+
+bool gf_bind_kernel(gf_binder *binder, gf_device *device, gf_call *call, gf_binding *binding,
+                    gf_error *err)
 {
     const gf_step *step = call->step;
-    if (step && call->prepared)
-        step->kernels->release(call->prepared);
-    if (step && call->table != step->table)
-        device->backend->release(device, GF_ON_DEVICE, (void *)call->table);
-    if (step && step->with && call->with.data != step->with->data && !gf_operand_cache_of(device))
-        gf_device_image_free(device, &call->with);
-    *call = (gf_call){0};
+    if (!step->kernels->prepare || !device->remote || !device->backend->prepare)
+        return true;
+    gf_step_caches *lasting = gf_step_caches_of(device);
+    const uint64_t key[] = {(uintptr_t)step->kernels, step->in.height > 0,    step->in.layout,
+                            step->in.depth,           step->out.layout,       step->out.depth,
+                            step->with != NULL,       step->with_shape.layout};
+    gf_lru_request request = {key,
+                              step->table,
+                              sizeof key,
+                              step->table_size,
+                              sizeof(kernel),
+                              .make = make_kernel,
+                              .destroy = destroy_kernel,
+                              .arg = call};
+    binding->kernel =
+        gf_lru_acquire(&(lasting ? lasting : &binder->caches)->kernels, &request, err);
+    if (binding->kernel)
+        call->prepared = prepare(binding->kernel, device, *step);
+    return binding->kernel != NULL;
+}
+
+bool gf_bind(gf_binder *binder, gf_device *device, const gf_step *step, gf_call *call,
+             gf_binding *binding, gf_error *err)
+{
+    *call = (gf_call){.step = step, .table = step->table};
+    *binding = (gf_binding){.device = device};
+    if ((step->table && device->remote && !upload_table(binder, call, binding, err)) ||
+        !gf_bind_kernel(binder, device, call, binding, err))
+        return false;
+    if (step->with && (device->remote || !gf_same_shape(step->with->shape, step->with_shape)))
+        return bind_operand(binder, call, binding, err);
+    if (step->with)
+        call->with = *step->with;
+    return true;
+}
+
+void gf_unbind(gf_binding *binding)
+{
+    if (binding->table)
+        binding->device->backend->release(binding->device, GF_ON_DEVICE, binding->table);
+    gf_lru_release(binding->operand);
+    gf_lru_release(binding->kernel);
 }

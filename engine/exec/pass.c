@@ -2,6 +2,7 @@
 
 #include "core/clock.h"
 #include "core/memory.h"
+#include "device/shares.h"
 #include "engine/exec/band_reader.h"
 #include "engine/exec/band_writer.h"
 #include "engine/exec/range.h"
@@ -55,7 +56,7 @@ static void measure_buffers(pass_state *s)
             s->sizes[STAGING_OUT] = size;
         if (level > 0) {
             const size_t scratch =
-                gf_step_scratch(pass->calls[level - 1].step, pass->device->tier, rows);
+                gf_step_scratch(&pass->steps[level - 1], pass->device->tier, rows);
             s->sizes[SCRATCH] = GF_MAX(s->sizes[SCRATCH], scratch);
         }
     }
@@ -174,13 +175,12 @@ static bool do_band(void *arg, int band, int index, gf_error *err)
     return false;
 }
 
-/* Workers take at most a quarter of a device's budget, which whole images need too. */
 static int count_workers(const pass_state *s)
 {
     const int wanted = GF_MIN(gf_pool_threads(s->pass->context->pool), s->bands.count);
     const size_t each = s->sizes[EVEN] + s->sizes[ODD] + s->sizes[SCRATCH];
-    const size_t share = s->pass->device->budget / 4;
-    return share && each ? (int)GF_CLAMP(share / each, 1, (size_t)wanted) : wanted;
+    const size_t share = gf_share_of(s->pass->device, GF_BANDS_SHARE);
+    return each ? (int)GF_CLAMP(share / each, 1, (size_t)wanted) : wanted;
 }
 
 static bool do_bands(pass_state *s, gf_times *times, gf_error *err)

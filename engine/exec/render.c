@@ -1,139 +1,206 @@
 #include "engine/exec/render.h"
 
-#include "core/memory.h"
-#include "device/budget.h"
-#include "engine/exec/bands.h"
-#include "engine/exec/bind.h"
-#include "engine/exec/measure.h"
+#include "device/shares.h"
+#include "engine/exec/pass.h"
 #include "engine/exec/range.h"
-#include "engine/exec/spill.h"
+#include "engine/exec/schedule.h"
+#include "engine/exec/tiles.h"
+#include "engine/exec/whole.h"
+#include "filters/point/point.h"
+#include "filters/stats/stats.h"
 
-typedef struct render {
+typedef struct renderer {
     gf_context *context;
     gf_device *device;
-    const gf_plan *plan;
+    const gf_task *task;
+    gf_usage *usage;
+    gf_binder binder;
+    gf_schedule schedule;
+    gf_view *images; /* each stage's output, while it waits for later ones */
+} renderer;
+
+typedef struct inspection {
+    gf_inspector inspector; /* first, since run() gets its address */
+    gf_context *context;
+    gf_device *device;
+    gf_source source;
     gf_times *times;
-} render;
+} inspection;
 
-/* Expensive fields vary in cost by row, and a writer's strips are too tall to share such work
- * fairly. So the field is finished first, unless it is large enough to have plenty of strips. */
-static bool follows_expensive_field(const render *r, const gf_step *step)
+static bool inspect(gf_inspector *inspector, gf_plan *analysis, gf_view *result, gf_error *err)
 {
-    enum { EXPENSIVE_NS = 20, LARGE_PIXELS = 64 << 20 };
-    return step > r->plan->steps && step[-1].in.height == 0 && step[-1].cost > EXPENSIVE_NS &&
-           (int64_t)step->in.width * step->in.height <= LARGE_PIXELS;
+    const inspection *i = (inspection *)inspector;
+    return gf_render_image(i->context, i->device, analysis, i->source, result, i->times, err);
 }
 
-static bool needs_whole_input(const render *r, const gf_step *step)
+static bool adapt(const renderer *r, gf_step *step, gf_source input, gf_error *err)
 {
-    /* A halo that dwarfs any thread's share of the rows would be made again by every thread. */
-    enum { SMALL_HALO = 16 };
-    const int share = step->in.height / gf_pool_threads(r->context->pool);
-    return step->whole_input || step->adapt || follows_expensive_field(r, step) ||
-           (step->halo > SMALL_HALO && step->band_rows > share);
+    inspection i = {{inspect, .shape = step->in}, r->context, r->device, input, &r->usage->times};
+    const bool ok = step->adapt(step, &i.inspector, err);
+    gf_stats_free(&i.inspector.stats);
+    return ok;
 }
 
-/* The end of the pass that starts at step `first`; itself, if that only gathers the source. */
-static int pass_end(const render *r, int first, const gf_source *source)
+static gf_device *owner_of(const renderer *r, const gf_stage *stage)
 {
-    const bool whole = !source->reader && (source->on_device || !r->device->remote);
-    int end = first;
-    while (end < r->plan->count &&
-           (!needs_whole_input(r, &r->plan->steps[end]) || (end == first && whole)))
-        end++;
-    return end;
+    return r->device->remote && stage->to == GF_IN_HOST ? r->context->cpu : r->device;
 }
 
-static size_t image_footprint(gf_shape shape)
+static gf_source input_of(const renderer *r, const gf_stage *stage)
 {
-    return gf_footprint(gf_stride(shape) * shape.height);
+    if (stage->input == GF_FROM_SOURCE)
+        return r->task->source;
+    return (gf_source){.image = r->images[stage->input],
+                       .on_device = r->schedule.stages[stage->input].to == GF_IN_DEVICE};
 }
 
-/* Whole images and tables get half of the budget, and bands a quarter, for two rows at least. */
-static bool pass_fits(const render *r, int first, int end, gf_source source, size_t images)
+static bool run_bound(renderer *r, gf_stage_kind kind, gf_pass *pass, gf_error *err)
 {
-    gf_call *calls = gf_alloc_zero((end - first) * sizeof *calls, &(gf_error){0});
-    if (!calls)
-        return true; /* and running it will tell of that */
-    for (int i = first; i < end; i++) {
-        const gf_step *step = calls[i - first].step = &r->plan->steps[i];
-        images += gf_footprint(step->table_size) + image_footprint(step->with_shape);
-    }
-    const gf_sink sink = {.on_device = end < r->plan->count};
-    const gf_pass pass = {r->context, r->device, source, sink, calls, end - first};
-    const size_t band = gf_band_bytes(&pass, 1);
-    free(calls);
-    return images <= r->device->budget / 2 && band <= r->device->budget / 8;
-}
-
-bool gf_render_fits(gf_context *context, gf_device *device, const gf_plan *plan,
-                    const gf_source *source)
-{
-    if (!device->budget)
-        return true;
-    const render r = {context, device, plan, NULL};
-    gf_source input = *source;
-    size_t held = 0;
-    int first = 0;
-    for (int end; (end = pass_end(&r, first, &input)) < plan->count; first = end) {
-        const gf_shape shape = plan->steps[end].in;
-        if (!pass_fits(&r, first, end, input, held + image_footprint(shape)))
-            return false;
-        held = image_footprint(shape);
-        input = (gf_source){.image.shape = shape, .on_device = true};
-    }
-    return pass_fits(&r, first, plan->count, input, held);
-}
-
-static bool run_pass(const render *r, int first, int end, gf_source source, gf_sink sink,
-                     gf_error *err)
-{
-    const int count = end - first;
-    gf_step *steps = count > 0 ? &r->plan->steps[first] : NULL;
-    gf_call *calls = gf_alloc_zero(count * sizeof *calls, err);
+    gf_call *calls = gf_alloc_zero(pass->count * (sizeof *calls + sizeof(gf_binding)), err);
     if (!calls)
         return false;
-    bool ok =
-        !steps || !steps->adapt || gf_adapt(r->context, r->device, steps, source, r->times, err);
-    for (int i = 0; ok && i < count; i++)
-        ok = gf_bind(r->context, r->device, &steps[i], &calls[i], r->times, err);
-    ok = ok &&
-         gf_pass_run(&(gf_pass){r->context, r->device, source, sink, calls, count}, r->times, err);
-    for (int i = 0; i < count; i++)
-        gf_unbind(r->device, &calls[i]);
+    gf_binding *bindings = (gf_binding *)(calls + pass->count);
+    bool ok = true;
+    for (int i = 0; ok && i < pass->count; i++)
+        ok = gf_bind(&r->binder, pass->device, &pass->steps[i], &calls[i], &bindings[i], err);
+    pass->calls = calls;
+    if (ok && kind == GF_WHOLE) {
+        calls->in = pass->source.image;
+        calls->out = pass->sink.image;
+        ok = gf_run_whole(r->context, pass->device, *calls, &r->usage->times, err);
+    } else if (ok) {
+        ok = gf_pass_run(pass, &r->usage->times, err);
+    }
+    for (int i = 0; i < pass->count; i++)
+        gf_unbind(&bindings[i]);
     free(calls);
     return ok;
 }
 
-bool gf_render_part(gf_context *context, gf_device *device, gf_plan *plan, gf_source source,
-                    gf_sink sink, gf_times *times, gf_error *err)
+/* With no step to run, nothing would move the rows from one image on a GPU to another. */
+static bool copy_within_device(renderer *r, gf_pass *pass, gf_error *err)
 {
-    if (!gf_render_fits(context, device, plan, &source))
-        return gf_spill(context, device, plan, source, sink, times, err);
-    const render r = {context, device, plan, times};
-    gf_view held = {0};
-    bool ok = true;
-    int first = 0;
-    for (int end; ok && (end = pass_end(&r, first, &source)) < plan->count; first = end) {
-        gf_view next;
-        ok = gf_device_image_alloc(device, &next, plan->steps[end].in, err) &&
-             run_pass(&r, first, end, source, (gf_sink){.image = next, .on_device = true}, err);
-        gf_device_image_free(device, &held);
-        held = next;
-        source = (gf_source){.image = held, .on_device = true};
+    const gf_shape shape = pass->source.image.shape;
+    gf_plan plan = gf_plan_start(shape);
+    pass->steps = gf_plan_program(&plan, &(gf_program){0}, shape.layout, shape.depth, err);
+    pass->count = 1;
+    const bool ok = pass->steps && run_bound(r, GF_BANDS, pass, err);
+    gf_plan_free(&plan);
+    return ok;
+}
+
+static bool run_steps(renderer *r, const gf_stage *stage, gf_source source, gf_view *output,
+                      gf_error *err)
+{
+    if ((stage->count > 0 && stage->steps->adapt && !adapt(r, stage->steps, source, err)) ||
+        (!stage->sink && !gf_device_image_alloc(owner_of(r, stage), output, stage->shape, err)))
+        return false;
+    const gf_sink sink = stage->sink
+                             ? *stage->sink
+                             : (gf_sink){.image = *output, .on_device = stage->to == GF_IN_DEVICE};
+    gf_device *device = stage->on_cpu ? r->context->cpu : r->device;
+    if (device->remote && !source.on_device && !r->usage->gpu_decoded)
+        r->usage->uploaded = gf_source_shape(&r->task->source);
+    if (stage->kind == GF_TILES)
+        return gf_run_tiles(&r->binder, device, stage->steps, &source.image, &sink.image, err);
+    gf_pass pass = {r->context, device, source, sink, stage->steps, stage->count, NULL};
+    return stage->count == 0 && source.on_device && sink.on_device
+               ? copy_within_device(r, &pass, err)
+               : run_bound(r, stage->kind, &pass, err);
+}
+
+/* The binder keeps the latest second input, for which only a stage that shares it has room. */
+static bool shares_operand(const gf_stage *before, const gf_stage *stage)
+{
+    return before->count == 1 && stage->count > 0 && stage->kind == GF_BANDS &&
+           before->steps->with == stage->steps->with;
+}
+
+static bool run_stage(renderer *r, int index, gf_error *err)
+{
+    const gf_stage *stage = &r->schedule.stages[index];
+    gf_source source = input_of(r, stage);
+    gf_usage *usage = r->usage;
+    if (index > 0 && !shares_operand(stage - 1, stage))
+        gf_lru_trim(&r->binder.caches.operands);
+    if (stage->kind == GF_DECODE) {
+        const bool ok =
+            gf_read_to_device(r->device, &source.reader, r->images, 1, &usage->times, err);
+        usage->gpu_decoded = r->images->data != NULL;
+        return ok;
     }
-    ok = ok && run_pass(&r, first, plan->count, source, sink, err);
-    gf_device_image_free(device, &held);
+    usage->gpu_encoded |= stage->kind == GF_ENCODE;
+    return stage->kind == GF_ENCODE
+               ? gf_write_from_device(r->device, &stage->sink->writer, &source.image, 1,
+                                      gf_share_of(r->device, GF_ENCODER_SCRATCH_SHARE),
+                                      &usage->times, err)
+               : run_steps(r, stage, source, &r->images[index], err);
+}
+
+/* Frees a stage's output, unless a stage from `next` on reads it. */
+static void release_image(renderer *r, int index, int next)
+{
+    while (next < r->schedule.count && r->schedule.stages[next].input != index)
+        next++;
+    if (index != GF_FROM_SOURCE && next == r->schedule.count && r->images[index].data)
+        gf_device_image_free(owner_of(r, &r->schedule.stages[index]), &r->images[index]);
+}
+
+/* If the GPU's decoder declines the file, nothing has happened yet, and there is another schedule.
+ */
+static bool run_schedule(renderer *r, bool may_decode, gf_error *err)
+{
+    const gf_task *task = r->task;
+    gf_schedule *schedule = &r->schedule;
+    r->images = NULL;
+    bool ok = gf_schedule_make(schedule, r->context, r->device, task, may_decode, err) &&
+              (r->images = gf_alloc_zero(schedule->count * sizeof *r->images, err));
+    bool declined = false;
+    for (int i = 0; ok && !declined && i < schedule->count; i++) {
+        if (i == schedule->after_taps && task->wants_result && !task->wants_result(task->arg))
+            break;
+        ok = run_stage(r, i, err);
+        declined = schedule->stages[i].kind == GF_DECODE && !r->usage->gpu_decoded;
+        release_image(r, schedule->stages[i].input, i + 1);
+    }
+    for (int i = 0; r->images && i < schedule->count; i++)
+        release_image(r, i, schedule->count);
+    free(r->images);
+    free(schedule->stages);
+    return ok && (!declined || run_schedule(r, false, err));
+}
+
+static const gf_plan *plan_at(const gf_task *task, int index)
+{
+    return index < task->tap_count ? task->taps[index].plan : task->plan;
+}
+
+bool gf_render_task(gf_context *context, gf_device *device, const gf_task *task, gf_usage *usage,
+                    gf_error *err)
+{
+    renderer r = {.context = context, .device = device, .task = task, .usage = usage};
+    usage->uploaded = (gf_shape){0};
+    usage->gpu_decoded = usage->gpu_encoded = false;
+    gf_binder_init(&r.binder, context, &usage->times);
+    bool ok = true;
+    for (int i = 0; ok && i <= task->tap_count; i++)
+        ok = gf_range_open(plan_at(task, i), err);
+    ok = ok && run_schedule(&r, true, err);
+    for (int i = 0; i <= task->tap_count; i++) {
+        ok = ok && gf_range_finish(plan_at(task, i), err);
+        gf_range_close(plan_at(task, i));
+    }
+    gf_binder_destroy(&r.binder);
     return ok;
 }
 
 bool gf_render(gf_context *context, gf_device *device, gf_plan *plan, gf_source source,
                gf_sink sink, gf_times *times, gf_error *err)
 {
-    const bool ok = gf_range_open(plan, err) &&
-                    gf_render_part(context, device, plan, source, sink, times, err) &&
-                    gf_range_finish(plan, err);
-    gf_range_close(plan);
+    gf_usage usage = {0};
+    const bool ok =
+        gf_render_task(context, device, &(gf_task){plan, source, .sink = sink}, &usage, err);
+    gf_times_add(times, &usage.times);
     return ok;
 }
 
@@ -142,4 +209,23 @@ bool gf_render_image(gf_context *context, gf_device *device, gf_plan *plan, gf_s
 {
     return gf_image_alloc(image, plan->shape, err) &&
            gf_render(context, device, plan, source, (gf_sink){.image = *image}, times, err);
+}
+
+bool gf_decode_whole(gf_context *context, gf_reader *reader, gf_view *image, gf_times *times,
+                     gf_error *err)
+{
+    const gf_file_info *info = gf_reader_info(reader);
+    if (!gf_image_alloc(image, info->shape, err))
+        return gf_fail_in(err, "%s", info->name);
+    return gf_pass_run(&(gf_pass){context, context->cpu, {.reader = reader}, .sink.image = *image},
+                       times, err);
+}
+
+bool gf_measure(gf_context *context, gf_device *device, gf_source source, gf_binning binning,
+                gf_stats *stats, gf_times *times, gf_error *err)
+{
+    inspection i = {{inspect, .shape = gf_source_shape(&source)}, context, device, source, times};
+    const bool ok = gf_inspect_stats(&i.inspector, binning, err);
+    *stats = i.inspector.stats;
+    return ok;
 }

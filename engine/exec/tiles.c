@@ -1,6 +1,8 @@
 #include "engine/exec/tiles.h"
 
-#include "engine/exec/bind.h"
+#include "device/shares.h"
+#include "engine/exec/range.h"
+#include "filters/tile.h"
 
 enum { IN, WITH, OUT, TABLE, SCRATCH, BLOCK_COUNT };
 
@@ -8,7 +10,6 @@ typedef struct tiling {
     gf_device *device;
     const gf_view *in, *out;
     gf_call host; /* the whole step, with its second input converted */
-    void *prepared;
     gf_stream *stream;
     gf_tile tile;
     gf_patch kept; /* of the tile's own output: the pixels that were asked for */
@@ -58,7 +59,7 @@ static bool choose_size(tiling *t, gf_shape *size, gf_error *err)
         for (int i = 0; i < BLOCK_COUNT; i++)
             bytes += i == TABLE && t->tile.step.table == step->table ? 0 : block_size(t, i);
         int *longer = size->width > size->height ? &size->width : &size->height;
-        if (bytes <= t->device->budget / 4 || *longer <= 1 + step->halo / 4)
+        if (bytes <= gf_share_of(t->device, GF_BANDS_SHARE) || *longer <= 1 + step->halo / 4)
             return true;
         *longer = GF_DIV_UP(*longer, 2);
     }
@@ -91,7 +92,7 @@ static gf_view part_of(const gf_view *view, int x, int y, int width, int height)
     return (gf_view){shape, 0, height, corner, view->stride};
 }
 
-/* A patch that wraps around the image's edges goes in up to four pieces. */
+/* A patch that wraps around the image's edges goes in up to four parts. */
 static bool upload(const tiling *t, const gf_view *to, const gf_view *from, gf_patch patch,
                    gf_error *err)
 {
@@ -134,7 +135,7 @@ static bool do_tile(tiling *t, gf_patch patch, gf_times *times, gf_error *err)
         .out = in_block(t, OUT, step->out, t->kept.y.start, t->kept.y.end),
         .table = t->blocks[TABLE],
         .scratch = t->blocks[SCRATCH],
-        .prepared = t->prepared,
+        .prepared = t->host.prepared,
     };
     const int width = gf_length(patch.x), height = gf_length(patch.y);
     const gf_view made = part_of(&call.out, t->kept.x.start, t->kept.y.start, width, height);
@@ -165,23 +166,23 @@ static bool do_tiles(tiling *t, const gf_context *context, gf_times *times, gf_e
     return true;
 }
 
-bool gf_run_tiles(gf_context *context, gf_device *device, const gf_step *step, const gf_view *in,
-                  const gf_view *out, gf_times *times, gf_error *err)
+bool gf_run_tiles(gf_binder *binder, gf_device *device, const gf_step *step, const gf_view *in,
+                  const gf_view *out, gf_error *err)
 {
     const gf_backend *backend = device->backend;
+    gf_device *cpu = binder->context->cpu;
     tiling t = {.device = device, .in = in, .out = out};
-    if (step->kernels->prepare && backend->prepare)
-        t.prepared = backend->prepare(device, step);
-    const bool ok = gf_bind(context, context->cpu, step, &t.host, times, err) &&
+    gf_binding binding;
+    const bool ok = gf_bind(binder, cpu, step, &t.host, &binding, err) &&
+                    gf_bind_kernel(binder, device, &t.host, &binding, err) &&
+                    (!step->check || gf_range_scan_image(cpu, step, in, binder->times, err)) &&
                     (t.stream = backend->open_stream(device, err)) &&
-                    do_tiles(&t, context, times, err);
+                    do_tiles(&t, binder->context, binder->times, err);
     if (t.stream)
         backend->close_stream(t.stream);
     for (int i = 0; i < BLOCK_COUNT; i++)
         backend->release(device, GF_ON_DEVICE, t.blocks[i]);
-    if (t.prepared)
-        step->kernels->release(t.prepared);
-    gf_unbind(context->cpu, &t.host);
+    gf_unbind(&binding);
     gf_tile_free(&t.tile);
     return ok;
 }

@@ -5,7 +5,6 @@
 
 #include "core/scan.h"
 #include "device/budget.h"
-#include "engine/session/costs.h"
 
 static bool parse_gpu_list(const char *text, gf_choice *choice)
 {
@@ -63,18 +62,4 @@ gf_device *gf_open_choice(gf_context *context, gf_choice choice, gf_error *err)
         return gf_host_open(choice.kind == GF_REF ? GF_TIER_REF : GF_TIER_CPU, gf_cpu_isa(), err);
     gf_device *gpu = context->open_gpu(choice.gpu, err);
     return choice.memory ? gf_budget_open(gpu, gf_budget_within(choice.memory), err) : gpu;
-}
-
-gf_estimate gf_estimate_plan(const gf_plan *plan, const gf_file_info *input, int threads)
-{
-    const double filter = gf_filter_seconds(plan);
-    const double decode = input ? GF_DECODE_SECONDS * gf_samples_in(input->shape) : 0;
-    const double copies =
-        GF_COPY_SECONDS * ((input ? gf_bytes_in(input->shape) : 0) + gf_bytes_in(plan->shape));
-
-    /* The CPU filters while it decodes. The GPU starts meanwhile only on a second thread. */
-    const double ready =
-        threads > 1 ? fmax(decode, GF_GPU_START_SECONDS) : decode + GF_GPU_START_SECONDS;
-    return (gf_estimate){.cpu = fmax(decode, (decode + filter) / threads),
-                         .gpu = ready + copies + filter / GF_GPU_CORES + GF_GPU_STOP_SECONDS};
 }

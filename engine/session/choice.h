@@ -1,14 +1,11 @@
-/* Which device a job runs on. */
+/* The device that the user asks for. */
 #ifndef GF_ENGINE_SESSION_CHOICE_H
 #define GF_ENGINE_SESSION_CHOICE_H
 
-#include "engine/session/context.h"
-#include "filters/plan.h"
-#include "io/reader.h"
+#include "device/set.h"
+#include "engine/exec/context.h"
 
 typedef enum gf_device_kind { GF_AUTO, GF_CUDA, GF_CPU, GF_REF } gf_device_kind;
-
-enum { GF_MAX_GPUS = 32 };
 
 typedef struct gf_choice {
     gf_device_kind kind;
@@ -25,13 +22,5 @@ bool gf_parse_memory(const char *text, size_t *bytes, gf_error *err);
 
 /* Opens any choice but auto. */
 gf_device *gf_open_choice(gf_context *context, gf_choice choice, gf_error *err);
-
-/* Predicted seconds until the last band is filtered. Encoding costs the same after both. */
-typedef struct gf_estimate {
-    double cpu, gpu;
-} gf_estimate;
-
-/* `input` is NULL if nothing is read. */
-gf_estimate gf_estimate_plan(const gf_plan *plan, const gf_file_info *input, int threads);
 
 #endif

@@ -1,68 +1,103 @@
 #include "engine/session/estimate.h"
 
-#include "engine/exec/offload.h"
-#include "engine/session/costs.h"
+#include "engine/exec/schedule.h"
 
-static bool gpu_would_encode(const gf_context *context, const gf_job *job, gf_shape shape)
+#define START_SECONDS 0.24
+#define STOP_SECONDS 0.10 /* pinned buffers, and leaving the driver */
+#define GPU_CORES 300     /* CPU cores that a modest GPU is worth */
+
+/* For each image: in the driver, where threads take turns, and waiting for the GPU. */
+#define DRIVER_SECONDS 50e-6
+#define TRIPS_SECONDS 1e-3
+#define DECODING_TRIPS_SECONDS 5e-3
+
+/* Of one thread for each sample, PNG and JPEG alike. */
+#define DECODE_SECONDS 2.5e-9
+#define ENCODE_SECONDS 2e-9
+
+/* For each byte: copied through a pinned buffer, made or used in one, and sent through a pipe. */
+#define COPY_SECONDS 0.3e-9
+#define PINNED_SECONDS 0.05e-9
+#define PIPE_SECONDS 0.3e-9
+
+typedef struct work {
+    double decode, filter, encode; /* seconds on one thread; `encode` only if a GPU could */
+    double in, out;                /* bytes */
+    bool gpu_decodes;
+} work;
+
+static double samples_in(gf_shape shape)
 {
-    const bool known = strcmp(job->format, "jpeg") == 0 ||
-                       (strcmp(job->format, "png") == 0 && job->writing.compression == 1);
-    return known && !job->writing.opencv && gf_worth_encoding_on_gpu(context, shape);
+    return (double)gf_row_samples(shape) * shape.height;
 }
 
-/* Half of a JPEG's time goes on its codes, which are the same at any scale. */
-static double decode_seconds(const gf_reader *reader)
+static double bytes_in(gf_shape shape)
 {
-    const double delivered = gf_samples_in(gf_reader_info(reader)->shape);
-    const double stored = fmax((double)gf_reader_gpu_samples(reader), delivered);
-    return GF_DECODE_SECONDS * (stored + delivered) / 2;
+    return (double)gf_row_bytes(shape) * shape.height;
 }
 
-/* Every thread is busy, so a file takes its share of their time, or the GPU's if that is more. */
-static gf_workload one_file(const gf_context *context, const gf_job *job, const gf_reader *reader,
-                            const gf_plan *plan)
+static void add_plan(work *w, const gf_plan *plan)
 {
-    const int threads = gf_pool_threads(context->pool);
-    const gf_shape in = gf_reader_info(reader)->shape, out = plan->shape;
-    const bool decodes = gf_worth_decoding_on_gpu(context, reader);
-    const double decode = decode_seconds(reader), filter = gf_filter_seconds(plan);
-    const double encode =
-        gpu_would_encode(context, job, out) ? GF_ENCODE_SECONDS * gf_samples_in(out) : 0;
+    for (int i = 0; i < plan->count; i++)
+        w->filter += 1e-9 * plan->steps[i].cost * samples_in(plan->steps[i].out);
+    w->out += bytes_in(plan->shape);
+}
 
-    const double bring =
-        decodes ? GF_DECODING_TRIPS_SECONDS : decode + GF_PINNED_SECONDS * gf_bytes_in(in);
-    const double cores =
-        (bring + GF_TRIPS_SECONDS + GF_PINNED_SECONDS * gf_bytes_in(out)) / threads;
-    const double gpu = (decodes * decode + filter + encode) / GF_GPU_CORES + GF_DRIVER_SECONDS;
-    gf_workload w = {.on_cpu = (decode + filter + encode) / threads, .on_gpu = fmax(cores, gpu)};
-    w.decoding = decodes ? w.on_gpu : 0;
+static work work_of(const gf_context *context, const gf_task *task, bool gpu_format)
+{
+    const gf_shape in = gf_source_shape(&task->source), out = task->plan->shape;
+    const gf_reader *reader = task->source.reader;
+    work w = {.in = bytes_in(in),
+              .gpu_decodes = reader && gf_worth_decoding_on_gpu(context, reader)};
+    add_plan(&w, task->plan);
+    for (int i = 0; i < task->tap_count; i++)
+        add_plan(&w, task->taps[i].plan);
+    w.filter *= 1 - task->skipped;
+    if (reader) { /* half of a JPEG's time goes on its codes, which are the same at any scale */
+        const double stored = fmax((double)gf_reader_gpu_samples(reader), samples_in(in));
+        w.decode = DECODE_SECONDS * (stored + samples_in(in)) / 2;
+    }
+    if (gpu_format && gf_worth_encoding_on_gpu(context, out))
+        w.encode = ENCODE_SECONDS * samples_in(out);
     return w;
 }
 
-bool gf_workload_add(gf_workload *workload, const gf_context *context, const gf_job *job,
-                     double count)
+/* The CPU filters while it decodes. The GPU starts meanwhile only on a second thread. */
+static gf_estimate one_image(work w, int threads)
 {
-    gf_error err;
-    gf_plan plan = gf_plan_start((gf_shape){0});
-    gf_reader *reader = gf_reader_open(job->input, &job->reading.read, &err);
-    const bool ok = reader && gf_plan_file(&plan, reader, job->chain, &job->reading, &err);
-    if (ok) {
-        const gf_workload each = one_file(context, job, reader, &plan);
-        workload->on_cpu += count * each.on_cpu;
-        workload->on_gpu += count * each.on_gpu;
-        workload->decoding += count * each.decoding;
-    }
-    gf_plan_free(&plan);
-    gf_reader_close(reader);
-    return ok;
+    return (gf_estimate){
+        .cpu = fmax(w.decode, (w.decode + w.filter) / threads),
+        .gpu = w.decode + COPY_SECONDS * (w.in + w.out) + w.filter / GPU_CORES,
+        .start = fmax(START_SECONDS - (threads > 1) * w.decode, 0) + STOP_SECONDS,
+    };
 }
 
-/*
- * Streams that share one of the driver's eight queues wait for each other, and a decoding kernel
- * keeps one for long. More queues take longer to set up.
- */
-gf_batch_estimate gf_estimate_batch(const gf_workload *w)
+/* Neither device gets ahead of the pipes. */
+static gf_estimate frame_of_stream(work w, int threads)
 {
-    const double gpu = GF_GPU_START_SECONDS + w->on_gpu + GF_GPU_STOP_SECONDS;
-    return (gf_batch_estimate){gpu<w->on_cpu, w->decoding> GF_GPU_START_SECONDS ? 16 : 0};
+    const double gpu =
+        COPY_SECONDS * (w.in + w.out) / threads + w.filter / GPU_CORES + TRIPS_SECONDS;
+    return (gf_estimate){w.filter / threads, fmax(gpu, PIPE_SECONDS * fmax(w.in, w.out)),
+                         START_SECONDS + STOP_SECONDS};
+}
+
+/* Every thread is busy, so an image takes its share of their time, or the GPU's if that is more. */
+static gf_estimate one_of_many(work w, int threads)
+{
+    const double bring = w.gpu_decodes ? DECODING_TRIPS_SECONDS : w.decode + PINNED_SECONDS * w.in;
+    const double cores = (bring + TRIPS_SECONDS + PINNED_SECONDS * w.out) / threads;
+    const double gpu =
+        (w.gpu_decodes * w.decode + w.filter + w.encode) / GPU_CORES + DRIVER_SECONDS;
+    return (gf_estimate){(w.decode + w.filter + w.encode) / threads, fmax(cores, gpu),
+                         START_SECONDS + STOP_SECONDS};
+}
+
+gf_estimate gf_estimate_task(const gf_context *context, const gf_task *task, gf_pace pace,
+                             bool gpu_format)
+{
+    const work w = work_of(context, task, gpu_format);
+    const int threads = gf_pool_threads(context->pool);
+    return pace == GF_MANY_IMAGES                      ? one_of_many(w, threads)
+           : pace == GF_STREAM && !task->source.reader ? frame_of_stream(w, threads)
+                                                       : one_image(w, threads);
 }

@@ -1,24 +1,26 @@
-/* What a batch would gain from a GPU, judged by a few files' headers. */
+/* How long a task should take on each device. docs/performance.md says where the figures are from.
+ */
 #ifndef GF_ENGINE_SESSION_ESTIMATE_H
 #define GF_ENGINE_SESSION_ESTIMATE_H
 
-#include "engine/session/job.h"
+#include "engine/exec/context.h"
+#include "engine/exec/task.h"
 
-typedef struct gf_batch_estimate {
-    bool gpu_pays;
-    int queues; /* that the driver should make; 0 for its default */
-} gf_batch_estimate;
+/* How a session's tasks come, which decides what overlaps, and what is worth keeping. */
+typedef enum gf_pace {
+    GF_ONE_IMAGE,   /* all threads work on it */
+    GF_STREAM,      /* one frame after another, while other threads read and write */
+    GF_MANY_IMAGES, /* at once, a thread for each */
+} gf_pace;
 
-/* Seconds for all the files so far, without any device's start. All zero is none. */
-typedef struct gf_workload {
-    double on_cpu, on_gpu;
-    double decoding; /* the part of `on_gpu` that is for files which the GPU decodes */
-} gf_workload;
+/* In seconds. Work that is the same after both devices, such as the CPU's encoding, is left out. */
+typedef struct gf_estimate {
+    double cpu, gpu;
+    double start; /* what starting and stopping a GPU would add */
+} gf_estimate;
 
-/* Adds `count` files like the job's. False if that cannot be read, or its chain not planned. */
-bool gf_workload_add(gf_workload *workload, const gf_context *context, const gf_job *job,
-                     double count);
-
-gf_batch_estimate gf_estimate_batch(const gf_workload *workload);
+/* `gpu_format` says that a GPU can encode the output, which need not be open yet. */
+gf_estimate gf_estimate_task(const gf_context *context, const gf_task *task, gf_pace pace,
+                             bool gpu_format);
 
 #endif

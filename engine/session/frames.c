@@ -4,12 +4,10 @@
 
 #include "core/clock.h"
 #include "core/gate.h"
-#include "core/memory.h"
-#include "device/buffer_cache.h"
 #include "engine/exec/band_reader.h"
-#include "engine/session/costs.h"
+#include "engine/exec/render.h"
 
-enum { READ, FILTER, WRITE, STAGE_COUNT };
+enum { READ, FILTER, WRITE, PHASE_COUNT };
 
 typedef struct worker {
     gf_view in, out;
@@ -17,22 +15,24 @@ typedef struct worker {
 } worker;
 
 typedef struct pipeline {
-    gf_frames *frames;
+    const gf_job_setup *setup;
+    gf_plan *plan;
+    gf_writer *writer;
     gf_shape shape;
-    gf_device *cpu; /* with a buffer cache, like the GPU */
-    gf_gate turns[STAGE_COUNT];
-    bool troubled[STAGE_COUNT]; /* a stage stopped, and not because the frames ended */
-    worker workers[STAGE_COUNT];
-    double forgone; /* the seconds that a GPU would have saved so far */
+    bool more;
+    gf_gate turns[PHASE_COUNT];
+    bool failed[PHASE_COUNT]; /* a phase stopped, and not because the frames ended */
+    worker workers[PHASE_COUNT];
 } pipeline;
 
 bool gf_frames_suit(const gf_plan *plan, gf_shape input)
 {
-    return fmax(gf_bytes_in(input), gf_bytes_in(plan->shape)) <= GF_HELD_FRAME_BYTES;
+    return GF_MAX(gf_row_bytes(input) * input.height,
+                  gf_row_bytes(plan->shape) * plan->shape.height) <= GF_HELD_FRAME_BYTES;
 }
 
 /* Without padding, a plain frame is written from where it lies. */
-static bool allocate_buffers(gf_view *frame, gf_shape shape, gf_error *err)
+static bool allocate_frame(gf_view *frame, gf_shape shape, gf_error *err)
 {
     const size_t stride = gf_row_bytes(shape);
     if (!frame->data)
@@ -41,118 +41,89 @@ static bool allocate_buffers(gf_view *frame, gf_shape shape, gf_error *err)
 }
 
 /* At the end, it fails without a message. */
-static bool read_frame(pipeline *l, worker *own, int index, gf_error *err)
+static bool read_frame(pipeline *p, worker *own, int index, gf_error *err)
 {
-    gf_frames *f = l->frames;
-    if (index > 0 && (!gf_reader_next(f->reader, &f->more, err) || !f->more ||
-                      !gf_same_shape(gf_reader_info(f->reader)->shape, l->shape)))
+    gf_reader *reader = p->setup->reader;
+    if (index > 0 && (!gf_reader_next(reader, &p->more, err) || !p->more ||
+                      !gf_same_shape(gf_reader_info(reader)->shape, p->shape)))
         return false;
     const double start = gf_now();
-    const bool ok =
-        allocate_buffers(&own->in, l->shape, err) && gf_read_rows(f->reader, &own->in, err);
+    const bool ok = allocate_frame(&own->in, p->shape, err) && gf_read_rows(reader, &own->in, err);
     own->times.decode += gf_now() - start;
     return ok;
 }
 
-/* No one knows how long a stream is, so auto starts the GPU once it would have repaid that. */
-static void consider_gpu(pipeline *l)
-{
-    gf_frames *f = l->frames;
-    const int threads = gf_pool_threads(f->context->pool);
-    const double in = gf_bytes_in(l->shape), out = gf_bytes_in(f->plan->shape);
-    const double filter = gf_filter_seconds(f->plan), pipe = GF_PIPE_SECONDS * fmax(in, out);
-    const double gpu = GF_COPY_SECONDS * (in + out) / threads + filter / GF_GPU_CORES;
-    l->forgone += filter / threads - fmax(gpu + GF_TRIPS_SECONDS, pipe);
-    if (l->forgone > GF_GPU_START_SECONDS + GF_GPU_STOP_SECONDS && f->context->gpu_present()) {
-        const gf_choice first = {.kind = GF_CUDA, .memory = f->choice.memory};
-        f->device = gf_buffer_cache_open(gf_open_choice(f->context, first, f->warning), f->warning);
-    }
-}
-
-static bool render(const pipeline *l, gf_device *device, worker *own, gf_error *err)
-{
-    return gf_render(l->frames->context, device, l->frames->plan, (gf_source){.image = own->in},
-                     (gf_sink){.image = own->out}, &own->times, err);
-}
-
-static bool filter_frame(pipeline *l, worker *own, int index, gf_error *err)
+static bool filter_frame(pipeline *p, worker *own, int index, gf_error *err)
 {
     (void)index;
-    gf_frames *f = l->frames;
-    if (!allocate_buffers(&own->out, f->plan->shape, err))
-        return false;
-    if (f->choice.kind != GF_AUTO)
-        return render(l, f->device, own, err);
-    if (!f->device && !f->warning->text[0])
-        consider_gpu(l);
-    return (f->device && !f->warning->text[0] && render(l, f->device, own, f->warning)) ||
-           render(l, l->cpu, own, err);
+    const gf_job_setup *s = p->setup;
+    return allocate_frame(&own->out, p->plan->shape, err) &&
+           gf_run(s->session, s->context,
+                  &(gf_task){p->plan, {.image = own->in}, .sink.image = own->out}, s->usage, err);
 }
 
-static bool write_frame(pipeline *l, worker *own, int index, gf_error *err)
+static bool write_frame(pipeline *p, worker *own, int index, gf_error *err)
 {
     (void)index;
-    const gf_frames *f = l->frames;
-    const gf_pass encode = {f->context, l->cpu, {.image = own->out}, {.writer = f->writer},
-                            NULL,       0};
+    gf_plan copy = gf_plan_start(own->out.shape);
     const double start = gf_now();
-    const bool ok = gf_writer_next(f->writer, own->out.shape, NULL, err) &&
-                    (gf_writer_is_plain(f->writer) ? gf_writer_write(f->writer, &own->out, err)
-                                                   : gf_pass_run(&encode, &(gf_times){0}, err)) &&
-                    gf_writer_finish(f->writer, &(struct stat){0}, err);
+    const bool ok = gf_writer_next(p->writer, copy.shape, NULL, err) &&
+                    (gf_writer_is_plain(p->writer)
+                         ? gf_writer_write(p->writer, &own->out, err)
+                         : gf_render(p->setup->context, p->setup->session->cpu, &copy,
+                                     (gf_source){.image = own->out}, (gf_sink){.writer = p->writer},
+                                     &(gf_times){0}, err)) &&
+                    gf_writer_finish(p->writer, &(struct stat){0}, err);
     own->times.encode += gf_now() - start;
     return ok;
 }
 
 /* A failure stops the frames behind it, and lets those ahead of it finish. */
-static bool do_frame(void *arg, int index, int worker_index, gf_error *err)
+static bool do_frame(void *arg, int index, int slot, gf_error *err)
 {
-    static bool (*const stages[])(pipeline *, worker *, int,
+    static bool (*const phases[])(pipeline *, worker *, int,
                                   gf_error *) = {read_frame, filter_frame, write_frame};
-    pipeline *l = arg;
-    for (int stage = 0; stage < STAGE_COUNT; stage++) {
-        if (!gf_gate_wait(&l->turns[stage], index))
+    pipeline *p = arg;
+    for (int phase = 0; phase < PHASE_COUNT; phase++) {
+        if (!gf_gate_wait(&p->turns[phase], index))
             return false;
-        if (!stages[stage](l, &l->workers[worker_index], index, err)) {
-            l->troubled[stage] = stage != READ || err->text[0];
-            gf_gate_cancel(&l->turns[stage]);
+        if (!phases[phase](p, &p->workers[slot], index, err)) {
+            p->failed[phase] = phase != READ || err->text[0];
+            gf_gate_cancel(&p->turns[phase]);
             return false;
         }
-        gf_gate_advance(&l->turns[stage], index + 1);
+        gf_gate_advance(&p->turns[phase], index + 1);
     }
     return true;
 }
 
 /* These threads mostly wait for pipes, so they are not the context's. */
-static bool do_frames(pipeline *l, gf_error *err)
+static bool do_frames(pipeline *p, gf_error *err)
 {
-    const int workers = gf_pool_threads(l->frames->context->pool) > 1 ? STAGE_COUNT : 1;
+    const int workers = gf_pool_threads(p->setup->context->pool) > 1 ? PHASE_COUNT : 1;
     gf_pool *pool = gf_pool_create(workers, err);
     if (!pool)
         return false;
-    const bool endless = gf_pool_run(pool, INT_MAX, workers, do_frame, l, err);
+    const bool endless = gf_pool_run(pool, INT_MAX, workers, do_frame, p, err);
     gf_pool_destroy(pool);
     if (endless)
-        return gf_reader_next(l->frames->reader, &l->frames->more, err);
-    return !l->troubled[READ] && !l->troubled[FILTER] && !l->troubled[WRITE];
+        return gf_reader_next(p->setup->reader, &p->more, err);
+    return !p->failed[READ] && !p->failed[FILTER] && !p->failed[WRITE];
 }
 
-bool gf_frames_run(gf_frames *frames, gf_error *err)
+bool gf_run_frames(const gf_job_setup *setup, gf_plan *plan, gf_writer *writer, bool *more,
+                   gf_error *err)
 {
-    if (frames->device && !gf_operand_cache_of(frames->device) &&
-        !(frames->device = gf_buffer_cache_open(frames->device, err)))
-        return false;
-    pipeline l = {.frames = frames, .shape = gf_reader_info(frames->reader)->shape};
-    for (int i = 0; i < STAGE_COUNT; i++)
-        gf_gate_init(&l.turns[i]);
-    l.cpu = gf_buffer_cache_open(gf_host_open(GF_TIER_CPU, gf_cpu_isa(), err), err);
-    const bool ok = l.cpu && do_frames(&l, err);
-    gf_device_close(l.cpu);
-    for (int i = 0; i < STAGE_COUNT; i++) {
-        gf_gate_destroy(&l.turns[i]);
-        gf_times_add(frames->times, &l.workers[i].times);
-        free(l.workers[i].in.data);
-        free(l.workers[i].out.data);
+    pipeline p = {setup, plan, writer, gf_reader_info(setup->reader)->shape, .more = true};
+    for (int i = 0; i < PHASE_COUNT; i++)
+        gf_gate_init(&p.turns[i]);
+    const bool ok = gf_session_expect_stream(setup->session, err) && do_frames(&p, err);
+    for (int i = 0; i < PHASE_COUNT; i++) {
+        gf_gate_destroy(&p.turns[i]);
+        gf_times_add(&setup->usage->times, &p.workers[i].times);
+        free(p.workers[i].in.data);
+        free(p.workers[i].out.data);
     }
+    *more = p.more;
     return ok;
 }

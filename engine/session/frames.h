@@ -5,27 +5,16 @@
 #ifndef GF_ENGINE_SESSION_FRAMES_H
 #define GF_ENGINE_SESSION_FRAMES_H
 
-#include "engine/exec/render.h"
-#include "engine/session/choice.h"
-
-typedef struct gf_frames {
-    gf_context *context;
-    gf_plan *plan;
-    gf_reader *reader; /* at the start of a frame that the plan suits */
-    gf_writer *writer; /* at the end of one */
-    gf_choice choice;
-
-    /* These change as it runs. */
-    gf_device *device; /* the caller closes it; NULL while auto has none */
-    gf_error *warning; /* empty, or why auto gave up on the GPU */
-    gf_times *times;
-    bool more; /* it stopped at a frame of another shape */
-} gf_frames;
+#include "engine/session/job.h"
 
 /* Whether the plan's frames are small enough to be held whole. */
 bool gf_frames_suit(const gf_plan *plan, gf_shape input);
 
-/* Goes on until the stream ends or its frames change shape. */
-bool gf_frames_run(gf_frames *frames, gf_error *err);
+/*
+ * The reader is at the start of a frame that the plan suits, and the writer at the end of one. It
+ * goes on until the stream ends, or says that there are `more` frames, of another shape.
+ */
+bool gf_run_frames(const gf_job_setup *setup, gf_plan *plan, gf_writer *writer, bool *more,
+                   gf_error *err);
 
 #endif

@@ -50,12 +50,12 @@ bool gf_check_lossless(const gf_outline *o, const gf_write_options *options, gf_
            gf_fail(err, "--lossless cannot be kept: %s does not store %s", o->format->title, loss);
 }
 
-bool gf_write_transformed(gf_context *context, gf_reader *reader,
+bool gf_write_transformed(gf_context *context, gf_reader *reader, bool unread,
                           const gf_jpeg_transform *transform, const gf_metadata *metadata,
                           gf_writer *writer, gf_error *err)
 {
     gf_buffer file = {0};
-    const bool ok = gf_reader_check(reader, err) && !gf_interrupted(context) &&
+    const bool ok = (!unread || gf_reader_check(reader, err)) && !gf_interrupted(context) &&
                     gf_jpeg_transform_file(reader, transform, metadata, &file, err) &&
                     gf_writer_write_encoded(writer, &file, err);
     gf_buffer_free(&file);

@@ -13,8 +13,8 @@ bool gf_find_transform(const gf_job *job, const gf_outline *outline, gf_jpeg_tra
 bool gf_check_lossless(const gf_outline *outline, const gf_write_options *options, gf_shape stored,
                        gf_error *err);
 
-/* Decodes the input for its verdict on damage, and writes the transformed file. */
-bool gf_write_transformed(gf_context *context, gf_reader *reader,
+/* Decodes an `unread` input for its verdict on damage, and writes the transformed file. */
+bool gf_write_transformed(gf_context *context, gf_reader *reader, bool unread,
                           const gf_jpeg_transform *transform, const gf_metadata *metadata,
                           gf_writer *writer, gf_error *err);
 

@@ -2,30 +2,99 @@
 
 #include "engine/chain/samples.h"
 #include "filters/point/point.h"
+#include "filters/range/range.h"
+#include "filters/stats/stats.h"
 #include "io/colour/profile.h"
 #include "io/format.h"
 
-static bool plan_chain(const gf_job *job, gf_reader *reader, const gf_format *format, gf_plan *plan,
-                       gf_error *err)
+gf_plan gf_steps_to_come(const gf_prepared *p)
 {
-    gf_plan_free(plan);
-    *plan = gf_plan_start((gf_shape){0});
-    memcpy(plan->background, job->background, sizeof job->background);
-    plan->float_file = strcmp(format->name, "npy") == 0 || !(format->stores & GF_STORES_U8);
-    return gf_plan_file(plan, reader, job->chain, &job->reading, err);
+    gf_plan rest = p->plan;
+    rest.steps = rest.steps ? rest.steps + rest.sealed : NULL;
+    rest.count -= rest.sealed;
+    return rest;
+}
+
+static gf_output_setup output_setup(const gf_prepared *p, gf_shape full, gf_shape stored)
+{
+    const gf_job_setup *s = &p->setup;
+    const gf_file_info *input = s->reader ? gf_reader_info(s->reader) : NULL;
+    return (gf_output_setup){s->context->pool, s->job->chain, input,     full,
+                             &s->job->reading, p->coded,      s->format, stored};
+}
+
+static bool match_second_inputs(gf_prepared *p, gf_error *err)
+{
+    const gf_format *format = p->setup.format;
+    const gf_shape stored =
+        format ? gf_storable_shape(format, &p->options, p->plan.shape) : p->plan.shape;
+    const gf_output_setup how = output_setup(p, (gf_shape){0}, stored);
+    return gf_match_second_inputs(&how, &p->plan, &p->output, err);
+}
+
+/* The reference runs steps apart, so that `verify` checks the joining too. */
+static bool fuse(gf_prepared *p, gf_error *err)
+{
+    return p->setup.session->choice.kind == GF_REF || gf_plan_fuse(&p->plan, err);
+}
+
+static bool run_to_host(const gf_prepared *p, gf_plan *plan, gf_view *image, gf_error *err)
+{
+    const gf_job_setup *s = &p->setup;
+    return gf_image_alloc(image, plan->shape, err) &&
+           gf_run(s->session, s->context,
+                  &(gf_task){plan, p->source, {.image = *image}, .placement = s->job->placement},
+                  s->usage, err);
+}
+
+static bool run_segment(gf_prepared *p, gf_error *err)
+{
+    if (!match_second_inputs(p, err) || !fuse(p, err))
+        return false;
+    gf_plan segment = gf_steps_to_come(p);
+    gf_view image = {0};
+    const bool ok = run_to_host(p, &segment, &image, err);
+    gf_image_free(&p->held);
+    p->held = image;
+    p->source = (gf_source){.image = image};
+    p->plan.sealed = p->plan.count;
+    return ok;
+}
+
+static bool inspect(gf_inspector *inspector, gf_plan *analysis, gf_view *result, gf_error *err)
+{
+    gf_prepared *p = (gf_prepared *)inspector;
+    const bool ready = !p->source.reader && p->plan.sealed == p->plan.count;
+    return (ready || run_segment(p, err)) && run_to_host(p, analysis, result, err);
+}
+
+static bool plan_chain(gf_prepared *p, gf_error *err)
+{
+    const gf_job *job = p->setup.job;
+    const gf_format *format = p->setup.format;
+    gf_plan_free(&p->plan);
+    p->plan = gf_plan_start(job->image.image.shape);
+    p->plan.inspector = &p->inspector;
+    memcpy(p->plan.background, job->background, sizeof job->background);
+    p->plan.float_file = format
+                             ? strcmp(format->name, "npy") == 0 || !(format->stores & GF_STORES_U8)
+                             : job->result.depth && job->result.sink->image.shape.depth == GF_F32;
+    return gf_plan_file(&p->plan, p->setup.reader, job->chain, &job->reading, err);
 }
 
 /* A chain that only moves pixels is planned again, for a palette's indices. */
-static bool plan_samples(const gf_job *job, gf_reader *reader, const gf_format *format,
-                         gf_prepared *p, gf_error *err)
+static bool plan_samples(gf_prepared *p, gf_error *err)
 {
-    const gf_file_info *info = gf_reader_info(reader);
-    p->options.lossless |= !job->given.quality && info->lossless_webp;
-    gf_choose_sample_storage(reader, &p->plan, format, &p->options);
-    if (!gf_keeps_palette(info, &p->plan, format, &p->options) || !gf_reader_take_indices(reader))
+    const gf_job_setup *s = &p->setup;
+    const gf_file_info *info = gf_reader_info(s->reader);
+    const bool unread = p->source.reader != NULL;
+    p->options.lossless |= !s->job->given.quality && info->lossless_webp;
+    gf_choose_sample_storage(s->reader, unread, &p->plan, s->format, &p->options);
+    if (!unread || !gf_keeps_palette(info, &p->plan, s->format, &p->options) ||
+        !gf_reader_take_indices(s->reader))
         return true;
     p->options.palette = &info->palette;
-    return plan_chain(job, reader, format, &p->plan, err);
+    return plan_chain(p, err);
 }
 
 /* Coefficients cannot be converted to sRGB, as they must be if their profile goes. */
@@ -33,8 +102,7 @@ static bool choose_coding(const gf_job *job, const gf_outline *outline, gf_reque
                           gf_prepared *p, gf_error *err)
 {
     const bool only_metadata = !request.recodes && outline->plan->count == 0;
-    if ((job->writing.lossless || only_metadata) &&
-        gf_find_transform(job, outline, &p->transform)) {
+    if ((job->given.lossless || only_metadata) && gf_find_transform(job, outline, &p->transform)) {
         const gf_file_info *input = outline->input;
         p->coded = !job->writing.strip || (input->cmyk && !input->ink_profile.size);
         if (!p->coded && !input->cmyk &&
@@ -42,7 +110,7 @@ static bool choose_coding(const gf_job *job, const gf_outline *outline, gf_reque
                              err))
             return false;
     }
-    return p->coded || !job->writing.lossless ||
+    return p->coded || !job->given.lossless ||
            gf_check_lossless(outline, &p->options, p->stored, err) ||
            gf_fail_in(err, "%s", job->output);
 }
@@ -61,41 +129,63 @@ static gf_part_set covered_parts(const gf_replacement *r, const gf_format *forma
                                             : parts & ~GF_METADATA_PARTS & ~GF_PART(PALETTE);
 }
 
-bool gf_prepare(gf_context *context, const gf_job *job, gf_reader *reader, const gf_format *format,
-                bool all_frames, gf_prepared *p, gf_error *err)
+/* `full` is the input's shape before any scaled decoding. */
+static bool end_in_file(gf_prepared *p, gf_shape full, gf_error *err)
 {
-    *p = (gf_prepared){.options = job->writing};
-    const gf_file_info *input = reader ? gf_reader_info(reader) : NULL;
-    const gf_shape full = input ? input->shape : (gf_shape){0};
-    const gf_outline outline = {input, &p->plan, all_frames, format};
+    const gf_job_setup *s = &p->setup;
+    const gf_job *job = s->job;
+    const gf_outline outline = {s->reader ? gf_reader_info(s->reader) : NULL, &p->plan,
+                                s->all_frames, s->format};
     gf_replacement replacement;
     gf_request request;
-    if (!plan_chain(job, reader, format, &p->plan, err) ||
-        !gf_find_replacement(job, &replacement, err) ||
+    if (!gf_find_replacement(job, &replacement, err) ||
         !gf_find_request(job, &replacement, &outline, &request, err))
         return false;
     if ((p->untouched = !request.rewrites))
         return true;
 
     gf_take_after_input(job, &replacement, &p->options);
-    if (reader && !plan_samples(job, reader, format, p, err))
+    if (s->reader && !plan_samples(p, err))
         return false;
-    p->stored = gf_storable_shape(format, &p->options, p->plan.shape);
+    p->stored = gf_storable_shape(s->format, &p->options, p->plan.shape);
     if (!choose_coding(job, &outline, request, p, err))
         return false;
-    const gf_output_setup how = {context,       job->chain, input,  full,
-                                 &job->reading, p->coded,   format, p->stored};
-    if (!gf_plan_output(&how, &p->plan, &p->output, &p->options, err))
-        return false;
-    const bool replaces = replacement.replaced != GF_REPLACES_NO_INPUT;
-    return (!replaces || job->allow_loss ||
-            gf_check_loss(job, &replacement, request.parts | covered_parts(&replacement, format, p),
-                          p->output.metadata.omitted, err)) &&
-           (job->device.kind == GF_REF || gf_plan_fuse(&p->plan, err));
+    const gf_output_setup how = output_setup(p, full, p->stored);
+    return gf_plan_output(&how, &p->plan, &p->output, &p->options, err) &&
+           (replacement.replaced == GF_REPLACES_NO_INPUT || job->allow_loss ||
+            gf_check_loss(job, &replacement,
+                          request.parts | covered_parts(&replacement, s->format, p),
+                          p->output.metadata.omitted, err));
 }
 
-void gf_prepared_free(gf_prepared *prepared)
+static bool end_in_image(gf_prepared *p, gf_error *err)
 {
-    gf_plan_free(&prepared->plan);
-    gf_output_metadata_free(&prepared->output);
+    const gf_job *job = p->setup.job;
+    const gf_shape wanted = job->result.sink->image.shape;
+    p->stored = p->plan.shape;
+    p->stored.layout = job->result.layout ? wanted.layout : p->stored.layout;
+    p->stored.depth = job->result.depth ? wanted.depth : p->stored.depth;
+    return match_second_inputs(p, err) && gf_plan_check_depth(&p->plan, p->stored.depth, err) &&
+           gf_plan_convert(&p->plan, p->stored.layout, p->stored.depth, err);
+}
+
+bool gf_prepare(gf_prepared *p, gf_error *err)
+{
+    const gf_job_setup *s = &p->setup;
+    gf_prepared_free(p);
+    p->inspector.run = inspect;
+    p->options = s->job->writing;
+    p->source = s->reader ? (gf_source){.reader = s->reader} : s->job->image;
+    const gf_shape full = gf_source_shape(&p->source);
+    return plan_chain(p, err) && (s->format ? end_in_file(p, full, err) : end_in_image(p, err)) &&
+           fuse(p, err);
+}
+
+void gf_prepared_free(gf_prepared *p)
+{
+    gf_plan_free(&p->plan);
+    gf_image_free(&p->held);
+    gf_stats_free(&p->inspector.stats);
+    gf_output_metadata_free(&p->output);
+    *p = (gf_prepared){.setup = p->setup};
 }

@@ -4,11 +4,11 @@
 
 #include "engine/chain/mapping.h"
 #include "filters/geometry/geometry.h"
-#include "io/format.h"
+#include "io/fs/tree.h"
 
 static gf_replaced find_replaced(const gf_job *job)
 {
-    if (gf_same_file(job->input, job->output))
+    if (!job->input_bytes && gf_same_file(job->input, job->output))
         return GF_REPLACES_INPUT;
     for (int i = 0; i < job->chain->count; i++)
         if (gf_same_file(gf_second_input_path(&job->chain->operations[i]), job->output))
@@ -20,8 +20,9 @@ static gf_replaced find_replaced(const gf_job *job)
 bool gf_find_replacement(const gf_job *job, gf_replacement *r, gf_error *err)
 {
     struct stat file;
-    r->replaced = stat(job->output, &file) == 0 && S_ISREG(file.st_mode) ? find_replaced(job)
-                                                                         : GF_REPLACES_NO_INPUT;
+    r->replaced = !job->writing.memory && stat(job->output, &file) == 0 && S_ISREG(file.st_mode)
+                      ? find_replaced(job)
+                      : GF_REPLACES_NO_INPUT;
     if (r->replaced == GF_REPLACES_NO_INPUT)
         return true;
     const gf_read_options options = {
@@ -129,7 +130,7 @@ bool gf_find_request(const gf_job *job, const gf_replacement *r, const gf_outlin
         job->writing.strip || (job->given.keep && job->writing.keep != GF_KEEP_ALL);
     request->rewrites = request->recodes ||
                         (selects && old->parts & (GF_METADATA_PARTS | GF_PART(APPENDED))) ||
-                        (job->writing.lossless && o->format->lossy && !o->input->lossless_webp);
+                        (job->given.lossless && o->format->lossy && !o->input->lossless_webp);
     return true;
 }
 

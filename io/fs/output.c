@@ -177,6 +177,13 @@ bool gf_output_open(gf_output *out, const char *path, gf_draft draft, gf_error *
     return out->fd >= 0 || gf_fail(err, "%m");
 }
 
+bool gf_output_open_memory(gf_output *out, gf_buffer *memory)
+{
+    *out = (gf_output){.fd = -1, .directory = -1, .memory = memory};
+    memory->size = 0;
+    return true;
+}
+
 static bool write_all(int fd, const char *data, size_t size)
 {
     while (size > 0) {
@@ -196,6 +203,8 @@ static bool write_all(int fd, const char *data, size_t size)
 /* A closed pipe and a file size limit raise signals, which would end the process: swallow them. */
 bool gf_output_write(gf_output *out, const void *data, size_t size, gf_error *err)
 {
+    if (out->memory)
+        return gf_buffer_append(out->memory, data, size, err);
     sigset_t fatal, before;
     sigemptyset(&fatal);
     sigaddset(&fatal, SIGPIPE);
@@ -210,11 +219,15 @@ bool gf_output_write(gf_output *out, const void *data, size_t size, gf_error *er
 
 bool gf_output_can_rewrite(const gf_output *out)
 {
-    return out->directory >= 0;
+    return out->directory >= 0 || out->memory;
 }
 
 bool gf_output_rewrite(gf_output *out, const void *data, size_t size, gf_error *err)
 {
+    if (out->memory) {
+        memcpy(out->memory->data, data, size);
+        return true;
+    }
     if (lseek(out->fd, 0, SEEK_SET) != 0)
         return gf_fail(err, "%m");
     return gf_output_write(out, data, size, err) &&

@@ -11,7 +11,7 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "core/error.h"
+#include "core/memory.h"
 
 typedef struct gf_output {
     int fd;                  /* a draft can also be read through it */
@@ -20,6 +20,7 @@ typedef struct gf_output {
     char draft_name[56];     /* what it is called until then; empty while it has no name */
     mode_t mode;             /* that the draft is created with */
     uint64_t origin;         /* for its mark; may be set before the commit */
+    gf_buffer *memory;       /* if set, it takes the place of a file */
 } gf_output;
 
 typedef enum gf_draft {
@@ -29,6 +30,9 @@ typedef enum gf_draft {
 
 /* "-" is standard output. An output must be closed even if this fails. */
 bool gf_output_open(gf_output *out, const char *path, gf_draft draft, gf_error *err);
+
+/* Empties the buffer, and writes there. It cannot fail. */
+bool gf_output_open_memory(gf_output *out, gf_buffer *memory);
 
 bool gf_output_write(gf_output *out, const void *data, size_t size, gf_error *err);
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "core/memory.h"
+#include "core/text.h"
 #include "io/fs/globs.h"
 
 static bool resolve(const char *path, gf_path *real)
@@ -36,6 +37,13 @@ bool gf_find_directory(const char *path, gf_path *real, struct stat *status, gf_
         return gf_fail_errno(err, path);
     return !status->st_mode || S_ISDIR(status->st_mode) ||
            gf_fail(err, "%s: Not a directory", path);
+}
+
+bool gf_same_file(const char *input, const char *output)
+{
+    struct stat a, b;
+    return input && (gf_is_standard(input) ? fstat(STDIN_FILENO, &a) : stat(input, &a)) == 0 &&
+           stat(output, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
 /* Other threads and processes may be making the same one. */

@@ -13,6 +13,9 @@
  */
 bool gf_find_directory(const char *path, gf_path *real, struct stat *status, gf_error *err);
 
+/* Whether writing `output` would replace `input`, which may be "-", or NULL for none. */
+bool gf_same_file(const char *input, const char *output);
+
 /* Makes each directory whose name ends at a slash after `from`, which points into `path`. */
 bool gf_make_directories(char *path, char *from, bool may_be_links, gf_error *err);
 

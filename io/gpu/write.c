@@ -1,4 +1,7 @@
-/* Takes an image from a device's memory to a file, through the two steps of io/gpu/strips.h. */
+/*
+ * Takes images from a device's memory to files, through the two steps of io/gpu/strips.h. A round
+ * encodes the next band of every image, which is all of a small one.
+ */
 #include "core/clock.h"
 #include "io/encoder.h"
 
@@ -8,14 +11,24 @@ enum {
     MAX_STRIPS = 4096,
 };
 
-typedef struct transfer {
+typedef struct encoding {
     gf_writer *writer;
+    const gf_view *image;
+    gf_step measure, emit;
+    int band_strips;
+    size_t scratch, summaries; /* where its own start, among those of all images */
+
+    gf_view band;        /* of this round; without rows once the image is done */
+    size_t offset, size; /* of the band's bytes, among those of the round */
+} encoding;
+
+typedef struct transfer {
     gf_device *device;
     gf_stream *stream;
     gf_times times;
-    gf_step measure, emit;
-    int band_strips;
+    encoding *first, *end;
     uint8_t *scratch, *summaries; /* on the device */
+    size_t summary_bytes;
     uint8_t *staging;
 } transfer;
 
@@ -24,103 +37,151 @@ bool gf_writer_suits_devices(const gf_writer *writer)
     return writer->gpu_encoder.args && !writer->options.converter;
 }
 
-static bool fetch(transfer *t, gf_view from, gf_error *err)
+static bool fetch(transfer *t, uint8_t *data, size_t size, gf_error *err)
 {
     const gf_backend *backend = t->device->backend;
-    gf_view to = from;
-    to.data = t->staging;
+    const gf_view to = gf_byte_rows(t->staging, size, 1), from = gf_byte_rows(data, size, 1);
     return backend->download(t->stream, &to, &from, err) &&
            backend->wait(t->stream, &t->times, err);
 }
 
-static bool write_bytes(transfer *t, const void *data, size_t size, gf_error *err)
+static bool write_bytes(gf_writer *writer, const void *data, size_t size, gf_error *err)
 {
-    return gf_output_write(&t->writer->output, data, size, err) ||
-           gf_fail_in(err, "%s", t->writer->name);
+    return gf_output_write(&writer->output, data, size, err) || gf_fail_in(err, "%s", writer->name);
+}
+
+static gf_view summaries_of(const transfer *t, const encoding *e)
+{
+    return gf_byte_rows(t->summaries + e->summaries, sizeof(gf_strip_summary),
+                        gf_strip_count(e->writer->gpu_encoder.args, &e->band));
+}
+
+static bool queue_measuring(transfer *t, encoding *e, gf_error *err)
+{
+    const int top = e->writer->sequencer.next_row;
+    const int rows = GF_MIN(e->band_strips * e->writer->strip_rows, e->image->bottom - top);
+    e->band = gf_band(e->image, top, top + rows);
+    const gf_call call = {&e->measure, e->band, .out = summaries_of(t, e),
+                          .scratch = t->scratch + e->scratch};
+    return rows == 0 || t->device->backend->run(t->stream, &call, err);
 }
 
 /* Returns the size of the band's bytes, from the summaries that have just been fetched. */
-static size_t take_summaries(const transfer *t, const gf_view *band)
+static size_t take_summaries(const transfer *t, const encoding *e)
 {
-    gf_writer *writer = t->writer;
-    const gf_strip_summary *summaries = (const gf_strip_summary *)t->staging;
+    const gf_gpu_encoder *encoder = &e->writer->gpu_encoder;
+    const gf_strip_summary *summaries = (const gf_strip_summary *)(t->staging + e->summaries);
     size_t size = 0;
-    for (int i = 0; i < gf_strip_count(writer->gpu_encoder.args, band); i++) {
-        const gf_view strip = gf_strip_of(writer->gpu_encoder.args, band, i);
-        if (writer->gpu_encoder.add_checksum)
-            writer->gpu_encoder.add_checksum(writer, &strip, summaries[i].checksum);
+    for (int i = 0; i < gf_strip_count(encoder->args, &e->band); i++) {
+        const gf_view strip = gf_strip_of(encoder->args, &e->band, i);
+        if (encoder->add_checksum)
+            encoder->add_checksum(e->writer, &strip, summaries[i].checksum);
         size += summaries[i].size;
     }
     return size;
 }
 
-static bool write_band(transfer *t, const gf_view *band, gf_error *err)
+static bool queue_emitting(transfer *t, encoding *e, uint8_t *bytes, gf_error *err)
+{
+    const gf_buffer *header = &e->writer->header;
+    const gf_call call = {&e->emit, e->band, summaries_of(t, e),
+                          gf_byte_rows(bytes + e->offset, e->size, 1),
+                          .scratch = t->scratch + e->scratch};
+    e->writer->sequencer.next_row = e->band.bottom;
+    return e->size == 0 ||
+           (t->device->backend->run(t->stream, &call, err) &&
+            (e->band.top > 0 || write_bytes(e->writer, header->data, header->size, err)));
+}
+
+/* Fetches a part of the round's bytes, and gives each writer those of them that are its own. */
+static bool write_part(transfer *t, uint8_t *bytes, size_t start, size_t size, gf_error *err)
+{
+    bool ok = fetch(t, bytes + start, size, err);
+    for (const encoding *e = t->first; ok && e < t->end; e++) {
+        const size_t from = GF_MAX(e->offset, start),
+                     to = GF_MIN(e->offset + e->size, start + size);
+        ok = from >= to || write_bytes(e->writer, t->staging + (from - start), to - from, err);
+    }
+    return ok;
+}
+
+static bool run_round(transfer *t, gf_error *err)
 {
     const gf_backend *backend = t->device->backend;
-    const gf_view summaries = gf_byte_rows(t->summaries, sizeof(gf_strip_summary),
-                                           gf_strip_count(t->writer->gpu_encoder.args, band));
-    const gf_call measure = {&t->measure, *band, .out = summaries, .scratch = t->scratch};
-    if (!backend->run(t->stream, &measure, err) || !fetch(t, summaries, err))
+    for (encoding *e = t->first; e < t->end; e++)
+        if (!queue_measuring(t, e, err))
+            return false;
+    if (!fetch(t, t->summaries, t->summary_bytes, err))
         return false;
 
-    const size_t size = take_summaries(t, band);
-    uint8_t *bytes = backend->alloc(t->device, GF_ON_DEVICE, size, err);
-    const gf_call emit = {&t->emit, *band, summaries, gf_byte_rows(bytes, size, 1),
-                          .scratch = t->scratch};
-    const gf_buffer *header = &t->writer->header;
-    bool ok = bytes && backend->run(t->stream, &emit, err) &&
-              (band->top > 0 || write_bytes(t, header->data, header->size, err));
-    for (size_t done = 0; ok && done < size; done += STAGING_BYTES) {
-        const size_t part = GF_MIN(size - done, STAGING_BYTES);
-        ok = fetch(t, gf_byte_rows(bytes + done, part, 1), err) &&
-             write_bytes(t, t->staging, part, err);
+    size_t size = 0;
+    for (encoding *e = t->first; e < t->end; e++) {
+        e->offset = GF_ROUND_UP(size, GF_GPU_SLACK);
+        e->size = take_summaries(t, e);
+        size = e->offset + e->size;
     }
+    uint8_t *bytes = backend->alloc(t->device, GF_ON_DEVICE, size, err);
+    bool ok = bytes != NULL;
+    for (encoding *e = t->first; ok && e < t->end; e++)
+        ok = queue_emitting(t, e, bytes, err);
+    for (size_t done = 0; ok && done < size; done += STAGING_BYTES)
+        ok = write_part(t, bytes, done, GF_MIN(size - done, STAGING_BYTES), err);
     if (!ok) /* a kernel may still be writing there */
         backend->wait(t->stream, &t->times, &(gf_error){0});
     backend->release(t->device, GF_ON_DEVICE, bytes);
     return ok;
 }
 
-static bool allocate_buffers(transfer *t, size_t scratch_bytes, gf_error *err)
+/* Returns the number of rounds that the image takes. */
+static int lay_out(transfer *t, encoding *e, size_t scratch_bytes, size_t *all_scratch)
+{
+    const gf_gpu_encoder *encoder = &e->writer->gpu_encoder;
+    const int strips = GF_DIV_UP(e->image->bottom, encoder->args->rows);
+    const int most =
+        GF_CLAMP(GF_MIN(scratch_bytes, SCRATCH_BYTES) / encoder->args->scratch, 1, MAX_STRIPS);
+    e->measure = (gf_step){.kernels = encoder->measure, .args = encoder->args};
+    e->emit = (gf_step){.kernels = encoder->emit, .args = encoder->args};
+    e->band_strips = GF_DIV_UP(strips, GF_DIV_UP(strips, most));
+    e->scratch = *all_scratch;
+    e->summaries = t->summary_bytes;
+    *all_scratch += e->band_strips * encoder->args->scratch;
+    t->summary_bytes += e->band_strips * sizeof(gf_strip_summary);
+    return GF_DIV_UP(strips, e->band_strips);
+}
+
+static bool allocate_buffers(transfer *t, size_t scratch, gf_error *err)
 {
     const gf_backend *backend = t->device->backend;
-    const gf_strips *strips = t->writer->gpu_encoder.args;
-    const int all = GF_DIV_UP(t->writer->shape.height, strips->rows);
-    const int most =
-        GF_CLAMP(GF_MIN(scratch_bytes, SCRATCH_BYTES) / strips->scratch, 1, MAX_STRIPS);
-    t->band_strips = GF_DIV_UP(all, GF_DIV_UP(all, most));
-    const size_t scratch = t->band_strips * strips->scratch;
-    t->scratch = backend->alloc(t->device, GF_ON_DEVICE,
-                                scratch + t->band_strips * sizeof(gf_strip_summary), err);
-    if (!t->scratch)
+    if (!(t->scratch = backend->alloc(t->device, GF_ON_DEVICE, scratch + t->summary_bytes, err)))
         return false;
     t->summaries = t->scratch + scratch;
-    return (t->staging = backend->alloc(t->device, GF_STAGING, STAGING_BYTES, err)) &&
+    return (t->staging = backend->alloc(t->device, GF_STAGING,
+                                        GF_MAX(STAGING_BYTES, t->summary_bytes), err)) &&
            (t->stream = backend->open_stream(t->device, err));
 }
 
-bool gf_writer_write_from(gf_writer *writer, gf_device *device, const gf_view *image,
-                          size_t scratch_bytes, gf_times *times, gf_error *err)
+bool gf_write_from_device(gf_device *device, gf_writer *const *writers, const gf_view *images,
+                          int count, size_t scratch_bytes, gf_times *times, gf_error *err)
 {
     const double start = gf_now();
-    const gf_gpu_encoder *gpu_encoder = &writer->gpu_encoder;
-    transfer t = {
-        .writer = writer,
-        .device = device,
-        .measure = {.kernels = gpu_encoder->measure, .args = gpu_encoder->args},
-        .emit = {.kernels = gpu_encoder->emit, .args = gpu_encoder->args},
-    };
-    bool ok = allocate_buffers(&t, scratch_bytes, err);
-    for (int *top = &writer->sequencer.next_row; ok && *top < image->bottom;) {
-        const int rows = GF_MIN(t.band_strips * writer->strip_rows, image->bottom - *top);
-        const gf_view band = gf_band(image, *top, *top + rows);
-        if ((ok = write_band(&t, &band, err)))
-            *top = band.bottom;
+    transfer t = {.device = device, .first = gf_alloc_zero(count * sizeof(encoding), err)};
+    if (!t.first)
+        return false;
+    size_t scratch = 0;
+    int rounds = 0;
+    for (t.end = t.first; t.end < t.first + count; t.end++) {
+        *t.end = (encoding){.writer = *writers++, .image = images++};
+        const int own = lay_out(&t, t.end, scratch_bytes, &scratch);
+        rounds = GF_MAX(rounds, own);
     }
+    bool ok = allocate_buffers(&t, scratch, err);
+    while (ok && rounds-- > 0)
+        ok = run_round(&t, err);
     if (t.stream)
         device->backend->close_stream(t.stream);
     device->backend->release(device, GF_STAGING, t.staging);
     device->backend->release(device, GF_ON_DEVICE, t.scratch);
+    free(t.first);
     times->download += t.times.download;
     times->encode += gf_now() - start - t.times.download;
     return ok;

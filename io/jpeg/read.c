@@ -1,6 +1,7 @@
 /* libjpeg reads every JPEG's header, and all of a progressive, arithmetic or multi-scan file. */
 #include "io/decoder.h"
 #include "io/jpeg/decompressor.h"
+#include "io/jpeg/gpu/decoder.h"
 #include "io/jpeg/markers.h"
 #include "io/jpeg/omissions.h"
 #include "io/jpeg/sequential.h"
@@ -95,6 +96,7 @@ const gf_decoder gf_jpeg_decoder = {
     .state_size = sizeof(jpeg_state),
     .open = jpeg_open,
     .read = jpeg_read,
+    .gpu = &gf_jpeg_gpu_decoder,
     .shrink = jpeg_shrink,
     .close = jpeg_close,
     .list_contents = gf_jpeg_contents,

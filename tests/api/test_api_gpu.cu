@@ -89,8 +89,9 @@ int main()
     gf_failure why;
     const gf_context_options options = {sizeof options, "cuda", 0, 0};
     if (!(context = gf_context_create(&options, &why))) {
-        printf("%s: %s\n", gf_cuda_present() ? "failed" : "skipped", why.message);
-        return gf_cuda_present() ? EXIT_FAILURE : EXIT_SKIPPED;
+        printf("%s: %s\n", gf_cuda_present() || gpu_is_required() ? "failed" : "skipped",
+               why.message);
+        return gf_cuda_present() || gpu_is_required() ? EXIT_FAILURE : EXIT_SKIPPED;
     }
     const CMUnitTest tests[] = {
         cmocka_unit_test(device_memory_follows_the_callers_stream),

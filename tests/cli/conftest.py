@@ -35,7 +35,10 @@ def opencv():
 @pytest.fixture(scope="session")
 def has_gpu():
     listing = subprocess.run([PROGRAM, "devices"], capture_output=True, text=True, check=True)
-    return "cuda:0" in listing.stdout
+    found = "cuda:0" in listing.stdout
+    if not found and os.environ.get("GPUFILTER_REQUIRE_GPU") == "1":
+        pytest.fail("there is no GPU, and GPUFILTER_REQUIRE_GPU is set")
+    return found
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 #include "tests/support/device_decoding.h"
 
-#include "engine/exec/bind.h"
 #include "io/decoder.h"
 #include "tests/support/files.h"
 #include "tests/support/jpeg_files.h"
@@ -26,7 +25,7 @@ static bool decode(decoder how, int threads, gf_view *image, bool *taken, gf_err
     *image = (gf_view){0};
     const bool ok =
         reader && gf_image_alloc(image, gf_reader_info(reader)->shape, err) &&
-        (!how.gpu || gf_reader_read_to(reader, how.gpu, &decoded, &(gf_times){0}, err)) &&
+        (!how.gpu || gf_read_to_device(how.gpu, &reader, &decoded, 1, &(gf_times){0}, err)) &&
         (decoded.data || gf_reader_read(reader, image, err));
     *taken = decoded.data != NULL;
     if (decoded.data) {

@@ -1,6 +1,5 @@
 #include "tests/support/device_encoding.h"
 
-#include "engine/exec/bind.h"
 #include "tests/support/codec_oracles.h"
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"
@@ -28,7 +27,7 @@ bool write_on_device(const char *path, gf_device *device, const gf_view *image,
     gf_view copy;
     const bool ok =
         upload(device, &copy, image, err) &&
-        gf_writer_write_from(writer, device, &copy, scratch_bytes, &(gf_times){0}, err) &&
+        gf_write_from_device(device, &writer, &copy, 1, scratch_bytes, &(gf_times){0}, err) &&
         gf_writer_commit(writer, err);
     gf_device_image_free(device, &copy);
     gf_writer_close(writer);

@@ -50,7 +50,7 @@ static gf_view render_on(gf_device *device, gf_plan *plan, gf_view input)
 static void assert_compiled_on_request(gf_device *device, const gf_step *steps, int count)
 {
     const char *wish = getenv("GPUFILTER_NVRTC");
-    if (!device->backend->prepare || !wish || strcmp(wish, "always") != 0)
+    if (device->tier != GF_TIER_CUDA || !wish || strcmp(wish, "always") != 0)
         return;
     for (const gf_step *step = steps; step < steps + count; step++) {
         if (step->kernels->prepare) {

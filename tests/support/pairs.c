@@ -124,7 +124,7 @@ void check_comparison_kernels(gf_device *const *devices, int count)
     }
 }
 
-void check_comparisons(gf_context *context, gf_device *device)
+void check_comparisons(gf_context *context, gf_choice device)
 {
     gf_error err;
     rng r = {test_seed()};
@@ -144,9 +144,10 @@ void check_comparisons(gf_context *context, gf_device *device)
             gf_compare_job job = job_with(options, GF_REF);
             gf_comparison expected, actual;
             assert_ok(gf_compare_files(context, &job, &expected, &err));
-            job.open_device = device;
+            job.device = device;
             assert_ok(gf_compare_files(context, &job, &actual, &err));
             assert_same_comparison(&actual, &expected);
+            assert_int_equal(actual.usage.uploaded.height > 0, device.kind == GF_CUDA);
         }
     }
     context->band_bytes = 0;

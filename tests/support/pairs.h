@@ -17,6 +17,6 @@ void assert_same_comparison(const gf_comparison *actual, const gf_comparison *ex
 void check_comparison_kernels(gf_device *const *devices, int count);
 
 /* Holds whole comparisons of random files, by every metric, to the reference. */
-void check_comparisons(gf_context *context, gf_device *device);
+void check_comparisons(gf_context *context, gf_choice device);
 
 #endif

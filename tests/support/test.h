@@ -16,6 +16,13 @@
 /* CTest reports a program that returns this as skipped. */
 enum { EXIT_SKIPPED = 77 };
 
+/* Whether a test that finds no GPU must fail, rather than be skipped. */
+static inline bool gpu_is_required(void)
+{
+    const char *required = getenv("GPUFILTER_REQUIRE_GPU");
+    return required && strcmp(required, "1") == 0;
+}
+
 /* cmocka's failures leave by longjmp; abort() tells analysers that they do not return. */
 #define fail_test(...)                                                                             \
     do {                                                                                           \

@@ -1,7 +1,6 @@
 /* Batches whose files a GPU decodes and encodes, within its memory: the stand-in, or a real one. */
 #include <stdio.h>
 
-#include "engine/session/estimate.h"
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"
 #include "tests/support/jpeg_files.h"
@@ -145,7 +144,7 @@ static void memory_is_kept_within_the_limit(void **state)
     static const size_t limits[] = {2400 << 10, 1500 << 10};
     for (int i = 0; i < GF_COUNT(limits); i++) {
         assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA, .memory = limits[i]});
-        assert_in_range(stand_in.most_held, 1, limits[i] / 2 + 1024); /* with malloc's rounding */
+        assert_in_range(stand_in.most_held, 1, limits[i] / 2);
         assert_int_equal(g->totals.gpu_encoded == FILES - 1, i == 0);
     }
     run(g, "gpu", (gf_choice){.kind = GF_CUDA, .memory = 64});
@@ -165,24 +164,27 @@ static void a_card_with_little_memory_takes_fewer_jobs_at_once(void **state)
 static void a_real_gpu_gives_the_cpus_files(void **state)
 {
     rig *g = *state;
-    if (gf_cuda_count(&(gf_error){0}) == 0)
+    if (!has_gpu())
         skip();
     g->context.open_gpu = gf_cuda_open;
     assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
     assert_int_equal(g->totals.gpu_decoded, FILES - 2);
+    assert_int_equal(g->totals.gpu_encoded, FILES - 1);
 }
 
-static gf_batch_estimate estimate_for(rig *g, const char *chain, double files)
+static bool gpu_pays(rig *g, const char *chain, double files)
 {
     gf_error err;
     gf_chain_free(&g->chain);
-    assert_ok(gf_chain_parse(&g->chain, chain, &err));
-    gf_job job = g->batch.job;
-    job.input = "photo.jpg";
-    job.format = "jpeg";
-    gf_workload workload = {0};
-    assert_true(gf_workload_add(&workload, &g->context, &job, files));
-    return gf_estimate_batch(&workload);
+    gf_plan plan = gf_plan_start((gf_shape){0});
+    gf_reader *reader = gf_reader_open("photo.jpg", &g->batch.job.reading.read, &err);
+    assert_ok(reader && gf_chain_parse(&g->chain, chain, &err) &&
+              gf_plan_file(&plan, reader, &g->chain, &g->batch.job.reading, &err));
+    const gf_estimate each = gf_estimate_task(
+        &g->context, &(gf_task){&plan, .source.reader = reader}, GF_MANY_IMAGES, true);
+    gf_plan_free(&plan);
+    gf_reader_close(reader);
+    return files * each.gpu + each.start < files * each.cpu;
 }
 
 static void the_gpu_is_for_long_batches(void **state)
@@ -195,9 +197,8 @@ static void the_gpu_is_for_long_batches(void **state)
                                   (recipe){.quality = 50, 2, 2});
     save_bytes("photo.jpg", file.data, file.size);
     gf_buffer_free(&file);
-    assert_false(estimate_for(g, "sobel", 10).gpu_pays);
-    assert_true(estimate_for(g, "thumbnail --size 200", 3000).gpu_pays);
-    assert_int_equal(estimate_for(g, "sobel", 1e6).queues, 16);
+    assert_false(gpu_pays(g, "sobel", 10));
+    assert_true(gpu_pays(g, "thumbnail --size 200", 3000));
 }
 
 static void sizes_of_memory_are_parsed(void **state)

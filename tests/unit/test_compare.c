@@ -30,12 +30,9 @@ static void tuned_kernels_equal_the_reference(void **state)
 static void results_are_the_same_on_every_device(void **state)
 {
     (void)state;
-    gf_error err;
-    check_comparisons(&context, context.cpu);
+    check_comparisons(&context, (gf_choice){.kind = GF_CPU});
     stand_in_reset(-1);
-    gf_device *gpu = stand_in_open(0, &err);
-    check_comparisons(&context, gpu);
-    gf_device_close(gpu);
+    check_comparisons(&context, (gf_choice){.kind = GF_CUDA});
 }
 
 static void a_gpu_gets_each_image_once_and_may_fail_anywhere(void **state)
@@ -86,7 +83,8 @@ static void auto_takes_the_gpu_for_expensive_work_and_survives_its_failure(void 
         stand_in_reset(failures++);
         assert_ok(gf_compare_files(&context, &job, &result, &err));
         assert_same_comparison(&result, &expected);
-        assert_int_equal(strncmp(result.device, "cpu", 3) == 0, result.warning.text[0] != '\0');
+        assert_int_equal(strncmp(result.usage.device, "cpu", 3) == 0,
+                         result.warning.text[0] != '\0');
     } while (result.warning.text[0]);
     assert_true(failures > 20);
 

@@ -12,10 +12,11 @@ static void kernels_equal_the_reference(void **state)
 
 static void results_equal_the_reference(void **state)
 {
+    (void)state;
     gf_error err;
     gf_context context;
     assert_ok(gf_context_open(&context, 4, &err));
-    check_comparisons(&context, *state);
+    check_comparisons(&context, (gf_choice){.kind = GF_CUDA});
     gf_context_close(&context);
 }
 

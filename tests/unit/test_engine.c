@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include "device/budget.h"
-#include "engine/session/job.h"
+#include "engine/exec/render.h"
+#include "engine/session/load.h"
+#include "engine/session/run_job.h"
 #include "filters/point/point.h"
 #include "tests/support/codec_oracles.h"
 #include "tests/support/files.h"
@@ -184,8 +186,7 @@ static void chains_on_the_stand_in(void **state)
 
 static void chains_on_the_gpu(void **state)
 {
-    gf_error err;
-    if (gf_cuda_count(&err) == 0)
+    if (!has_gpu())
         skip();
     gf_device *device = gpu_or_skip();
     check_chains(*state, device);
@@ -242,8 +243,7 @@ static void budgeted_chains_on_the_stand_in(void **state)
 
 static void budgeted_chains_on_the_gpu(void **state)
 {
-    gf_error err;
-    if (gf_cuda_count(&err) == 0)
+    if (!has_gpu())
         skip();
     check_budgeted(*state, gf_cuda_open);
 }
@@ -299,11 +299,10 @@ static gf_device *open_cpu(int index, gf_error *err)
 
 static void range_checks_see_the_same_rows_everywhere(void **state)
 {
-    gf_error err;
     check_verdicts(*state, open_cpu);
     check_verdicts(*state, stand_in_open);
     assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
-    if (gf_cuda_count(&err) > 0)
+    if (has_gpu())
         check_verdicts(*state, gf_cuda_open);
 }
 
@@ -415,16 +414,17 @@ static int survive_every_failure(rig *g, const gf_view *input, gf_report *report
 {
     gf_error err;
     const gf_op heavy = {.name = "heavy", .plan = plan_heavy};
-    gf_operation stage = {.op = &heavy};
-    const gf_job job = {&(gf_chain){&stage, 1, {0}}, g->input, g->output, .reading = input_options,
-                        .writing = {.threads = 4}};
+    gf_operation operation = {.op = &heavy};
+    const gf_job job = {&(gf_chain){&operation, 1, {0}}, g->input, g->output,
+                        .reading = input_options, .writing = {.threads = 4}};
     const int side = input->shape.width;
     int failures = 0;
     do {
         gf_view output;
         stand_in_reset(failures++);
         assert_ok(gf_run_job(&g->context, &job, report, &err));
-        assert_int_equal(strncmp(report->device, "cpu", 3) == 0, report->warning.text[0] != '\0');
+        assert_int_equal(strncmp(report->usage.device, "cpu", 3) == 0,
+                         report->warning.text[0] != '\0');
         assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
         assert_ok(
             gf_load_image(&g->context, g->output, &input_options, &output, &(gf_times){0}, &err));
@@ -466,7 +466,7 @@ static void auto_decodes_a_jpeg_on_the_gpu_and_starts_again_if_that_fails(void *
     assert_ok(libjpeg_decode(file, 1, &input, &err));
     g->context.least_offload_bytes = 0;
     assert_true(survive_every_failure(g, &input, &report) > 10);
-    assert_true(report.offloaded.decoding);
+    assert_true(report.usage.gpu_decoded);
     gf_image_free(&input);
     gf_buffer_free(&file);
 }
@@ -493,9 +493,10 @@ static void auto_moves_a_stream_to_the_gpu_and_survives_its_failure(void **state
     assert_true(file && fwrite(frames, sizeof frames, 1, file) == 1 && fclose(file) == 0);
 
     const gf_op middling = {.name = "middling", .plan = plan_middling};
-    gf_operation stage = {.op = &middling};
-    gf_job job = {&(gf_chain){&stage, 1, {0}}, g->input, g->output, "raw", .reading = input_options,
-                  .writing = {.threads = 4}};
+    gf_operation operation = {.op = &middling};
+    gf_job job = {
+        &(gf_chain){&operation, 1, {0}}, g->input, g->output, "raw", .reading = input_options,
+        .writing = {.threads = 4}};
     job.reading.read.raw = "20x20:gray";
     int failures = 0;
     do {
@@ -521,10 +522,14 @@ static bool estimate_favours_the_gpu(const char *text)
     gf_chain chain;
     gf_plan plan = gf_plan_start((gf_shape){0});
     assert_ok(gf_chain_parse(&chain, text, &err) && gf_chain_plan(&chain, &plan, &err));
-    const gf_estimate estimate = gf_estimate_plan(&plan, NULL, 16);
+    gf_context context;
+    assert_ok(gf_context_open(&context, 16, &err));
+    const gf_estimate estimate =
+        gf_estimate_task(&context, &(gf_task){.plan = &plan}, GF_ONE_IMAGE, false);
+    gf_context_close(&context);
     gf_plan_free(&plan);
     gf_chain_free(&chain);
-    return estimate.gpu < estimate.cpu;
+    return estimate.gpu + estimate.start < estimate.cpu;
 }
 
 static void the_estimate_knows_that_orbits_escape(void **state)

@@ -4,7 +4,7 @@
  */
 #include <stdio.h>
 
-#include "engine/exec/bind.h"
+#include "engine/exec/pass.h"
 #include "engine/exec/render.h"
 #include "tests/support/gpu.h"
 #include "tests/support/test.h"
@@ -27,7 +27,7 @@ static bool fill_row(void *arg, int y, int worker, gf_error *err)
 static void transfer(rig *r, gf_source source, gf_sink sink)
 {
     gf_error err;
-    const gf_pass pass = {&r->banded, r->gpu, source, sink, NULL, 0};
+    const gf_pass pass = {&r->banded, r->gpu, source, sink, NULL, 0, NULL};
     assert_ok(gf_pass_run(&pass, &(gf_times){0}, &err));
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/hash.h"
 #include "core/text.h"
+#include "engine/session/load.h"
 #include "workflows/batch/recipe.h"
 #include "workflows/batch/state.h"
 

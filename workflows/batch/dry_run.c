@@ -1,4 +1,5 @@
 /* Finds the failures that a run would meet before it filters a file, and writes nothing. */
+#include "engine/session/run_job.h"
 #include "workflows/batch/state.h"
 
 typedef struct dry_run {

@@ -93,14 +93,14 @@ static bool counts_as_bgr(const char *format)
 }
 
 /* A profile that means sRGB changes no result. Stored fingerprints know only embedded ones. */
-static bool add_second(uint64_t *hash, const gf_operation *stage, gf_error *err)
+static bool add_second(uint64_t *hash, const gf_operation *operation, gf_error *err)
 {
-    const gf_buffer *icc = &stage->second_colours->profile;
+    const gf_buffer *icc = &operation->second_colours->profile;
     bool srgb = true;
-    if (stage->second_colours->origin == GF_PROFILE_EMBEDDED &&
-        !gf_same_profile(icc, NULL, gf_colors(stage->second.shape.layout), &srgb, err))
+    if (operation->second_colours->origin == GF_PROFILE_EMBEDDED &&
+        !gf_same_profile(icc, NULL, gf_colors(operation->second.shape.layout), &srgb, err))
         return false;
-    *hash = add_image(*hash, &stage->second, counts_as_bgr(stage->second_format));
+    *hash = add_image(*hash, &operation->second, counts_as_bgr(operation->second_format));
     *hash = gf_hash_add(*hash, icc->data, srgb ? 0 : icc->size);
     return true;
 }
@@ -126,10 +126,10 @@ static bool add_file(uint64_t *hash, const char *path, gf_error *err)
 bool gf_hash_chain(uint64_t *hash, const gf_chain *chain, gf_error *err)
 {
     for (int k = 0; k < chain->count; k++) {
-        const gf_operation *stage = &chain->operations[k];
-        const gf_options *options = &stage->options;
-        *hash = gf_hash_options(add_text(add_text(*hash, "|"), stage->op->name), options);
-        if (stage->second.data && !add_second(hash, stage, err))
+        const gf_operation *operation = &chain->operations[k];
+        const gf_options *options = &operation->options;
+        *hash = gf_hash_options(add_text(add_text(*hash, "|"), operation->op->name), options);
+        if (operation->second.data && !add_second(hash, operation, err))
             return false;
         for (int i = 0; options->params && options->params[i].name; i++)
             if (is_at_file(&options->params[i], &options->values[i]) &&

@@ -4,15 +4,15 @@
  */
 #include "core/clock.h"
 #include "core/memory.h"
+#include "engine/session/run_job.h"
 #include "io/format.h"
-#include "workflows/batch/device_set.h"
-#include "workflows/batch/tasks.h"
+#include "workflows/batch/order.h"
 
 typedef struct batch_run {
     gf_batch_state *s;
-    gf_tasks tasks;
+    gf_batch_order order;
     gf_context alone; /* the batch's context, with one thread */
-    gf_device_set devices;
+    gf_session session;
     pthread_mutex_t reporting;
 } batch_run;
 
@@ -66,18 +66,18 @@ static void confirm_record(file_job *p)
 }
 
 /* Settles the entry, unless the run is interrupted. */
-static void filter_file(batch_run *w, const gf_task *t, gf_report *report, gf_error *err)
+static void filter_file(batch_run *w, const gf_ordered_file *t, gf_report *report, gf_error *err)
 {
     gf_batch_state *s = w->s;
     gf_entry *entry = t->entry;
     gf_context *context = t->shared ? s->context : &w->alone;
     file_job p = {.s = s, .entry = entry, .record = gf_entry_record(s, entry)};
     gf_job job = gf_entry_job(s, entry, &p.paths, gf_pool_threads(context->pool));
+    job.session = &w->session;
     job.approve = record_output;
     job.approve_arg = &p;
 
-    if (gf_make_way(&s->roots, entry->output, err) &&
-        gf_device_set_run(&w->devices, context, &job, report, err))
+    if (gf_make_way(&s->roots, entry->output, err) && gf_run_job(context, &job, report, err))
         entry->status = report->untouched ? GF_SKIPPED : GF_DONE;
     else if (!gf_interrupted(s->context))
         gf_entry_fail_on(s, entry, err);
@@ -85,11 +85,11 @@ static void filter_file(batch_run *w, const gf_task *t, gf_report *report, gf_er
         confirm_record(&p);
 }
 
-static bool do_task(void *arg, int item, int worker, gf_error *err)
+static bool do_file(void *arg, int item, int worker, gf_error *err)
 {
     (void)worker;
     batch_run *w = arg;
-    const gf_task *t = &w->tasks.tasks[item];
+    const gf_ordered_file *t = &w->order.files[item];
     gf_report report = {0};
     if (!gf_interrupted(w->s->context))
         filter_file(w, t, &report, err);
@@ -98,39 +98,56 @@ static bool do_task(void *arg, int item, int worker, gf_error *err)
 
     gf_batch_totals *totals = w->s->totals;
     pthread_mutex_lock(&w->reporting);
-    totals->progress += t->weight / w->tasks.weight;
-    gf_times_add(&totals->times, &report.times);
+    totals->progress += t->weight / w->order.weight;
+    gf_times_add(&totals->times, &report.usage.times);
     if (t->entry->status == GF_DONE) {
-        totals->gpu_decoded += report.offloaded.decoding;
-        totals->gpu_encoded += report.offloaded.encoding;
+        totals->gpu_decoded += report.usage.gpu_decoded;
+        totals->gpu_encoded += report.usage.gpu_encoded;
     }
     gf_entry_report(w->s, t->entry);
     pthread_mutex_unlock(&w->reporting);
     return true;
 }
 
-static bool do_tasks(batch_run *w, gf_error *err)
+/*
+ * Streams that share one of the driver's eight queues wait for each other, and a decoding kernel
+ * keeps one for long. More queues take longer to set up.
+ */
+static bool start_session(batch_run *w, gf_error *err)
+{
+    enum { DECODING_QUEUES = 16 };
+    const double least_decoding_seconds = 0.24;
+    const gf_batch *batch = w->s->batch;
+    const gf_choice choice = batch->job.device;
+    const bool has_gpu =
+        choice.kind == GF_CUDA || (choice.kind == GF_AUTO && w->s->context->gpu_present());
+    double decoding = 0;
+    const gf_estimate all = has_gpu ? gf_estimate_batch(&w->order, &decoding) : (gf_estimate){0};
+    if (decoding > least_decoding_seconds && batch->ask_for_queues)
+        batch->ask_for_queues(DECODING_QUEUES);
+    return gf_session_open(&w->session, w->s->context, choice, GF_MANY_IMAGES, err) &&
+           gf_session_start(&w->session, all.gpu + all.start < all.cpu, err);
+}
+
+static bool do_files(batch_run *w, gf_error *err)
 {
     gf_batch_state *s = w->s;
-    const gf_batch_estimate estimate = gf_tasks_estimate(&w->tasks);
-    if (estimate.queues && s->batch->ask_for_queues)
-        s->batch->ask_for_queues(estimate.queues);
-    bool ok = gf_device_set_open(&w->devices, s->context, s->batch->job.device, estimate, err);
+    bool ok = start_session(w, err);
     if (ok && s->batch->on_start)
         s->batch->on_start();
     ok = ok && gf_start_recording(s, err);
     if (ok) {
-        gf_device_set_describe(&w->devices, s->totals->devices, sizeof s->totals->devices);
-        s->totals->reason = w->devices.reason;
+        gf_session_describe(&w->session, s->totals->devices, sizeof s->totals->devices);
+        s->totals->reason = w->session.reason;
         s->totals->started = gf_now();
         gf_pool *pool = s->context->pool;
-        ok = gf_pool_run(pool, w->tasks.count, gf_pool_threads(pool), do_task, w, err) ||
+        ok = gf_pool_run(pool, w->order.count, gf_pool_threads(pool), do_file, w, err) ||
              gf_interrupted(s->context);
-        s->totals->has_gpu = w->devices.queues->device->remote;
-        s->totals->warning = w->devices.warning;
+        s->totals->has_gpu = gf_session_device(&w->session)->remote;
+        s->totals->warning = w->session.warning;
     }
     if (!(s->batch->last_act && s->totals->has_gpu))
-        gf_device_set_close(&w->devices);
+        gf_session_close(&w->session);
     return ok;
 }
 
@@ -138,10 +155,10 @@ bool gf_work(gf_batch_state *s, gf_error *err)
 {
     batch_run w = {.s = s, .alone = *s->context};
     pthread_mutex_init(&w.reporting, NULL);
-    const bool ok = (w.alone.pool = gf_pool_create(1, err)) && gf_tasks_make(&w.tasks, s, err) &&
-                    (w.tasks.count == 0 || do_tasks(&w, err));
+    const bool ok = (w.alone.pool = gf_pool_create(1, err)) && gf_order_files(&w.order, s, err) &&
+                    (w.order.count == 0 || do_files(&w, err));
     gf_pool_destroy(w.alone.pool);
     pthread_mutex_destroy(&w.reporting);
-    free(w.tasks.tasks);
+    free(w.order.files);
     return ok;
 }

@@ -51,7 +51,8 @@ static bool load(gf_frame *f, const gf_cursor files[2], const gf_read_options op
         read.srgb = false;
         ok = (sources[i].reader = gf_cursor_reopen(&files[i], &read, err)) != NULL;
     }
-    ok = ok && gf_pair_load(f->run->context, f->run->job, sources, pair, &f->result.times, err) &&
+    ok = ok &&
+         gf_pair_load(f->run->context, f->run->job, sources, pair, &f->result.usage.times, err) &&
          check_unchanged(files[0].path, pair->a.shape, f->pair.a.shape, err) &&
          check_unchanged(files[1].path, pair->b.shape, f->pair.b.shape, err);
     gf_reader_close(sources[0].reader);

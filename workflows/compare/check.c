@@ -150,8 +150,8 @@ bool gf_compare_copies(gf_context *context, const gf_compare_job *job, gf_compar
                               .metric = job->options->metric->name,
                               .psnr = INFINITY,
                               .ssim = job->options->ssim ? 1 : NAN,
-                              .reason = "the files have the same bytes"};
-    snprintf(result->device, sizeof result->device, "%s (%s)", context->cpu->name,
+                              .usage.reason = "the files have the same bytes"};
+    snprintf(result->usage.device, sizeof result->usage.device, "%s (%s)", context->cpu->name,
              context->cpu->model);
     copies c = {.context = context, .job = job, .result = result};
     const bool ok = check_frames(job->b, &job->reading, count_pixels, &c, err);

@@ -58,7 +58,7 @@ static bool add_to_total(gf_frame *f, gf_error *err)
     total->max_delta = fmax(total->max_delta, r->max_delta);
     total->psnr = fmin(total->psnr, r->psnr);
     total->ssim = fmin(total->ssim, r->ssim);
-    gf_times_add(&total->times, &r->times);
+    gf_times_add(&total->usage.times, &r->usage.times);
     return true;
 }
 
@@ -148,8 +148,10 @@ bool gf_compare_files(gf_context *context, const gf_compare_job *job, gf_compari
 {
     *result = (gf_comparison){.metric = job->options->metric->name, .psnr = INFINITY, .ssim = NAN};
     err->kind = GF_OTHER_ERROR; /* it is read below, and an interruption leaves it unset */
-    gf_compare_run run = {.context = context, .job = job, .total = result};
+    gf_session own;
+    gf_compare_run run = {context, job, result, .session = job->session ? job->session : &own};
     const bool ok =
+        (job->session || gf_session_open(&own, context, job->device, GF_ONE_IMAGE, err)) &&
         check_standard_input(job, err) && (!job->picture || gf_check_picture(job, err)) &&
         (job->images[0] ? compare_images(&run, err) : compare_files(&run, err)) &&
         (result->frames.failed > 0 || !job->picture || gf_remove_picture(job->picture, err));
@@ -159,6 +161,9 @@ bool gf_compare_files(gf_context *context, const gf_compare_job *job, gf_compari
     if (!ok && err->kind != GF_OTHER_ERROR)
         gf_error_prefix(err, "%s", job->b);
     gf_image_free(&run.ignored);
-    gf_device_close(run.device);
+    if (!job->session) {
+        result->warning = own.warning;
+        gf_session_close(&own);
+    }
     return ok;
 }

@@ -3,7 +3,7 @@
 #define GF_WORKFLOWS_COMPARE_COMPARE_H
 
 #include "engine/chain/input.h"
-#include "engine/session/choice.h"
+#include "engine/session/session.h"
 #include "workflows/compare/options.h"
 
 typedef struct gf_compare_job {
@@ -22,7 +22,7 @@ typedef struct gf_compare_job {
     const char *thumbnail; /* NULL, or a small PNG to write along with the picture */
 
     gf_choice device;
-    gf_device *open_device; /* if set, it is used instead of `device`, and stays open */
+    gf_session *session; /* NULL for one of its own, on `device` */
 } gf_compare_job;
 
 enum { GF_MAX_CHANGES = 100, GF_MAX_MOVES = 8, GF_MAX_FRAME_RANGES = 32, GF_MAX_LISTED_BANDS = 16 };
@@ -83,9 +83,8 @@ typedef struct gf_comparison {
     gf_band_change bands[GF_MAX_LISTED_BANDS]; /* the first of `band_count` */
     int band_count;
 
-    char device[128], reason[160];
-    gf_times times;
-    gf_error warning; /* empty, or why auto gave up on the GPU */
+    gf_usage usage;
+    gf_error warning; /* of its own session */
 } gf_comparison;
 
 /*

@@ -44,9 +44,10 @@ static bool run_on_overlap(gf_compare_run *run, const gf_pair *pair, gf_view mar
                             .marks = gf_corner_of(marks, overlap)};
     const gf_shape floats = {overlap.width, overlap.height, GF_GRAY, GF_F32};
     gf_view blanked = {0};
-    const bool ok = (!run->ignored.data || blank_ignored(run, m, &blanked, err)) &&
-                    (!run->job->options->ssim || gf_image_alloc(&m->ssim, floats, err)) &&
-                    gf_run_metrics(run->context, run->job, m, &run->device, run->total, err);
+    const bool ok =
+        (!run->ignored.data || blank_ignored(run, m, &blanked, err)) &&
+        (!run->job->options->ssim || gf_image_alloc(&m->ssim, floats, err)) &&
+        gf_run_metrics(run->session, run->context, run->job->options, m, &run->total->usage, err);
     gf_image_free(&blanked);
     return ok;
 }
@@ -128,7 +129,7 @@ bool gf_frame_open(gf_frame *f, gf_compare_run *run, const gf_source sources[2],
                    gf_error *err)
 {
     *f = (gf_frame){run, .result = {.psnr = INFINITY, .ssim = NAN}};
-    if (!gf_pair_load(run->context, run->job, sources, &f->pair, &run->total->times, err))
+    if (!gf_pair_load(run->context, run->job, sources, &f->pair, &run->total->usage.times, err))
         return false;
     f->result.a = f->pair.stored[0];
     f->result.b = f->pair.stored[1];

@@ -9,8 +9,8 @@ typedef struct gf_compare_run {
     gf_context *context;
     const gf_compare_job *job;
     gf_comparison *total;
-    gf_view ignored;   /* no image if nothing is */
-    gf_device *device; /* NULL until one has been opened */
+    gf_view ignored; /* no image if nothing is */
+    gf_session *session;
 } gf_compare_run;
 
 typedef struct gf_frame {

@@ -1,5 +1,6 @@
 #include "workflows/compare/ignore.h"
 
+#include "engine/session/load.h"
 #include "filters/compare/pixels.h"
 #include "io/fs/tree.h"
 

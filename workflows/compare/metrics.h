@@ -15,11 +15,8 @@ typedef struct gf_metric_images {
     gf_deltas deltas;
 } gf_metric_images;
 
-/*
- * Fills the marks, the SSIM and the deltas, and tells the result where that happened. A device that
- * it opens is left in `opened`, for the next call to use and the caller to close.
- */
-bool gf_run_metrics(gf_context *context, const gf_compare_job *job, gf_metric_images *m,
-                    gf_device **opened, gf_comparison *result, gf_error *err);
+/* Fills the marks, the SSIM and the deltas. */
+bool gf_run_metrics(gf_session *session, gf_context *context, const gf_compare_options *options,
+                    gf_metric_images *m, gf_usage *usage, gf_error *err);
 
 #endif

@@ -1,5 +1,6 @@
 #include "workflows/compare/pair.h"
 
+#include "engine/exec/render.h"
 #include "filters/expr/light.h"
 #include "filters/point/point.h"
 

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "core/text.h"
-#include "engine/session/job.h"
 #include "filters/compare/picture.h"
 #include "io/contents.h"
+#include "io/fs/tree.h"
 #include "workflows/compare/save.h"
 #include "workflows/compare/thumbnail.h"
 
@@ -112,8 +112,8 @@ bool gf_write_picture(gf_context *context, const gf_compare_job *job, const gf_p
         regions[i] = result->regions[i].area;
     const gf_picture_args args = {pair->a, pair->b, *marks, regions, result->region_count};
     gf_plan plan = gf_plan_start((gf_shape){0});
-    const bool ok =
-        gf_plan_picture(&plan, &args, err) && encode(context, job, &plan, &result->times, err);
+    const bool ok = gf_plan_picture(&plan, &args, err) &&
+                    encode(context, job, &plan, &result->usage.times, err);
     gf_plan_free(&plan);
     return ok && (!job->thumbnail || add_thumbnail(context, &args, result, job->thumbnail, err));
 }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "core/hash.h"
-#include "engine/session/job.h"
+#include "engine/session/run_job.h"
 #include "io/fs/input.h"
 #include "io/fs/tree.h"
 #include "workflows/compare/save.h"
@@ -85,7 +85,7 @@ bool gf_gallery_open(const char *report, gf_error *err)
 }
 
 /* Without metadata, so that no tag turns the picture away from its boxes. */
-static bool convert(gf_context *context, const char *stages, const char *from, const char *to,
+static bool convert(gf_context *context, const char *text, const char *from, const char *to,
                     const gf_input_options *reading, gf_error *err)
 {
     gf_chain chain = {0};
@@ -94,9 +94,9 @@ static bool convert(gf_context *context, const char *stages, const char *from, c
                   .output = to,
                   .reading = *reading,
                   .writing = gf_picture_options(context),
-                  .open_device = context->cpu};
+                  .device.kind = GF_CPU};
     job.writing.strip = true;
-    const bool ok = (!stages || gf_chain_parse(&chain, stages, err)) &&
+    const bool ok = (!text || gf_chain_parse(&chain, text, err)) &&
                     gf_run_job(context, &job, &(gf_report){0}, err);
     gf_chain_free(&chain);
     return ok;

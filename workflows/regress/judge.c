@@ -1,6 +1,4 @@
 /* Gives each case its verdict. Threads take whole cases, and help each other with the last. */
-#include <stdio.h>
-
 #include "workflows/compare/check.h"
 #include "workflows/compare/save.h"
 #include "workflows/regress/gallery.h"
@@ -8,7 +6,7 @@
 typedef struct state {
     gf_context *context;
     gf_suite *suite;
-    gf_device *device;
+    gf_session *session;
 } state;
 
 static bool judge_pair(const state *s, gf_case *c, const gf_path paths[GF_SIDES], gf_error *err)
@@ -28,7 +26,7 @@ static bool judge_pair(const state *s, gf_case *c, const gf_path paths[GF_SIDES]
         .writing = gf_picture_options(s->context),
         .thumbnail =
             suite->report ? gf_picture_path(&thumbnail, suite->report, c, "thumbnail") : NULL,
-        .open_device = s->device,
+        .session = s->session,
     };
     const bool copies = gf_same_bytes(job.a, job.b);
     if (!(copies ? gf_compare_copies(s->context, &job, c->comparison, err)
@@ -74,17 +72,15 @@ static bool judge_item(void *arg, int item, int worker, gf_error *err)
 
 bool gf_suite_judge(gf_context *context, gf_suite *suite, gf_error *err)
 {
-    /* Decoding is most of the work, and that is the CPU's on any device. */
-    gf_choice choice = suite->device;
-    choice.kind = choice.kind == GF_AUTO ? GF_CPU : choice.kind;
-    state s = {context, suite, gf_open_choice(context, choice, err)};
-    if (!s.device)
-        return false;
-    snprintf(suite->device_name, sizeof suite->device_name, "%s (%s)", s.device->name,
-             s.device->model);
-    const bool ok = gf_pool_run(context->pool, suite->count, gf_pool_threads(context->pool),
-                                judge_item, &s, err);
-    gf_device_close(s.device);
+    /* Decoding is most of the work, and that is the CPU's on any device, so no GPU pays. */
+    gf_session session;
+    bool ok = gf_session_open(&session, context, suite->device, GF_MANY_IMAGES, err) &&
+              gf_session_start(&session, false, err);
+    if (ok)
+        gf_session_describe(&session, suite->device_name, sizeof suite->device_name);
+    ok = ok && gf_pool_run(context->pool, suite->count, gf_pool_threads(context->pool), judge_item,
+                           &(state){context, suite, &session}, err);
+    gf_session_close(&session);
     for (int i = 0; i < suite->count; i++)
         suite->verdicts[suite->cases[i].verdict]++;
     return ok;

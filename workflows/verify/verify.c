@@ -2,15 +2,42 @@
 
 #include "core/clock.h"
 #include "core/text.h"
+#include "engine/exec/render.h"
+#include "engine/session/load.h"
+#include "engine/session/session.h"
 #include "filters/point/point.h"
+#include "filters/stats/stats.h"
 
 typedef struct trial {
+    gf_inspector inspector; /* first, since its run() gets its address */
     gf_context *context;
+    gf_reader *reader; /* NULL if the chain generates its image */
     gf_plan plan;
     gf_view input, expected, actual;
     gf_device_result_fn *report;
     void *arg;
 } trial;
+
+static bool decode_once(trial *t, gf_error *err)
+{
+    return !t->reader || t->input.data ||
+           gf_decode_whole(t->context, t->reader, &t->input, &(gf_times){0}, err);
+}
+
+/* What an operation decides from the pixels is decided once, on the CPU, for every device. */
+static bool inspect(gf_inspector *inspector, gf_plan *analysis, gf_view *result, gf_error *err)
+{
+    trial *t = (trial *)inspector;
+    gf_context *context = t->context;
+    gf_view so_far = {0};
+    const bool ok = decode_once(t, err) &&
+                    gf_render_image(context, context->cpu, &t->plan, (gf_source){.image = t->input},
+                                    &so_far, &(gf_times){0}, err) &&
+                    gf_render_image(context, context->cpu, analysis, (gf_source){.image = so_far},
+                                    result, &(gf_times){0}, err);
+    gf_image_free(&so_far);
+    return ok;
+}
 
 static void compare(const gf_view *a, const gf_view *b, gf_device_result *outcome)
 {
@@ -28,62 +55,62 @@ static void compare(const gf_view *a, const gf_view *b, gf_device_result *outcom
     }
 }
 
-/* Takes over the device, which is NULL if it failed to open. */
-static bool try_device(trial *t, gf_device *device, const gf_view *result, gf_error *err)
+static bool try_device(trial *t, gf_choice choice, const gf_view *result, gf_error *err)
 {
-    if (!device)
-        return false;
     /* So that rows which a device leaves unwritten cannot pass on another's work. */
     memset(result->data, 0xA5, result->stride * result->shape.height);
-    gf_device_result outcome = {.device = device};
+    gf_session session;
+    gf_usage usage = {0};
+    bool ok = gf_session_open(&session, t->context, choice, GF_ONE_IMAGE, err) &&
+              gf_session_start(&session, false, err);
     const double start = gf_now();
-    const bool ok = gf_render(t->context, device, &t->plan, (gf_source){.image = t->input},
-                              (gf_sink){.image = *result}, &outcome.times, err);
-    outcome.seconds = gf_now() - start;
+    ok =
+        ok && gf_run(&session, t->context,
+                     &(gf_task){&t->plan, {.image = t->input}, .sink.image = *result}, &usage, err);
     if (ok) {
+        gf_device_result outcome = {gf_session_device(&session), gf_now() - start,
+                                    .times = usage.times};
         compare(&t->expected, result, &outcome);
         t->report(t->arg, &outcome);
     }
-    gf_device_close(device);
+    gf_session_close(&session);
     return ok;
 }
 
 static bool try_devices(trial *t, gf_error *err)
 {
-    if (!gf_image_alloc(&t->expected, t->plan.shape, err) ||
-        !gf_image_alloc(&t->actual, t->plan.shape, err) ||
-        !try_device(t, gf_host_open(GF_TIER_REF, GF_ISA_BASELINE, err), &t->expected, err) ||
-        !gf_plan_fuse(&t->plan, err) ||
-        !try_device(t, gf_host_open(GF_TIER_CPU, gf_cpu_isa(), err), &t->actual, err))
-        return false;
-    const int gpus = t->context->count_gpus(&(gf_error){0});
-    for (int i = 0; i < gpus; i++)
-        if (!try_device(t, t->context->open_gpu(i, err), &t->actual, err))
-            return false;
-    return true;
+    bool ok = gf_image_alloc(&t->expected, t->plan.shape, err) &&
+              gf_image_alloc(&t->actual, t->plan.shape, err) &&
+              try_device(t, (gf_choice){.kind = GF_REF}, &t->expected, err) &&
+              gf_plan_fuse(&t->plan, err) &&
+              try_device(t, (gf_choice){.kind = GF_CPU}, &t->actual, err);
+    for (int i = 0, gpus = ok ? t->context->count_gpus(&(gf_error){0}) : 0; ok && i < gpus; i++)
+        ok = try_device(t, (gf_choice){GF_CUDA, .gpu = i}, &t->actual, err);
+    return ok;
 }
 
 bool gf_verify(gf_context *context, gf_chain *chain, const char *input,
                const gf_input_options *options, gf_device_result_fn *report, void *arg,
                gf_error *err)
 {
-    trial t = {
-        .context = context, .plan = gf_plan_start((gf_shape){0}), .report = report, .arg = arg};
-    gf_times times = {0};
-    if (!gf_check_standard_input(chain, gf_is_standard(input), err))
-        return false;
-    gf_reader *reader = input ? gf_reader_open(input, &options->read, err) : NULL;
-    const bool ok = (reader || !input) &&
-                    gf_load_second_inputs(context, chain, options, &times, err) &&
-                    gf_plan_file(&t.plan, reader, chain, options, err) &&
-                    (!reader || gf_decode_whole(context, reader, &t.input, &times, err)) &&
+    trial t = {{.run = inspect},
+               context,
+               .plan = gf_plan_start((gf_shape){0}),
+               .report = report,
+               .arg = arg};
+    t.plan.inspector = &t.inspector;
+    const bool ok = gf_check_standard_input(chain, gf_is_standard(input), err) &&
+                    (!input || (t.reader = gf_reader_open(input, &options->read, err))) &&
+                    gf_load_second_inputs(context, chain, options, &(gf_times){0}, err) &&
+                    gf_plan_file(&t.plan, t.reader, chain, options, err) && decode_once(&t, err) &&
                     try_devices(&t, err);
-    if (ok && reader)
-        gf_warn_of_later_frames(reader, &options->read);
+    if (ok && t.reader)
+        gf_warn_of_later_frames(t.reader, &options->read);
     gf_image_free(&t.actual);
     gf_image_free(&t.expected);
     gf_image_free(&t.input);
+    gf_stats_free(&t.inspector.stats);
     gf_plan_free(&t.plan);
-    gf_reader_close(reader);
+    gf_reader_close(t.reader);
     return ok;
 }

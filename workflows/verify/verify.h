@@ -3,6 +3,7 @@
 #define GF_WORKFLOWS_VERIFY_VERIFY_H
 
 #include "engine/chain/input.h"
+#include "engine/exec/context.h"
 
 typedef struct gf_device_result {
     const gf_device *device;

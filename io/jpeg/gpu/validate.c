@@ -1,19 +1,17 @@
-/* The CPU takes out the escapes and cuts the data into subsequences, which the GPU parses (sync.h).
- */
+/* The CPU takes out the escapes and cuts the data into subsequences, which the GPU parses. */
 #include "io/jpeg/gpu/validate.h"
 
-#include "io/jpeg/gpu/blocks.h"
 #include "io/jpeg/zigzag.h"
 
 /* After this overlap, one thread in 200 or fewer is out of step in a camera's file. */
 enum { SUBSEQUENCE_BITS = 8 * 256, OVERLAP_BITS = 8 * 512 };
 
-static gf_subsequence *subsequences_of(const gf_validated_scan *v)
+static gf_subsequence *subsequences_of(const gf_gpu_scan *v)
 {
     return (gf_subsequence *)(v->host + v->args.subsequences_offset);
 }
 
-static void lay_out(gf_validated_scan *v, size_t data_size, size_t intervals)
+static void lay_out(gf_gpu_scan *v, size_t data_size, size_t intervals)
 {
     const size_t most = 8 * data_size / SUBSEQUENCE_BITS + intervals;
     v->args.subsequences_offset = GF_ROUND_UP(sizeof(gf_huffman_tables), GF_GPU_ALIGN);
@@ -43,7 +41,7 @@ static void fill_tables(gf_huffman_tables *t, const struct jpeg_decompress_struc
 }
 
 /* Appends bytes up to a marker, less the zero after each 0xFF. Returns the marker's second byte. */
-static const uint8_t *unescape(gf_validated_scan *v, const uint8_t *next, const uint8_t *end)
+static const uint8_t *unescape(gf_gpu_scan *v, const uint8_t *next, const uint8_t *end)
 {
     for (;;) {
         const uint8_t *escape = memchr(next, 0xFF, end - next);
@@ -57,9 +55,8 @@ static const uint8_t *unescape(gf_validated_scan *v, const uint8_t *next, const 
     }
 }
 
-/* Returns the size up to the end marker, or 0 unless each interval has data and its marker. */
-static size_t cut_subsequences(gf_validated_scan *v, const gf_jpeg_scan *scan,
-                               const gf_jpeg_window *data)
+/* False unless each interval has data and its marker. */
+static bool cut_subsequences(gf_gpu_scan *v, const gf_jpeg_scan *scan, const gf_jpeg_window *data)
 {
     const uint8_t *next = data->data;
     for (int left = scan->units, i = 0; left > 0; left -= scan->restart_interval, i++, next++) {
@@ -68,7 +65,7 @@ static size_t cut_subsequences(gf_validated_scan *v, const gf_jpeg_scan *scan,
         next = unescape(v, next, data->data + data->end);
         const uint32_t end = 8 * v->unescaped_size;
         if (!next || *next != marker || end == first)
-            return 0;
+            return false;
         for (uint32_t begin = first; begin < end; begin += SUBSEQUENCE_BITS)
             subsequences_of(v)[v->args.count++] =
                 (gf_subsequence){begin - GF_MIN(begin - first, OVERLAP_BITS), begin,
@@ -77,31 +74,29 @@ static size_t cut_subsequences(gf_validated_scan *v, const gf_jpeg_scan *scan,
             GF_MIN(left, scan->restart_interval) * scan->block_count;
     }
     memset(v->host + v->args.data_offset + v->unescaped_size, 0, GF_SYNC_SLACK);
-    return next - data->data;
+    return true;
 }
 
-static bool upload(const gf_validated_scan *v, size_t offset, size_t size, gf_error *err)
+static bool upload(const gf_gpu_scan *v, size_t offset, size_t size, gf_error *err)
 {
     const gf_view to = gf_byte_rows(v->copy + offset, size, 1);
     const gf_view from = gf_byte_rows(v->host + offset, size, 1);
     return v->gpu->backend->upload(v->stream, &to, &from, err);
 }
 
-static bool synchronise(gf_validated_scan *v, gf_error *err)
+static bool queue_sync(gf_gpu_scan *v, gf_error *err)
 {
     const gf_backend *backend = v->gpu->backend;
-    if (!(v->copy = backend->alloc(v->gpu, GF_ON_DEVICE, v->block_size, err)) ||
-        !(v->stream = backend->open_stream(v->gpu, err)))
+    if (!(v->copy = backend->alloc(v->gpu, GF_ON_DEVICE, v->block_size, err)))
         return false;
     const size_t found = v->args.count * sizeof(gf_sync_result);
     const gf_view results = gf_byte_rows(v->host + v->results_offset, found, 1);
-    const gf_step step = {.kernels = &gf_huffman_sync, .args = &v->args};
-    const gf_call call = {&step, .in.data = v->copy,
+    v->sync = (gf_step){.kernels = &gf_huffman_sync, .args = &v->args};
+    const gf_call call = {&v->sync, .in.data = v->copy,
                           .out = gf_byte_rows(v->copy + v->results_offset, found, 1)};
     return upload(v, 0, v->args.data_offset + v->unescaped_size + GF_SYNC_SLACK, err) &&
            backend->run(v->stream, &call, err) &&
-           backend->download(v->stream, &results, &call.out, err) &&
-           backend->wait(v->stream, &(gf_times){0}, err);
+           backend->download(v->stream, &results, &call.out, err);
 }
 
 static bool follow_means(int *means, const gf_sync_result *f, const gf_huffman_tables *tables)
@@ -119,7 +114,7 @@ static bool follow_means(int *means, const gf_sync_result *f, const gf_huffman_t
  * Joins the results up into synchronisation points, unless there is a flaw. Where a thread had not
  * fallen into step, its subsequence is parsed again here, from the true start.
  */
-static bool find_sync_points(const gf_validated_scan *v)
+static bool find_sync_points(const gf_gpu_scan *v)
 {
     const gf_huffman_tables *tables = (const gf_huffman_tables *)v->host;
     const gf_sync_result *results = (const gf_sync_result *)(v->host + v->results_offset);
@@ -147,46 +142,42 @@ static bool find_sync_points(const gf_validated_scan *v)
     return true;
 }
 
-bool gf_jpeg_validate_scan(gf_validated_scan *v, gf_device *gpu,
-                           const struct jpeg_decompress_struct *header, const gf_jpeg_scan *scan,
-                           const gf_jpeg_window *data, size_t room, gf_error *err)
+bool gf_gpu_scan_queue_sync(gf_gpu_scan *v, const struct jpeg_decompress_struct *header,
+                            const gf_jpeg_scan *scan, const gf_jpeg_window *data, size_t room,
+                            gf_error *err)
 {
     enum { MAX_INTERVALS = 1 << 17 }; /* each takes memory, however little data it has */
     const size_t intervals = GF_DIV_UP(scan->units, scan->restart_interval);
-    *v = (gf_validated_scan){.gpu = gpu};
     lay_out(v, data->end, intervals);
     if (intervals > MAX_INTERVALS || v->block_size > room)
         return true;
-    if (!(v->host = gpu->backend->alloc(gpu, GF_STAGING, v->block_size, err)))
+    if (!(v->host = v->gpu->backend->alloc(v->gpu, GF_STAGING, v->block_size, err)))
         return false;
     fill_tables((gf_huffman_tables *)v->host, header, scan);
-    const size_t size = cut_subsequences(v, scan, data);
-    if (size > 0 && !synchronise(v, err))
-        return false;
-    v->size = size > 0 && find_sync_points(v) ? size : 0;
-    return true;
+    return !cut_subsequences(v, scan, data) || queue_sync(v, err);
 }
 
-bool gf_validated_scan_decode(const gf_validated_scan *v, const gf_planes *planes, uint8_t *out,
-                              gf_error *err)
+bool gf_gpu_scan_validate(const gf_gpu_scan *v)
 {
-    const gf_backend *backend = v->gpu->backend;
-    gf_decode_blocks_args args = {v->sync_points_offset, v->args.data_offset, v->args.count,
-                                  *planes};
-    const gf_step step = {.kernels = &gf_decode_blocks, .args = &args};
-    const gf_call call = {&step, .in.data = v->copy, .out = gf_byte_rows(out, planes->size, 1)};
-    return upload(v, v->sync_points_offset, args.count * sizeof(gf_sync_point), err) &&
-           backend->run(v->stream, &call, err) && backend->wait(v->stream, &(gf_times){0}, err);
+    return v->copy && find_sync_points(v);
 }
 
-void gf_validated_scan_close(gf_validated_scan *v)
+bool gf_gpu_scan_queue_decoding(gf_gpu_scan *v, const gf_planes *planes, uint8_t *out,
+                                gf_error *err)
+{
+    v->block_args =
+        (gf_decode_blocks_args){v->sync_points_offset, v->args.data_offset, v->args.count, *planes};
+    v->decode = (gf_step){.kernels = &gf_decode_blocks, .args = &v->block_args};
+    const gf_call call = {&v->decode, .in.data = v->copy,
+                          .out = gf_byte_rows(out, planes->size, 1)};
+    return upload(v, v->sync_points_offset, v->args.count * sizeof(gf_sync_point), err) &&
+           v->gpu->backend->run(v->stream, &call, err);
+}
+
+void gf_gpu_scan_close(gf_gpu_scan *v)
 {
     if (!v->gpu)
         return;
-    const gf_backend *backend = v->gpu->backend;
-    if (v->stream)
-        backend->close_stream(v->stream);
-    backend->release(v->gpu, GF_ON_DEVICE, v->copy);
-    backend->release(v->gpu, GF_STAGING, v->host);
-    *v = (gf_validated_scan){0};
+    v->gpu->backend->release(v->gpu, GF_ON_DEVICE, v->copy);
+    v->gpu->backend->release(v->gpu, GF_STAGING, v->host);
 }

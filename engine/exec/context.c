@@ -1,4 +1,4 @@
-#include "engine/session/context.h"
+#include "engine/exec/context.h"
 
 bool gf_context_open(gf_context *context, int threads, gf_error *err)
 {

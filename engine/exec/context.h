@@ -1,6 +1,7 @@
-/* What jobs share. The library keeps no other state. */
-#ifndef GF_ENGINE_SESSION_CONTEXT_H
-#define GF_ENGINE_SESSION_CONTEXT_H
+/* The threads and the CPU that work runs on. A copy may give one job other threads, or its own
+ * way to be interrupted. */
+#ifndef GF_ENGINE_EXEC_CONTEXT_H
+#define GF_ENGINE_EXEC_CONTEXT_H
 
 #include "core/pool.h"
 #include "device/device.h"

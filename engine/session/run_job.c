@@ -1,0 +1,224 @@
+#include "engine/session/run_job.h"
+
+#include <stdio.h>
+
+#include "core/clock.h"
+#include "core/text.h"
+#include "engine/session/frames.h"
+#include "engine/session/load.h"
+#include "engine/session/prepare.h"
+#include "io/format.h"
+
+typedef struct job_run {
+    gf_prepared prepared; /* which also has the job, its session and its reader */
+    gf_report *report;
+    gf_writer *writer;
+    gf_plan rest; /* the steps that have not run yet; borrowed */
+} job_run;
+
+/* Whether the input is taken for a stream of frames, and the output can hold them. */
+static bool wants_every_frame(const gf_job *job, const gf_format *format)
+{
+    const gf_read_options *options = &job->reading.read;
+    return (options->raw || (gf_is_standard(job->input) && !options->opencv)) &&
+           !options->frame_given && format && (format->holds_frames || gf_is_standard(job->output));
+}
+
+static bool open_input(job_run *r, gf_error *err)
+{
+    gf_job_setup *setup = &r->prepared.setup;
+    const gf_job *job = setup->job;
+    if (job->input) {
+        gf_read_options options = job->reading.read;
+        options.hold =
+            job->given.lossless && setup->format && strcmp(setup->format->name, "jpeg") == 0;
+        options.stream = setup->all_frames = wants_every_frame(job, setup->format);
+        setup->reader = job->input_bytes
+                            ? gf_reader_open_bytes(job->input, job->input_bytes, &options, err)
+                            : gf_reader_open(job->input, &options, err);
+        if (!setup->reader)
+            return false;
+        const gf_file_info *info = gf_reader_info(setup->reader);
+        r->report->read = info->shape;
+        r->report->format = info->format;
+        r->report->codec = info->codec;
+    }
+    return gf_load_second_inputs(setup->context, job->chain, &job->reading, &setup->usage->times,
+                                 err);
+}
+
+static bool open_result(const gf_job *job, gf_shape needs, gf_error *err)
+{
+    gf_view *image = &job->result.sink->image;
+    if (!image->data)
+        return gf_image_alloc(image, needs, err);
+    return gf_same_shape(image->shape, needs) ||
+           gf_fail(err, "%s: it is %dx%d, but the result is %dx%d", job->output, image->shape.width,
+                   image->shape.height, needs.width, needs.height);
+}
+
+/* Also for a stream's later frames, where the plan does not suit them. */
+static bool plan_and_open_output(job_run *r, gf_error *err)
+{
+    gf_prepared *p = &r->prepared;
+    const gf_job *job = p->setup.job;
+    if (!gf_prepare(p, err))
+        return false;
+    r->report->written = p->stored;
+    r->report->untouched = p->untouched;
+    if (job->dry_run || p->untouched)
+        return true;
+    if (job->result.sink)
+        return open_result(job, p->stored, err);
+    if (r->writer)
+        return gf_writer_next(r->writer, p->stored, &p->options, err);
+    r->writer = gf_writer_open(job->output, p->setup.format, &p->options, p->stored, err);
+    return r->writer != NULL;
+}
+
+static void close_files(job_run *r)
+{
+    gf_writer_close(r->writer);
+    gf_prepared_free(&r->prepared);
+    gf_reader_close(r->prepared.setup.reader);
+    r->writer = NULL;
+    r->prepared.setup.reader = NULL;
+}
+
+static gf_task task_of(job_run *r)
+{
+    const gf_job *job = r->prepared.setup.job;
+    r->rest = gf_steps_to_come(&r->prepared);
+    const gf_sink sink = job->result.sink ? *job->result.sink : (gf_sink){.writer = r->writer};
+    return (gf_task){&r->rest, r->prepared.source, sink, .placement = job->placement, .arg = r};
+}
+
+static bool restart(gf_task *task, gf_error *err)
+{
+    job_run *r = task->arg;
+    close_files(r);
+    if (!open_input(r, err) || !plan_and_open_output(r, err))
+        return false;
+    if (r->prepared.untouched || r->prepared.coded)
+        return gf_fail(err, "%s: it changed while it was read", r->prepared.setup.job->input);
+    *task = task_of(r);
+    task->restart = restart;
+    return true;
+}
+
+/* Pipes and devices cannot go back. */
+static bool can_reopen(const job_run *r)
+{
+    const gf_job_setup *setup = &r->prepared.setup;
+    return (!setup->reader ||
+            (!gf_is_standard(setup->job->input) && gf_reader_file(setup->reader)->size > 0)) &&
+           (!r->writer || gf_output_can_rewrite(gf_writer_output(r->writer)));
+}
+
+static bool run_image(job_run *r, bool first, gf_error *err)
+{
+    const gf_prepared *p = &r->prepared;
+    const gf_job_setup *setup = &p->setup;
+    gf_usage *usage = setup->usage;
+    if (p->coded) {
+        snprintf(usage->device, sizeof usage->device, "%s", setup->context->cpu->name);
+        snprintf(usage->reason, sizeof usage->reason, "JPEG coefficients are only moved");
+        return gf_write_transformed(setup->context, setup->reader, p->source.reader != NULL,
+                                    &p->transform, &p->options.metadata, r->writer, err);
+    }
+    gf_task task = task_of(r);
+    task.restart = first && (setup->reader || r->writer) && can_reopen(r) ? restart : NULL;
+    return gf_run(setup->session, setup->context, &task, usage, err);
+}
+
+/* A frame that is the first of its shape, or too large to hold, goes as a single image does. */
+static bool run_later_frames(job_run *r, gf_error *err)
+{
+    const gf_job_setup *setup = &r->prepared.setup;
+    gf_plan *plan = &r->prepared.plan;
+    for (;;) {
+        const gf_shape planned = gf_reader_info(setup->reader)->shape;
+        bool more;
+        if (!gf_writer_finish(r->writer, &(struct stat){0}, err) ||
+            !gf_reader_next(setup->reader, &more, err))
+            return false;
+        if (more && gf_same_shape(gf_reader_info(setup->reader)->shape, planned) &&
+            gf_frames_suit(plan, planned) && !gf_run_frames(setup, plan, r->writer, &more, err))
+            return false;
+        if (!more)
+            return true;
+        if (!plan_and_open_output(r, err) || !run_image(r, false, err))
+            return false;
+    }
+}
+
+static bool commit(job_run *r, gf_error *err)
+{
+    const double start = gf_now();
+    const gf_job *job = r->prepared.setup.job;
+    struct stat file;
+    const bool ok = (!job->approve ||
+                     (gf_writer_finish(r->writer, &file, err) &&
+                      job->approve(job->approve_arg, gf_writer_output(r->writer), &file, err))) &&
+                    gf_writer_commit(r->writer, err);
+    r->report->usage.times.encode += gf_now() - start;
+    return ok;
+}
+
+static void warn_of_the_rest(const job_run *r)
+{
+    const gf_job_setup *setup = &r->prepared.setup;
+    const gf_read_options *options = &setup->job->reading.read;
+    if (r->writer && !setup->all_frames)
+        gf_warn_of_later_frames(setup->reader, options);
+    if (!r->prepared.output.position_dropped || !options->warn)
+        return;
+    gf_error warning;
+    gf_error_set(
+        &warning,
+        "%s: its GeoTIFF position was dropped, as it follows only crops, resizes and flips",
+        gf_reader_info(setup->reader)->name);
+    options->warn(&warning);
+}
+
+static bool run(job_run *r, gf_error *err)
+{
+    gf_job_setup *setup = &r->prepared.setup;
+    const gf_job *job = setup->job;
+    if ((!job->result.sink && !(setup->format = gf_output_format(job->output, job->format, err))) ||
+        !gf_check_standard_input(job->chain, gf_is_standard(job->input), err) ||
+        !open_input(r, err) || !plan_and_open_output(r, err))
+        return false;
+    return job->dry_run || r->prepared.untouched ||
+           (run_image(r, true, err) && (!setup->all_frames || run_later_frames(r, err)) &&
+            (!r->writer || commit(r, err)));
+}
+
+bool gf_run_job(gf_context *context, const gf_job *job, gf_report *report, gf_error *err)
+{
+    *report = (gf_report){0};
+    err->kind = GF_OTHER_ERROR; /* an interruption says nothing */
+    gf_session own;
+    job_run r = {.prepared.setup = {context, job->session ? job->session : &own, job,
+                                    .usage = &report->usage},
+                 .report = report};
+    const bool allocates = job->result.sink && !job->result.sink->image.data;
+    const bool ok =
+        (job->session || gf_session_open(&own, context, job->device, GF_ONE_IMAGE, err)) &&
+        run(&r, err);
+    const gf_reader *reader = r.prepared.setup.reader;
+    if (ok && reader)
+        warn_of_the_rest(&r);
+
+    /* Allocators do not know which file they serve. */
+    if (!ok && err->kind != GF_OTHER_ERROR && (reader || !job->result.sink))
+        gf_error_prefix(err, "%s", reader ? gf_reader_info(reader)->name : job->output);
+    if (!ok && allocates)
+        gf_image_free(&job->result.sink->image);
+    close_files(&r);
+    if (!job->session) {
+        report->warning = own.warning;
+        gf_session_close(&own);
+    }
+    return ok;
+}
