@@ -100,6 +100,44 @@ static void any_view_of_device_memory_serves(void **state)
     assert_true(stand_in.runs[1] > 0 && stand_in.live_blocks == 0 && stand_in.live_streams == 0);
 }
 
+/* Little but compressed bytes cross the bus where the GPU has coded the file. */
+static void a_gpu_codes_large_jpeg_files(void **state)
+{
+    (void)state;
+    enum { WIDTH = 1600, HEIGHT = 1400, BYTES = WIDTH * HEIGHT };
+    uint8_t *pixels = malloc(BYTES);
+    for (int i = 0; i < BYTES; i++)
+        pixels[i] = (uint8_t)(i % WIDTH / 9 + i / WIDTH / 7);
+    stand_in_reset(-1);
+    gf_context *gpu = open_context("cuda:1");
+    gf_image image = gray(pixels, WIDTH, HEIGHT), expected = {.size = sizeof expected};
+    assert_true(gf_image_save(cpu, "cpu.jpg", &image, NULL, &why) &&
+                gf_image_save(gpu, "gpu.jpg", &image, NULL, &why));
+    assert_true(same_bytes("cpu.jpg", "gpu.jpg"));
+    assert_in_range(stand_in.downloaded, 1, BYTES / 4);
+    assert_true(gf_image_save(cpu, "cpu.png", &image, NULL, &why) &&
+                gf_image_save(gpu, "gpu.png", &image, NULL, &why));
+    assert_true(same_bytes("cpu.png", "gpu.png"));
+
+    image.data = lend(pixels, BYTES);
+    image.memory = GF_MEMORY_CUDA;
+    image.stream = &callers_stream;
+    stand_in.uploaded = stand_in.downloaded = 0;
+    assert_true(gf_image_load(cpu, "cpu.jpg", &expected, NULL, &why) &&
+                gf_image_load(gpu, "cpu.jpg", &image, NULL, &why) &&
+                gf_image_save(gpu, "gpu.png", &image, NULL, &why));
+    assert_in_range(stand_in.uploaded, 1, BYTES / 4);
+    assert_in_range(stand_in.downloaded, 1, BYTES / 4);
+    reclaim(image.data, pixels, BYTES);
+    const gf_view loaded = {{WIDTH, HEIGHT, GF_GRAY, GF_U8}, 0, HEIGHT, pixels, WIDTH};
+    assert_true(
+        same_pixels(&loaded, &(gf_view){loaded.shape, 0, HEIGHT, expected.data, expected.stride}));
+    assert_reads_as("gpu.png", (reading){0}, &loaded);
+    gf_image_release(&expected);
+    gf_context_destroy(gpu);
+    free(pixels);
+}
+
 static void a_gpu_may_fail_anywhere(void **state)
 {
     (void)state;
@@ -267,6 +305,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_view_of_host_memory_serves),
         cmocka_unit_test(any_view_of_device_memory_serves),
+        cmocka_unit_test(a_gpu_codes_large_jpeg_files),
         cmocka_unit_test(a_gpu_may_fail_anywhere),
         cmocka_unit_test(layouts_and_depths_mean_what_they_say),
         cmocka_unit_test(comparisons_follow_their_rules),

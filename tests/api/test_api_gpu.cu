@@ -64,6 +64,30 @@ void the_default_streams_serve_too(void **)
     check_on_stream(cudaStreamPerThread, 1);
 }
 
+// Only the GPU's PNG encoder has other bytes than the CPU's, which shows that it did the work.
+void files_are_coded_on_the_gpu(void **)
+{
+    gf_failure why;
+    gf_error err;
+    rng r = {test_seed()};
+    gf_view picture = random_image(&r, {1280, 1024, GF_RGB, GF_U8}, TEXTURE_SMOOTH), expected;
+    assert_ok(write_image("in.jpg", &picture, default_writing, 1000, &err) &&
+              read_image("in.jpg", {}, &expected, &err) &&
+              write_image("cpu.png", &expected, default_writing, 1000, &err) &&
+              write_image("cpu.jpg", &expected, default_writing, 1000, &err));
+    gf_image image = {sizeof image, nullptr, 0, 1280, 1024, GF_LAYOUT_RGB, 8, GF_MEMORY_CUDA, 0, 0};
+    assert_cuda(cudaMalloc(&image.data, 1280 * 1024 * 3));
+    assert_true(gf_image_load(context, "in.jpg", &image, nullptr, &why) &&
+                gf_image_save(context, "gpu.png", &image, nullptr, &why) &&
+                gf_image_save(context, "gpu.jpg", &image, nullptr, &why));
+    assert_reads_as("gpu.png", {}, &expected);
+    assert_false(same_bytes("cpu.png", "gpu.png"));
+    assert_true(same_bytes("cpu.jpg", "gpu.jpg"));
+    assert_cuda(cudaFree(image.data));
+    gf_image_free(&expected);
+    gf_image_free(&picture);
+}
+
 void managed_memory_is_taken_and_host_memory_refused(void **)
 {
     gf_failure why;
@@ -96,6 +120,7 @@ int main()
     const CMUnitTest tests[] = {
         cmocka_unit_test(device_memory_follows_the_callers_stream),
         cmocka_unit_test(the_default_streams_serve_too),
+        cmocka_unit_test(files_are_coded_on_the_gpu),
         cmocka_unit_test(managed_memory_is_taken_and_host_memory_refused),
     };
     const int failed =

@@ -340,3 +340,13 @@ def test_a_gpu_gives_the_same_report_and_picture(gf, gpu, rng):
     ]
     assert results[0] == results[1]
     assert np.array_equal(picture(gf, "cpu.png"), picture(gf, "cuda.png"))
+
+
+@pytest.mark.parametrize("metric", ["exact", "yiq", "screen"])
+def test_a_gpu_with_little_memory_takes_a_large_pair(gf, gpu, rng, metric):
+    a = np.tile(page(rng), (5, 9, 1))  # 11 MB
+    b = np.roll(a, 1, axis=1)
+    command = "diff", gf.save("a.npy", a), gf.save("b.npy", b), "--metric", metric, "--ssim"
+    on_gpu = gf.run(*command, "--json", "-v", "--device", "cuda", "--gpu-memory", "16M")
+    assert on_gpu.returncode == 1 and b"device cuda:0" in on_gpu.stderr
+    assert on_gpu.stdout == gf.run(*command, "--json", "--device", "cpu").stdout

@@ -174,3 +174,26 @@ def test_a_gpu_gives_the_same_bits_however_it_gets_its_kernel(gf, gpu):
     assert check("always")[0].stat().st_ino == inode
     entries[0].write_bytes(stored[:-100])
     assert check("always")[0].stat().st_size == len(stored)
+
+
+def test_batches_and_streams_compile_their_formulas(gf, gpu, rng):
+    chain, frames = "expr --formula 'v * sin(x + y)'", rng.integers(0, 256, (6, 40, 50), "uint8")
+    (gf.dir / "src").mkdir()
+    for i, frame in enumerate(frames):
+        gf.save(f"src/{i}.npy", frame)
+
+    def results(device, mode):
+        env = {"GPUFILTER_NVRTC": mode, "XDG_CACHE_HOME": str(gf.dir / mode)}
+        gf.ok("batch", chain, "src", mode, "--device", device, env=env)
+        compiled = list(gf.dir.glob(f"{mode}/gpufilter/*"))
+        options = "--raw=50x40:gray", "--format=raw", "--device", device
+        stream = gf.ok("run", chain, "-", "-", *options, input=frames.tobytes(), env=env)
+        return compiled, stream, [gf.load(f"{mode}/{i}.npy").tobytes() for i in range(6)]
+
+    compiled, *on_gpu = results("cuda", "always")
+    assert on_gpu == list(results("cpu", "never")[1:])
+    env = {"GPUFILTER_NVRTC": "always", "XDG_CACHE_HOME": str(gf.dir / "single")}
+    gf.ok("run", chain, "src/0.npy", "one.npy", "--device", "cuda", env=env)
+    if not list(gf.dir.glob("single/gpufilter/*")):
+        pytest.skip("NVRTC is missing")
+    assert len(compiled) == 1

@@ -44,7 +44,8 @@ def test_thumbnails_have_the_cpus_pixels(gf, gpu, corpus, name, size):
 
 @pytest.mark.parametrize("folder", ["photos", "screens", "pairs"])
 def test_png_files_are_sound_and_small(gf, gpu, corpus, folder):
-    convert_tree(gf, corpus / folder, "cuda", "--include", "*.png")
+    _, said = convert_tree(gf, corpus / folder, "cuda", "--include", "*.png")
+    assert "files encoded: " in said and "files encoded: 0 on the GPU" not in said
     outputs = sorted((gf.dir / "cuda").glob("*.png"))
     assert outputs
     for path in outputs:

@@ -155,6 +155,15 @@ def test_a_gpu_is_used_or_refused(gf, has_gpu):
         assert "cuda:0" in gf.fails("regress", *TREES, "--device", "cuda")
 
 
+def test_many_pairs_share_a_gpu_with_little_memory(gf, gpu, rng):
+    for tree in TREES:
+        (gf.dir / tree).mkdir()
+        for i in range(24):
+            gf.save(f"{tree}/{i}.npy", rng.integers(0, 256, (1000, 1100, 3), dtype="uint8"))
+    on_gpu = regress(gf, "--device", "cuda", "--gpu-memory", "48M", "--threads", 8, status=1)
+    assert on_gpu == regress(gf, "--device", "cpu", status=1)
+
+
 def test_junit(gf):
     mixed(gf)
     pair(gf, "broken.png", canvas(), b"")

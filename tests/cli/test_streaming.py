@@ -5,6 +5,8 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
+from profiles import SRGB, Space
 from support import PROGRAM, noise, sanitized
 
 WIDTH, HEIGHT = 4000, 16000  # 192 MB
@@ -43,6 +45,18 @@ BLACK = f"printf 'P6 {WIDTH} {HEIGHT} 255 '; head -c {WIDTH * HEIGHT * 3} /dev/z
 )
 def test_a_chain_streams(gf, chain):
     assert peak_megabytes(gf, "run", chain, "-", "out.png", source=BLACK) < 90
+
+
+@measures_memory
+def test_a_watermark_is_not_kept_for_every_profile(gf):
+    (gf.dir / "src").mkdir()
+    for i in range(60):
+        profile = Space(f"Gamma {i}", SRGB.primaries, 1.5 + i / 100).icc()
+        Image.new("RGB", (8, 8)).save(gf.dir / f"src/{i}.png", icc_profile=profile)
+    Image.new("RGBA", (1000, 1000), (200, 100, 50, 255)).save(gf.dir / "mark.png")  # 4 MB
+    assert peak_megabytes(gf, "batch", "blend --with mark.png", "src", "dst") < 140
+    corners = [Image.open(gf.dir / f"dst/{i}.png").getpixel((0, 0)) for i in (0, 59)]
+    assert corners[0][1] + 15 < corners[1][1]  # each has the mark in its own colours
 
 
 @measures_memory
@@ -90,5 +104,5 @@ def test_a_long_pipe_that_must_be_rewound(gf, rng):
 @pytest.mark.parametrize("shape", [(1100, 1300, 3), (12, 400000, 4)])
 def test_a_gpu_with_little_memory(gf, gpu, rng, chain, shape):
     image = noise(rng, shape)
-    rationed = gf.apply(chain, image, "--gpu-memory=4M", device="cuda")
-    assert np.array_equal(rationed, gf.apply(chain, image, device="cpu"))
+    budgeted = gf.apply(chain, image, "--gpu-memory=4M", device="cuda")
+    assert np.array_equal(budgeted, gf.apply(chain, image, device="cpu"))

@@ -105,6 +105,56 @@ void check_damaged_files(decoder how, int rounds)
     assert_in_range(taken, rounds / 20, rounds - rounds / 20);
 }
 
+static gf_reader *open_scaled(const gf_buffer *file, int divisor)
+{
+    gf_error err;
+    gf_reader *reader = gf_reader_open_bytes(
+        "one", file, &(gf_read_options){.max_pixels = 1 << 25, .threads = 1}, &err);
+    assert_ok(reader);
+    gf_reader_shrink(reader, divisor);
+    return reader;
+}
+
+void check_group_of_files(gf_device *gpu, int count)
+{
+    enum { MOST = 64, CUT_OFF = 3, NOT_JPEG = 5, KINDS = 7 };
+    gf_error err;
+    rng r = {test_seed()};
+    gf_buffer files[MOST] = {0};
+    gf_reader *readers[MOST];
+    gf_view images[MOST];
+    for (int i = 0; i < count; i++) {
+        const gf_shape shape = {random_int(&r, 64, 300), random_int(&r, 64, 300),
+                                i % 4 ? GF_RGB : GF_GRAY, GF_U8};
+        if (i % KINDS == NOT_JPEG)
+            assert_ok(gf_buffer_append(&files[i], "P5 1 1 255\n!", 12, &err));
+        else
+            files[i] = encode_noise(&r, shape, ordinary_recipe(&r));
+        files[i].size -= i % KINDS == CUT_OFF ? 9 : 0;
+        readers[i] = open_scaled(&files[i], 1 << i % 3);
+    }
+    assert_ok(gf_read_to_device(gpu, readers, images, count, &(gf_times){0}, &err));
+    for (int i = 0; i < count; i++) {
+        assert_int_equal(images[i].data != NULL, i % KINDS != CUT_OFF && i % KINDS != NOT_JPEG);
+        gf_reader *again = open_scaled(&files[i], 1 << i % 3);
+        gf_view expected, actual;
+        assert_ok(gf_image_alloc(&expected, images[i].shape, &err) &&
+                  gf_image_alloc(&actual, images[i].shape, &err));
+        assert_int_equal(gf_reader_read(again, &expected, &err), i % KINDS != CUT_OFF);
+        if (images[i].data)
+            download(gpu, &actual, &images[i]);
+        else
+            assert_int_equal(gf_reader_read(readers[i], &actual, &err), i % KINDS != CUT_OFF);
+        assert_true(i % KINDS == CUT_OFF || same_pixels(&expected, &actual));
+        gf_device_image_free(gpu, &images[i]);
+        gf_image_free(&expected);
+        gf_image_free(&actual);
+        gf_reader_close(again);
+        gf_reader_close(readers[i]);
+        gf_buffer_free(&files[i]);
+    }
+}
+
 /* Any mean; and a few other coefficients, all, or those of a lone bright sample, of a length. */
 static void fill_block(JCOEF *block, const UINT16 *steps, rng *r, double length)
 {

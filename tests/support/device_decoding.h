@@ -22,6 +22,9 @@ void check_sound_files(decoder how, int rounds, int limit);
 /* Cut at every length, and with `rounds` random corruptions, of which some leave a valid file. */
 void check_damaged_files(decoder how, int rounds);
 
+/* Offers many files at once, of mixed sizes, scales and formats, of which some are cut off. */
+void check_group_of_files(gf_device *gpu, int count);
+
 /* Blocks from the strongest that a picture can give to those that overflow a transform. */
 void check_extreme_coefficients(decoder how, int rounds);
 

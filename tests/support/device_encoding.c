@@ -79,6 +79,40 @@ void assert_device_encodes(gf_device *device, const char *path, const gf_view *i
     gf_buffer_free(&expected);
 }
 
+void check_group_of_images(gf_device *device, int count, size_t scratch_bytes)
+{
+    enum { MOST = 64, LARGE = 3 };
+    gf_error err;
+    rng r = {test_seed()};
+    gf_view images[MOST];
+    gf_writer *writers[MOST];
+    gf_buffer expected[MOST], written[MOST] = {0};
+    for (int i = 0; i < count; i++) {
+        const char *path = i % 2 ? "out.png" : "out.jpg";
+        const gf_shape shape = {i == LARGE ? 900 : random_int(&r, 1, 200),
+                                i == LARGE ? 800 : random_int(&r, 1, 200), GF_RGB, GF_U8};
+        gf_view image = random_image(&r, shape, TEXTURE_NOISE);
+        gf_write_options options = default_writing;
+        expected[i] = expected_file(path, &image, options);
+        options.memory = &written[i];
+        assert_ok((writers[i] = gf_writer_open(path, gf_output_format(path, NULL, &err), &options,
+                                               shape, &err)) &&
+                  upload(device, &images[i], &image, &err));
+        gf_image_free(&image);
+    }
+    assert_ok(
+        gf_write_from_device(device, writers, images, count, scratch_bytes, &(gf_times){0}, &err));
+    for (int i = 0; i < count; i++) {
+        assert_ok(gf_writer_commit(writers[i], &err));
+        assert_int_equal(written[i].size, expected[i].size);
+        assert_memory_equal(written[i].data, expected[i].data, expected[i].size);
+        gf_writer_close(writers[i]);
+        gf_device_image_free(device, &images[i]);
+        gf_buffer_free(&written[i]);
+        gf_buffer_free(&expected[i]);
+    }
+}
+
 /* Mostly small, where the edges matter most. */
 static int random_side(rng *r, int limit)
 {

@@ -13,6 +13,9 @@ bool write_on_device(const char *path, gf_device *device, const gf_view *image,
 void assert_device_encodes(gf_device *device, const char *path, const gf_view *image,
                            gf_write_options options);
 
+/* Many at once, as JPEG and PNG by turns, and one of them larger than a staging buffer. */
+void check_group_of_images(gf_device *device, int count, size_t scratch_bytes);
+
 /* On random images with sides up to `limit`. */
 void check_jpeg_encoding(gf_device *device, int rounds, int limit);
 void check_png_encoding(gf_device *device, int rounds, int limit);

@@ -79,6 +79,15 @@ void save_bytes(const char *path, const void *data, size_t size)
     assert_int_equal(fclose(file), 0);
 }
 
+bool same_bytes(const char *path, const char *other_path)
+{
+    gf_buffer first = load_bytes(path), second = load_bytes(other_path);
+    const bool same = first.size == second.size && memcmp(first.data, second.data, first.size) == 0;
+    gf_buffer_free(&first);
+    gf_buffer_free(&second);
+    return same;
+}
+
 size_t find_bytes(const gf_buffer *file, const char *text)
 {
     const uint8_t *at = memmem(file->data, file->size, text, strlen(text));

@@ -21,6 +21,8 @@ gf_buffer load_bytes(const char *path);
 void save_bytes(const char *path, const void *data, size_t size);
 #define save_literal(path, text) save_bytes(path, text, sizeof(text) - 1)
 
+bool same_bytes(const char *path, const char *other_path);
+
 /* Where `text` first occurs. */
 size_t find_bytes(const gf_buffer *file, const char *text);
 

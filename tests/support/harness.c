@@ -1,6 +1,8 @@
 #include "tests/support/harness.h"
 
+#include "engine/exec/render.h"
 #include "filters/range/tally.h"
+#include "tests/support/files.h"
 #include "tests/support/guarded.h"
 #include "tests/support/test.h"
 #include "tests/support/trial.h"
@@ -128,9 +130,41 @@ static gf_view run_on(gf_device *device, const fixture *f, rng *r, guarded *bloc
     return call.out;
 }
 
+/* A step that takes the whole image needs the engine to run it, and may fail on every device alike.
+ */
+static void check_whole(const subject *s, rng *r, const gf_step *step, const char *name)
+{
+    gf_error err;
+    gf_context context;
+    gf_step copy = *step;
+    copy.check = NULL;
+    gf_plan plan = {.shape = step->out, .steps = &copy, .count = 1};
+    gf_source source = {.image = random_image(r, step->in, random_int(r, 0, TEXTURE_COUNT - 1))};
+    gf_device *ref = gf_host_open(GF_TIER_REF, GF_ISA_BASELINE, &err);
+    assert_ok(ref && gf_context_open(&context, 3, &err));
+    gf_view expected, actual;
+    const bool ok = gf_render_image(&context, ref, &plan, source, &expected, &(gf_times){0}, &err);
+    for (int i = 0; i < s->count; i++) {
+        assert_int_equal(
+            gf_render_image(&context, s->devices[i], &plan, source, &actual, &(gf_times){0}, &err),
+            ok);
+        if (ok)
+            assert_same_rows(&actual, &expected, s->devices[i]->model, name);
+        gf_image_free(&actual);
+    }
+    gf_image_free(&expected);
+    gf_image_free(&source.image);
+    gf_context_close(&context);
+    gf_device_close(ref);
+}
+
 static void check_band(const subject *s, rng *r, const gf_step *step, gf_rows rows,
                        const char *name)
 {
+    if (step->kernels->run_whole) {
+        check_whole(s, r, step, name);
+        return;
+    }
     gf_error err;
     fixture f = {.name = name};
     set_up(&f, r, step, rows);

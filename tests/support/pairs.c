@@ -130,8 +130,8 @@ void check_comparisons(gf_context *context, gf_choice device)
     rng r = {test_seed()};
     for (int round = 0; round < 12 * test_rounds(2); round++) {
         gf_shape a = random_stored_shape(&r, round);
-        a.width = 1 + a.width % 150;
-        a.height = 1 + a.height % 50;
+        a.width = 1 + a.width % (device.memory ? 400 : 150);
+        a.height = 1 + a.height % (device.memory ? 120 : 50);
         gf_shape b = a;
         b.width += round % 5 == 0;
         b.layout = round % 7 ? b.layout : GF_RGB;

@@ -3,6 +3,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "engine/exec/render.h"
+#include "filters/stats/stats.h"
+#include "tests/support/files.h"
 #include "tests/support/test.h"
 
 gf_shape random_shape(rng *r, int format)
@@ -60,10 +63,23 @@ static void make_second_input(trial *t, rng *r, gf_view *image)
     append(t, "with", gf_layout_names[shape.layout]);
 }
 
+static bool inspect_noise(gf_inspector *inspector, gf_plan *analysis, gf_view *result,
+                          gf_error *err)
+{
+    gf_context context;
+    gf_view noise = random_image(&(rng){test_seed()}, inspector->shape, TEXTURE_SMOOTH);
+    const bool ok = gf_context_open(&context, 1, err) &&
+                    gf_render_image(&context, context.cpu, analysis, (gf_source){.image = noise},
+                                    result, &(gf_times){0}, err);
+    gf_context_close(&context);
+    gf_image_free(&noise);
+    return ok;
+}
+
 bool trial_plan(trial *t, rng *r, const char *text, gf_shape input)
 {
     gf_error err;
-    *t = (trial){0};
+    *t = (trial){.inspector.run = inspect_noise};
     assert_ok(gf_chain_parse(&t->chain, text, &err));
     t->input = gf_chain_generates(&t->chain) ? (gf_shape){0} : input;
     snprintf(t->name, sizeof t->name, "GPUFILTER_SEED=%" PRIu64 ", %dx%d %s %s: %s;", test_seed(),
@@ -75,12 +91,14 @@ bool trial_plan(trial *t, rng *r, const char *text, gf_shape input)
             make_second_input(t, r, &t->chain.operations[i].second);
     }
     t->plan = gf_plan_start(t->input);
+    t->plan.inspector = &t->inspector;
     t->plan.max_pixels = 4 * (int64_t)input.width * input.height + (1 << 20);
     return gf_chain_plan(&t->chain, &t->plan, &err);
 }
 
 void trial_free(trial *t)
 {
+    gf_stats_free(&t->inspector.stats);
     gf_plan_free(&t->plan);
     gf_chain_free(&t->chain);
 }

@@ -7,6 +7,7 @@
 
 /* A chain, planned for one input. */
 typedef struct trial {
+    gf_inspector inspector; /* shows noise; first, since its run() gets its address */
     gf_chain chain;
     gf_plan plan;
     gf_shape input;

@@ -91,16 +91,10 @@ static void assert_equals_cpu(rig *g, gf_choice device)
     assert_int_equal(g->totals.files[GF_FAILED], 1);
     assert_string_equal(g->last_error.text, "src/0.jpg: the file is cut off");
     for (int i = 1; i < FILES; i++) {
-        gf_buffer files[2];
-        for (int side = 0; side < 2; side++) {
-            char name[32];
-            snprintf(name, sizeof name, "%s/%d.jpg", side ? "gpu" : "cpu", i);
-            files[side] = load_bytes(name);
-        }
-        assert_int_equal(files[0].size, files[1].size);
-        assert_memory_equal(files[0].data, files[1].data, files[0].size);
-        gf_buffer_free(&files[0]);
-        gf_buffer_free(&files[1]);
+        char names[2][32];
+        snprintf(names[0], sizeof names[0], "cpu/%d.jpg", i);
+        snprintf(names[1], sizeof names[1], "gpu/%d.jpg", i);
+        assert_true(same_bytes(names[0], names[1]));
     }
 }
 

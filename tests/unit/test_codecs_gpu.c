@@ -32,6 +32,14 @@ static void random_images_encode_as_png(void **state)
     check_png_encoding(gpu, rounds(320), 1100);
 }
 
+static void many_images_go_at_once(void **state)
+{
+    (void)state;
+    check_group_of_files(gpu, 28);
+    check_group_of_images(gpu, 28, SIZE_MAX);
+    check_group_of_images(gpu, 6, 1);
+}
+
 static void random_files_decode(void **state)
 {
     check_sound_files(decoder_of(state), rounds(400), 1500);
@@ -115,6 +123,7 @@ int main(void)
         AT_EVERY_SIZE(extreme_coefficients_decode),
         AT_EVERY_SIZE(real_jpegs_decode_whole_and_damaged),
         cmocka_unit_test(real_images_encode),
+        cmocka_unit_test(many_images_go_at_once),
     };
     const int failed =
         cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);

@@ -101,6 +101,19 @@ static void real_jpegs_decode_alike(void **state)
     globfree(&files);
 }
 
+/* Beside the codec's own waits, each image has one to be uploaded or downloaded for the check. */
+static void many_images_need_no_more_waits_than_one(void **state)
+{
+    (void)state;
+    stand_in.waits = 0;
+    check_group_of_files(gpu, 28);
+    assert_int_equal(stand_in.waits - 20, 2);
+    stand_in.waits = 0;
+    check_group_of_images(gpu, 28, SIZE_MAX);
+    assert_int_equal(stand_in.waits - 28, 3); /* the summaries, and two staging buffers of bytes */
+    check_group_of_images(gpu, 6, 1);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -114,6 +127,7 @@ int main(void)
         TEST(damaged_files_get_the_cpus_verdict),
         TEST(blocks_that_could_overflow_stay_on_the_cpu),
         TEST(real_jpegs_decode_alike),
+        TEST(many_images_need_no_more_waits_than_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 /* Comparisons give one result on every device, survive a GPU's failure, and box every change. */
+#include <stdio.h>
 #include <unistd.h>
 
 #include "tests/support/files.h"
@@ -6,6 +7,7 @@
 #include "tests/support/pairs.h"
 #include "tests/support/test.h"
 #include "workflows/compare/regions.h"
+#include "workflows/regress/suite.h"
 
 static gf_context context;
 
@@ -33,6 +35,67 @@ static void results_are_the_same_on_every_device(void **state)
     check_comparisons(&context, (gf_choice){.kind = GF_CPU});
     stand_in_reset(-1);
     check_comparisons(&context, (gf_choice){.kind = GF_CUDA});
+}
+
+static void a_small_gpu_takes_pairs_of_any_size(void **state)
+{
+    (void)state;
+    enum { MEMORY = 256 << 10 };
+    gf_error err;
+    stand_in_reset(-1);
+    check_comparisons(&context, (gf_choice){GF_CUDA, .memory = MEMORY});
+
+    /* Every metric goes in tiles here, whose edges lie both across and down. */
+    const gf_shape shape = {330, 170, GF_RGBA, GF_U8};
+    save_pair(&(rng){test_seed()}, shape, shape);
+    for (const char *const *metric = gf_metric_names; *metric; metric++) {
+        char options[64];
+        snprintf(options, sizeof options, "--ssim --metric %s", *metric);
+        gf_compare_job job = job_with(options, GF_CPU);
+        gf_comparison expected, result;
+        assert_ok(gf_compare_files(&context, &job, &expected, &err));
+        job.device = (gf_choice){GF_CUDA, .memory = MEMORY};
+        stand_in_reset(-1);
+        assert_ok(gf_compare_files(&context, &job, &result, &err));
+        assert_same_comparison(&result, &expected);
+        assert_true(stand_in.runs[0] > 20 && stand_in.most_held <= MEMORY / 2);
+    }
+}
+
+/* Each pair fits the budget, and two at once do not. */
+static void a_suite_shares_a_small_gpu(void **state)
+{
+    (void)state;
+    enum { PAIRS = 24, MEMORY = 1 << 20 };
+    gf_error err;
+    rng r = {test_seed()};
+    assert_int_equal(mkdir("old", 0777) | mkdir("new", 0777), 0);
+    for (int i = 0; i < PAIRS; i++) {
+        char names[2][32];
+        snprintf(names[0], sizeof names[0], "old/%d.npy", i);
+        snprintf(names[1], sizeof names[1], "new/%d.npy", i);
+        const gf_shape shape = {190 + i, 190, GF_RGB, GF_U8};
+        save_pair(&r, shape, shape);
+        assert_int_equal(rename("a.npy", names[0]) | rename("b.npy", names[1]), 0);
+    }
+    gf_options given;
+    gf_options_init(&given, gf_compare_params);
+    gf_settings *settings = gf_settings_open(NULL, &given, &err);
+    gf_suite suite = {{"old", "new"},
+                      .settings = settings,
+                      .reading = job_with("", GF_CUDA).reading,
+                      .device = {GF_CUDA, .memory = MEMORY}};
+    stand_in_reset(-1);
+    assert_ok(settings && gf_suite_pair(&suite, &err) && gf_suite_judge(&context, &suite, &err));
+    for (const gf_case *c = suite.cases; c < suite.cases + PAIRS; c++) {
+        assert_string_equal(c->error ? c->error : "", "");
+        assert_true(c->verdict == GF_SAME || c->comparison->usage.uploaded.height > 0);
+    }
+    assert_true(suite.verdicts[GF_CHANGED] > PAIRS / 2);
+    assert_in_range(stand_in.most_held, 1, MEMORY / 2);
+    assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
+    gf_suite_free(&suite);
+    gf_settings_close(settings);
 }
 
 static void a_gpu_gets_each_image_once_and_may_fail_anywhere(void **state)
@@ -142,6 +205,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(tuned_kernels_equal_the_reference),
         cmocka_unit_test(results_are_the_same_on_every_device),
+        cmocka_unit_test(a_small_gpu_takes_pairs_of_any_size),
+        cmocka_unit_test(a_suite_shares_a_small_gpu),
         cmocka_unit_test(a_gpu_gets_each_image_once_and_may_fail_anywhere),
         cmocka_unit_test(auto_takes_the_gpu_for_expensive_work_and_survives_its_failure),
         cmocka_unit_test(regions_are_tight_and_apart_and_hold_every_difference),

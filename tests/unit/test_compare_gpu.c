@@ -17,6 +17,7 @@ static void results_equal_the_reference(void **state)
     gf_context context;
     assert_ok(gf_context_open(&context, 4, &err));
     check_comparisons(&context, (gf_choice){.kind = GF_CUDA});
+    check_comparisons(&context, (gf_choice){GF_CUDA, .memory = 256 << 10});
     gf_context_close(&context);
 }
 
