@@ -214,7 +214,7 @@ bool gf_reader_delivers_band(const gf_reader *reader, int band)
 
 const gf_span *gf_reader_file(const gf_reader *reader)
 {
-    return &reader->file;
+    return reader->source ? gf_reader_file(reader->source) : &reader->file;
 }
 
 bool gf_check_canvas(int64_t width, int64_t height, uint64_t file_size, gf_error *err)

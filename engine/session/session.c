@@ -272,7 +272,7 @@ static bool stays_on_cpu(const run *r)
 bool gf_run(gf_session *s, gf_context *context, gf_task *task, gf_usage *usage, gf_error *err)
 {
     run r = {s, context, task, .usage = usage};
-    if (s->choice.kind != GF_AUTO)
+    if (s->choice.kind != GF_AUTO && !usage->reason[0])
         snprintf(usage->reason, sizeof usage->reason, "%s", s->reason);
     if (stays_on_cpu(&r) || (s->choice.kind == GF_AUTO && !auto_takes_gpu(&r)))
         return run_on(&r, s->cpu, err);

@@ -65,9 +65,10 @@ class Page:
             time.sleep(0.02)
 
     def open(self, path, fragment=""):
-        self.value("window.left = true")
-        self.send("Page.navigate", url=path.as_uri() + fragment)
-        self.wait_for("!window.left && document.readyState == 'complete'")
+        for url in "about:blank", path.as_uri() + fragment:  # a new fragment alone loads nothing
+            self.value("window.left = true")
+            self.send("Page.navigate", url=url)
+            self.wait_for("!window.left && document.readyState == 'complete'")
 
     def each(self, selector, expression="e.textContent"):
         return self.value(f"[...document.querySelectorAll({selector!r})].map(e => {expression})")

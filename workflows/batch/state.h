@@ -1,12 +1,12 @@
-/* What the stages of a batch share. They are declared in the order in which they run. */
+/* What the phases of a batch share. They are declared in the order in which they run. */
 #ifndef GF_WORKFLOWS_BATCH_STATE_H
 #define GF_WORKFLOWS_BATCH_STATE_H
 
 #include <pthread.h>
 
-#include "workflows/batch/batch.h"
 #include "workflows/batch/checksum.h"
 #include "workflows/batch/records.h"
+#include "workflows/batch/request.h"
 #include "workflows/batch/roots.h"
 
 /* How the file that has an output's name compares with the records. */

@@ -2,7 +2,7 @@
 #ifndef GF_WORKFLOWS_COMPARE_CHECK_H
 #define GF_WORKFLOWS_COMPARE_CHECK_H
 
-#include "workflows/compare/compare.h"
+#include "workflows/compare/comparison.h"
 
 /* False too if either cannot be read. */
 bool gf_same_bytes(const char *a, const char *b);

@@ -3,7 +3,7 @@
 #define GF_WORKFLOWS_COMPARE_METRICS_H
 
 #include "filters/compare/exact.h"
-#include "workflows/compare/compare.h"
+#include "workflows/compare/comparison.h"
 
 /* Host images of one size. */
 typedef struct gf_metric_images {

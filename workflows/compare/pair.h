@@ -2,7 +2,7 @@
 #ifndef GF_WORKFLOWS_COMPARE_PAIR_H
 #define GF_WORKFLOWS_COMPARE_PAIR_H
 
-#include "workflows/compare/compare.h"
+#include "workflows/compare/comparison.h"
 
 typedef struct gf_pair {
     gf_view a, b;

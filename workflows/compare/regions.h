@@ -2,7 +2,7 @@
 #ifndef GF_WORKFLOWS_COMPARE_REGIONS_H
 #define GF_WORKFLOWS_COMPARE_REGIONS_H
 
-#include "workflows/compare/compare.h"
+#include "workflows/compare/comparison.h"
 
 int64_t gf_count_marks(const gf_view *marks, gf_mark mark);
 

@@ -2,7 +2,7 @@
 #ifndef GF_WORKFLOWS_COMPARE_THUMBNAIL_H
 #define GF_WORKFLOWS_COMPARE_THUMBNAIL_H
 
-#include "workflows/compare/compare.h"
+#include "workflows/compare/comparison.h"
 
 /*
  * Adds steps to `plan` and runs it. The thumbnail shows the largest of the changes or, if there is

@@ -1,5 +1,6 @@
 /* Gives each case its verdict. Threads take whole cases, and help each other with the last. */
 #include "workflows/compare/check.h"
+#include "workflows/compare/compare.h"
 #include "workflows/compare/save.h"
 #include "workflows/regress/gallery.h"
 

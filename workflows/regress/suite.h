@@ -3,7 +3,7 @@
 #define GF_WORKFLOWS_REGRESS_SUITE_H
 
 #include "io/fs/paths.h"
-#include "workflows/compare/compare.h"
+#include "workflows/compare/comparison.h"
 #include "workflows/regress/settings.h"
 
 typedef enum gf_side { GF_BASELINE, GF_ACTUAL, GF_SIDES } gf_side;
