@@ -19,14 +19,14 @@ typedef struct gf_bookmark {
 
 typedef struct gf_read_options {
     int64_t max_pixels;         /* larger headers are refused */
-    size_t png_partition_bytes; /* for tests: inflate any PNG in pieces of this size */
-    int threads;                /* how many may call gf_reader_read at once */
-    bool opencv;                /* use OpenCV even where a direct codec exists */
+    size_t png_partition_bytes; /* for tests: inflate any PNG in partitions of this size */
+    const char *channels; /* up to four bands, by number or name, with commas between; or NULL */
+    int threads;          /* how many may call gf_reader_read at once */
+    bool opencv;          /* use OpenCV even where a direct codec exists */
     bool header_only;     /* no rows will be read, so the file need not be long enough for them */
     bool srgb;            /* convert the rows to sRGB */
     bool hold;            /* keep all of a pipe, for gf_reader_file() */
     bool indices;         /* deliver a palette file's indices, as grey */
-    const char *channels; /* up to four bands, by number or name, with commas between; or NULL */
     bool every_band;      /* the caller also reads the bands that are left out, so no warning */
     int remainder;        /* 1 or 2: TIFF's and NumPy's samples come from gf_load_remainders() */
 

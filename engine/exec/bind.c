@@ -125,11 +125,14 @@ static void destroy_kernel(void *value)
 /* Asks again whenever the work has doubled. Other threads go on unprepared meanwhile. */
 static void *prepare(kernel *k, gf_device *device, gf_step step)
 {
-    const long long pixels = k->pixels += (long long)step.out.width * step.out.height;
+    const long long more = (long long)step.out.width * step.out.height;
+    const long long pixels = atomic_fetch_add(&k->pixels, more) + more;
     long long due = k->next_try;
     if (pixels >= due && atomic_compare_exchange_strong(&k->next_try, &due, LLONG_MAX)) {
         step.out.height = (int)GF_MIN(pixels / step.out.width, INT_MAX);
-        if (!(k->prepared = device->backend->prepare(device, &step)))
+        void *prepared = device->backend->prepare(device, &step);
+        k->prepared = prepared;
+        if (!prepared)
             k->next_try = 2 * pixels;
     }
     return k->prepared;

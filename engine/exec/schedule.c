@@ -89,8 +89,8 @@ static bool fits(const scheduler *s, const gf_step *steps, int count, image in, 
     if (!s->device->budget)
         return true;
     size_t images = s->tapped + in.bytes + more;
-    for (const gf_step *step = steps; step && step < steps + count; step++)
-        images += gf_footprint(step->table_size) + gf_footprint(bytes_of(step->with_shape));
+    for (int i = 0; i < count; i++)
+        images += gf_footprint(steps[i].table_size) + gf_footprint(bytes_of(steps[i].with_shape));
     const bool whole = count > 0 && steps->kernels->run_whole;
     if (whole)
         images += gf_footprint(bytes_of(steps->out)) +
@@ -205,9 +205,9 @@ static void add_branch(scheduler *s, const gf_plan *plan, int first, image in, c
     const image out = add_steps(s, plan, first, plan->count, in, &goal);
     if (encodes)
         add(s, (gf_stage){.kind = GF_ENCODE}, bring(s, out, goal), GF_IN_FILE);
-    else if (first == plan->count || out.location != goal)
+    else if (first >= plan->count || out.location != goal)
         copy(s, out, goal);
-    if (s->ok)
+    if (s->stages.data)
         ((gf_stage *)s->stages.data)[stage_count(s) - 1].sink = sink;
 }
 

@@ -134,7 +134,7 @@ bool gf_png_stream_finish(gf_png_stream *s, gf_error *err)
 }
 
 /* Nothing after the pixels can change them. It is read only so that a pipe's writer can finish. */
-static void drain(gf_png_stream *s)
+static void skip_rest(gf_png_stream *s)
 {
     gf_error ignored;
     uint8_t header[GF_PNG_CHUNK_HEADER];
@@ -149,6 +149,6 @@ bool gf_png_stream_skip_to_end(gf_png_stream *s, gf_error *err)
     for (size_t size; !s->past_pixels;)
         if (!gf_png_stream_gather(s, surplus, sizeof surplus, &size, err))
             return false;
-    drain(s);
+    skip_rest(s);
     return true;
 }

@@ -171,7 +171,7 @@ static void start_rows(png_state *s)
 }
 
 /* Nothing after the pixels can change them. It is read only so that a pipe's writer can finish. */
-static void drain(png_state *s)
+static void skip_rest(png_state *s)
 {
     gf_error ignored;
     s->err = &ignored;
@@ -186,7 +186,7 @@ static void read_rows(png_state *s, const gf_view *view)
         for (int y = view->top; y < view->bottom; y++)
             png_read_row(s->png, gf_row(view, y), NULL);
     if (view->bottom == view->shape.height)
-        drain(s);
+        skip_rest(s);
 }
 
 static bool read_expanded(png_state *s, const gf_view *band, gf_error *err)

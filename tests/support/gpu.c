@@ -107,7 +107,7 @@ static bool count_held(gf_place place, long long size)
     if (place != GF_ON_DEVICE)
         return true;
     pthread_mutex_lock(&lock);
-    const long long held = stand_in.held += size;
+    const long long held = atomic_fetch_add(&stand_in.held, size) + size;
     stand_in.most_held = GF_MAX(stand_in.most_held, held);
     pthread_mutex_unlock(&lock);
     return stand_in_capacity == 0 || held <= stand_in_capacity;

@@ -141,8 +141,9 @@ static void check_chain(rig *g, gf_device *device, trial *t)
     if (input.data && random_int(&g->r, 0, 1))
         assert_ok(reader = gf_reader_open(g->input, &input_options.read, &err));
     g->context.band_bytes = random_int(&g->r, 0, 3) * 3000;
-    assert_ok(gf_render_image(&g->context, device, &t->plan, (gf_source){reader, input, false},
-                              &actual, &(gf_times){0}, &err));
+    if (!gf_render_image(&g->context, device, &t->plan, (gf_source){reader, input, false}, &actual,
+                         &(gf_times){0}, &err))
+        fail_test("%s, with a budget of %zu; %s", err.text, device->budget, t->name);
     assert_same_rows(&actual, &expected, device->model, t->name);
 
     gf_reader_close(reader);
@@ -196,7 +197,7 @@ static void chains_on_the_gpu(void **state)
 /* A table and one window must fit, however small the tiles. */
 static size_t least_budget(const gf_plan *plan, gf_tier tier)
 {
-    size_t least = 16 << 10;
+    size_t least = 16 << 10, tables = 0; /* fused steps have all theirs together */
     for (const gf_step *step = plan->steps; step && step < plan->steps + plan->count; step++) {
         const int side = 3 * step->halo + (step->kernels->reads ? 0 : 64);
         const int shrink =
@@ -205,7 +206,8 @@ static size_t least_budget(const gf_plan *plan, gf_tier tier)
         window.width = GF_MIN(window.width, side + 8 * shrink + 8);
         window.height = GF_MIN(window.height, 3 * step->halo + 8 * shrink + 40);
         const size_t scratch = gf_step_scratch(step, tier, 1 + step->halo / 4);
-        least = GF_MAX(least, 2 * (step->table_size + gf_stride(window) * window.height) + scratch);
+        tables = step->table_size + (step->kernels == &gf_point_kernels ? tables : 0);
+        least = GF_MAX(least, 2 * (tables + gf_stride(window) * window.height) + scratch);
     }
     return least;
 }

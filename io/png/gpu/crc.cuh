@@ -1,5 +1,5 @@
 // PNG's CRC-32, by all the threads of a block. It is a polynomial's remainder, so each thread takes
-// that of its own piece and multiplies it by x for every bit that follows; the sum is the whole's.
+// that of its own part and multiplies it by x for every bit that follows; the sum is the whole's.
 #ifndef GF_IO_PNG_GPU_CRC_CUH
 #define GF_IO_PNG_GPU_CRC_CUH
 

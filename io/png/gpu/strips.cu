@@ -175,7 +175,7 @@ __global__ void __launch_bounds__(THREADS)
 using Tile =
     gf::BitTile<8 * GF_PNG_PREFIX_BYTES + (TILE_BYTES + GF_SHORTEST_RUN) * GF_LONGEST_CODE, false>;
 
-__device__ uint8_t *drain(Tile &tile, unsigned bytes, uint8_t *out)
+__device__ uint8_t *write_out(Tile &tile, unsigned bytes, uint8_t *out)
 {
     __syncthreads();
     for (unsigned i = threadIdx.x; i < bytes; i += THREADS)
@@ -214,14 +214,14 @@ __global__ void __launch_bounds__(THREADS) emit(gf_strips strips, gf_view band, 
             tile.put(at, code >> 8 | token.extra << code % 256, length_of(token));
             at += length_of(token);
         });
-        out = drain(tile, (carried + place.total) / 8, out);
+        out = write_out(tile, (carried + place.total) / 8, out);
         carried = tile.rewind(carried + place.total);
     }
 
     const unsigned stored = GF_ROUND_UP(carried + 3, 8);
     if (threadIdx.x == 0)
         tile.put(stored, 0xFFFF0000, 32);
-    out = drain(tile, stored / 8 + 4, out);
+    out = write_out(tile, stored / 8 + 4, out);
     const uint32_t crc = gf::block_crc(chunk + 4, out - chunk - 4);
     if (threadIdx.x == 0)
         gf_store_be(out, GF_PNG_CRC_BYTES, crc);
