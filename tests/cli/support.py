@@ -79,7 +79,7 @@ def strace(*options):
     quiet = ["strace", "-f", "-o", os.devnull]
     if not shutil.which("strace") or subprocess.run([*quiet, "true"]).returncode:
         pytest.skip("strace is missing, or not allowed")
-    return [*quiet, *options]
+    return [*quiet, "-E", "LSAN_OPTIONS=detect_leaks=0", *options]  # that needs ptrace itself
 
 
 class Program:
