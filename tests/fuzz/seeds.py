@@ -118,6 +118,10 @@ def described():
     return block, packet, record + tags.resource(0x40C, b"e")
 
 
+def metadata():
+    yield from [*described(), exif(), xmp()]
+
+
 def png():
     block, packet, resources = described()
     chunks = {

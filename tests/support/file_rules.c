@@ -86,7 +86,7 @@ static bool is_settled(const gf_metadata *made, gf_changes changes, gf_error *er
     return ok;
 }
 
-static bool check_metadata(const gf_file_info *info, uint64_t dice, gf_error *err)
+bool check_metadata(const gf_file_info *info, uint64_t dice, gf_error *err)
 {
     const gf_metadata *given = &info->metadata;
     const gf_changes changes = {70000,
