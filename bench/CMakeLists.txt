@@ -1,5 +1,7 @@
 add_executable(bench_kernels kernels.cpp)
 target_link_libraries(bench_kernels PRIVATE gf_test_support)
+add_executable(bench_png_decode png_decode.c)
+target_link_libraries(bench_png_decode PRIVATE gf_test_support)
 if(NOT GF_HAVE_CUDA)
   return()
 endif()

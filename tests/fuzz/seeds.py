@@ -144,6 +144,10 @@ def png():
     yield from real("pngsuite/**/*.png")
 
 
+def png_groups():
+    return png()
+
+
 def jpeg():
     yield tags.jpeg(np.zeros((8, 8), np.uint8), *described(), tags.segment(0xFE, b"a")) + b"ftyp"
 
