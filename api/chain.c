@@ -8,6 +8,11 @@ typedef struct prepared {
     gf_library *library;
 } prepared;
 
+gf_library *gf_library_of_chain(const gf_chain *chain)
+{
+    return ((const prepared *)chain)->library;
+}
+
 static bool prepare(prepared *p, gf_context *context, const char *text, gf_error *err)
 {
     if (!gf_require(context, err) || !gf_require(text, err))

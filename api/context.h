@@ -19,4 +19,7 @@ GF_INLINE gf_library *gf_library_of(gf_context *context)
 /* A job with the program's defaults, under the context's session. */
 gf_job gf_library_job(gf_library *library, gf_chain *chain);
 
+/* The one that a public chain was made in. */
+gf_library *gf_library_of_chain(const gf_chain *chain);
+
 #endif

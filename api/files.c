@@ -4,9 +4,10 @@
 #include "api/image.h"
 #include "io/format.h"
 
-static bool configure_reading(const gf_load_options *given, gf_input_options *reading,
+static bool configure_reading(const gf_library *library, const gf_load_options *given, gf_job *job,
                               gf_error *err)
 {
+    gf_input_options *reading = &job->reading;
     gf_load_options options;
     if (!GF_READ_STRUCT(gf_load_options, reserved, &options, given, err) ||
         !gf_check_range("frame", options.frame, 0, INT_MAX, err) ||
@@ -16,7 +17,13 @@ static bool configure_reading(const gf_load_options *given, gf_input_options *re
     reading->read.srgb = !options.stored_colors;
     reading->read.frame = options.frame;
     reading->read.frame_given = true;
-    return true;
+    if (!options.chain) {
+        job->placement = GF_GPU_FOR_CODECS;
+        return true;
+    }
+    job->chain = (gf_chain *)options.chain; /* which has all its inputs */
+    return (gf_library_of_chain(options.chain) == library && !gf_chain_generates(options.chain)) ||
+           gf_fail(err, "the chain must be of the same context, and read an image");
 }
 
 static bool load(gf_library *library, const char *path, gf_image *image,
@@ -24,9 +31,8 @@ static bool load(gf_library *library, const char *path, gf_image *image,
 {
     gf_job job = gf_library_job(library, &(gf_chain){0});
     job.input = path;
-    job.placement = GF_GPU_FOR_CODECS;
     gf_user_image out;
-    return configure_reading(options, &job.reading, err) &&
+    return configure_reading(library, options, &job, err) &&
            gf_user_image_check(&out, "the image", image, GF_OUTPUT, library, err) &&
            gf_run_job_into(library, &job, &out, image, err);
 }

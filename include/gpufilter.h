@@ -111,6 +111,12 @@ typedef struct gf_load_options {
     int no_orient;     /* if set, the image is not turned upright as its tags say */
     int stored_colors; /* if set, colours are not converted from the file's profile to sRGB */
     int reserved;      /* must be 0 */
+
+    /*
+     * If set, the image is this chain's result, made as the file is decoded. One that starts with
+     * thumbnail then decodes a JPEG at a smaller scale. It must be of the same context.
+     */
+    const struct gf_chain *chain;
 } gf_load_options;
 
 /*

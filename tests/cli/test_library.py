@@ -30,6 +30,7 @@ Picture = structure(
     allocation=c.c_void_p,
 )
 Loading = structure(**dict.fromkeys(["frame", "no_orient", "stored_colors", "reserved"], c.c_int))
+LoadingThrough = structure(**dict(Loading._fields_[1:]), chain=c.c_void_p)
 Saving = structure(
     format=c.c_char_p,
     **dict.fromkeys(["quality", "subsampling", "compression", "lossless"], c.c_int),
@@ -90,6 +91,19 @@ def test_loading_is_the_programs(gf, rng, library, options, flags):
     actual = np.zeros_like(expected)
     library.call("gf_image_load", library.context, b"in.tif", view(actual), Loading(**options))
     np.testing.assert_array_equal(actual, expected)
+
+
+def test_a_chain_given_to_the_loader_decodes_a_jpeg_small(gf, rng, library):
+    Image.fromarray(noise(rng, (400, 640, 3))).save("a.jpg")
+    text, through, after = "thumbnail --size 40 | sharpen", *np.zeros((2, 25, 40, 3), np.uint8)
+    chain = library.call("gf_chain_create", library.context, text.encode(), gives=c.c_void_p)
+    options = LoadingThrough(chain=chain)
+    library.call("gf_image_load", library.context, b"a.jpg", view(through), options)
+    library.call("gf_chain_run", chain, view(np.array(Image.open("a.jpg"))), view(after))
+    library.so.gf_chain_destroy(chain)
+    gf.ok("run", text, "a.jpg", "out.npy")
+    np.testing.assert_array_equal(through, gf.load("out.npy"))
+    assert not np.array_equal(through, after)
 
 
 def test_profiles_are_applied_unless_refused(gf, rng, library):
