@@ -122,16 +122,18 @@ GF_INLINE void gf_dct_edge_means(uint8_t *out, int stride, int rows, const uint6
 {
     const uint64_t hidden = width < GF_JPEG_SIDE ? UINT64_MAX << 8 * width : 0;
     const int span = GF_JPEG_SIDE / side, last = GF_MIN(width, GF_JPEG_SIDE) - 1;
-    for (int y = 0; y < GF_MIN(side, rows); y++) {
+    uint64_t row = 0;
+    for (int y = 0; y < side; y++) {
         int sums[GF_JPEG_SIDE / 2] = {0};
         for (int v = y * span; v < (y + 1) * span; v++) {
-            const uint64_t row = full[GF_MIN(v, height - 1)];
+            if (v < height) /* a variable index would move `full` out of registers */
+                row = full[v];
             const uint64_t repeated = (row >> 8 * last & 0xFF) * 0x0101010101010101;
             const uint64_t shown = (row & ~hidden) | (repeated & hidden);
             for (int u = 0; u < GF_JPEG_SIDE; u++)
                 sums[u / span] += (uint8_t)(shown >> 8 * u);
         }
-        for (int x = 0; x < side; x++)
+        for (int x = 0; x < side && y < rows; x++)
             out[(size_t)y * stride + x] = (uint8_t)((sums[x] + span * span / 2) / (span * span));
     }
 }
