@@ -1,11 +1,11 @@
 #include "io/png/chunks.h"
 
-#include <isa-l/crc.h>
+#include "io/isal.h"
 
 /* It covers the type and the data. */
 static uint32_t crc_of(const uint8_t *chunk)
 {
-    return crc32_gzip_refl(0, chunk + 4, 4 + gf_png_data_size(chunk));
+    return gf_crc32(0, chunk + 4, 4 + gf_png_data_size(chunk));
 }
 
 bool gf_png_crc_holds(const uint8_t *chunk)

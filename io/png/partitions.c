@@ -5,10 +5,9 @@
  */
 #include "io/png/partitions.h"
 
-#include <isa-l/igzip_lib.h>
-
 #include "io/bytes.h"
 #include "io/fs/span.h"
+#include "io/isal.h"
 #include "io/png/deflate.h"
 #include "io/png/inflate.h"
 
@@ -328,7 +327,7 @@ static size_t read_partition(gf_png_partitions *s, uint64_t offset, uint8_t *out
 
     pthread_mutex_unlock(&s->lock);
     s->resolve(out, p->symbols + GF_WINDOW + skipped, size, p->bytes);
-    const uint32_t sums = isal_adler32(0, out, size), low = sums & 0xFFFF;
+    const uint32_t sums = gf_adler32(0, out, size), low = sums & 0xFFFF;
     pthread_mutex_lock(&s->lock);
 
     /* The high sum counts these bytes again for each that follows: the total, less their end. */

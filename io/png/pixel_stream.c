@@ -1,10 +1,9 @@
 #include "io/png/pixel_stream.h"
 
-#include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
 #include <stdatomic.h>
 
 #include "io/bytes.h"
+#include "io/isal.h"
 
 enum { CRC_BYTES = GF_PNG_CHUNK_FRAME - GF_PNG_CHUNK_HEADER };
 
@@ -21,7 +20,7 @@ struct gf_png_stream {
 static void enter_chunk(gf_png_stream *s, const uint8_t *header)
 {
     s->unread = gf_png_data_size(header);
-    s->crc = crc32_gzip_refl(0, header + 4, 4);
+    s->crc = gf_crc32(0, header + 4, 4);
     s->past_pixels = !gf_png_chunk_is(header, "IDAT");
     s->at_end = gf_png_chunk_is(header, "IEND");
 }
@@ -30,7 +29,7 @@ static bool read_body(gf_png_stream *s, uint8_t *to, size_t size, gf_error *err)
 {
     if (!gf_input_read(s->in, to, size, err))
         return false;
-    s->crc = crc32_gzip_refl(s->crc, to, size);
+    s->crc = gf_crc32(s->crc, to, size);
     s->unread -= size;
     return true;
 }
@@ -108,7 +107,7 @@ static bool inflate_into(gf_png_stream *s, uint8_t *out, size_t size, gf_error *
         if (inflater->avail_in == 0 && !gather(s, err))
             return false;
         const bool starved = inflater->avail_in == 0;
-        const int status = isal_inflate(inflater);
+        const int status = gf_isal_inflate(inflater);
         if (status == ISAL_INCORRECT_CHECKSUM)
             return gf_fail_png_checksum(err);
         if (status != ISAL_DECOMP_OK)

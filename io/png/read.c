@@ -2,12 +2,12 @@
  * libpng reads every PNG's header. It also reads the rows that need expanding to 8 or 16 bits of
  * grey or RGB and alpha; the others take the fast path.
  */
-#include <isa-l/crc.h>
 #include <png.h>
 
 #include "io/bytes.h"
 #include "io/decoder.h"
 #include "io/indices.h"
+#include "io/isal.h"
 #include "io/png/animation.h"
 #include "io/png/chunk_scan.h"
 #include "io/png/fast_rows.h"
@@ -59,9 +59,9 @@ static void on_read(png_structp png, png_bytep to, size_t size)
         png_longjmp(png, 1);
     if (part == PNG_IO_CHUNK_HDR) {
         memcpy(s->chunk_header, to, sizeof s->chunk_header);
-        s->crc = crc32_gzip_refl(0, to + 4, 4);
+        s->crc = gf_crc32(0, to + 4, 4);
     } else if (part == PNG_IO_CHUNK_DATA) {
-        s->crc = crc32_gzip_refl(s->crc, to, size);
+        s->crc = gf_crc32(s->crc, to, size);
     }
 }
 

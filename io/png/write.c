@@ -3,7 +3,6 @@
  * level a strip needs nothing from the others. At zlib's levels, it filters the rows above it
  * again, to have them as its dictionary.
  */
-#include <isa-l/igzip_lib.h>
 #include <stdatomic.h>
 #define ZLIB_CONST
 #include <zlib.h>
@@ -12,6 +11,7 @@
 #include "io/encoder.h"
 #include "io/failure.h"
 #include "io/indices.h"
+#include "io/isal.h"
 #include "io/png/chunks.h"
 #include "io/png/gpu/strips.h"
 #include "io/png/kernels.h"
@@ -224,7 +224,7 @@ static bool png_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, g
     const bool ok = filter_strip(writer, strip, &storage, &filtered, err) &&
                     append_data(writer, &filtered, strip->top == 0, out, err);
     if (ok)
-        add_to_checksum(writer, strip, isal_adler32(0, filtered.data, filtered.size));
+        add_to_checksum(writer, strip, gf_adler32(0, filtered.data, filtered.size));
     gf_buffer_pool_give(&writer->scratch, storage);
     return ok;
 }

@@ -1,9 +1,8 @@
 #include "io/tiff/page.h"
 
-#include <isa-l/igzip_lib.h>
-
 #include "io/bytes.h"
 #include "io/decoder.h"
+#include "io/isal.h"
 #include "io/tiff/convert.h"
 
 /* Threads take whole rows of blocks, if those are small and many. Otherwise bands would be vast. */
@@ -113,7 +112,7 @@ static bool check_deflate(const gf_tiff *tiff, gf_buffer *storage, uint32_t inde
         }
         state->next_out = z->out;
         state->avail_out = sizeof z->out;
-        if (isal_inflate(state) != ISAL_DECOMP_OK)
+        if (gf_isal_inflate(state) != ISAL_DECOMP_OK)
             break;
         if (state->block_state == ISAL_BLOCK_FINISH)
             return true;

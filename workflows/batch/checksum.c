@@ -1,8 +1,9 @@
 #include "workflows/batch/checksum.h"
 
 #include <errno.h>
-#include <isa-l/crc64.h>
 #include <unistd.h>
+
+#include "io/isal.h"
 
 bool gf_read_content(int fd, gf_content *content)
 {
@@ -16,7 +17,7 @@ bool gf_read_content(int fd, gf_content *content)
             return size == 0;
         if (offset == 0)
             content->format = gf_format_of_content(block, GF_MIN(size, GF_SIGNATURE_BYTES));
-        content->checksum = crc64_ecma_refl(content->checksum, block, size);
+        content->checksum = gf_crc64(content->checksum, block, size);
         offset += size;
     }
 }
