@@ -16,7 +16,7 @@ from pathlib import Path
 
 from PIL import Image
 
-KINDS = {
+KINDS: dict[str, list[str]] = {
     "baseline": [],
     "baseline, grey": ["-grayscale", "-optimize"],
     "restart markers": ["-restart", "1"],
@@ -50,14 +50,15 @@ def intervals(file: bytes) -> list[range]:
 
 def pixels(file: bytes) -> bytes | None:
     try:
-        return Image.open(io.BytesIO(file)).tobytes()
+        return bytes(Image.open(io.BytesIO(file)).tobytes())
     except OSError:
         return None
 
 
 def damaged(file: bytes, count: int, rng: random.Random) -> list[bytes]:
     places = [at for interval in intervals(file) for at in interval]
-    clean, files = pixels(file), []
+    clean = pixels(file)
+    files: list[bytes] = []
     while len(files) < count:
         at = rng.choice(places)
         mutant = file[:at] + bytes([file[at] ^ rng.randrange(1, 256)]) + file[at + 1 :]
@@ -81,8 +82,9 @@ def shares_refused(programs: list[Path], files: list[bytes]) -> list[float]:
         for number, file in enumerate(files):
             (source / f"{number}.jpg").write_bytes(file)
         for number, program in enumerate(programs):
-            command = [program, "batch", "gray", source, Path(name, str(number)), "--format=pgm"]
-            done = subprocess.run([*command, "--json", "--device=cpu"], capture_output=True)
+            command = [str(program), "batch", "gray", str(source), f"{name}/{number}"]
+            options = ["--format=pgm", "--json", "--device=cpu"]
+            done = subprocess.run(command + options, capture_output=True)
             errors = [json.loads(line)["error"] for line in done.stdout.splitlines()]
             assert len(errors) == len(files), done.stderr
             shares.append(sum(map(bool, errors)) / len(files))

@@ -3,6 +3,7 @@
 import argparse
 import random
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 from PIL import Image
@@ -10,7 +11,9 @@ from PIL import Image
 COUNTS = {"small": "1,64,256,1024", "large": "1,64,256", "screens": "1,64,256"}
 
 
-def crops(photos, size, across, each):
+def crops(
+    photos: list[Path], size: tuple[int, int], across: int, each: int
+) -> Iterator[Image.Image]:
     """Random crops of the photographs that are large enough, once reduced to `across` pixels."""
     chooser = random.Random(1)
     for path in photos:
@@ -22,7 +25,7 @@ def crops(photos, size, across, each):
             yield image.crop((x, y, x + size[0], y + size[1]))
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="holds photos/ and real-screens/")
     parser.add_argument("directory", type=Path, help="where the files go")

@@ -81,7 +81,10 @@ static void a_suite_shares_a_small_gpu(void **state)
     gf_options given;
     gf_options_init(&given, gf_compare_params);
     gf_settings *settings = gf_settings_open(NULL, &given, &err);
+    const char *const no_globs[] = {NULL};
     gf_suite suite = {{"old", "new"},
+                      .include = no_globs,
+                      .exclude = no_globs,
                       .settings = settings,
                       .reading = job_with("", GF_CUDA).reading,
                       .device = {GF_CUDA, .memory = MEMORY}};
