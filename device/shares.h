@@ -18,7 +18,9 @@ typedef enum gf_share {
     GF_DECODED_SHARE = 12,
     GF_ENCODER_SCRATCH_SHARE = 16,
 
-    GF_KEPT_OPERANDS_SHARE = 4, /* from task to task; they go when a task needs the room */
+    /* From task to task; these go when a task needs the room. */
+    GF_KEPT_OPERANDS_SHARE = 4,
+    GF_PREFETCH_SHARE = 2, /* groups being decoded, and their images until tasks take them */
 } gf_share;
 
 /* Without a budget, any number of bytes. */

@@ -49,6 +49,7 @@ struct gf_decoder {
     void (*take_indices)(gf_reader *reader);
 
     const gf_gpu_decoder *gpu;                      /* optional */
+    bool gpu_needs_group;                           /* it gains nothing on a single file */
     bool (*shrink)(gf_reader *reader, int divisor); /* optional */
     void (*close)(gf_reader *reader);               /* optional; also after a failed `open` */
 };

@@ -132,6 +132,10 @@ bool gf_reader_next(gf_reader *reader, bool *found, gf_error *err);
 /* The samples of the image at its full size; 0 if its header rules out a GPU's decoder. */
 size_t gf_reader_gpu_samples(const gf_reader *reader);
 
+/* Whether that decoder pays only for many files at once; and a guess at that from a file's name. */
+bool gf_reader_needs_group(const gf_reader *reader);
+bool gf_name_suggests_group(const char *path, const gf_read_options *options);
+
 /*
  * Before their first reads, offers files of any formats to a GPU, which waits no more often for
  * many than for one. A file whose image is left without data is still to be read, which gives the

@@ -116,6 +116,21 @@ static bool shares_operand(const gf_stage *before, const gf_stage *stage)
            before->steps->with == stage->steps->with;
 }
 
+static bool decode(renderer *r, gf_error *err)
+{
+    const gf_task *task = r->task;
+    bool ok = true;
+    if (gf_is_prefetched(task)) {
+        *r->images = *task->prefetched;
+        task->prefetched->data = NULL;
+    } else {
+        ok =
+            gf_read_to_device(r->device, &task->source.reader, r->images, 1, &r->usage->times, err);
+    }
+    r->usage->gpu_decoded = r->images->data != NULL;
+    return ok;
+}
+
 static bool run_stage(renderer *r, int index, gf_error *err)
 {
     const gf_stage *stage = &r->schedule.stages[index];
@@ -123,12 +138,8 @@ static bool run_stage(renderer *r, int index, gf_error *err)
     gf_usage *usage = r->usage;
     if (index > 0 && !shares_operand(stage - 1, stage))
         gf_lru_trim(&r->binder.caches.operands);
-    if (stage->kind == GF_DECODE) {
-        const bool ok =
-            gf_read_to_device(r->device, &source.reader, r->images, 1, &usage->times, err);
-        usage->gpu_decoded = r->images->data != NULL;
-        return ok;
-    }
+    if (stage->kind == GF_DECODE)
+        return decode(r, err);
     usage->gpu_encoded |= stage->kind == GF_ENCODE;
     return stage->kind == GF_ENCODE
                ? gf_write_from_device(r->device, &stage->sink->writer, &source.image, 1,

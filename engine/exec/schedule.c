@@ -8,8 +8,9 @@
 #include "filters/tile.h"
 
 enum {
-    MAX_CODEC_BYTES = 256 << 20, /* a GPU's codecs take whole images; larger ones go in bands */
-    SMALL_OVERLAP = 32,          /* rows that are never worth holding an image for */
+    MAX_CODEC_BYTES = 256 << 20,  /* a GPU's codecs take whole images; larger ones go in bands */
+    MAX_GROUPED_BYTES = 24 << 20, /* few larger ones would fit a group */
+    SMALL_OVERLAP = 32,           /* rows that are never worth holding an image for */
 };
 
 /* The source, or a stage's output. */
@@ -38,8 +39,16 @@ static size_t bytes_of(gf_shape shape)
 /* However short a file is, a GPU's thread takes as long over its share as a core over 2 MB. */
 bool gf_worth_decoding_on_gpu(const gf_context *context, const gf_reader *reader)
 {
-    return gf_reader_gpu_samples(reader) > 8 * context->least_offload_bytes &&
+    return !gf_reader_needs_group(reader) &&
+           gf_reader_gpu_samples(reader) > 8 * context->least_offload_bytes &&
            bytes_of(gf_reader_info(reader)->shape) <= MAX_CODEC_BYTES;
+}
+
+bool gf_worth_decoding_in_group(const gf_context *context, const gf_reader *reader)
+{
+    return gf_reader_needs_group(reader) &&
+           gf_reader_gpu_samples(reader) > context->least_offload_bytes &&
+           bytes_of(gf_reader_info(reader)->shape) <= MAX_GROUPED_BYTES;
 }
 
 bool gf_worth_encoding_on_gpu(const gf_context *context, gf_shape shape)
@@ -231,9 +240,10 @@ static image add_source(scheduler *s, const gf_task *task, bool may_decode)
                                  : source->on_device ? s->near
                                                      : GF_IN_HOST;
     const image in = {GF_FROM_SOURCE, location, gf_source_shape(source), 0};
-    const bool decodes = may_decode && source->reader && has_room_for_codecs(s, task->plan) &&
-                         bytes_of(in.shape) <= gf_share_of(s->device, GF_DECODED_SHARE) &&
-                         gf_worth_decoding_on_gpu(s->context, source->reader);
+    const bool decodes =
+        may_decode && source->reader && has_room_for_codecs(s, task->plan) &&
+        bytes_of(in.shape) <= gf_share_of(s->device, GF_DECODED_SHARE) &&
+        (gf_is_prefetched(task) || gf_worth_decoding_on_gpu(s->context, source->reader));
     return decodes ? add(s, (gf_stage){.kind = GF_DECODE}, in, GF_IN_DEVICE) : in;
 }
 

@@ -51,6 +51,7 @@ bool gf_schedule_print(const gf_schedule *schedule, gf_buffer *text, gf_error *e
 
 /* Whether an image is large enough to repay the trips to a GPU's codecs. */
 bool gf_worth_decoding_on_gpu(const gf_context *context, const gf_reader *reader);
+bool gf_worth_decoding_in_group(const gf_context *context, const gf_reader *reader);
 bool gf_worth_encoding_on_gpu(const gf_context *context, gf_shape shape);
 
 #endif

@@ -20,10 +20,14 @@
 #define PINNED_SECONDS 0.05e-9
 #define PIPE_SECONDS 0.3e-9
 
+/* For each byte of a group's pixels: its threads' time reading and waiting, and the GPU's. */
+#define GROUP_THREAD_SECONDS 0.3e-9
+#define GROUP_GPU_SECONDS 0.05e-9
+
 typedef struct work {
     double decode, filter, encode; /* seconds on one thread; `encode` only if a GPU could */
     double in, out;                /* bytes */
-    bool gpu_decodes;
+    bool gpu_decodes, grouped;
 } work;
 
 static double samples_in(gf_shape shape)
@@ -84,10 +88,12 @@ static gf_estimate frame_of_stream(work w, int threads)
 /* Every thread is busy, so an image takes its share of their time, or the GPU's if that is more. */
 static gf_estimate one_of_many(work w, int threads)
 {
-    const double bring = w.gpu_decodes ? DECODING_TRIPS_SECONDS : w.decode + PINNED_SECONDS * w.in;
+    const double bring = w.grouped       ? GROUP_THREAD_SECONDS * w.in
+                         : w.gpu_decodes ? DECODING_TRIPS_SECONDS
+                                         : w.decode + PINNED_SECONDS * w.in;
     const double cores = (bring + TRIPS_SECONDS + PINNED_SECONDS * w.out) / threads;
-    const double gpu =
-        (w.gpu_decodes * w.decode + w.filter + w.encode) / GPU_CORES + DRIVER_SECONDS;
+    const double gpu = (w.gpu_decodes * w.decode + w.filter + w.encode) / GPU_CORES +
+                       w.grouped * GROUP_GPU_SECONDS * w.in + DRIVER_SECONDS;
     return (gf_estimate){(w.decode + w.filter + w.encode) / threads, fmax(cores, gpu),
                          START_SECONDS + STOP_SECONDS};
 }
@@ -100,4 +106,11 @@ gf_estimate gf_estimate_task(const gf_context *context, const gf_task *task, gf_
     return pace == GF_MANY_IMAGES                      ? one_of_many(w, threads)
            : pace == GF_STREAM && !task->source.reader ? frame_of_stream(w, threads)
                                                        : one_image(w, threads);
+}
+
+gf_estimate gf_estimate_grouped(const gf_context *context, const gf_task *task, bool gpu_format)
+{
+    work w = work_of(context, task, gpu_format);
+    w.grouped = true;
+    return one_of_many(w, gf_pool_threads(context->pool));
 }

@@ -23,4 +23,7 @@ typedef struct gf_estimate {
 gf_estimate gf_estimate_task(const gf_context *context, const gf_task *task, gf_pace pace,
                              bool gpu_format);
 
+/* The same for one of many images, whose file a GPU would decode in a group. */
+gf_estimate gf_estimate_grouped(const gf_context *context, const gf_task *task, bool gpu_format);
+
 #endif

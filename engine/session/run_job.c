@@ -24,6 +24,20 @@ static bool wants_every_frame(const gf_job *job, const gf_format *format)
            !options->frame_given && format && (format->holds_frames || gf_is_standard(job->output));
 }
 
+/* Only once: a job that starts again opens the file for itself. */
+static bool take_prefetched(gf_job_setup *setup)
+{
+    gf_prefetched *file = setup->job->prefetched;
+    setup->prefetched = NULL;
+    if (!file || !file->reader)
+        return false;
+    setup->reader = file->reader;
+    setup->prefetched = &file->image;
+    setup->usage->times.decode += file->seconds;
+    file->reader = NULL;
+    return true;
+}
+
 static bool open_input(job_run *r, gf_error *err)
 {
     gf_job_setup *setup = &r->prepared.setup;
@@ -33,9 +47,10 @@ static bool open_input(job_run *r, gf_error *err)
         options.hold =
             job->given.lossless && setup->format && strcmp(setup->format->name, "jpeg") == 0;
         options.stream = setup->all_frames = wants_every_frame(job, setup->format);
-        setup->reader = job->input_bytes
-                            ? gf_reader_open_bytes(job->input, job->input_bytes, &options, err)
-                            : gf_reader_open(job->input, &options, err);
+        if (!take_prefetched(setup))
+            setup->reader = job->input_bytes
+                                ? gf_reader_open_bytes(job->input, job->input_bytes, &options, err)
+                                : gf_reader_open(job->input, &options, err);
         if (!setup->reader)
             return false;
         const gf_file_info *info = gf_reader_info(setup->reader);
@@ -90,7 +105,12 @@ static gf_task task_of(job_run *r)
     const gf_job *job = r->prepared.setup.job;
     r->rest = gf_steps_to_come(&r->prepared);
     const gf_sink sink = job->result.sink ? *job->result.sink : (gf_sink){.writer = r->writer};
-    return (gf_task){&r->rest, r->prepared.source, sink, .placement = job->placement, .arg = r};
+    return (gf_task){&r->rest,
+                     r->prepared.source,
+                     sink,
+                     .placement = job->placement,
+                     .prefetched = r->prepared.setup.prefetched,
+                     .arg = r};
 }
 
 static bool restart(gf_task *task, gf_error *err)

@@ -125,6 +125,10 @@ static bool run_admitted(const run *r, gf_error *err)
         return run_on(r, gf_session_device(s), err);
     for (gf_admission admission = {0};;) {
         gf_admit(&s->devices, &admission);
+        if (admission.last_try && s->reclaim) {
+            s->reclaim(s->reclaim_arg);
+            gf_buffer_cache_trim(admission.queue->device);
+        }
         const bool ok = run_on(r, admission.device, err);
         const bool again = gf_leave(&s->devices, &admission, !ok && err->kind == GF_DEVICE_FULL);
         if (!again || !can_repeat(r->task) || !restart(r->task, err))

@@ -23,6 +23,10 @@ typedef struct gf_session {
     double forgone;       /* ...and the seconds that one would have saved them */
     atomic_int fallbacks; /* tasks that the CPU did after the GPU failed at them */
     gf_error warning;     /* empty, or why auto took work away from the GPU */
+
+    /* Optional. Frees what is held on the GPU for later tasks, while one has it to itself. */
+    void (*reclaim)(void *arg);
+    void *reclaim_arg;
 } gf_session;
 
 /* It starts no GPU yet. Close the session even after an error. */

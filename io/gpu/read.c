@@ -8,6 +8,19 @@ size_t gf_reader_gpu_samples(const gf_reader *reader)
     return decoder ? decoder->samples(reader) : 0;
 }
 
+bool gf_reader_needs_group(const gf_reader *reader)
+{
+    return reader->decoder->gpu_needs_group;
+}
+
+bool gf_name_suggests_group(const char *path, const gf_read_options *options)
+{
+    const gf_format *format = gf_format_of_extension(path);
+    const gf_decoder *decoder = format ? gf_format_decoder(format, options->opencv) : NULL;
+    return decoder && decoder->gpu_needs_group && !options->raw && !options->channels &&
+           options->frame == 0;
+}
+
 /* Moves the files that share the first one's decoder to the front, and counts them. */
 static int gather_first_format(gf_gpu_file *files, int count)
 {

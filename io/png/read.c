@@ -11,6 +11,7 @@
 #include "io/png/animation.h"
 #include "io/png/chunk_scan.h"
 #include "io/png/fast_rows.h"
+#include "io/png/gpu/decode_readers.h"
 
 typedef struct png_state {
     png_structp png;
@@ -234,6 +235,8 @@ const gf_decoder gf_png_decoder = {
     .open = png_open,
     .read = png_read,
     .take_indices = png_take_indices,
+    .gpu = &gf_png_gpu_decoder,
+    .gpu_needs_group = true,
     .close = png_close,
     .list_contents = gf_png_contents,
 };

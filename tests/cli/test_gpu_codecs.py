@@ -1,6 +1,7 @@
 """Real files through a GPU's codecs."""
 
 import json
+import re
 import shutil
 import subprocess
 
@@ -58,6 +59,29 @@ def test_png_files_are_sound_and_small(gf, gpu, corpus, folder):
     if not shutil.which("pngcheck"):
         pytest.skip("all passed but pngcheck, which is missing")
     subprocess.run(["pngcheck", "-q", *outputs], check=True)
+
+
+@pytest.mark.parametrize("memory", ["6G", "256M"])
+def test_png_files_are_decoded_in_groups(gf, gpu, rng, memory):
+    source = gf.dir / "in"
+    source.mkdir()
+    for i in range(96):
+        shape = 520 + i, 600 - i, [1, 3, 4][i % 3]
+        picture = np.cumsum(rng.integers(-2, 3, shape), axis=1)
+        cv2.imwrite(str(source / f"{i}.png"), picture.astype(np.uint16 if i % 5 == 0 else np.uint8))
+    damaged = bytearray((source / "7.png").read_bytes())
+    damaged[len(damaged) // 2] ^= 1
+    (source / "7.png").write_bytes(damaged)
+
+    args = "--format", "npy", "--threads", "2"
+    on_gpu, said = convert_tree(gf, source, "cuda", "--gpu-memory", memory, *args)
+    assert on_gpu == convert_tree(gf, source, "cpu", *args)[0]
+    assert [status for status, _ in on_gpu.values()].count("failed") == 1
+    assert int(re.search(r"files decoded: (\d+) on the GPU", said)[1]) >= 4
+    outputs = sorted((gf.dir / "cpu").glob("*.npy"))
+    assert len(outputs) == 95
+    for path in outputs:
+        assert path.read_bytes() == (gf.dir / "cuda" / path.name).read_bytes()
 
 
 @pytest.mark.parametrize("name", ["out.jpg", "out.png"])

@@ -1,9 +1,11 @@
 /* Batches whose files a GPU decodes and encodes, within its memory: the stand-in, or a real one. */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"
 #include "tests/support/jpeg_files.h"
+#include "tests/support/png_maker.h"
 #include "tests/support/test.h"
 #include "workflows/batch/batch.h"
 
@@ -29,14 +31,19 @@ static bool yes(void)
     return true;
 }
 
-static void run(rig *g, const char *destination, gf_choice device)
+static void run_failing(rig *g, const char *destination, gf_choice device, int fail_after)
 {
     gf_error err;
-    stand_in_reset(-1);
+    stand_in_reset(fail_after);
     g->batch.destination = destination;
     g->batch.job.device = device;
     assert_ok(gf_run_batch(&g->context, &g->batch, &g->totals, &err));
     assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
+}
+
+static void run(rig *g, const char *destination, gf_choice device)
+{
+    run_failing(g, destination, device, -1);
 }
 
 /* The first file is cut off, and the second progressive. */
@@ -106,11 +113,16 @@ static void the_gpu_decodes_and_encodes(void **state)
     assert_int_equal(g->totals.gpu_encoded, FILES - 1);
 }
 
-static void check_chain(rig *g, const char *chain)
+static void use_chain(rig *g, const char *chain)
 {
     gf_error err;
     gf_chain_free(&g->chain);
     assert_ok(gf_chain_parse(&g->chain, chain, &err));
+}
+
+static void check_chain(rig *g, const char *chain)
+{
+    use_chain(g, chain);
     run(g, "cpu", (gf_choice){.kind = GF_CPU});
     assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
     assert_int_equal(g->totals.gpu_decoded, FILES - 2);
@@ -164,6 +176,150 @@ static void a_real_gpu_gives_the_cpus_files(void **state)
     assert_equals_cpu(g, (gf_choice){.kind = GF_CUDA});
     assert_int_equal(g->totals.gpu_decoded, FILES - 2);
     assert_int_equal(g->totals.gpu_encoded, FILES - 1);
+}
+
+enum { PNG_FILES = 120, BAD_ADLER = 7, NOT_AN_IMAGE = 8, LARGE = 9 };
+
+/* Of every colour type and depth. The large one is small on disk, so it lies among the others. */
+static void use_png_files(rig *g, int count, const char *chain)
+{
+    gf_error err;
+    rng r = {test_seed()};
+    assert_int_equal(mkdir("pngs", 0777), 0);
+    for (int i = 0; i < count; i++) {
+        png_parts parts = i == LARGE ? random_png_parts(&r, 0, 400, 300)
+                                     : random_png_parts(&r, i % PNG_FORMATS, 40 + i % 7, 30);
+        if (i == LARGE)
+            memset(parts.filtered.data, 0, parts.filtered.size);
+        while (parts.palette.size > 0 && parts.palette.size < 3u << parts.bits) /* for any index */
+            assert_ok(gf_buffer_append(&parts.palette, "abc", 3, &err));
+        deflate_png_parts(&parts, (deflating){.level = 6});
+        parts.stream.data[parts.stream.size - 1] ^= i == BAD_ADLER;
+        gf_buffer file = assemble_png(&r, &parts, 1000);
+        char name[32];
+        snprintf(name, sizeof name, "pngs/%d.png", i);
+        save_bytes(name, file.data, i == NOT_AN_IMAGE ? 3 : file.size);
+        gf_buffer_free(&file);
+        free_png_parts(&parts);
+    }
+    g->batch.source = "pngs";
+    use_chain(g, chain);
+    run(g, "cpu", (gf_choice){.kind = GF_CPU});
+    assert_int_equal(g->totals.files[GF_FAILED], 2);
+}
+
+static void use_one_thread(rig *g)
+{
+    gf_error err;
+    gf_pool_destroy(g->context.pool);
+    assert_ok(g->context.pool = gf_pool_create(1, &err));
+}
+
+/* Gives how many outputs there are, and removes them. Each has the CPU's pixels and palette. */
+static int check_png_outputs(void)
+{
+    int found = 0;
+    for (int i = 0; i < PNG_FILES; i++) {
+        gf_error err;
+        gf_view expected;
+        gf_file_info infos[2];
+        char names[2][32];
+        snprintf(names[0], sizeof names[0], "cpu/%d.png", i);
+        snprintf(names[1], sizeof names[1], "gpu/%d.png", i);
+        if (access(names[1], F_OK) != 0)
+            continue;
+        assert_ok(read_image(names[0], (reading){.info = &infos[0]}, &expected, &err));
+        assert_reads_as(names[1], (reading){.info = &infos[1]}, &expected);
+        assert_int_equal(infos[0].palette.count, infos[1].palette.count);
+        gf_image_free(&expected);
+        found += unlink(names[1]) == 0;
+    }
+    return found;
+}
+
+static void assert_pngs_equal_cpu(rig *g, gf_choice device)
+{
+    run(g, "gpu", device);
+    assert_int_equal(g->totals.files[GF_FAILED], 2);
+    assert_int_equal(check_png_outputs(), PNG_FILES - 2);
+}
+
+/* How many the other threads decode meanwhile is a matter of timing, but one thread is exact. */
+static void png_files_are_decoded_in_groups(void **state)
+{
+    rig *g = *state;
+    use_png_files(g, PNG_FILES, "sobel");
+    assert_pngs_equal_cpu(g, (gf_choice){.kind = GF_CUDA});
+    use_one_thread(g);
+    assert_pngs_equal_cpu(g, (gf_choice){.kind = GF_CUDA});
+    assert_in_range(g->totals.gpu_decoded, PNG_FILES - 10, PNG_FILES - 3);
+}
+
+static void grouped_files_keep_their_palettes(void **state)
+{
+    rig *g = *state;
+    use_png_files(g, PNG_FILES, "transpose");
+    use_one_thread(g);
+    assert_pngs_equal_cpu(g, (gf_choice){.kind = GF_CUDA});
+    assert_in_range(g->totals.gpu_decoded, PNG_FILES / 2, PNG_FILES - 4 * PNG_FILES / PNG_FORMATS);
+}
+
+static void a_short_batch_is_decoded_on_the_cpu(void **state)
+{
+    rig *g = *state;
+    use_png_files(g, 40, "sobel");
+    run(g, "gpu", (gf_choice){.kind = GF_CUDA});
+    assert_int_equal(g->totals.gpu_decoded, 0);
+    assert_int_equal(check_png_outputs(), 38);
+}
+
+/* A card that is smaller than it says leaves room for the large file only once groups give way. */
+static void groups_keep_within_the_memory(void **state)
+{
+    rig *g = *state;
+    use_png_files(g, PNG_FILES, "invert | transpose");
+    for (int alone = 0; alone < 2; alone++) {
+        for (size_t limit = 16 << 20; limit >= 1 << 20; limit /= 2) {
+            assert_pngs_equal_cpu(g, (gf_choice){.kind = GF_CUDA, .memory = limit});
+            assert_in_range(stand_in.most_held, 1, limit / 2);
+            assert_true(!alone || limit < 4 << 20 || g->totals.gpu_decoded > PNG_FILES / 2);
+        }
+        for (stand_in_capacity = 3000 << 10; stand_in_capacity > 1500 << 10;
+             stand_in_capacity -= 250 << 10)
+            assert_pngs_equal_cpu(g, (gf_choice){.kind = GF_CUDA});
+        stand_in_capacity = 0;
+        use_one_thread(g);
+    }
+}
+
+static void a_gpu_that_fails_in_a_group_spoils_no_output(void **state)
+{
+    rig *g = *state;
+    use_png_files(g, PNG_FILES, "sobel");
+    for (int calls = 1; calls < 1000; calls += calls / 2 + 1) {
+        run_failing(g, "gpu", (gf_choice){.kind = GF_CUDA}, calls);
+        assert_int_equal(g->totals.files[GF_DONE] + g->totals.files[GF_FAILED], PNG_FILES);
+        assert_int_equal(check_png_outputs(), g->totals.files[GF_DONE]);
+    }
+}
+
+static bool after_some_waits(void)
+{
+    return stand_in.waits > 20;
+}
+
+static void an_interrupted_batch_frees_its_groups_and_resumes(void **state)
+{
+    rig *g = *state;
+    use_png_files(g, PNG_FILES, "sobel");
+    g->batch.force = false;
+    g->context.interrupted = after_some_waits;
+    run(g, "gpu", (gf_choice){.kind = GF_CUDA});
+    const int done = g->totals.files[GF_DONE];
+    assert_in_range(done, 1, 21);
+    g->context.interrupted = NULL;
+    assert_pngs_equal_cpu(g, (gf_choice){.kind = GF_CUDA});
+    assert_int_equal(g->totals.files[GF_SKIPPED], done);
 }
 
 static bool gpu_pays(rig *g, const char *chain, double files)
@@ -223,6 +379,12 @@ int main(void)
         TEST(memory_is_kept_within_the_limit),
         TEST(a_card_with_little_memory_takes_fewer_jobs_at_once),
         TEST(a_real_gpu_gives_the_cpus_files),
+        TEST(png_files_are_decoded_in_groups),
+        TEST(grouped_files_keep_their_palettes),
+        TEST(a_short_batch_is_decoded_on_the_cpu),
+        TEST(groups_keep_within_the_memory),
+        TEST(a_gpu_that_fails_in_a_group_spoils_no_output),
+        TEST(an_interrupted_batch_frees_its_groups_and_resumes),
         cmocka_unit_test(sizes_of_memory_are_parsed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

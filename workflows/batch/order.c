@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "engine/exec/schedule.h"
+#include "engine/session/prefetch.h"
 #include "io/format.h"
 
 /* By powers of two, within which a directory's files stay together. */
@@ -28,9 +29,12 @@ bool gf_order_files(gf_batch_order *order, const gf_batch_state *s, gf_error *er
 
     const int threads = gf_pool_threads(s->context->pool);
     for (int i = order->count - 1; i >= 0; i--) {
-        order->weight += order->files[i].weight;
-        order->files[i].shared =
-            order->count - i <= threads || order->files[i].weight * threads > order->weight;
+        gf_ordered_file *file = &order->files[i];
+        order->weight += file->weight;
+        file->shared = order->count - i <= threads || file->weight * threads > order->weight;
+        file->may_group = !file->shared && file->entry->input_stamp.size > 0 &&
+                          gf_name_suggests_group(file->entry->input, &s->batch->job.reading.read);
+        order->groupable += file->may_group;
     }
     return true;
 }
@@ -45,9 +49,10 @@ static bool refuse_pixels(gf_inspector *inspector, gf_plan *analysis, gf_view *r
 
 /* Adds files like this one, up to a weight. False if it cannot be read, or its chain not planned.
  */
-static bool add_sample(const gf_batch_state *s, const gf_ordered_file *file, double weight,
+static bool add_sample(const gf_batch_order *order, const gf_ordered_file *file, double weight,
                        gf_estimate *total, double *decoding)
 {
+    const gf_batch_state *s = order->s;
     gf_error err;
     gf_job_paths paths;
     const gf_job job = gf_entry_job(s, file->entry, &paths, s->batch->job.reading.read.threads);
@@ -61,12 +66,17 @@ static bool add_sample(const gf_batch_state *s, const gf_ordered_file *file, dou
         const bool gpu_format = !job.writing.opencv &&
                                 (strcmp(job.format, "jpeg") == 0 ||
                                  (strcmp(job.format, "png") == 0 && job.writing.compression == 1));
-        const gf_estimate each = gf_estimate_task(
-            s->context, &(gf_task){&plan, .source.reader = reader}, GF_MANY_IMAGES, gpu_format);
+        const gf_task task = {&plan, .source.reader = reader};
+        const bool grouped = file->may_group &&
+                             gf_enough_for_groups(s->context, order->groupable) &&
+                             gf_worth_decoding_in_group(s->context, reader);
+        const gf_estimate each =
+            grouped ? gf_estimate_grouped(s->context, &task, gpu_format)
+                    : gf_estimate_task(s->context, &task, GF_MANY_IMAGES, gpu_format);
         const double count = weight / file->weight;
         *total =
             (gf_estimate){total->cpu + count * each.cpu, total->gpu + count * each.gpu, each.start};
-        *decoding += gf_worth_decoding_on_gpu(s->context, reader) * count * each.gpu;
+        *decoding += (grouped || gf_worth_decoding_on_gpu(s->context, reader)) * count * each.gpu;
     }
     gf_plan_free(&plan);
     gf_reader_close(reader);
@@ -83,7 +93,7 @@ gf_estimate gf_estimate_batch(const gf_batch_order *order, double *decoding)
         while (before + order->files[middle].weight < order->weight * (share + 0.5) / SHARES)
             before += order->files[middle++].weight;
         for (int i = middle; i < GF_MIN(middle + TRIES, order->count); i++)
-            if (add_sample(order->s, &order->files[i], order->weight / SHARES, &total, decoding))
+            if (add_sample(order, &order->files[i], order->weight / SHARES, &total, decoding))
                 break;
     }
     return total;

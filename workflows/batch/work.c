@@ -1,9 +1,11 @@
 /*
  * Runs a batch's files. A thread takes a file from start to end, which wastes the least, so one
- * file's decoding overlaps others' copies, kernels and encoding, and nothing queues up in memory.
+ * file's decoding overlaps others' copies, kernels and encoding. Only the files that a GPU
+ * decodes in groups wait in memory.
  */
 #include "core/clock.h"
 #include "core/memory.h"
+#include "engine/session/prefetch.h"
 #include "engine/session/run_job.h"
 #include "io/format.h"
 #include "workflows/batch/order.h"
@@ -13,6 +15,7 @@ typedef struct batch_run {
     gf_batch_order order;
     gf_context alone; /* the batch's context, with one thread */
     gf_session session;
+    gf_prefetcher *prefetcher;
     pthread_mutex_t reporting;
 } batch_run;
 
@@ -66,7 +69,8 @@ static void confirm_record(file_job *p)
 }
 
 /* Settles the entry, unless the run is interrupted. */
-static void filter_file(batch_run *w, const gf_ordered_file *t, gf_report *report, gf_error *err)
+static void filter_file(batch_run *w, const gf_ordered_file *t, gf_prefetched *prefetched,
+                        gf_report *report, gf_error *err)
 {
     gf_batch_state *s = w->s;
     gf_entry *entry = t->entry;
@@ -74,6 +78,7 @@ static void filter_file(batch_run *w, const gf_ordered_file *t, gf_report *repor
     file_job p = {.s = s, .entry = entry, .record = gf_entry_record(s, entry)};
     gf_job job = gf_entry_job(s, entry, &p.paths, gf_pool_threads(context->pool));
     job.session = &w->session;
+    job.prefetched = prefetched;
     job.approve = record_output;
     job.approve_arg = &p;
 
@@ -87,12 +92,14 @@ static void filter_file(batch_run *w, const gf_ordered_file *t, gf_report *repor
 
 static bool do_file(void *arg, int item, int worker, gf_error *err)
 {
-    (void)worker;
+    (void)item, (void)worker;
     batch_run *w = arg;
-    const gf_ordered_file *t = &w->order.files[item];
+    gf_prefetched *prefetched;
+    const gf_ordered_file *t = &w->order.files[gf_prefetcher_next(w->prefetcher, &prefetched)];
     gf_report report = {0};
     if (!gf_interrupted(w->s->context))
-        filter_file(w, t, &report, err);
+        filter_file(w, t, prefetched, &report, err);
+    gf_prefetcher_release(w->prefetcher, prefetched);
     if (t->entry->status == GF_PLANNED)
         return false;
 
@@ -129,10 +136,29 @@ static bool start_session(batch_run *w, gf_error *err)
            gf_session_start(&w->session, all.gpu + all.start < all.cpu, err);
 }
 
+static bool may_group(void *arg, int index)
+{
+    const batch_run *w = arg;
+    return w->order.files[index].may_group;
+}
+
+static const char *input_path(void *arg, int index, gf_path *buffer)
+{
+    const batch_run *w = arg;
+    return gf_join(buffer, w->s->roots.source, w->order.files[index].entry->input);
+}
+
+static bool start_prefetcher(batch_run *w, gf_error *err)
+{
+    gf_file_list list = {w->order.count, w->s->batch->job.reading.read, may_group, input_path, w};
+    list.options.threads = 1;
+    return (w->prefetcher = gf_prefetcher_open(&w->session, &list, err)) != NULL;
+}
+
 static bool do_files(batch_run *w, gf_error *err)
 {
     gf_batch_state *s = w->s;
-    bool ok = start_session(w, err);
+    bool ok = start_session(w, err) && start_prefetcher(w, err);
     if (ok && s->batch->on_start)
         s->batch->on_start();
     ok = ok && gf_start_recording(s, err);
@@ -146,6 +172,7 @@ static bool do_files(batch_run *w, gf_error *err)
         s->totals->has_gpu = gf_session_device(&w->session)->remote;
         s->totals->warning = w->session.warning;
     }
+    gf_prefetcher_close(w->prefetcher);
     if (!(s->batch->last_act && s->totals->has_gpu))
         gf_session_close(&w->session);
     return ok;
