@@ -303,6 +303,18 @@ static void a_gpu_that_fails_in_a_group_spoils_no_output(void **state)
     }
 }
 
+static void auto_finishes_on_the_cpu_when_a_group_fails(void **state)
+{
+    rig *g = *state;
+    use_png_files(g, PNG_FILES, "transpose");
+    g->chain.operations[0].op = &(const gf_op){.name = "heavy", .plan = plan_heavy};
+    for (int calls = 1; calls < 1000; calls *= 3) {
+        run_failing(g, "gpu", (gf_choice){.kind = GF_AUTO}, calls);
+        assert_true(g->totals.has_gpu);
+        assert_int_equal(check_png_outputs(), PNG_FILES - 2);
+    }
+}
+
 static bool after_some_waits(void)
 {
     return stand_in.waits > 20;
@@ -384,6 +396,7 @@ int main(void)
         TEST(a_short_batch_is_decoded_on_the_cpu),
         TEST(groups_keep_within_the_memory),
         TEST(a_gpu_that_fails_in_a_group_spoils_no_output),
+        TEST(auto_finishes_on_the_cpu_when_a_group_fails),
         TEST(an_interrupted_batch_frees_its_groups_and_resumes),
         cmocka_unit_test(sizes_of_memory_are_parsed),
     };

@@ -1,6 +1,7 @@
 #include "workflows/batch/order.h"
 
 #include "core/memory.h"
+#include "engine/chain/mapping.h"
 #include "engine/exec/schedule.h"
 #include "engine/session/prefetch.h"
 #include "io/format.h"
@@ -47,6 +48,15 @@ static bool refuse_pixels(gf_inspector *inspector, gf_plan *analysis, gf_view *r
     return gf_fail(err, "only the header is read");
 }
 
+/* A palette that is kept needs the file's indices, which the CPU reads. */
+static bool will_group(const gf_batch_order *order, const gf_reader *reader, const gf_plan *plan)
+{
+    const gf_context *context = order->s->context;
+    return gf_enough_for_groups(context, order->groupable) &&
+           gf_worth_decoding_in_group(context, reader) &&
+           !(gf_reader_info(reader)->palette.count > 0 && gf_plan_only_moves(plan));
+}
+
 /* Adds files like this one, up to a weight. False if it cannot be read, or its chain not planned.
  */
 static bool add_sample(const gf_batch_order *order, const gf_ordered_file *file, double weight,
@@ -67,9 +77,7 @@ static bool add_sample(const gf_batch_order *order, const gf_ordered_file *file,
                                 (strcmp(job.format, "jpeg") == 0 ||
                                  (strcmp(job.format, "png") == 0 && job.writing.compression == 1));
         const gf_task task = {&plan, .source.reader = reader};
-        const bool grouped = file->may_group &&
-                             gf_enough_for_groups(s->context, order->groupable) &&
-                             gf_worth_decoding_in_group(s->context, reader);
+        const bool grouped = file->may_group && will_group(order, reader, &plan);
         const gf_estimate each =
             grouped ? gf_estimate_grouped(s->context, &task, gpu_format)
                     : gf_estimate_task(s->context, &task, GF_MANY_IMAGES, gpu_format);
