@@ -4,6 +4,16 @@
 
 #include "io/png/deflate.h"
 
+/*
+ * The driver reserves a kernel's stack for every thread that the GPU can hold, which for these
+ * arrays would be over a gigabyte. So there they are shared, and only one thread of a block calls.
+ */
+#ifdef __CUDA_ARCH__
+#define GF_HUFFMAN_ARRAY __shared__
+#else
+#define GF_HUFFMAN_ARRAY
+#endif
+
 enum { GF_HUFFMAN_COUNT_BITS = 21, GF_HUFFMAN_SYMBOL_BITS = 9 };
 
 /* By count, a digit at a time, since comparing keys mispredicts half of its branches. */
@@ -12,8 +22,9 @@ GF_INLINE void gf_huffman_sort(uint32_t *keys, int count)
     enum { DIGIT_BITS = 7, DIGITS = 1 << DIGIT_BITS };
     for (int shift = GF_HUFFMAN_SYMBOL_BITS; shift < GF_HUFFMAN_SYMBOL_BITS + GF_HUFFMAN_COUNT_BITS;
          shift += DIGIT_BITS) {
-        uint32_t unsorted[GF_DEFLATE_SYMBOLS];
-        int place[DIGITS + 1] = {0};
+        GF_HUFFMAN_ARRAY uint32_t unsorted[GF_DEFLATE_SYMBOLS];
+        GF_HUFFMAN_ARRAY int place[DIGITS + 1];
+        memset(place, 0, sizeof place);
         for (int i = 0; i < count; i++) {
             unsorted[i] = keys[i];
             place[(keys[i] >> shift) % DIGITS + 1]++;
@@ -28,8 +39,11 @@ GF_INLINE void gf_huffman_sort(uint32_t *keys, int count)
 /* Builds Huffman's tree over sorted leaves, and counts those at each depth, up to the limit. */
 GF_INLINE void gf_huffman_count_depths(const uint32_t *leaves, int count, int limit, int *at_depth)
 {
-    uint32_t weight[2 * GF_DEFLATE_SYMBOLS] = {0};
-    uint16_t parent[2 * GF_DEFLATE_SYMBOLS] = {0}, depth[2 * GF_DEFLATE_SYMBOLS] = {0};
+    GF_HUFFMAN_ARRAY uint32_t weight[2 * GF_DEFLATE_SYMBOLS];
+    GF_HUFFMAN_ARRAY uint16_t parent[2 * GF_DEFLATE_SYMBOLS], depth[2 * GF_DEFLATE_SYMBOLS];
+    memset(weight, 0, sizeof weight);
+    memset(parent, 0, sizeof parent);
+    memset(depth, 0, sizeof depth);
     for (int i = 0; i < count; i++)
         weight[i] = leaves[i] >> GF_HUFFMAN_SYMBOL_BITS;
 
@@ -81,7 +95,8 @@ GF_INLINE uint16_t gf_huffman_reversed(unsigned code, int length)
 GF_INLINE void gf_huffman_code(const uint32_t *counts, int symbols, int max_length,
                                uint8_t *lengths, uint16_t *codes)
 {
-    uint32_t leaves[GF_DEFLATE_SYMBOLS] = {0};
+    GF_HUFFMAN_ARRAY uint32_t leaves[GF_DEFLATE_SYMBOLS];
+    memset(leaves, 0, sizeof leaves);
     int used = 0;
     for (int symbol = 0; symbol < symbols; symbol++)
         if (counts[symbol])
@@ -133,11 +148,11 @@ GF_INLINE void gf_put_block_header(gf_bit_writer *w, const uint8_t lengths[GF_DE
     const uint8_t order[GF_HEADER_SYMBOLS] = {16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
                                               11, 4,  12, 3, 13, 2, 14, 1, 15};
     /* A second distance is never used, but makes a complete code, which every inflater accepts. */
-    uint8_t all[GF_DEFLATE_SYMBOLS + GF_DISTANCE_CODES];
+    GF_HUFFMAN_ARRAY uint8_t all[GF_DEFLATE_SYMBOLS + GF_DISTANCE_CODES];
     memcpy(all, lengths, GF_DEFLATE_SYMBOLS);
     memset(all + GF_DEFLATE_SYMBOLS, 1, GF_DISTANCE_CODES);
 
-    gf_header_item items[GF_COUNT(all)];
+    GF_HUFFMAN_ARRAY gf_header_item items[GF_COUNT(all)];
     uint32_t counts[GF_HEADER_SYMBOLS] = {0};
     int item_count = 0;
     for (int at = 0; at < GF_COUNT(all); at += items[item_count++].span) {
