@@ -5,7 +5,7 @@
 #include "device/device.h"
 
 /* Takes over `device`, even after an error. Passes on a NULL, so that it can wrap an opening. */
-gf_device *gf_budget_open(gf_device *device, size_t budget, gf_error *err);
+gf_device *gf_budget_open(gf_device *device, size_t bytes, gf_error *err);
 
 /* Changes what is refused, but not the `budget` that plans are made for. */
 void gf_budget_set_limit(gf_device *budgeted, size_t limit);

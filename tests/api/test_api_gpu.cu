@@ -106,6 +106,14 @@ void managed_memory_is_taken_and_host_memory_refused(void **)
     gf_chain_destroy(chain);
 }
 
+// The driver would grow it for every thread that the GPU can hold, outside the memory budget.
+void no_kernel_has_outgrown_the_default_stack(void **)
+{
+    size_t bytes;
+    assert_cuda(cudaDeviceGetLimit(&bytes, cudaLimitStackSize));
+    assert_in_range(bytes, 0, 1024);
+}
+
 } // namespace
 
 int main()
@@ -122,6 +130,7 @@ int main()
         cmocka_unit_test(the_default_streams_serve_too),
         cmocka_unit_test(files_are_coded_on_the_gpu),
         cmocka_unit_test(managed_memory_is_taken_and_host_memory_refused),
+        cmocka_unit_test(no_kernel_has_outgrown_the_default_stack),
     };
     const int failed =
         cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);
