@@ -17,13 +17,17 @@ typedef struct rig {
     gf_batch batch;
     gf_batch_totals totals;
     gf_error last_error;
+    int over_budget; /* files that failed for that */
 } rig;
 
 static void note(void *arg, const gf_outcome *outcome, const gf_batch_totals *totals)
 {
     (void)totals;
-    if (outcome->error)
-        gf_error_set(&((rig *)arg)->last_error, "%s", outcome->error);
+    rig *g = arg;
+    if (!outcome->error)
+        return;
+    gf_error_set(&g->last_error, "%s", outcome->error);
+    g->over_budget += strstr(outcome->error, "more memory than --gpu-memory allows") != NULL;
 }
 
 static bool yes(void)
@@ -155,7 +159,7 @@ static void memory_is_kept_within_the_limit(void **state)
     }
     run(g, "gpu", (gf_choice){.kind = GF_CUDA, .memory = 64});
     assert_int_equal(g->totals.files[GF_FAILED], FILES);
-    assert_non_null(strstr(g->last_error.text, "more memory than --gpu-memory allows"));
+    assert_in_range(g->over_budget, FILES - 1, FILES); /* one is cut off */
 }
 
 static void a_card_with_little_memory_takes_fewer_jobs_at_once(void **state)
