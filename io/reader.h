@@ -49,21 +49,21 @@ typedef struct gf_file_info {
     const char *codec;  /* the library or code that decodes it */
     gf_shape shape;     /* of the rows as they are delivered: not yet upright */
     int orientation;    /* EXIF's 1 to 8 */
-    bool lossless_webp;
-    int granule;   /* bands read fastest when they start at a multiple of this many rows */
-    int band_rows; /* and when they have at least this many */
+    int granule;        /* bands read fastest when they start at a multiple of this many rows */
+    int band_rows;      /* and when they have at least this many */
 
     gf_sample_type sample_type;
     gf_palette palette; /* if the frame is indices into one, whatever is delivered */
     bool indexed;       /* the rows are those indices, as 8-bit grey */
-    bool linear;        /* the format holds linear light */
+    bool lossless_webp;
+    bool picked; /* the rows are the bands that the options' `channels` name */
+    bool linear; /* the format holds linear light */
     gf_alpha_kind alpha;
     gf_chromaticities chromaticities; /* OpenEXR's */
     int bands;          /* in the file, if that is more than the rows deliver; otherwise 0 */
-    bool picked;        /* the rows are the bands that the options' `channels` name */
+    int frames;         /* in the file, as far as the decoder knows */
     const char *unread; /* what else the file holds that its writer would not store; or NULL */
 
-    int frames; /* in the file, as far as the decoder knows */
     gf_bookmark next_frame;
     gf_metadata metadata; /* its profile is that of the rows as they are delivered */
     bool converted; /* the rows' colours are not the stored ones: only gf_reader_read has them */
