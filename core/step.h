@@ -35,6 +35,7 @@ typedef struct gf_call {
     void *scratch;     /* uninitialised, and aligned to a cache line */
     void *stream;      /* the cudaStream_t to launch on */
     void *prepared;    /* what the kernels' prepare() gave, if it was called */
+    void *group;       /* if set, it shares launches with other calls; see device/launch.cuh */
 } gf_call;
 
 typedef void gf_kernel(const gf_call *call);

@@ -220,6 +220,12 @@ static bool cache_run(gf_stream *opaque, const gf_call *call, gf_error *err)
     return backend_of(s)->run(s->inner, call, err);
 }
 
+static bool cache_run_group(gf_stream *opaque, const gf_call *calls, int count, gf_error *err)
+{
+    const stream *s = unsettle(opaque);
+    return gf_run_calls(backend_of(s), s->inner, calls, count, err);
+}
+
 static bool cache_wait(gf_stream *opaque, gf_times *times, gf_error *err)
 {
     stream *s = (stream *)opaque;
@@ -256,6 +262,7 @@ static const gf_backend cache_backend = {
     .run = cache_run,
     .wait = cache_wait,
     .prepare = cache_prepare,
+    .run_group = cache_run_group,
 };
 
 gf_device *gf_buffer_cache_open(gf_device *device, gf_error *err)

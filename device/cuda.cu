@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "device/device.h"
+#include "device/launch_group.cuh"
 #include "device/status.cuh"
 
 namespace
@@ -120,18 +121,29 @@ bool cuda_copy(gf_stream *opaque, const gf_view *to, const gf_view *from, gf_err
                  err);
 }
 
-bool cuda_run(gf_stream *opaque, const gf_call *call, gf_error *err)
+bool cuda_run_group(gf_stream *opaque, const gf_call *calls, int count, gf_error *err)
 {
     auto *stream = reinterpret_cast<CudaStream *>(opaque);
     if (!enter_phase(stream, &gf_times::kernels, err))
         return false;
-    gf_call part = *call;
-    part.stream = stream->handle;
-    for (int top = call->out.top; top < call->out.bottom; top += GF_GPU_ROWS) {
-        part.out = gf_band(&call->out, top, GF_MIN(top + GF_GPU_ROWS, call->out.bottom));
-        call->step->kernels->cuda(&part);
+    gf::LaunchGroup group(stream->handle);
+    for (const gf_call *call = calls; call < calls + count; call++) {
+        gf_call part = *call;
+        part.stream = stream->handle;
+        part.group = count > 1 ? &group : nullptr;
+        group.next_call();
+        for (int top = call->out.top; top < call->out.bottom; top += GF_GPU_ROWS) {
+            part.out = gf_band(&call->out, top, GF_MIN(top + GF_GPU_ROWS, call->out.bottom));
+            call->step->kernels->cuda(&part);
+        }
     }
+    group.flush();
     return check(stream->gpu, cudaGetLastError(), err);
+}
+
+bool cuda_run(gf_stream *stream, const gf_call *call, gf_error *err)
+{
+    return cuda_run_group(stream, call, 1, err);
 }
 
 bool cuda_wait(gf_stream *opaque, gf_times *times, gf_error *err)
@@ -171,6 +183,7 @@ const gf_backend cuda_backend = {
     cuda_run,
     cuda_wait,
     cuda_prepare,
+    cuda_run_group,
 };
 
 // Never launched: asking about it shows whether this build has code that the GPU can run.

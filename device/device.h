@@ -54,7 +54,14 @@ typedef struct gf_backend {
 
     /* Calls the step's prepare(). NULL on devices that have no use for it. */
     void *(*prepare)(gf_device *device, const gf_step *step);
+
+    /* Runs calls that do not depend on each other, in as few launches as it can. Optional. */
+    bool (*run_group)(gf_stream *stream, const gf_call *calls, int count, gf_error *err);
 } gf_backend;
+
+/* The backend's run_group(), or else one call after another. */
+bool gf_run_calls(const gf_backend *backend, gf_stream *stream, const gf_call *calls, int count,
+                  gf_error *err);
 
 struct gf_device {
     const gf_backend *backend;

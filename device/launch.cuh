@@ -4,9 +4,7 @@
 
 #include <type_traits>
 
-#include <cuda_runtime.h>
-
-#include "core/step.h"
+#include "device/launch_group.cuh"
 
 namespace gf
 {
@@ -47,24 +45,65 @@ inline dim3 grid_over(const gf_call *call, size_t items, int tile_items, int til
 template <class Kernel, class... Args>
 void launch(const gf_call *call, Kernel kernel, dim3 grid, dim3 block, Args... args)
 {
+    if (call->group)
+        static_cast<LaunchGroup *>(call->group)->flush_for_call();
     kernel<<<grid, block, 0, static_cast<cudaStream_t>(call->stream)>>>(args...);
 }
 
+// A kernel that many images can share is a struct of its arguments, derived from this, whose
+// `operator()` is the code. Its grid is 2D. BLOCKS, unless 0, should fit a multiprocessor.
+template <int MOST_THREADS, int BLOCKS = 0>
+struct Groupable {
+    static constexpr int THREAD_BOUND = MOST_THREADS, BLOCK_BOUND = BLOCKS;
+};
+
 template <class Body>
-__global__ void each_item_kernel(int items, int top, Body body)
+__global__ __launch_bounds__(Body::THREAD_BOUND,
+                             Body::BLOCK_BOUND) void lone_kernel(const __grid_constant__ Body body)
 {
-    const int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < items)
-        body(i, top + blockIdx.y);
+    body();
 }
+
+template <class Body>
+__global__
+__launch_bounds__(Body::THREAD_BOUND,
+                  Body::BLOCK_BOUND) void group_kernel(const __grid_constant__ Layers<Body> layers)
+{
+    const auto &layer = layers.of[blockIdx.z];
+    if (blockIdx.x < layer.across && blockIdx.y < layer.down)
+        layer.body();
+}
+
+template <class Body>
+void launch_groupable(const gf_call *call, dim3 grid, const Body &body,
+                      dim3 block = Body::THREAD_BOUND)
+{
+    if (call->group)
+        static_cast<LaunchGroup *>(call->group)->add(group_kernel<Body>, grid, block, body);
+    else
+        launch(call, lone_kernel<Body>, grid, block, body);
+}
+
+template <class Body>
+struct EachItem : Groupable<256> {
+    int items, top;
+    Body body;
+
+    __device__ void operator()() const
+    {
+        const int i = blockIdx.x * blockDim.x + threadIdx.x;
+        if (i < items)
+            body(i, top + blockIdx.y);
+    }
+};
 
 // The plain way: a thread runs `body(i, y)` for each of `items` in each output row.
 template <class Body>
 void for_each_item(const gf_call *call, int items, Body body)
 {
-    const int threads = GF_MIN(GF_ROUND_UP(items, 32), 256);
-    launch(call, each_item_kernel<Body>, grid_over(call, items, threads), threads, items,
-           call->out.top, body);
+    const int threads = items <= 64 ? 64 : 256;
+    launch_groupable(call, grid_over(call, items, threads),
+                     EachItem<Body>{{}, items, call->out.top, body}, threads);
 }
 
 } // namespace gf

@@ -121,27 +121,32 @@ __device__ void window_edge(gf_view in, const gf_view &out, const Filter &filter
 }
 
 template <class Filter, int BLOCKS>
-__global__ __launch_bounds__(WINDOW_THREADS, BLOCKS) void window_kernel(gf_view in, gf_view out,
-                                                                        gf_border border,
-                                                                        Filter filter)
-{
-    constexpr int REACH = Filter::RADIUS * Filter::CHANNELS;
-    const int row_bytes = out.shape.width * Filter::CHANNELS;
-    const int x = (blockIdx.x * WINDOW_THREADS + threadIdx.x) * CHUNK;
-    const int top = out.top + blockIdx.y * Filter::ROWS;
-    window_chunks(in, out, border, filter, x, top, x < row_bytes);
+struct Window : Groupable<WINDOW_THREADS, BLOCKS> {
+    gf_view in, out;
+    gf_border border;
+    Filter filter;
 
-    const int left = x - threadIdx.x % WARP * CHUNK, right = min(left + WARP * CHUNK, row_bytes);
-    if (left > 0 && right <= row_bytes - REACH)
-        return;
-    __syncwarp();
+    __device__ void operator()() const
+    {
+        constexpr int REACH = Filter::RADIUS * Filter::CHANNELS;
+        const int row_bytes = out.shape.width * Filter::CHANNELS;
+        const int x = (blockIdx.x * WINDOW_THREADS + threadIdx.x) * CHUNK;
+        const int top = out.top + blockIdx.y * Filter::ROWS;
+        window_chunks(in, out, border, filter, x, top, x < row_bytes);
+
+        const int left = x - threadIdx.x % WARP * CHUNK,
+                  right = min(left + WARP * CHUNK, row_bytes);
+        if (left > 0 && right <= row_bytes - REACH)
+            return;
+        __syncwarp();
 #pragma unroll 1
-    for (int side = 0; side < 2; side++) {
-        const int first = side * (row_bytes - REACH);
-        window_edge(in, out, filter, max(first, left), min(first + REACH, right), top);
-        __syncwarp(); // in a narrow image the sides overlap
+        for (int side = 0; side < 2; side++) {
+            const int first = side * (row_bytes - REACH);
+            window_edge(in, out, filter, max(first, left), min(first + REACH, right), top);
+            __syncwarp(); // in a narrow image the sides overlap
+        }
     }
-}
+};
 
 // BLOCKS is how many should fit a multiprocessor, which limits the registers of each.
 template <int BLOCKS = 1, class Filter>
@@ -149,8 +154,8 @@ void launch_window(const gf_call *call, const Filter &filter)
 {
     const dim3 grid =
         grid_over(call, gf_row_bytes(call->out.shape), WINDOW_THREADS * CHUNK, Filter::ROWS);
-    launch(call, window_kernel<Filter, BLOCKS>, grid, WINDOW_THREADS, call->in, call->out,
-           call->step->border, filter);
+    launch_groupable(call, grid,
+                     Window<Filter, BLOCKS>{{}, call->in, call->out, call->step->border, filter});
 }
 
 } // namespace gf

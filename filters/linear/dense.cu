@@ -80,7 +80,7 @@ void launch_dense(const gf_call *call)
     Dense<R> filter = {{}, float(args.offset) * SUM_SCALE, args.grid_height};
     for (int k = 0; k < args.grid_height; k++)
         center_weights(filter.grid[k], grid + k * args.grid_width, args.grid_width, LIFT);
-    Tile<C, R>::run(call, dense_kernel<C, R>, filter);
+    launch(call, dense_kernel<C, R>, Tile<C, R>::grid(call), THREADS, Tile<C, R>(call), filter);
 }
 
 } // namespace

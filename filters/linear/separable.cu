@@ -99,17 +99,22 @@ __device__ Words<4> finish(float (&sums)[CHUNK], const uint8_t *input, const Sep
 }
 
 template <int C, int R>
-__global__ __launch_bounds__(THREADS) void separable_kernel(Tile<C, R> tile, Separable<R> filter)
-{
-    __shared__ SumRow rows[ROWS];
-    sum_columns<C>(rows, filter, tile.read());
-    __syncthreads();
-    tile.write([&](int row, int x) {
-        float sums[CHUNK];
-        sum_across<C>(sums, rows[row], filter);
-        return finish<C>(sums, gf_row(&tile.in, tile.top() + row) + x, filter);
-    });
-}
+struct SeparableTile : Groupable<THREADS> {
+    Tile<C, R> tile;
+    Separable<R> filter;
+
+    __device__ void operator()() const
+    {
+        __shared__ SumRow rows[ROWS];
+        sum_columns<C>(rows, filter, tile.read());
+        __syncthreads();
+        tile.write([&](int row, int x) {
+            float sums[CHUNK];
+            sum_across<C>(sums, rows[row], filter);
+            return finish<C>(sums, gf_row(&tile.in, tile.top() + row) + x, filter);
+        });
+    }
+};
 
 template <int C, int R>
 void launch_separable(const gf_call *call)
@@ -120,7 +125,8 @@ void launch_separable(const gf_call *call)
     center_weights(filter.column, weights, args.column_taps, C % 2 ? LIFT : 1);
     center_weights(filter.row, weights + args.column_taps, args.grid_width,
                    C % 2 ? 1 / SUM_SCALE : 1);
-    Tile<C, R>::run(call, separable_kernel<C, R>, filter);
+    launch_groupable(call, Tile<C, R>::grid(call),
+                     SeparableTile<C, R>{{}, Tile<C, R>(call), filter});
 }
 
 } // namespace

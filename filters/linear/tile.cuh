@@ -48,11 +48,9 @@ struct Tile {
             store(gf_row(&out, top() + row) + x, 0, CHUNK, make(row, x));
     }
 
-    template <class Kernel, class Filter>
-    static void run(const gf_call *call, Kernel kernel, const Filter &filter)
+    static dim3 grid(const gf_call *call)
     {
-        launch(call, kernel, grid_over(call, gf_row_samples(call->out.shape), WIDTH, ROWS), THREADS,
-               Tile(call), filter);
+        return grid_over(call, gf_row_samples(call->out.shape), WIDTH, ROWS);
     }
 };
 

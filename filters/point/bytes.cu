@@ -124,77 +124,85 @@ __device__ void execute(Pixels &pixels, const gf_instruction &op, const uint8_t 
     }
 }
 
-__global__
-__launch_bounds__(POINT_THREADS) void run_bytes(gf_view in, gf_view out, const uint32_t *table,
-                                                int table_words,
-                                                const __grid_constant__ gf_program program)
-{
-    __shared__ Stage<3> stages[POINT_THREADS / WARP];
-    __shared__ uint32_t near_table[GF_MAX_INSTRUCTIONS * 3 * 256 / 4];
-    const int y = out.top + blockIdx.y, width = out.shape.width;
+struct ByteProgram : Groupable<POINT_THREADS> {
+    gf_view in, out;
+    const uint32_t *table;
+    int table_words;
+    gf_program program;
 
-    // Asked for before the pixels, and stored after, so that the two loads travel together.
-    const uint32_t own = threadIdx.x < table_words ? __ldg(table + threadIdx.x) : 0;
-    Pixels pixels;
-    on_layout(in.shape.layout,
-              [&](auto layout) { pixels = load_pixels<layout.value>(gf_row(&in, y), width); });
-    if (table_words > 0) {
-        near_table[threadIdx.x] = own;
+    __device__ void operator()() const
+    {
+        __shared__ Stage<3> stages[POINT_THREADS / WARP];
+        __shared__ uint32_t near_table[GF_MAX_INSTRUCTIONS * 3 * 256 / 4];
+        const int y = out.top + blockIdx.y, width = out.shape.width;
+
+        // Asked for before the pixels, and stored after, so that the two loads travel together.
+        const uint32_t own = threadIdx.x < table_words ? __ldg(table + threadIdx.x) : 0;
+        Pixels pixels;
+        on_layout(in.shape.layout,
+                  [&](auto layout) { pixels = load_pixels<layout.value>(gf_row(&in, y), width); });
+        if (table_words > 0) {
+            near_table[threadIdx.x] = own;
 #pragma unroll 1
-        for (int i = threadIdx.x + POINT_THREADS; i < table_words; i += POINT_THREADS)
-            near_table[i] = __ldg(table + i);
-        __syncthreads();
-    }
+            for (int i = threadIdx.x + POINT_THREADS; i < table_words; i += POINT_THREADS)
+                near_table[i] = __ldg(table + i);
+            __syncthreads();
+        }
 
-    if (gf_is_bgr(in.shape.layout))
-        permute(pixels, SWAP_RED_AND_BLUE);
-    for (int i = 0; i < program.length; i++)
-        execute(pixels, program.code[i], reinterpret_cast<uint8_t *>(near_table));
-    if (gf_is_bgr(out.shape.layout))
-        permute(pixels, SWAP_RED_AND_BLUE);
-    on_layout(out.shape.layout, [&](auto layout) {
-        store_pixels<layout.value>(pixels, gf_row(&out, y), width, stages[threadIdx.x / WARP]);
-    });
-}
+        if (gf_is_bgr(in.shape.layout))
+            permute(pixels, SWAP_RED_AND_BLUE);
+        for (int i = 0; i < program.length; i++)
+            execute(pixels, program.code[i], reinterpret_cast<uint8_t *>(near_table));
+        if (gf_is_bgr(out.shape.layout))
+            permute(pixels, SWAP_RED_AND_BLUE);
+        on_layout(out.shape.layout, [&](auto layout) {
+            store_pixels<layout.value>(pixels, gf_row(&out, y), width, stages[threadIdx.x / WARP]);
+        });
+    }
+};
 
 // A lone lookup need not take pixels apart. A thread takes 16 bytes from each of several rows, and
 // each stored channel has a table: alpha's changes nothing.
 constexpr int LOOKUP_THREADS = 256, LOOKUP_ROWS = 4;
 
 template <int CHANNELS>
-__global__
-__launch_bounds__(LOOKUP_THREADS) void look_up_bytes(gf_view in, gf_view out, const uint8_t *table,
-                                                     const __grid_constant__ gf_instruction op)
-{
-    __shared__ uint32_t tables[CHANNELS][64];
-    const int chunk = blockIdx.x * LOOKUP_THREADS + threadIdx.x,
-              top = out.top + blockIdx.y * LOOKUP_ROWS;
-    const int rows = 16 * chunk < out.shape.width * CHANNELS ? out.bottom - top : 0;
-    Words<4> words[LOOKUP_ROWS] = {};
-#pragma unroll
-    for (int k = 0; k < LOOKUP_ROWS; k++)
-        if (k < rows)
-            words[k] = load<4>(gf_row(&in, top + k) + 16 * chunk);
+struct ByteLookup : Groupable<LOOKUP_THREADS> {
+    gf_view in, out;
+    const uint8_t *table;
+    gf_instruction op;
 
-    if (const int position = threadIdx.x / 64, i = threadIdx.x % 64; position < CHANNELS) {
-        const int c = gf_stored_channel(in.shape.layout, position);
-        tables[position][i] = c == GF_ALPHA ? 0x03020100 + 0x04040404u * i
-                                            : load<1>(table + op.arg[c] + 4 * i).word[0];
-    }
-    __syncthreads();
+    __device__ void operator()() const
+    {
+        __shared__ uint32_t tables[CHANNELS][64];
+        const int chunk = blockIdx.x * LOOKUP_THREADS + threadIdx.x,
+                  top = out.top + blockIdx.y * LOOKUP_ROWS;
+        const int rows = 16 * chunk < out.shape.width * CHANNELS ? out.bottom - top : 0;
+        Words<4> words[LOOKUP_ROWS] = {};
+#pragma unroll
+        for (int k = 0; k < LOOKUP_ROWS; k++)
+            if (k < rows)
+                words[k] = load<4>(gf_row(&in, top + k) + 16 * chunk);
 
-    const uint8_t *of_byte[CHANNELS];
+        if (const int position = threadIdx.x / 64, i = threadIdx.x % 64; position < CHANNELS) {
+            const int c = gf_stored_channel(in.shape.layout, position);
+            tables[position][i] = c == GF_ALPHA ? 0x03020100 + 0x04040404u * i
+                                                : load<1>(table + op.arg[c] + 4 * i).word[0];
+        }
+        __syncthreads();
+
+        const uint8_t *of_byte[CHANNELS];
 #pragma unroll
-    for (int i = 0; i < CHANNELS; i++)
-        of_byte[i] = reinterpret_cast<uint8_t *>(tables[(16u * chunk + i) % CHANNELS]);
+        for (int i = 0; i < CHANNELS; i++)
+            of_byte[i] = reinterpret_cast<uint8_t *>(tables[(16u * chunk + i) % CHANNELS]);
 #pragma unroll
-    for (int k = 0; k < LOOKUP_ROWS; k++) {
-        const auto result =
-            pack<4, GF_U8>([&](int i) { return of_byte[i % CHANNELS][words[k].byte(i)]; });
-        if (k < rows)
-            store(gf_row(&out, top + k) + 16 * chunk, 0, 16, result);
+        for (int k = 0; k < LOOKUP_ROWS; k++) {
+            const auto result =
+                pack<4, GF_U8>([&](int i) { return of_byte[i % CHANNELS][words[k].byte(i)]; });
+            if (k < rows)
+                store(gf_row(&out, top + k) + 16 * chunk, 0, 16, result);
+        }
     }
-}
+};
 
 } // namespace
 
@@ -205,12 +213,19 @@ void gf::launch_byte_program(const gf_call *call)
     if (program.length == 1 && program.code[0].opcode == GF_OP_LOOKUP &&
         shape.layout == call->in.shape.layout)
         return with_channels(shape, [&](auto channels) {
-            launch(call, look_up_bytes<channels>,
-                   grid_over(call, gf_row_bytes(shape), 16 * LOOKUP_THREADS, LOOKUP_ROWS),
-                   LOOKUP_THREADS, call->in, call->out, static_cast<const uint8_t *>(call->table),
-                   program.code[0]);
+            launch_groupable(call,
+                             grid_over(call, gf_row_bytes(shape), 16 * LOOKUP_THREADS, LOOKUP_ROWS),
+                             ByteLookup<channels>{{},
+                                                  call->in,
+                                                  call->out,
+                                                  static_cast<const uint8_t *>(call->table),
+                                                  program.code[0]});
         });
-    launch(call, run_bytes, grid_over(call, call->out.shape.width, POINT_THREADS * PIXELS),
-           POINT_THREADS, call->in, call->out, static_cast<const uint32_t *>(call->table),
-           int(call->step->table_size / 4), program);
+    launch_groupable(call, grid_over(call, call->out.shape.width, POINT_THREADS * PIXELS),
+                     ByteProgram{{},
+                                 call->in,
+                                 call->out,
+                                 static_cast<const uint32_t *>(call->table),
+                                 int(call->step->table_size / 4),
+                                 program});
 }

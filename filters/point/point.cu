@@ -155,35 +155,39 @@ __device__ void recolor(Pixels &pixels, const gf_instruction &op, const uint8_t 
 
 // Plain conversions get a kernel of their own, which needs fewer registers.
 template <bool RECOLORS>
-__global__
-__launch_bounds__(POINT_THREADS) void run_program(gf_view in, gf_view out, const uint8_t *table,
-                                                  const __grid_constant__ gf_program program)
-{
-    __shared__ Stage<16> stages[POINT_THREADS / WARP];
-    const int y = out.top + blockIdx.y, width = out.shape.width;
-    Pixels pixels;
+struct Program : Groupable<POINT_THREADS> {
+    gf_view in, out;
+    const uint8_t *table;
+    gf_program program;
 
-    on_format(in.shape, [&](auto layout, auto depth) {
-        load_pixels<layout.value, depth.value>(pixels, gf_row(&in, y), width);
-    });
-    if (gf_is_bgr(in.shape.layout))
-        pixels.swap_red_and_blue();
-    for (int i = 0; i < program.length; i++) {
-        const gf_instruction &op = program.code[i];
-        if (op.opcode == GF_OP_PICK)
-            pick(pixels, op);
-        else if (RECOLORS && op.opcode >= GF_OP_INVERT)
-            on_depth(op.depth, [&](auto depth) { recolor<depth.value>(pixels, op, table); });
-        else
-            on_depth(op.depth, [&](auto depth) { convert<depth.value>(pixels, op); });
+    __device__ void operator()() const
+    {
+        __shared__ Stage<16> stages[POINT_THREADS / WARP];
+        const int y = out.top + blockIdx.y, width = out.shape.width;
+        Pixels pixels;
+
+        on_format(in.shape, [&](auto layout, auto depth) {
+            load_pixels<layout.value, depth.value>(pixels, gf_row(&in, y), width);
+        });
+        if (gf_is_bgr(in.shape.layout))
+            pixels.swap_red_and_blue();
+        for (int i = 0; i < program.length; i++) {
+            const gf_instruction &op = program.code[i];
+            if (op.opcode == GF_OP_PICK)
+                pick(pixels, op);
+            else if (RECOLORS && op.opcode >= GF_OP_INVERT)
+                on_depth(op.depth, [&](auto depth) { recolor<depth.value>(pixels, op, table); });
+            else
+                on_depth(op.depth, [&](auto depth) { convert<depth.value>(pixels, op); });
+        }
+        if (gf_is_bgr(out.shape.layout))
+            pixels.swap_red_and_blue();
+        on_format(out.shape, [&](auto layout, auto depth) {
+            store_pixels<layout.value, depth.value>(pixels, gf_row(&out, y), width,
+                                                    stages[threadIdx.x / WARP]);
+        });
     }
-    if (gf_is_bgr(out.shape.layout))
-        pixels.swap_red_and_blue();
-    on_format(out.shape, [&](auto layout, auto depth) {
-        store_pixels<layout.value, depth.value>(pixels, gf_row(&out, y), width,
-                                                stages[threadIdx.x / WARP]);
-    });
-}
+};
 
 } // namespace
 
@@ -197,7 +201,10 @@ void gf_point_cuda(const gf_call *call)
     }
     if (bytes)
         return launch_byte_program(call);
-    launch(call, recolors ? run_program<true> : run_program<false>,
-           grid_over(call, call->out.shape.width, POINT_THREADS * PIXELS), POINT_THREADS, call->in,
-           call->out, static_cast<const uint8_t *>(call->table), program);
+    with_constant<false, true>(recolors, [&](auto constant) {
+        launch_groupable(
+            call, grid_over(call, call->out.shape.width, POINT_THREADS * PIXELS),
+            Program<constant>{
+                {}, call->in, call->out, static_cast<const uint8_t *>(call->table), program});
+    });
 }

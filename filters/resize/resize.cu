@@ -129,20 +129,25 @@ __device__ void sum_along(const Job &job, const float *sums, int first, int top,
 }
 
 template <gf_depth DEPTH, int C>
-__global__ __launch_bounds__(THREADS) void tile_kernel(Job job, int across)
-{
-    __shared__ __align__(16) float sums[ROWS][TILE];
-    const int left = blockIdx.x * across, right = min(left + across, job.out.shape.width);
-    const int top = job.out.top + blockIdx.y * ROWS, warp = threadIdx.x / WARP;
-    const gf_taps *last = gf_taps_at(job.table, job.args.x, right - 1);
-    const int first = __ldg(&gf_taps_at(job.table, job.args.x, left)->first) * C & ~3;
+struct ResizeTile : Groupable<THREADS> {
+    Job job;
+    int across;
 
-    sum_down<DEPTH, C>(sums[warp], job, min(top + warp, job.out.bottom - 1), first,
-                       (__ldg(&last->first) + __ldg(&last->count)) * C);
-    __syncthreads();
-    for (int i = left * C + warp * WARP; i < right * C; i += THREADS)
-        sum_along<DEPTH, C, ROWS>(job, sums[0], first, top, i + threadIdx.x % WARP, right * C);
-}
+    __device__ void operator()() const
+    {
+        __shared__ __align__(16) float sums[ROWS][TILE];
+        const int left = blockIdx.x * across, right = min(left + across, job.out.shape.width);
+        const int top = job.out.top + blockIdx.y * ROWS, warp = threadIdx.x / WARP;
+        const gf_taps *last = gf_taps_at(job.table, job.args.x, right - 1);
+        const int first = __ldg(&gf_taps_at(job.table, job.args.x, left)->first) * C & ~3;
+
+        sum_down<DEPTH, C>(sums[warp], job, min(top + warp, job.out.bottom - 1), first,
+                           (__ldg(&last->first) + __ldg(&last->count)) * C);
+        __syncthreads();
+        for (int i = left * C + warp * WARP; i < right * C; i += THREADS)
+            sum_along<DEPTH, C, ROWS>(job, sums[0], first, top, i + threadIdx.x % WARP, right * C);
+    }
+};
 
 template <gf_depth DEPTH, int C>
 __global__ __launch_bounds__(THREADS) void down_kernel(Job job, float *sums, size_t pitch)
@@ -162,26 +167,31 @@ __global__ __launch_bounds__(THREADS) void along_kernel(Job job, const float *su
 
 // A thread takes a group of pixels from each of several rows.
 template <gf_depth DEPTH, int C>
-__global__ __launch_bounds__(THREADS) void nearest_kernel(Job job)
-{
-    constexpr int BYTES = C << DEPTH;
-    __shared__ Stage<BYTES> stages[THREADS / WARP];
-    const int x = (blockIdx.x * THREADS + threadIdx.x) * GROUP, width = job.out.shape.width;
-    int offsets[GROUP];
-#pragma unroll
-    for (int k = 0; k < GROUP; k++)
-        offsets[k] =
-            __ldg(&gf_taps_at(job.table, job.args.x, min(x + k, width - 1))->first) * BYTES;
+struct Nearest : Groupable<THREADS> {
+    Job job;
 
-    const int top = job.out.top + blockIdx.y * ROWS;
-    for (int y = top; y < min(top + ROWS, job.out.bottom); y++) {
-        const uint8_t *row = gf_row(&job.in, __ldg(&gf_taps_at(job.table, job.args.y, y)->first));
-        const auto words = pack<BYTES, DEPTH>(
-            [&](int i) { return gf_nearest_sample(row + offsets[i / C], i % C, C, DEPTH); });
-        store_together(gf_row(&job.out, y), x * BYTES, width * BYTES, words,
-                       stages[threadIdx.x / WARP]);
+    __device__ void operator()() const
+    {
+        constexpr int BYTES = C << DEPTH;
+        __shared__ Stage<BYTES> stages[THREADS / WARP];
+        const int x = (blockIdx.x * THREADS + threadIdx.x) * GROUP, width = job.out.shape.width;
+        int offsets[GROUP];
+#pragma unroll
+        for (int k = 0; k < GROUP; k++)
+            offsets[k] =
+                __ldg(&gf_taps_at(job.table, job.args.x, min(x + k, width - 1))->first) * BYTES;
+
+        const int top = job.out.top + blockIdx.y * ROWS;
+        for (int y = top; y < min(top + ROWS, job.out.bottom); y++) {
+            const uint8_t *row =
+                gf_row(&job.in, __ldg(&gf_taps_at(job.table, job.args.y, y)->first));
+            const auto words = pack<BYTES, DEPTH>(
+                [&](int i) { return gf_nearest_sample(row + offsets[i / C], i % C, C, DEPTH); });
+            store_together(gf_row(&job.out, y), x * BYTES, width * BYTES, words,
+                           stages[threadIdx.x / WARP]);
+        }
     }
-}
+};
 
 Job job_of(const gf_call *call)
 {
@@ -196,8 +206,8 @@ void resize(const gf_call *call)
     if (gf_fits_gpu_tile(job.args.x, job.in.shape)) {
         // A tile starts up to 3 samples early, at a whole quad.
         const int across = gf_tile_outputs(job.args.x, (TILE - 3) / C, 2 * TILE);
-        return launch(call, tile_kernel<DEPTH, C>, grid_over(call, width, across, ROWS), THREADS,
-                      job, across);
+        return launch_groupable(call, grid_over(call, width, across, ROWS),
+                                ResizeTile<DEPTH, C>{{}, job, across});
     }
     float *sums = static_cast<float *>(call->scratch);
     const size_t pitch = GF_ROUND_UP(samples, 4);
@@ -223,8 +233,9 @@ void gf_nearest_cuda(const gf_call *call)
     const dim3 grid = grid_over(call, call->out.shape.width, THREADS * GROUP, ROWS);
     with_depth(call->out.shape, [&](auto depth) {
         with_channels(call->out.shape, [&](auto channels) {
-            launch(call, nearest_kernel<decltype(depth)::value, decltype(channels)::value>, grid,
-                   THREADS, job_of(call));
+            launch_groupable(
+                call, grid,
+                Nearest<decltype(depth)::value, decltype(channels)::value>{{}, job_of(call)});
         });
     });
 }
