@@ -17,7 +17,6 @@ gf_job gf_library_job(gf_library *library, gf_chain *chain)
         .reading = {.read = {.max_pixels = library->max_pixels, .threads = threads},
                     .orient = true},
         .writing = {.quality = QUALITY, .compression = COMPRESSION, .threads = threads},
-        .background = {1, 1, 1},
         .session = &library->session,
     };
 }

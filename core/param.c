@@ -50,38 +50,42 @@ static bool is_spelling_of(const char *text, const char *choice)
 
 static bool parse_choice(const gf_param *param, const char *text, int64_t *index)
 {
+    text = strcasecmp(text, "centre") == 0 ? "center" : text;
     for (*index = 0; param->choices[*index]; ++*index)
         if (is_spelling_of(text, param->choices[*index]))
             return true;
     return false;
 }
 
-static bool parse_hex_color(const char *text, double *rgb)
+/* #RGB, #RGBA, #RRGGBB or #RRGGBBAA. All but the second may lack the sign. */
+static bool parse_hex_color(const char *text, double *rgba)
 {
-    text += *text == '#';
+    const bool marked = gf_scan_char(&text, '#');
     const size_t digits = strspn(text, "0123456789abcdefABCDEF");
-    if (text[digits] || (digits != 3 && digits != 6))
+    if (text[digits] || !(digits == 3 || (digits == 4 && marked) || digits == 6 || digits == 8))
         return false;
-    const unsigned long packed = strtoul(text, NULL, 16), bits = digits / 3 * 4;
-    const unsigned long full = (1ul << bits) - 1;
-    for (int c = 0; c < 3; c++)
-        rgb[c] = (double)(packed >> (2 - c) * bits & full) / (double)full;
+    const int channels = digits % 3 ? 4 : 3, bits = (int)digits / channels * 4;
+    const unsigned long packed = strtoul(text, NULL, 16), full = (1ul << bits) - 1;
+    for (int c = 0; c < channels; c++)
+        rgba[c] = (double)(packed >> (channels - 1 - c) * bits & full) / (double)full;
     return true;
 }
 
-static bool parse_color(const char *text, double *rgb)
+static bool parse_color(const char *text, double *rgba)
 {
-    /* As in CSS. */
+    /* As in CSS. ImageMagick's name for transparent is none. */
     static const char *const names[][2] = {
-        {"white", "fff"}, {"black", "000"},    {"gray", "808080"}, {"grey", "808080"},
-        {"red", "f00"},   {"green", "008000"}, {"lime", "0f0"},    {"blue", "00f"},
-        {"cyan", "0ff"},  {"magenta", "f0f"},  {"yellow", "ff0"},
+        {"white", "fff"},  {"black", "000"},    {"gray", "808080"}, {"grey", "808080"},
+        {"red", "f00"},    {"green", "008000"}, {"lime", "0f0"},    {"blue", "00f"},
+        {"cyan", "0ff"},   {"magenta", "f0f"},  {"yellow", "ff0"},  {"transparent", "#0000"},
+        {"none", "#0000"},
     };
     static const gf_param unit = {.min = 0, .max = 1, .unit = GF_SAMPLE_VALUE};
+    rgba[3] = 1;
     for (int i = 0; i < GF_COUNT(names); i++)
         if (strcasecmp(text, names[i][0]) == 0)
-            return parse_hex_color(names[i][1], rgb);
-    return parse_hex_color(text, rgb) || parse_list(&unit, text, 3, false, rgb);
+            return parse_hex_color(names[i][1], rgba);
+    return parse_hex_color(text, rgba) || parse_list(&unit, text, 3, false, rgba);
 }
 
 static bool parse_value(const gf_param *param, const char *text, gf_value *value)
@@ -127,7 +131,8 @@ void gf_param_describe(const gf_param *param, char *text, size_t size)
         [GF_PARAM_NUMBER] = "a number",
         [GF_PARAM_POINT] = "two whole numbers with a comma between, each",
         [GF_PARAM_PAIR] = "two numbers with a comma between, each",
-        [GF_PARAM_COLOR] = "a name such as white, #RRGGBB, or R,G,B from 0 to 1",
+        [GF_PARAM_COLOR] =
+            "a name such as white or transparent, #RRGGBB, #RRGGBBAA, or R,G,B from 0 to 1",
         [GF_PARAM_IMAGE] = "the name of an image file",
         [GF_PARAM_TEXT] = "some text",
     };

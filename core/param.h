@@ -47,7 +47,7 @@ typedef struct gf_value {
     const char *text; /* borrowed; NULL if there is no value at all */
     int64_t integer;  /* or the index of a choice */
     double number;
-    double list[3];       /* a point, a pair, or red, green and blue from 0 to 1 */
+    double list[4];       /* a point, a pair, or red, green, blue and alpha from 0 to 1 */
     const gf_view *image; /* set by the engine before planning */
 } gf_value;
 

@@ -94,6 +94,20 @@ bool gf_scan_size(const char **text, int64_t *width, int64_t *height)
            gf_scan_integer(text, height) && *width >= 1 && *height >= 1;
 }
 
+int gf_scan_numbers(const char **text, double *values, int most)
+{
+    int count = 0;
+    for (const char *at = after_blanks(*text);
+         count < most && gf_scan_number(&at, &values[count]);) {
+        count++;
+        *text = after_blanks(at);
+        if (*text == at && *at != ',')
+            break;
+        at = after_blanks(*text + (**text == ','));
+    }
+    return count;
+}
+
 bool gf_scan_char(const char **text, char wanted)
 {
     if (**text != wanted)

@@ -21,6 +21,9 @@ bool gf_scan_fraction(const char **text, double *value);
 /* WxH: two integers of at least 1. */
 bool gf_scan_size(const char **text, int64_t *width, int64_t *height);
 
+/* Up to `most` numbers with commas or blanks between. Returns how many it read. */
+int gf_scan_numbers(const char **text, double *values, int most);
+
 /* Exactly this character. */
 bool gf_scan_char(const char **text, char wanted);
 

@@ -31,12 +31,17 @@ typedef struct gf_op {
      * chain it lets the decoder do most of the shrinking.
      */
     bool (*shrinks_to)(gf_shape in, const gf_value *values, gf_shape *out, gf_error *err);
+
+    /* If set, says whether these values may have it fill new area with the background. */
+    bool (*adds_area)(const gf_value *values);
 } gf_op;
 
 /* Every operation, ended by NULL. */
 extern const gf_op *const gf_ops[];
 
 const gf_op *gf_find_op(const char *name);
+
+bool gf_always_adds_area(const gf_value *values);
 
 extern const char *const gf_border_names[];
 

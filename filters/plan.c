@@ -4,7 +4,7 @@
 
 gf_plan gf_plan_start(gf_shape input)
 {
-    return (gf_plan){.shape = input, .background = {1, 1, 1}, .max_pixels = INT64_MAX};
+    return (gf_plan){.shape = input, .max_pixels = INT64_MAX};
 }
 
 gf_inspector *gf_plan_inspect(gf_plan *plan, gf_error *err)

@@ -20,11 +20,26 @@ typedef enum gf_light {
     GF_LIGHT_ENCODED, /* from integers, so they have a tone curve */
 } gf_light;
 
+/* What alpha is flattened onto, and new area filled with. filters/background.h has the defaults. */
+typedef struct gf_background {
+    bool given;
+    double rgba[4];
+} gf_background;
+
+/* The one colour that steps which only move pixels have added, so that a palette can follow. */
+typedef struct gf_added_color {
+    bool present;
+    bool indexed; /* the samples are a palette's indices, and the colour is at `index` */
+    uint8_t index;
+    uint16_t rgba[4];
+} gf_added_color;
+
 typedef struct gf_plan {
-    gf_shape shape;       /* after the steps so far */
-    double background[3]; /* what alpha is flattened onto */
-    int64_t max_pixels;   /* of any image on the way */
-    bool float_file;      /* the result goes to a format made for floats: PFM, NumPy or EXR */
+    gf_shape shape; /* after the steps so far */
+    gf_background background;
+    gf_added_color added;
+    int64_t max_pixels; /* of any image on the way */
+    bool float_file;    /* the result goes to a format made for floats: PFM, NumPy or EXR */
     gf_scale scale;
     bool rescaled;  /* a formula or the like has chosen a new range, and may mean to saturate */
     bool fractions; /* an operation has mapped the values to 0 to 1, whatever they were */
@@ -34,6 +49,7 @@ typedef struct gf_plan {
     int count;
     int sealed;              /* so many are final, since what they make is used as it is */
     gf_inspector *inspector; /* of the image after the steps so far; NULL if there is none yet */
+    char finding[48];        /* what an operation found in the pixels, for a verbose report */
 } gf_plan;
 
 /* An image that can be read any number of times, for a step whose size or table depends on it. */
@@ -45,7 +61,7 @@ struct gf_inspector {
     gf_stats stats; /* the latest of gf_inspect_stats(); the inspector's maker frees them */
 };
 
-/* No steps yet, a white background and no limit but GF_MAX_SIDE. */
+/* No steps yet, the default background and no limit but GF_MAX_SIDE. */
 gf_plan gf_plan_start(gf_shape input);
 void gf_plan_free(gf_plan *plan);
 

@@ -1,3 +1,4 @@
+#include "filters/gravity.h"
 #include "filters/op.h"
 
 /* One line an operation, in the order of the help. Its folder defines gf_op_NAME. */
@@ -16,6 +17,7 @@
     X(flip)                                                                                        \
     X(rotate)                                                                                      \
     X(crop)                                                                                        \
+    X(pad)                                                                                         \
     X(blend)                                                                                       \
     X(mix)                                                                                         \
     X(convert)                                                                                     \
@@ -41,10 +43,21 @@ const gf_op *const gf_ops[] = {OPERATIONS(LIST) NULL};
 
 const char *const gf_border_names[] = {"replicate", "reflect101", "wrap", "constant", NULL};
 
+const char *const gf_gravity_names[] = {
+    "northwest", "north",     "northeast", "west",      "center",
+    "east",      "southwest", "south",     "southeast", NULL,
+};
+
 const gf_op *gf_find_op(const char *name)
 {
     for (const gf_op *const *op = gf_ops; *op; op++)
         if (strcmp((*op)->name, name) == 0)
             return *op;
     return NULL;
+}
+
+bool gf_always_adds_area(const gf_value *values)
+{
+    (void)values;
+    return true;
 }

@@ -1,5 +1,7 @@
 #include "tools/options.h"
 
+#include "filters/background.h"
+
 #include <stdlib.h>
 
 #include "core/hash.h"
@@ -131,7 +133,10 @@ static const gf_param writing[] = {
     [STRIP] = {"strip", GF_PARAM_FLAG,
                .help = "Write no metadata. Colours become sRGB, since the profile goes too."},
     [BACKGROUND] = {"background", GF_PARAM_COLOR, "COLOUR",
-                    .help = "What alpha is flattened onto when it must go.", .fallback = "white"},
+                    .help =
+                        "What alpha is flattened onto when it must go, and what new area is filled "
+                        "with. Without it, new area is transparent in an image with alpha.",
+                    .fallback = "white"},
     [ALLOW_LOSS] = {"allow-loss", GF_PARAM_FLAG,
                     .help = "Replace an input even if some of what it holds cannot be kept."},
     {0},
@@ -228,6 +233,6 @@ bool configure_job(const gf_options *groups, int threads, gf_job *job, gf_error 
     job->given.keep = values[KEEP].given;
     if (values[KEEP].given && values[STRIP].given)
         return gf_fail(err, "--strip and --keep contradict each other");
-    memcpy(job->background, values[BACKGROUND].list, sizeof job->background);
+    job->background = gf_background_of(&values[BACKGROUND], (gf_background){0});
     return chosen_device(groups, &job->device, err);
 }

@@ -47,3 +47,22 @@ bool gf_keeps_palette(const gf_file_info *info, const gf_plan *plan, const gf_fo
            (!gf_has_alpha(info->shape.layout) || gf_has_part(stores, GF_PART_ALPHA)) &&
            (info->shape.depth == GF_U8 || gf_has_part(stores, GF_PART_DEPTH));
 }
+
+bool gf_extend_palette(gf_palette *copy, const gf_palette *palette, gf_added_color *added)
+{
+    *copy = *palette;
+    if (!added->present)
+        return true;
+    int index = 0;
+    while (index < copy->count &&
+           (added->rgba[3] ? memcmp(copy->rgba[index], added->rgba, sizeof added->rgba) != 0
+                           : copy->rgba[index][3] > 0))
+        index++;
+    if (index == GF_PALETTE_MAX)
+        return false;
+    if (index == copy->count)
+        memcpy(copy->rgba[copy->count++], added->rgba, sizeof added->rgba);
+    added->indexed = true;
+    added->index = (uint8_t)index;
+    return true;
+}

@@ -25,7 +25,7 @@ typedef struct gf_job {
     struct {
         bool quality, subsampling, compression, keep, lossless;
     } given; /* by the user; for the others, an output may take after its input */
-    double background[3];
+    gf_background background;
     bool allow_loss; /* replace an input even if some of what it holds cannot be kept */
     bool dry_run;    /* stop once the job is planned and checked, before anything is written */
 

@@ -72,14 +72,15 @@ static bool inspect(gf_inspector *inspector, gf_plan *analysis, gf_view *result,
     return (ready || run_segment(p, err)) && run_to_host(p, analysis, result, err);
 }
 
-static bool plan_chain(gf_prepared *p, gf_error *err)
+static bool plan_chain(gf_prepared *p, gf_added_color added, gf_error *err)
 {
     const gf_job *job = p->setup.job;
     const gf_format *format = p->setup.format;
     gf_plan_free(&p->plan);
     p->plan = gf_plan_start(job->image.image.shape);
     p->plan.inspector = &p->inspector;
-    memcpy(p->plan.background, job->background, sizeof job->background);
+    p->plan.background = job->background;
+    p->plan.added = added;
     p->plan.float_file = format
                              ? strcmp(format->name, "npy") == 0 || !(format->stores & GF_STORES_U8)
                              : job->result.depth && job->result.sink->image.shape.depth == GF_F32;
@@ -94,11 +95,13 @@ static bool plan_samples(gf_prepared *p, gf_error *err)
     const bool unread = p->source.reader != NULL;
     p->options.lossless |= !s->job->given.quality && info->lossless_webp;
     gf_choose_sample_storage(s->reader, unread, &p->plan, s->format, &p->options);
+    gf_added_color added = p->plan.added;
     if (!unread || !gf_keeps_palette(info, &p->plan, s->format, &p->options) ||
+        !gf_extend_palette(&p->palette, &info->palette, &added) ||
         !gf_reader_take_indices(s->reader))
         return true;
-    p->options.palette = &info->palette;
-    return plan_chain(p, err);
+    p->options.palette = &p->palette;
+    return plan_chain(p, added, err);
 }
 
 /* Coefficients cannot be converted to sRGB, as they must be if their profile goes. */
@@ -181,8 +184,8 @@ bool gf_prepare(gf_prepared *p, gf_error *err)
     p->options = s->job->writing;
     p->source = s->reader ? (gf_source){.reader = s->reader} : s->job->image;
     const gf_shape full = gf_source_shape(&p->source);
-    return plan_chain(p, err) && (s->format ? end_in_file(p, full, err) : end_in_image(p, err)) &&
-           fuse(p, err);
+    return plan_chain(p, (gf_added_color){0}, err) &&
+           (s->format ? end_in_file(p, full, err) : end_in_image(p, err)) && fuse(p, err);
 }
 
 void gf_prepared_free(gf_prepared *p)

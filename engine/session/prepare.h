@@ -18,6 +18,7 @@ typedef struct gf_prepared {
     gf_source source; /* of the steps to come: the job's, or `held` */
     gf_view held;
     gf_write_options options;
+    gf_palette palette; /* the options', if they have one */
     gf_shape stored;
     gf_output_metadata output;
     bool untouched; /* the output is the input, and would not change */

@@ -1,20 +1,25 @@
 /* convert, gray and swizzle: the operations that change layout or depth. */
+#include "filters/background.h"
 #include "filters/expr/light.h"
 #include "filters/op.h"
 #include "filters/point/point.h"
 #include "filters/range/range.h"
 
-static gf_instruction flatten_onto(const double *rgb, bool gray, gf_depth depth)
+/* A background that is translucent itself lies on white. */
+static gf_instruction flatten_onto(gf_background background, bool gray, gf_depth depth)
 {
     gf_instruction op = {.opcode = GF_OP_FLATTEN, .depth = depth};
-    for (int c = 0; c < 3; c++)
-        op.arg[c] = gf_sample_of((float)(rgb[c] * gf_full_value(depth)), depth);
+    const double alpha = background.given ? background.rgba[3] : 0;
+    for (int c = 0; c < 3; c++) {
+        const double color = background.rgba[c] * alpha + (1 - alpha);
+        op.arg[c] = gf_sample_of((float)(color * gf_full_value(depth)), depth);
+    }
     if (gray)
         op.arg[0] = op.arg[1] = op.arg[2] = gf_gray_of(op.arg[0], op.arg[1], op.arg[2], depth);
     return op;
 }
 
-static bool convert_onto(gf_plan *plan, gf_layout layout, gf_depth depth, const double *background,
+static bool convert_onto(gf_plan *plan, gf_layout layout, gf_depth depth, gf_background background,
                          gf_error *err)
 {
     const gf_shape in = plan->shape;
@@ -64,7 +69,7 @@ static bool plan_convert(gf_plan *plan, const gf_value *values, gf_error *err)
     plan->chose_depth |= depth->given;
     return gf_plan_check_depth(plan, to, err) &&
            convert_onto(plan, layout->given ? (gf_layout)layout->integer : plan->shape.layout, to,
-                        values[BACKGROUND].given ? values[BACKGROUND].list : plan->background, err);
+                        gf_background_of(&values[BACKGROUND], plan->background), err);
 }
 
 const gf_op gf_op_convert = {

@@ -30,6 +30,7 @@ static bool find_recipe(gf_batch_state *s, gf_error *err)
     /* In place is another recipe, to which an ordinary batch's outputs are fresh inputs. */
     const char *mode = s->roots.same ? "in place" : "";
     s->recipe = gf_hash_add(s->batch->file_hash, mode, strlen(mode));
+    s->recipe = gf_hash_background(s->recipe, job->chain, job->background);
     return gf_load_second_inputs(s->context, job->chain, &job->reading, &s->totals->times, err) &&
            gf_hash_chain(&s->recipe, job->chain, err);
 }

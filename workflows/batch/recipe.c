@@ -50,9 +50,10 @@ static uint64_t add_value(uint64_t hash, const gf_param *param, const gf_value *
     if (param->type == GF_PARAM_TEXT || param->type == GF_PARAM_CHOICE)
         return add_text(hash, value->text);
     hash = add_number(hash, value->number);
-    for (int i = 0; i < GF_COUNT(value->list); i++)
+    for (int i = 0; i < 3; i++)
         hash = add_number(hash, value->list[i]);
-    return hash;
+    const bool translucent = param->type == GF_PARAM_COLOR && value->list[3] < 1;
+    return translucent ? add_number(hash, value->list[3]) : hash;
 }
 
 uint64_t gf_hash_options(uint64_t hash, const gf_options *options)
@@ -137,4 +138,14 @@ bool gf_hash_chain(uint64_t *hash, const gf_chain *chain, gf_error *err)
                 return false;
     }
     return true;
+}
+
+uint64_t gf_hash_background(uint64_t hash, const gf_chain *chain, gf_background background)
+{
+    for (int i = 0; background.given && i < chain->count; i++) {
+        const gf_operation *operation = &chain->operations[i];
+        if (operation->op->adds_area && operation->op->adds_area(operation->options.values))
+            return add_text(hash, "background");
+    }
+    return hash;
 }

@@ -13,4 +13,7 @@ uint64_t gf_hash_options(uint64_t hash, const gf_options *options);
 /* Adds the chain to `*hash`, and the contents of its files. Second inputs must be loaded. */
 bool gf_hash_chain(uint64_t *hash, const gf_chain *chain, gf_error *err);
 
+/* A white background that is given differs from the default only where area is added. */
+uint64_t gf_hash_background(uint64_t hash, const gf_chain *chain, gf_background background);
+
 #endif
