@@ -1,211 +1,179 @@
-#include <inttypes.h>
-#include <sys/stat.h>
+#include "workflows/stats/stats.h"
+
+#include <limits.h>
 
 #include "core/text.h"
-#include "engine/chain/input.h"
-#include "engine/exec/render.h"
-#include "filters/point/point.h"
-#include "filters/stats/stats.h"
 #include "tools/command.h"
 #include "tools/json.h"
+#include "tools/process.h"
 #include "tools/text.h"
 
-enum { BINS = 256, BARS = 32 };
+enum { BARS = 32, ALPHA = 3 };
 
-typedef struct measurement {
-    gf_stats stats;
-    gf_binning colours; /* what their histograms span, if they are floats */
-} measurement;
-
-static const char *channel_name(gf_layout layout, int channel)
+/* NULL for one that is not shown. */
+static const char *channel_name(const gf_summary *s, int channel)
 {
-    static const char *const names[] = {"red", "green", "blue", "alpha"};
-    return gf_colors(layout) == 1 && channel != GF_ALPHA ? "gray" : names[channel];
+    static const char *const names[] = {"red", "green", "blue"};
+    if (channel == ALPHA)
+        return s->alpha ? "alpha" : NULL;
+    return s->colour ? names[channel] : channel == 0 ? "gray" : NULL;
 }
 
-/* The count in one of `parts` equal ranges. */
-static uint64_t count_in(const gf_channel_stats *channel, gf_depth depth, int part, int parts)
-{
-    const int width = gf_bin_count(depth) / parts;
-    uint64_t count = 0;
-    for (int bin = part * width; bin < (part + 1) * width; bin++)
-        count += channel->histogram[bin];
-    return count;
-}
-
-static void print_object(json *out, const char *name, const gf_channel_stats *channel,
-                         gf_depth depth, gf_binning span)
+static void print_channel(json *out, const gf_summary *s, int c)
 {
     enum { FLOAT_DIGITS = 9, DOUBLE_DIGITS = 15 };
+    const gf_channel_summary *channel = &s->channels[c];
+    const gf_binning span =
+        s->depth == GF_F32 && c != ALPHA ? s->span : (gf_binning){.high = gf_full_value(s->depth)};
     json_object(out, NULL);
-    json_string(out, "name", name);
+    json_string(out, "name", channel_name(s, c));
     json_integer(out, "count", channel->count);
     json_number(out, "min", channel->min, FLOAT_DIGITS);
     json_number(out, "max", channel->max, FLOAT_DIGITS);
     json_number(out, "mean", channel->mean, DOUBLE_DIGITS);
     json_number(out, "deviation", channel->deviation, DOUBLE_DIGITS);
-    json_array(out, "range");
-    json_number(out, NULL, span.low, FLOAT_DIGITS);
-    json_number(out, NULL, span.high, FLOAT_DIGITS);
-    json_end_array(out);
-    json_array(out, "histogram");
-    for (int bin = 0; bin < BINS; bin++)
-        json_integer(out, NULL, (int64_t)count_in(channel, depth, bin, BINS));
-    json_end_array(out);
+    if (!s->no_histograms) {
+        json_array(out, "range");
+        json_number(out, NULL, span.low, FLOAT_DIGITS);
+        json_number(out, NULL, span.high, FLOAT_DIGITS);
+        json_end_array(out);
+        json_array(out, "histogram");
+        for (int bin = 0; bin < GF_SUMMARY_BINS; bin++)
+            json_integer(out, NULL, (int64_t)channel->histogram[bin]);
+        json_end_array(out);
+    }
     json_end_object(out);
 }
 
-static void print_line(const char *name, const gf_channel_stats *channel, gf_depth depth)
+/* `path` is NULL for all files together. */
+static void print_object(const char *path, const gf_summary *s)
+{
+    json out = {.file = stdout};
+    json_object(&out, NULL);
+    json_string(&out, "file", path);
+    if (!path)
+        json_integer(&out, "files", s->images);
+    json_integer(&out, "depth", 8 * gf_sample_bytes(s->depth));
+    json_array(&out, "channels");
+    for (int c = 0; c <= ALPHA; c++)
+        if (channel_name(s, c))
+            print_channel(&out, s, c);
+    json_end_array(&out);
+    json_end_object(&out);
+}
+
+static void print_histogram(const uint64_t *histogram)
 {
     static const char heights[] = " .:-=+*#@";
-    uint64_t counts[BARS], tallest = 1;
-    for (int bar = 0; bar < BARS; bar++) {
-        counts[bar] = count_in(channel, depth, bar, BARS);
+    uint64_t counts[BARS] = {0}, tallest = 1;
+    for (int bin = 0; bin < GF_SUMMARY_BINS; bin++)
+        counts[bin * BARS / GF_SUMMARY_BINS] += histogram[bin];
+    for (int bar = 0; bar < BARS; bar++)
         tallest = GF_MAX(tallest, counts[bar]);
-    }
-    printf("%-5s %9.6g %9.6g %9.6g %9.6g |", name, channel->min, channel->max, channel->mean,
-           channel->deviation);
+    fputs(" |", stdout);
     for (int bar = 0; bar < BARS; bar++)
         putchar(heights[GF_DIV_UP(counts[bar] * (sizeof heights - 2), tallest)]);
-    puts("|");
+    putchar('|');
 }
 
-static void print_stats(const char *path, const measurement *m, bool as_json)
+static void print_table(const gf_summary *s)
 {
-    /* Red comes first, whatever the storage order. */
-    const gf_shape shape = m->stats.shape;
-    const gf_layout shown =
-        gf_layout_of(gf_colors(shape.layout), gf_has_alpha(shape.layout), false);
-    json out = {.file = stdout};
-    if (as_json) {
-        json_object(&out, NULL);
-        json_string(&out, "file", path);
-        json_integer(&out, "depth", 8 * gf_sample_bytes(shape.depth));
-        json_array(&out, "channels");
+    printf("%15s %9s %9s %9s%s\n", "min", "max", "mean", "deviation",
+           s->no_histograms ? "" : "  histogram");
+    for (int c = 0; c <= ALPHA; c++) {
+        const gf_channel_summary *channel = &s->channels[c];
+        if (!channel_name(s, c))
+            continue;
+        printf("%-5s %9.6g %9.6g %9.6g %9.6g", channel_name(s, c), channel->min, channel->max,
+               channel->mean, channel->deviation);
+        if (!s->no_histograms)
+            print_histogram(channel->histogram);
+        putchar('\n');
+    }
+}
+
+static void print_file(void *arg, const char *path, const gf_summary *summary,
+                       const gf_error *cause)
+{
+    const invocation *call = arg;
+    if (cause) {
+        say("%s", cause->text);
+    } else if (wants_json(call)) {
+        print_object(path, summary);
+    } else if (call->count == 1) {
+        print_table(summary);
     } else {
-        printf("%15s %9s %9s %9s  histogram\n", "min", "max", "mean", "deviation");
-    }
-    for (int i = 0; i < gf_channels(shown); i++) {
-        const int channel = gf_stored_channel(shown, i);
-        const gf_channel_stats *stats =
-            &m->stats.channels[gf_channel_position(shape.layout, channel)];
-        const gf_binning full = {.high = gf_full_value(shape.depth)};
-        if (as_json)
-            print_object(&out, channel_name(shown, channel), stats, shape.depth,
-                         shape.depth == GF_F32 && channel != GF_ALPHA ? m->colours : full);
-        else
-            print_line(channel_name(shown, channel), stats, shape.depth);
-    }
-    if (as_json) {
-        json_end_array(&out);
-        json_end_object(&out);
+        print_plain(stdout, path);
+        puts(":");
+        print_table(summary);
+        putchar('\n');
     }
 }
 
-static void say_how(const gf_device *device, int threads, bool chosen, const gf_times *times)
+static void print_total(const invocation *call, const gf_summary *total)
 {
-    char name[128];
-    snprintf(name, sizeof name, "%s (%s)", device->name, device->model);
-    say_device(name, threads, chosen ? "it was asked for" : "counting is quicker than decoding");
-    say_times(times);
-}
-
-static bool can_reopen(const char *path)
-{
-    struct stat file;
-    return !gf_is_standard(path) && stat(path, &file) == 0 && S_ISREG(file.st_mode);
-}
-
-/* Counts the colours again over their own range, from `image` or else from the file. */
-static bool recount(gf_context *context, gf_device *device, const char *path,
-                    gf_read_options options, gf_view image, measurement *m, gf_times *times,
-                    gf_error *err)
-{
-    options.warn = NULL; /* the first reading did */
-    const gf_source source = {image.data ? NULL : gf_reader_open(path, &options, err), image,
-                              false};
-    gf_stats again = {0};
-    const bool ok = (image.data || source.reader) &&
-                    gf_measure(context, device, source, m->colours, &again, times, err) &&
-                    (gf_same_shape(again.shape, m->stats.shape) ||
-                     gf_fail(err, "%s: it changed while it was read", path));
-    for (int c = 0; ok && c < gf_colors(again.shape.layout); c++) {
-        const gf_channel_stats first = m->stats.channels[c];
-        m->stats.channels[c] = again.channels[c];
-        again.channels[c] = first;
+    if (wants_json(call)) {
+        print_object(NULL, total);
+        return;
     }
-    gf_stats_free(&again);
-    gf_reader_close(source.reader);
-    return ok;
+    if (total->images == call->count)
+        printf("all %d files:\n", total->images);
+    else
+        printf("%d of %d files:\n", total->images, call->count);
+    print_table(total);
 }
 
-/* Floats may need a second reading, so those from a pipe are held. */
-static bool measure(gf_context *context, gf_device *device, const char *path,
-                    const gf_read_options *options, gf_reader *reader, measurement *m,
-                    gf_times *times, gf_error *err)
+static bool measure(invocation *call, gf_context *context, gf_summary *total, gf_error *err)
 {
-    const bool holds = gf_reader_info(reader)->shape.depth == GF_F32 && !can_reopen(path);
-    gf_source source = {.reader = holds ? NULL : reader};
-    m->colours = GF_UNIT_BINNING;
-    bool ok = (!holds || gf_decode_whole(context, reader, &source.image, times, err)) &&
-              gf_measure(context, device, source, m->colours, &m->stats, times, err);
-    if (ok && gf_own_range(&m->stats, &m->colours)) {
-        m->colours.kind = GF_EQUAL_BINS;
-        ok = recount(context, device, path, *options, source.image, m, times, err);
-    }
-    gf_image_free(&source.image);
-    return ok;
-}
-
-static bool measure_file(const invocation *call, gf_context *context, measurement *m, gf_error *err)
-{
-    gf_choice choice;
-    if (!chosen_device(call->groups, &choice, err))
-        return false;
-    const bool chosen = choice.kind != GF_AUTO;
-    if (!chosen)
-        choice.kind = GF_CPU;
     const int threads = gf_pool_threads(context->pool);
-    const gf_input_options options = input_options(call->groups, threads);
-    gf_reader *reader = gf_reader_open(call->arguments[0], &options.read, err);
-    gf_device *device = reader ? gf_open_choice(context, choice, err) : NULL;
-    gf_times times = {0};
-    const bool ok = device && measure(context, device, call->arguments[0], &options.read, reader, m,
-                                      &times, err);
-    if (ok)
-        gf_warn_of_later_frames(reader, &options.read);
-    if (ok && is_verbose(call))
-        say_how(device, threads, chosen, &times);
-    gf_device_close(device);
-    gf_reader_close(reader);
-    return ok;
+    gf_stats_request request = {(const char *const *)call->arguments, call->count,
+                                input_options(call->groups, threads).read, .report = print_file,
+                                .report_arg = call};
+    int pipes = 0;
+    for (int i = 0; i < call->count; i++)
+        pipes += gf_is_standard(call->arguments[i]);
+    gf_usage usage;
+    if (!gf_check_standard_input(&(gf_chain){0}, pipes, err) ||
+        !chosen_device(call->groups, &request.device, err) ||
+        !gf_measure_files(context, &request, total, &usage, err))
+        return false;
+    if (call->count > 1 && total->images > 0)
+        print_total(call, total);
+    if (is_verbose(call) && total->images > 0) {
+        say_device(usage.device, threads, usage.reason);
+        say_times(&usage.times);
+    }
+    return true;
 }
 
 static int stats(invocation *call, gf_error *err)
 {
+    if (call->count > 1)
+        keep_freed_memory();
     gf_context context;
-    measurement result = {0};
+    gf_summary total;
     const bool ok =
-        open_context(call->groups, &context, err) && measure_file(call, &context, &result, err);
-    if (ok)
-        print_stats(call->arguments[0], &result, wants_json(call));
-    gf_stats_free(&result.stats);
+        open_context(call->groups, &context, err) && measure(call, &context, &total, err);
     gf_context_close(&context);
-    return ok ? EXIT_DONE : EXIT_ERROR;
+    if (ok)
+        err->text[0] = '\0';
+    return ok && total.images == call->count ? EXIT_DONE : EXIT_ERROR;
 }
 
 const command stats_command = {
     .name = "stats",
-    .arguments = "FILE",
+    .arguments = "FILE...",
     .summary = "Show each channel's range, mean, deviation and histogram",
     .details = "Values are on the image's own scale: up to 255, up to 65535, or floats as stored. "
                "The deviation is that of the whole population. Floats that are not finite are "
                "left out. Histograms go from black to white, or over the range of all colour "
                "channels if floats leave 0 to 1. In JSON they have 256 equal bins, and \"range\" "
-               "gives their ends.",
-    .example = "stats in.png",
+               "gives their ends. Several files are then shown together, at the greatest of their "
+               "depths, where grey counts as red, green and blue. A file that cannot be read does "
+               "not stop the rest.",
+    .example = "stats in.png other.png",
     .groups = 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING | 1 << HEADERLESS,
     .fewest = 1,
-    .most = 1,
+    .most = INT_MAX,
     .run = stats,
 };
