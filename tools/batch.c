@@ -1,8 +1,10 @@
-/* `gpufilter batch`: from directory to directory. */
+#include "tools/batch.h"
+
+#include <limits.h>
 #include <unistd.h>
 
 #include "core/clock.h"
-#include "tools/command.h"
+#include "tools/hints.h"
 #include "tools/json.h"
 #include "tools/process.h"
 #include "tools/progress.h"
@@ -70,37 +72,22 @@ static void print_ending(const gf_batch *batch, const gf_batch_totals *totals, i
         print_summary(totals, batch->dry_run, seconds);
 }
 
-static bool run_on(const invocation *call, gf_context *context, gf_chain *chain,
+static bool run_on(const invocation *call, gf_context *context, gf_batch batch,
                    gf_batch_totals *totals, gf_error *err)
 {
     const double start = gf_now();
-    const gf_options *options = &call->groups[BATCHING];
-    const gf_value *values = options->values;
-    const char *include[GF_MAX_REPEATS + 1], *exclude[GF_MAX_REPEATS + 1];
-    gf_options_list(options, OPT_INCLUDE, include);
-    gf_options_list(options, OPT_EXCLUDE, exclude);
+    const gf_value *values = call->groups[BATCHING].values;
     printer p = {wants_json(call), isatty(STDOUT_FILENO), progress_start()};
-    gf_batch batch = {
-        .job.chain = chain,
-        .file_hash = hash_file_options(call->groups),
-        .source = call->arguments[1],
-        .destination = call->arguments[2],
-        .list = values[OPT_FILES].text,
-        .separator = values[OPT_NULL].given ? '\0' : '\n',
-        .include = include,
-        .exclude = exclude,
-        .force = values[OPT_FORCE].given,
-        .in_place = values[OPT_IN_PLACE].given,
-        .dry_run = values[OPT_DRY_RUN].given,
-        .overwrite = call->groups[OVERWRITING].values[OPT_OVERWRITE].given,
-        .last_act = true,
-        .ask_for_queues = ask_for_queues,
-        .on_start = catch_signals,
-        .report = print_outcome,
-        .report_arg = &p,
-    };
-    if (values[OPT_NULL].given && !batch.list)
-        return gf_fail(err, "batch: -0 describes a list, so it needs --files");
+    batch.file_hash = hash_file_options(call->groups);
+    batch.force = values[OPT_FORCE].given;
+    batch.in_place = values[OPT_IN_PLACE].given;
+    batch.dry_run = values[OPT_DRY_RUN].given;
+    batch.overwrite = may_overwrite(call);
+    batch.last_act = true;
+    batch.ask_for_queues = ask_for_queues;
+    batch.on_start = catch_signals;
+    batch.report = print_outcome;
+    batch.report_arg = &p;
     const int threads = gf_pool_threads(context->pool);
     const bool ok =
         (!values[OPT_SHARD].given || gf_parse_shard(values[OPT_SHARD].text, &batch.shard, err)) &&
@@ -112,23 +99,49 @@ static bool run_on(const invocation *call, gf_context *context, gf_chain *chain,
     return ok;
 }
 
-static int run_batch(invocation *call, gf_error *err)
+bool run_batch(const invocation *call, const gf_batch *batch, gf_error *err)
 {
     keep_freed_memory();
     allow_many_open_files();
-    gf_chain chain;
-    gf_context context = {0};
+    gf_context context;
     gf_batch_totals totals;
-    bool ok = gf_chain_parse(&chain, call->arguments[0], err) &&
-              open_context(call->groups, &context, err);
+    bool ok = open_context(call->groups, &context, err);
     context.interrupted = interrupted;
-    ok = ok && run_on(call, &context, &chain, &totals, err);
+    ok = ok && run_on(call, &context, *batch, &totals, err);
     gf_context_close(&context);
-    gf_chain_free(&chain);
     die_if_interrupted();
     if (ok)
         err->text[0] = '\0';
-    return ok && !interrupted() && totals.files[GF_FAILED] == 0 ? EXIT_DONE : EXIT_ERROR;
+    return ok && !interrupted() && totals.files[GF_FAILED] == 0;
+}
+
+static bool run_on_tree(const invocation *call, gf_chain *chain, gf_error *err)
+{
+    const gf_options *options = &call->groups[SELECTING];
+    const char *include[GF_MAX_REPEATS + 1], *exclude[GF_MAX_REPEATS + 1];
+    gf_options_list(options, OPT_INCLUDE, include);
+    gf_options_list(options, OPT_EXCLUDE, exclude);
+    const gf_batch batch = {
+        .job.chain = chain,
+        .source = call->arguments[1],
+        .destination = call->arguments[2],
+        .list = options->values[OPT_FILES].text,
+        .separator = options->values[OPT_NULL].given ? '\0' : '\n',
+        .include = include,
+        .exclude = exclude,
+    };
+    if (options->values[OPT_NULL].given && !batch.list)
+        return gf_fail(err, "batch: -0 describes a list, so it needs --files");
+    return run_batch(call, &batch, err);
+}
+
+static int batch(invocation *call, gf_error *err)
+{
+    gf_chain chain = {0};
+    const bool ok = check_batch_of_tree(call, err) && (call->count == 3 || fail_usage(call, err)) &&
+                    parse_chain(call, &chain, err) && run_on_tree(call, &chain, err);
+    gf_chain_free(&chain);
+    return ok ? EXIT_DONE : EXIT_ERROR;
 }
 
 const command batch_command = {
@@ -141,9 +154,9 @@ const command batch_command = {
                "records are in DST/.gpufilter. Other files in DST are not replaced without "
                "--overwrite. --device cuda:0,1 shares the work among GPUs.",
     .example = "batch 'thumbnail --size 512' photos thumbs --format jpg",
-    .groups = 1 << BATCHING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING | 1 << READING |
-              1 << WRITING | 1 << OVERWRITING,
-    .fewest = 3,
-    .most = 3,
-    .run = run_batch,
+    .groups = 1 << SELECTING | 1 << BATCHING | 1 << REPORTING | 1 << DEVICE | 1 << THREADING |
+              1 << READING | 1 << WRITING | 1 << OVERWRITING,
+    .fewest = 2,
+    .most = INT_MAX,
+    .run = batch,
 };

@@ -1,9 +1,10 @@
 #include "tools/command.h"
 
 #include <ctype.h>
-#include <limits.h>
 
 #include "core/suggest.h"
+#include "engine/chain/synonyms.h"
+#include "tools/hints.h"
 #include "tools/topic.h"
 
 const command *const commands[] = {
@@ -24,13 +25,14 @@ bool find_command(invocation *call, const char *name, gf_error *err)
         if (strcmp((*known)->name, name) == 0)
             call->command = *known;
     }
-    if (!call->command)
-        gf_error_unknown(err, "command", "", &suggestion);
-    return call->command != NULL;
+    if (call->command)
+        return true;
+    gf_suggest_synonym(&suggestion, true);
+    gf_error_unknown(err, "command", "", &suggestion);
+    return false;
 }
 
-/* Such as "-resize", which other tools take for an option. */
-static const char *option_with_one_minus(const invocation *call)
+const char *option_with_one_minus(const invocation *call)
 {
     for (int i = 0; i < call->count; i++) {
         const char *word = call->arguments[i];
@@ -48,16 +50,17 @@ bool fail_usage(const invocation *call, gf_error *err)
         return gf_fail(err,
                        "%s: '%.100s' is not an option: those start with --; usage: gpufilter %s",
                        t.name, stray, t.usage);
-    return gf_fail(err, "%s: wrong number of arguments (%d); usage: gpufilter %s", t.name,
-                   call->count, t.usage);
+    gf_error_set(err, "%s: wrong number of arguments (%d); usage: gpufilter %s", t.name,
+                 call->count, t.usage);
+    explain_several_inputs(call, err);
+    return false;
 }
 
 bool check_arguments(const invocation *call, gf_error *err)
 {
     if (call->count < call->command->fewest || call->count > call->command->most)
         return fail_usage(call, err);
-    const bool goes_on = call->command->most == INT_MAX; /* past a file that fails */
-    for (int i = 0; !goes_on && i < call->count; i++) {
+    for (int i = 0; !call->command->goes_on && i < call->count; i++) {
         if (!*call->arguments[i]) { /* as from a shell's variable that is not set */
             const topic t = topic_of(call->command, call->op);
             return gf_fail(err, "%s: argument %d cannot be empty; usage: gpufilter %s", t.name,
@@ -67,9 +70,17 @@ bool check_arguments(const invocation *call, gf_error *err)
     return true;
 }
 
+bool parse_chain(const invocation *call, gf_chain *chain, gf_error *err)
+{
+    if (gf_chain_parse(chain, call->arguments[0], err))
+        return true;
+    explain_options_in_chain(call, err);
+    return false;
+}
+
 bool take_chain(const invocation *call, gf_chain *chain, int others, gf_error *err)
 {
-    if (!gf_chain_parse(chain, call->arguments[0], err))
+    if (!parse_chain(call, chain, err))
         return false;
     const bool generates = gf_chain_generates(chain);
     if (generates && call->count == 1 + others)

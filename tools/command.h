@@ -15,6 +15,7 @@ typedef struct invocation {
     gf_options groups[GROUP_COUNT];
     char **arguments;
     int count;
+    char *const *typed; /* all words in their first order, ended by NULL */
 } invocation;
 
 GF_INLINE bool is_verbose(const invocation *call)
@@ -27,11 +28,17 @@ GF_INLINE bool wants_json(const invocation *call)
     return call->groups[REPORTING].values[OPT_JSON].given;
 }
 
+GF_INLINE bool may_overwrite(const invocation *call)
+{
+    return call->groups[OVERWRITING].values[OPT_OVERWRITE].given;
+}
+
 struct command {
     const char *name, *arguments, *summary, *details;
     const char *example; /* without the program's name */
     unsigned groups;     /* a bit for each group of options that it takes */
     int fewest, most;    /* arguments */
+    bool goes_on;        /* past an argument that names no file, even an empty one */
 
     /* Returns the exit status. With EXIT_ERROR, any message in `err` is printed. */
     int (*run)(invocation *call, gf_error *err);
@@ -49,10 +56,16 @@ bool find_command(invocation *call, const char *name, gf_error *err);
 /* Fails unless the arguments are as many as the command can take, and none is empty. */
 bool check_arguments(const invocation *call, gf_error *err);
 
+/* An argument such as "-resize", which other tools take for an option; or NULL. */
+const char *option_with_one_minus(const invocation *call);
+
 /* Sets an error for a wrong number of arguments, and returns false. */
 bool fail_usage(const invocation *call, gf_error *err);
 
-/* Parses the first argument as a chain. `others` must follow, less one if it reads no image. */
+/* Parses the first argument as a chain. Free that even after an error. */
+bool parse_chain(const invocation *call, gf_chain *chain, gf_error *err);
+
+/* The same, where `others` must follow, less one if the chain reads no image. */
 bool take_chain(const invocation *call, gf_chain *chain, int others, gf_error *err);
 
 void print_overview(void);

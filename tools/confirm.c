@@ -109,6 +109,6 @@ bool confirm_output(char *const *files, int count, gf_error *err)
     fflush(stderr);
     return answer_is_yes() || gf_fail(err,
                                       "%s: not replaced; --overwrite skips the question, and "
-                                      "'gpufilter batch' filters many files",
+                                      "-o DIR filters many files",
                                       output);
 }

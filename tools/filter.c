@@ -1,8 +1,13 @@
-/* `gpufilter OP` and `gpufilter run`: from file to file. */
+/* `gpufilter OP` and `gpufilter run`: from file to file, or from several into a directory. */
+#include <limits.h>
+
 #include "core/clock.h"
+#include "core/text.h"
 #include "engine/session/run_job.h"
-#include "tools/command.h"
+#include "io/format.h"
+#include "tools/batch.h"
 #include "tools/confirm.h"
+#include "tools/hints.h"
 #include "tools/process.h"
 #include "tools/text.h"
 
@@ -27,8 +32,10 @@ static void print_report(const gf_report *report, int threads, double seconds)
 static bool filter_file(const invocation *call, gf_chain *chain, int first, gf_error *err)
 {
     const bool generates = gf_chain_generates(chain);
-    if (!generates && !call->groups[OVERWRITING].values[OPT_OVERWRITE].given &&
-        !confirm_output(call->arguments + first, call->count - first, err))
+    if (!check_format_prefix(call, call->arguments[call->count - 1], err) ||
+        (!generates && !may_overwrite(call) &&
+         !call->groups[DESTINATION].values[OPT_OUTPUT].given &&
+         !confirm_output(call->arguments + first, call->count - first, err)))
         return false;
     ask_for_few_queues();
     const double start = gf_now();
@@ -55,7 +62,7 @@ static bool take_parameter(invocation *call, gf_error *err)
     if (!op->generates && call->count == 2)
         return true;
     const int index = op->generates ? 0 : gf_second_input_param(op);
-    if (index < 0 || (op->generates && call->count != 2))
+    if (index < 0 || call->count != 3 - op->generates)
         return fail_usage(call, err);
     if (call->op_options.values[index].given)
         return gf_fail(err, "%s: %s is given twice, as an argument and as --%s", op->name,
@@ -63,34 +70,89 @@ static bool take_parameter(invocation *call, gf_error *err)
     return gf_options_set(&call->op_options, index, call->arguments[call->count - 2], err);
 }
 
+static bool filter_files(const invocation *call, gf_chain *chain, int first, gf_error *err)
+{
+    const gf_batch batch = {
+        .job.chain = chain,
+        .names = (const char *const *)call->arguments + first,
+        .name_count = call->count - first,
+        .destination = call->groups[DESTINATION].values[OPT_OUTPUT].text,
+    };
+    if (call->groups[HEADERLESS].values[0].given)
+        return gf_fail(err, "--raw reads one stream, so it needs IN OUT rather than -o DIR");
+    if (batch.name_count == 0 && !gf_chain_generates(chain))
+        return fail_usage(call, err);
+    return run_batch(call, &batch, err);
+}
+
+static bool names_file(const char *path)
+{
+    struct stat status;
+    return gf_is_standard(path) ||
+           (gf_format_of_extension(path) && (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)));
+}
+
+static const gf_param *first_given(const gf_options *options)
+{
+    for (int i = 0; options->params[i].name; i++)
+        if (options->values[i].given)
+            return &options->params[i];
+    return NULL;
+}
+
+/* Many tools take `-o OUT` for a single file. It then becomes the last argument. */
+static bool find_destination(invocation *call, bool *is_batch, gf_error *err)
+{
+    const char *output = call->groups[DESTINATION].values[OPT_OUTPUT].text;
+    if ((*is_batch = output && !names_file(output)))
+        return true;
+    if (output && call->count > (call->op ? 1 : 2))
+        return gf_fail(err,
+                       "--output must be a directory for several inputs, not '%.200s'; "
+                       "--format chooses their format, and montage makes one image",
+                       output);
+    if (output)
+        call->arguments[call->count++] = (char *)output; /* where the option stood */
+    const gf_param *stray = first_given(&call->groups[BATCHING]);
+    stray = stray ? stray : first_given(&call->groups[REPORTING]);
+    return !stray || gf_fail(err, "--%s is for a batch, which needs -o DIR", stray->name);
+}
+
 static int run_operation(invocation *call, gf_error *err)
 {
     gf_chain chain = {0};
-    const bool ok = take_parameter(call, err) &&
+    bool is_batch;
+    const bool ok = check_bare_value(call, err) && find_destination(call, &is_batch, err) &&
+                    (is_batch || take_parameter(call, err)) &&
                     gf_chain_append(&chain, call->op, &call->op_options, err) &&
-                    filter_file(call, &chain, 0, err);
+                    (is_batch ? filter_files : filter_file)(call, &chain, 0, err);
     gf_chain_free(&chain);
     return ok ? EXIT_DONE : EXIT_ERROR;
 }
 
 static int run_chain(invocation *call, gf_error *err)
 {
-    gf_chain chain;
-    const bool ok = take_chain(call, &chain, 2, err) && filter_file(call, &chain, 1, err);
+    gf_chain chain = {0};
+    bool is_batch;
+    const bool ok =
+        find_destination(call, &is_batch, err) &&
+        (is_batch ? parse_chain(call, &chain, err) && filter_files(call, &chain, 1, err)
+                  : take_chain(call, &chain, 2, err) && filter_file(call, &chain, 1, err));
     gf_chain_free(&chain);
     return ok ? EXIT_DONE : EXIT_ERROR;
 }
 
 enum {
-    FILTER_GROUPS = 1 << DEVICE | 1 << THREADING | 1 << READING | 1 << HEADERLESS | 1 << WRITING |
+    FILTER_GROUPS = 1 << DESTINATION | 1 << BATCHING | 1 << REPORTING | 1 << DEVICE |
+                    1 << THREADING | 1 << READING | 1 << HEADERLESS | 1 << WRITING |
                     1 << OVERWRITING
 };
 
 const command operation_command = {
     .arguments = "IN OUT",
     .groups = FILTER_GROUPS,
-    .fewest = 2,
-    .most = 3,
+    .fewest = 1,
+    .most = INT_MAX,
     .run = run_operation,
 };
 
@@ -100,10 +162,11 @@ const command run_command = {
     .summary = "Apply several operations in one go",
     .details = "CHAIN is a shell pipeline without the program and file names, such as 'gray | box "
                "--radius 2 | sobel'. It gives the pixels of that pipeline, with one decode, "
-               "upload, download and encode. IN is left out if the chain starts with field.",
+               "upload, download and encode. IN is left out if the chain starts with field. "
+               "With -o DIR in place of OUT, any number of inputs make a batch.",
     .example = "run 'gray | box --radius 2 | sobel' in.png out.png",
     .groups = FILTER_GROUPS,
-    .fewest = 2,
-    .most = 3,
+    .fewest = 1,
+    .most = INT_MAX,
     .run = run_chain,
 };

@@ -51,6 +51,7 @@ static void print_topics(const char *title, bool operations)
 void print_overview(void)
 {
     puts("Usage: gpufilter OPERATION [OPTIONS] IN OUT\n"
+         "       gpufilter OPERATION [OPTIONS] IN... -o DIR\n"
          "       gpufilter COMMAND [OPTIONS] ARGUMENTS...\n\n"
          "Filters images on the CPU or a GPU, with the same pixels on both.");
     print_topics("Operations", true);

@@ -260,5 +260,6 @@ const command info_command = {
     .groups = 1 << CHECKING | 1 << REPORTING | 1 << READING | 1 << HEADERLESS,
     .fewest = 1,
     .most = INT_MAX,
+    .goes_on = true,
     .run = info,
 };

@@ -36,7 +36,9 @@ static const char *command_word(char **words, int count)
             return last ? NULL : words[i + 1];
         if (gf_is_option(word))
             i += !last && takes_as_value(word, words[i + 1]);
-        else if (!gf_short_flag(word))
+        else if (gf_short_option(word))
+            i += find_anywhere(gf_short_option(word))->type != GF_PARAM_FLAG;
+        else
             return word;
     }
     return NULL;
@@ -63,9 +65,9 @@ static bool parse(invocation *call, char **words, int count, gf_error *err)
     return arguments >= 0;
 }
 
-static int dispatch(char **words, int count, gf_error *err)
+static int dispatch(char *const *typed, char **words, int count, gf_error *err)
 {
-    invocation call = {0};
+    invocation call = {.typed = typed};
     if (!parse(&call, words, count, err))
         return EXIT_ERROR;
 
@@ -92,7 +94,11 @@ int main(int argc, char **argv)
 {
     prepare_streams();
     gf_error err = {0};
-    int status = dispatch(argv + 1, argc - 1, &err);
+    char **words = gf_alloc_zero(argc * sizeof *words, &err); /* parsing reorders them */
+    int status =
+        words ? dispatch(argv + 1, memcpy(words, argv + 1, argc * sizeof *words), argc - 1, &err)
+              : EXIT_ERROR;
+    free(words);
     if (!flush_output() && status != EXIT_ERROR) {
         gf_error_errno(&err, "standard output");
         status = EXIT_ERROR;

@@ -77,6 +77,7 @@ static int manual(invocation *call, gf_error *err)
     puts(".TH GPUFILTER 1 \"\" \"gpufilter " GF_VERSION "\"\n.nh\n.ad l\n"
          ".SH NAME\ngpufilter \\- filter and compare images on the CPU or a GPU\n"
          ".SH SYNOPSIS\n.B gpufilter\nOPERATION [OPTIONS] IN OUT\n.br\n"
+         ".B gpufilter\nOPERATION [OPTIONS] IN... \\-o DIR\n.br\n"
          ".B gpufilter\nCOMMAND [OPTIONS] ARGUMENTS...\n.SH DESCRIPTION");
     print_line("The same input and options give the same pixels on every device. An input's format "
                "comes from its content, and an output's from its extension. IN or OUT may be - for "

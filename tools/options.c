@@ -17,7 +17,13 @@ static const gf_param general[] = {
     {0},
 };
 
-static const gf_param batching[] = {
+static const gf_param destination[] = {
+    [OPT_OUTPUT] = {"output", GF_PARAM_TEXT, "DIR",
+                    .help = "Take all files for inputs, and write them into DIR as a batch (-o)."},
+    {0},
+};
+
+static const gf_param selecting[] = {
     [OPT_FILES] = {"files", GF_PARAM_TEXT, "LIST",
                    .help = "Take only these paths under SRC, one a line; - is standard input."},
     [OPT_NULL] = {"null", GF_PARAM_FLAG, .help = "The list's paths end with NULs (-0)."},
@@ -26,11 +32,17 @@ static const gf_param batching[] = {
                      .repeats = true},
     [OPT_EXCLUDE] = {"exclude", GF_PARAM_TEXT, "GLOB", "Leave out what matches. May repeat.",
                      .repeats = true},
-    [OPT_FORCE] = {"force", GF_PARAM_FLAG, .help = "Redo even what is up to date."},
-    [OPT_IN_PLACE] = {"in-place", GF_PARAM_FLAG, .help = "Allow DST to be SRC."},
-    [OPT_DRY_RUN] = {"dry-run", GF_PARAM_FLAG, .help = "List the plan, and write nothing."},
-    [OPT_SHARD] = {"shard", GF_PARAM_TEXT, "I/N|auto",
-                   .help = "Do only share I, from 0, of N. auto reads them from Slurm or MPI."},
+    {0},
+};
+
+static const gf_param batching[] = {
+    [OPT_FORCE] = {"force", GF_PARAM_FLAG, .help = "In a batch, redo even what is up to date."},
+    [OPT_IN_PLACE] = {"in-place", GF_PARAM_FLAG,
+                      .help = "Let a batch write into its inputs' directory."},
+    [OPT_DRY_RUN] = {"dry-run", GF_PARAM_FLAG, .help = "List a batch's plan, and write nothing."},
+    [OPT_SHARD] =
+        {"shard", GF_PARAM_TEXT, "I/N|auto",
+         .help = "Do only share I, from 0, of a batch's N. auto reads them from Slurm or MPI."},
     {0},
 };
 
@@ -150,10 +162,11 @@ static const gf_param overwriting[] = {
 };
 
 const gf_param *const group_params[GROUP_COUNT] = {
-    [GENERAL] = general,       [BATCHING] = batching, [REGRESSING] = regressing,
-    [REPORTING] = reporting,   [DEVICE] = device,     [THREADING] = threading,
-    [READING] = reading,       [WRITING] = writing,   [COMPARING] = gf_compare_params,
-    [HEADERLESS] = headerless, [CHECKING] = checking, [OVERWRITING] = overwriting,
+    [GENERAL] = general,         [BATCHING] = batching,   [REGRESSING] = regressing,
+    [REPORTING] = reporting,     [DEVICE] = device,       [THREADING] = threading,
+    [READING] = reading,         [WRITING] = writing,     [COMPARING] = gf_compare_params,
+    [HEADERLESS] = headerless,   [CHECKING] = checking,   [OVERWRITING] = overwriting,
+    [DESTINATION] = destination, [SELECTING] = selecting,
 };
 
 bool open_context(const gf_options *groups, gf_context *context, gf_error *err)

@@ -6,6 +6,8 @@
 
 typedef enum group {
     GENERAL,
+    DESTINATION,
+    SELECTING,
     BATCHING,
     REGRESSING,
     COMPARING,
@@ -22,16 +24,9 @@ typedef enum group {
 
 /* Indices in their groups. */
 enum { OPT_HELP, OPT_VERSION, OPT_VERBOSE };
-enum {
-    OPT_FILES,
-    OPT_NULL,
-    OPT_INCLUDE,
-    OPT_EXCLUDE,
-    OPT_FORCE,
-    OPT_IN_PLACE,
-    OPT_DRY_RUN,
-    OPT_SHARD
-};
+enum { OPT_OUTPUT };
+enum { OPT_FILES, OPT_NULL, OPT_INCLUDE, OPT_EXCLUDE };
+enum { OPT_FORCE, OPT_IN_PLACE, OPT_DRY_RUN, OPT_SHARD };
 enum {
     OPT_REPORT,
     OPT_JUNIT,

@@ -1,6 +1,7 @@
 /* `gpufilter regress`: compares two directories of images. */
 #include "core/clock.h"
 #include "core/text.h"
+#include "io/fs/globs.h"
 #include "io/fs/output.h"
 #include "io/fs/tree.h"
 #include "tools/command.h"
@@ -68,6 +69,19 @@ static bool update(const gf_suite *suite, gf_error *err)
     return gf_suite_update(suite, err);
 }
 
+/* If none matches, that is already an error. */
+static void warn_of_unmatched_globs(const gf_suite *suite)
+{
+    for (const char *const *glob = suite->include; *glob; glob++) {
+        int i = 0;
+        while (i < suite->count &&
+               !gf_globs_match((const char *[]){*glob, NULL}, suite->cases[i].path))
+            i++;
+        if (i == suite->count)
+            say("warning: --include '%s' matches no image", *glob);
+    }
+}
+
 static bool judge(const invocation *call, gf_suite *suite, gf_error *err)
 {
     const double start = gf_now();
@@ -75,6 +89,8 @@ static bool judge(const invocation *call, gf_suite *suite, gf_error *err)
     bool ok = chosen_device(call->groups, &suite->device, err) &&
               open_context(call->groups, &context, err) &&
               (!suite->report || gf_gallery_open(suite->report, err)) && gf_suite_pair(suite, err);
+    if (ok)
+        warn_of_unmatched_globs(suite);
     const int threads = ok ? gf_pool_threads(context.pool) : 0;
     suite->reading = input_options(call->groups, threads);
     ok = ok && gf_suite_judge(&context, suite, err);

@@ -10,12 +10,13 @@ bool gf_is_option(const char *word)
     return strncmp(word, "--", 2) == 0 && word[2];
 }
 
-const char *gf_short_flag(const char *word)
+const char *gf_short_option(const char *word)
 {
-    static const char *const flags[][2] = {{"-v", "verbose"}, {"-h", "help"}, {"-0", "null"}};
-    for (int i = 0; i < GF_COUNT(flags); i++)
-        if (strcmp(word, flags[i][0]) == 0)
-            return flags[i][1];
+    static const char *const names[][2] = {
+        {"-v", "verbose"}, {"-h", "help"}, {"-0", "null"}, {"-o", "output"}};
+    for (int i = 0; i < GF_COUNT(names); i++)
+        if (strcmp(word, names[i][0]) == 0)
+            return names[i][1];
     return NULL;
 }
 
@@ -41,7 +42,7 @@ static bool take_option(char **words, int count, int *at, gf_options *const *tab
     if (gf_is_option(word))
         snprintf(name, sizeof name, "%.*s", (int)strcspn(word + 2, "="), word + 2);
     else
-        snprintf(name, sizeof name, "%s", gf_short_flag(word));
+        snprintf(name, sizeof name, "%s", gf_short_option(word));
     const gf_param *param = find_param(name, tables, err);
     if (!param)
         return false;
@@ -68,12 +69,37 @@ int gf_parse_arguments(char **words, int count, gf_options *const *tables, gf_er
     for (int i = 0; i < count; i++) {
         if (!ended && strcmp(words[i], "--") == 0)
             ended = true;
-        else if (ended || !(gf_short_flag(words[i]) || gf_is_option(words[i])))
+        else if (ended || !(gf_short_option(words[i]) || gf_is_option(words[i])))
             words[arguments++] = words[i];
         else if (!take_option(words, count, &i, tables, err))
             return -1;
     }
     return arguments;
+}
+
+/* Such as 50%, -3, 64x64+0+0 or x200. */
+static bool looks_numeric(const char *word)
+{
+    return strpbrk(word, "0123456789") && !word[strspn(word, "0123456789+-.,:%x")];
+}
+
+static bool suits(const gf_param *param, const char *word)
+{
+    if (param->type == GF_PARAM_FLAG || param->type == GF_PARAM_IMAGE)
+        return false;
+    if (param->type == GF_PARAM_TEXT)
+        return looks_numeric(word);
+    gf_options trial;
+    gf_options_init(&trial, (const gf_param[]){*param, {0}});
+    return gf_options_set(&trial, 0, word, &(gf_error){0});
+}
+
+const gf_param *gf_param_for_value(const gf_options *options, const char *word)
+{
+    for (int i = 0; options->params[i].name; i++)
+        if (!options->values[i].given && suits(&options->params[i], word))
+            return &options->params[i];
+    return NULL;
 }
 
 bool gf_blame_options(const char *name, gf_error *err)

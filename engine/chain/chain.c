@@ -4,6 +4,7 @@
 #include "core/suggest.h"
 #include "core/text.h"
 #include "engine/chain/arguments.h"
+#include "engine/chain/synonyms.h"
 
 enum { MAX_OPERATIONS = 256 };
 
@@ -32,8 +33,20 @@ static const gf_op *find_op(const char *name, gf_error *err)
     gf_suggestion suggestion = {.word = name};
     for (const gf_op *const *known = gf_ops; *known; known++)
         gf_suggestion_offer(&suggestion, (*known)->name);
+    gf_suggest_synonym(&suggestion, false);
     gf_error_unknown(err, "operation", "", &suggestion);
     return NULL;
+}
+
+static bool refuse_argument(const gf_op *op, const gf_options *options, const char *word,
+                            gf_error *err)
+{
+    const gf_param *meant = gf_find_op(word) ? NULL : gf_param_for_value(options, word);
+    if (meant)
+        return gf_fail(err, "%s: unexpected '%.100s'; did you mean '%s --%s %.100s'?", op->name,
+                       word, op->name, meant->name, word);
+    return gf_fail(err, "%s: unexpected '%.100s'; in a chain, | goes between operations", op->name,
+                   word);
 }
 
 static bool parse_stage(gf_chain *chain, char **words, int count, gf_error *err)
@@ -53,8 +66,7 @@ static bool parse_stage(gf_chain *chain, char **words, int count, gf_error *err)
         (op->generates && arguments > 0 && !gf_options_set(&options, 0, rest[0], err)))
         return gf_blame_options(op->name, err);
     if (arguments > op->generates)
-        return gf_fail(err, "%s: unexpected '%.100s'; in a chain, | goes between operations",
-                       op->name, rest[op->generates]);
+        return refuse_argument(op, &options, rest[op->generates], err);
     return gf_chain_append(chain, op, &options, err);
 }
 

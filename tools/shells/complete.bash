@@ -39,6 +39,7 @@ _gpufilter() {
 
     local name='' option='' ended='' count=0 values offers='' current=${words[-1]}
     for word in "${words[@]:0:${#words[@]}-1}"; do
+        [[ $ended || $word != -o ]] || word=--output
         if [[ $option ]]; then
             option=
         elif [[ ! $ended && $word == -- ]]; then

@@ -24,6 +24,7 @@ function __gpufilter_complete
     set -l option
     set -l ended
     for word in (commandline -opc)[2..-1]
+        test "$word" = -o; and not set -q ended[1]; and set word --output
         if set -q option[1]
             set option
         else if set -q ended[1]; or not string match -qr -- '^(--|-[vh0]$)' $word

@@ -15,7 +15,7 @@ _gpufilter() {
     for word in ${words[2,CURRENT-1]}; do
         if [[ -n $skip ]]; then
             skip=
-        elif [[ $word == --?* ]]; then
+        elif [[ $word == (--?*|-o) ]]; then
             [[ $word == *=* || -n ${flags[(re)$word]} ]] || skip=yes
         elif [[ $word != -* ]]; then
             name=$word
@@ -39,8 +39,8 @@ _gpufilter() {
             ;;
         esac
     done
-    _arguments -S $specs '!-v' '!-h' '!-0' '1:command:{_describe command names}' \
-        "2:argument:${first:- }" '*:file:_files'
+    _arguments -S $specs '!-v' '!-h' '!-0' '!-o:output:_files' \
+        '1:command:{_describe command names}' "2:argument:${first:- }" '*:file:_files'
 }
 
 # The file is either autoloaded from fpath, or sourced.

@@ -5,6 +5,7 @@
 #include "core/hash.h"
 #include "core/text.h"
 #include "engine/session/load.h"
+#include "io/fs/globs.h"
 #include "workflows/batch/recipe.h"
 #include "workflows/batch/state.h"
 
@@ -18,7 +19,7 @@ static bool check_request(const gf_batch_state *s, gf_error *err)
     if (s->roots.same && !batch->in_place)
         return gf_fail(err,
                        "%s is both source and destination; add --in-place to replace its files",
-                       batch->source);
+                       s->roots.source);
     if (!gf_check_standard_input(chain, gf_is_standard(batch->list), err))
         return false;
     return !batch->job.format || gf_output_format("--format", batch->job.format, err);
@@ -35,14 +36,40 @@ static bool find_recipe(gf_batch_state *s, gf_error *err)
            gf_hash_chain(&s->recipe, job->chain, err);
 }
 
+static void warn_of_unmatched_globs(const gf_batch_state *s)
+{
+    const gf_batch *batch = s->batch;
+    for (const char *const *glob = batch->include; glob && *glob; glob++) {
+        int i = 0;
+        while (i < s->count && !gf_globs_match((const char *[]){*glob, NULL}, s->entries[i].input))
+            i++;
+        if (i < s->count || !batch->job.reading.read.warn)
+            continue;
+        gf_error warning;
+        gf_error_set(&warning, "--include '%.200s' matches nothing %s %.500s", *glob,
+                     batch->exclude && *batch->exclude ? "that is not excluded under" : "under",
+                     batch->source);
+        batch->job.reading.read.warn(&warning);
+    }
+}
+
+static bool find_files(gf_batch_state *s, gf_error *err)
+{
+    if (s->batch->names)
+        return gf_take_names(s, err) && gf_name_outputs(s, err) && gf_check_names(s, err);
+    if (!(s->batch->list ? gf_read_list(s, err) : gf_walk_source(s, err)))
+        return false;
+    warn_of_unmatched_globs(s);
+    return gf_name_outputs(s, err);
+}
+
 static bool plan(gf_batch_state *s, gf_error *err)
 {
     const gf_batch *batch = s->batch;
-    return gf_roots_find(&s->roots, batch->source, batch->destination, err) &&
-           check_request(s, err) && find_recipe(s, err) &&
-           (batch->list ? gf_read_list(s, err) : gf_walk_source(s, err)) &&
-           gf_name_outputs(s, err) && gf_find_pending(s, err) &&
-           (!batch->dry_run || gf_dry_run(s, err));
+    return (batch->names ? gf_find_named_roots(s, err)
+                         : gf_roots_find(&s->roots, batch->source, batch->destination, err)) &&
+           check_request(s, err) && find_recipe(s, err) && find_files(s, err) &&
+           gf_find_pending(s, err) && (!batch->dry_run || gf_dry_run(s, err));
 }
 
 static bool execute(gf_batch_state *s, gf_error *err)

@@ -78,7 +78,7 @@ void gf_entry_report(const gf_batch_state *s, const gf_entry *entry)
     const bool has_output = entry->output && entry->status != GF_IGNORED;
     gf_outcome outcome = {
         .status = entry->status,
-        .input = gf_join(&input, s->batch->source, entry->input),
+        .input = gf_join(&input, s->roots.source, entry->input),
         .output = has_output ? gf_join(&output, s->batch->destination, entry->output) : NULL,
     };
     if (entry->status == GF_FAILED)

@@ -28,7 +28,7 @@ static bool note_output_directories(gf_batch_state *s, gf_error *err)
 /* Earlier batches may have had a part of this tree, or a tree that it is part of. */
 static bool read_nested_records(gf_batch_state *s, gf_error *err)
 {
-    const bool walked = s->roots.same && !s->batch->list;
+    const bool walked = s->roots.same && !s->batch->list && !s->batch->names;
     if (!walked && !note_output_directories(s, err))
         return false;
     for (size_t at = 0; at < s->subdirectories.size;) {

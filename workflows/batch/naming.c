@@ -5,12 +5,12 @@
 #include "io/fs/tree.h"
 #include "workflows/batch/state.h"
 
-/* Only a list can name a file that is not there. */
+/* A walk finds no file that is not there. */
 static void pass_over(const gf_batch_state *s, gf_entry *entry, const char *path)
 {
     struct stat status;
     entry->status = GF_IGNORED;
-    if (s->batch->list && lstat(path, &status) != 0) {
+    if ((s->batch->list || s->batch->names) && lstat(path, &status) != 0) {
         gf_error cause;
         gf_error_errno(&cause, path);
         gf_entry_fail(entry, &cause);
@@ -33,15 +33,15 @@ static bool name_output(void *arg, int item, int worker, gf_error *err)
         return true;
     }
 
+    const char *name = s->batch->names ? gf_base_name(entry->input) : entry->input;
     const char *extension = s->batch->job.format;
     if (!extension && format->encoder) {
         entry->format = format;
-        return (entry->output = gf_copy_text(entry->input, err)) != NULL;
+        return (entry->output = gf_copy_text(name, err)) != NULL;
     }
     extension = extension ? extension : "png";
-    const int stem =
-        (int)(announced ? strrchr(entry->input, '.') - entry->input : (int)strlen(entry->input));
-    snprintf(path.text, sizeof path.text, "%.*s.%s", stem, entry->input, extension);
+    const int stem = (int)(announced ? strrchr(name, '.') - name : (int)strlen(name));
+    snprintf(path.text, sizeof path.text, "%.*s.%s", stem, name, extension);
     return (entry->format = gf_output_format(path.text, extension, err)) &&
            (entry->output = gf_copy_text(path.text, err));
 }

@@ -59,6 +59,15 @@ static bool was_made_from_output(const gf_batch_state *s, const gf_entry *entry)
     return false;
 }
 
+/* Such as a/x.png's for b/x.png, where outputs do not mirror the inputs' directories. */
+static bool belongs_to_namesake(const gf_batch_state *s, const gf_entry *entry)
+{
+    gf_path theirs, ours;
+    gf_join(&theirs, s->roots.source, entry->record->input);
+    return s->batch->names && access(theirs.text, F_OK) == 0 &&
+           !gf_same_file(theirs.text, gf_join(&ours, s->roots.source, entry->input));
+}
+
 /* Such as a.jpg's for a.ppm, where globs or a list keep the two from meeting in one run. */
 static bool belongs_to_other_input(const gf_batch_state *s, const gf_entry *entry)
 {
@@ -73,12 +82,16 @@ static bool belongs_to_other_input(const gf_batch_state *s, const gf_entry *entr
            access(gf_join(&sibling, directory.text, gf_base_name(record->input)), F_OK) == 0;
 }
 
-/* A source may be moved or copied, its files edited and the chain changed, but not all at once. */
+/*
+ * A source may be moved or copied, its files edited and the chain changed, but not all at once.
+ * Named files come from anywhere, so the chain says nothing of where.
+ */
 static bool continues_batch(const gf_batch_state *s, const gf_entry *entry)
 {
     const gf_record *record = entry->record;
     return record->origin == gf_entry_origin(s, entry) ||
-           ((record->recipe == s->recipe || record->input_stamp.size == entry->input_stamp.size) &&
+           (((record->recipe == s->recipe && !s->batch->names) ||
+             record->input_stamp.size == entry->input_stamp.size) &&
             !was_made_from_output(s, entry));
 }
 
@@ -97,7 +110,7 @@ bool gf_check_overwrite(const gf_batch_state *s, const gf_entry *entry, gf_error
                refuse(s, entry, "exists, and no batch's records list it", err);
     if (entry->record->flags & GF_RECORD_ORIGINAL)
         return refuse(s, entry, "is an original that was filtered in place", err);
-    if (belongs_to_other_input(s, entry))
+    if (belongs_to_other_input(s, entry) || belongs_to_namesake(s, entry))
         return refuse(s, entry, "is the output of another input", err);
     if (!continues_batch(s, entry))
         return refuse(s, entry, "was made by another batch, from another source", err);

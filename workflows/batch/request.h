@@ -39,6 +39,10 @@ typedef struct gf_batch {
     uint64_t file_hash; /* gf_hash_options() of the options that the job's came from */
     const char *source, *destination;
 
+    /* Instead of a source: paths of files, whose outputs get their base names. */
+    const char *const *names;
+    int name_count;
+
     const char *list; /* NULL for the whole tree; "-" for standard input */
     char separator;   /* of the list's paths */
     const char *const *include, *const *exclude; /* globs, ended by NULL; or NULL for none */

@@ -49,15 +49,22 @@ typedef struct gf_batch_state {
     pthread_mutex_t recording;
 } gf_batch_state;
 
-/* Both add entries, with their input, their shard and a status that is not yet final. */
+/* For a batch of named files. Its source is the destination if they lie there, and else "". */
+bool gf_find_named_roots(gf_batch_state *s, gf_error *err);
+
+/* These add entries, with their input, their shard and a status that is not yet final. */
 bool gf_walk_source(gf_batch_state *s, gf_error *err);
 bool gf_read_list(gf_batch_state *s, gf_error *err);
+bool gf_take_names(gf_batch_state *s, gf_error *err);
 
 /* The first `length` bytes of `path` are a directory and a slash. */
 bool gf_note_subdirectory(gf_batch_state *s, const char *path, size_t length, gf_error *err);
 
 /* Decides which entries are images and names their outputs, then sorts them by output directory. */
 bool gf_name_outputs(gf_batch_state *s, gf_error *err);
+
+/* Warns of each named file that is no image, and fails if none is one. */
+bool gf_check_names(const gf_batch_state *s, gf_error *err);
 
 /* Reads the records, refuses clashes and marks what is up to date. Drops other shards' entries. */
 bool gf_find_pending(gf_batch_state *s, gf_error *err);
