@@ -7,7 +7,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034 # for the scripts that read this one
 build_packages=(build-essential cmake ninja-build libpng-dev libjpeg-dev zlib1g-dev libisal-dev
     libcjson-dev libdeflate-dev libexpat1-dev libturbojpeg0-dev libopenexr-dev
-    liblcms2-dev libtiff-dev libgif-dev libwebp-dev libopencv-imgcodecs-dev)
+    liblcms2-dev libtiff-dev libgif-dev libwebp-dev libopencv-imgcodecs-dev
+    libpangocairo-1.0-0 fonts-dejavu-core)
 
 # shellcheck disable=SC2034
 test_packages=(libcmocka-dev pngcheck python3-pytest python3-numpy python3-opencv python3-pil

@@ -187,9 +187,8 @@ void explain_several_inputs(const invocation *call, gf_error *err)
         if (!is_file(call->arguments[i]))
             return;
     const changes c = with_directory(call);
-    char cause[80];
-    snprintf(cause, sizeof cause, "wrong number of arguments (%d) for IN OUT", call->count);
-    suggest(call, cause, &c, err);
+    const gf_error usage = *err;
+    suggest(call, strchr(usage.text, ' ') + 1, &c, err); /* which names the command again */
 }
 
 static const gf_param *find_param(const gf_param *params, const char *word)

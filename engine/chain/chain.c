@@ -5,8 +5,9 @@
 #include "core/text.h"
 #include "engine/chain/arguments.h"
 #include "engine/chain/synonyms.h"
+#include "engine/chain/template.h"
 
-enum { MAX_OPERATIONS = 256 };
+enum { MAX_OPERATIONS = 256, MAX_TEMPLATE_BYTES = 16384 };
 
 bool gf_chain_append(gf_chain *chain, const gf_op *op, const gf_options *options, gf_error *err)
 {
@@ -124,7 +125,27 @@ bool gf_check_standard_input(const gf_chain *chain, int others, gf_error *err)
     return readers <= 1 || gf_fail(err, "standard input: only one input can be '-'");
 }
 
-bool gf_chain_plan(const gf_chain *chain, gf_plan *plan, gf_error *err)
+bool gf_is_template(const gf_param *param)
+{
+    return param->placeholder && strcmp(param->placeholder, "TEMPLATE") == 0;
+}
+
+/* An operation has one at most. */
+static bool fill_template(const char *input, gf_options *options, char *text, gf_error *err)
+{
+    for (int i = 0; options->params[i].name; i++) {
+        gf_value *value = &options->values[i];
+        if (!gf_is_template(&options->params[i]) || !value->text)
+            continue;
+        const gf_path_fields fields = gf_fields_of_path(input);
+        if (!gf_fill_template(text, MAX_TEMPLATE_BYTES + 1, value->text, fields.list, err))
+            return gf_fail_in(err, "--%s", options->params[i].name);
+        value->text = text;
+    }
+    return true;
+}
+
+bool gf_chain_plan_for(const gf_chain *chain, const char *input, gf_plan *plan, gf_error *err)
 {
     for (int i = 0; i < chain->count; i++) {
         const gf_operation *operation = &chain->operations[i];
@@ -132,8 +153,15 @@ bool gf_chain_plan(const gf_chain *chain, gf_plan *plan, gf_error *err)
         const int second = gf_second_input_param(operation->op);
         if (second >= 0 && operation->second.data)
             options.values[second].image = &operation->second;
-        if (!operation->op->plan(plan, options.values, err))
+        char text[MAX_TEMPLATE_BYTES + 1];
+        if (!fill_template(input, &options, text, err) ||
+            !operation->op->plan(plan, options.values, err))
             return gf_fail_in(err, "%s", operation->op->name);
     }
     return true;
+}
+
+bool gf_chain_plan(const gf_chain *chain, gf_plan *plan, gf_error *err)
+{
+    return gf_chain_plan_for(chain, "", plan, err);
 }

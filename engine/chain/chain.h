@@ -34,6 +34,9 @@ bool gf_chain_generates(const gf_chain *chain);
 /* The index of the parameter that names an operation's second input, or -1. */
 int gf_second_input_param(const gf_op *op);
 
+/* Whether an option's text may have fields, such as {name}, and is otherwise taken as it stands. */
+bool gf_is_template(const gf_param *param);
+
 /* The file that an operation takes as its second input, or NULL. */
 const char *gf_second_input_path(const gf_operation *operation);
 
@@ -42,6 +45,9 @@ bool gf_check_standard_input(const gf_chain *chain, int others, gf_error *err);
 
 /* Appends the chain's steps. Second inputs must be loaded, and outlive the plan. */
 bool gf_chain_plan(const gf_chain *chain, gf_plan *plan, gf_error *err);
+
+/* The same for a file, whose path fills in the templates. */
+bool gf_chain_plan_for(const gf_chain *chain, const char *input, gf_plan *plan, gf_error *err);
 
 GF_END_C
 

@@ -51,7 +51,7 @@ bool gf_plan_file(gf_plan *plan, gf_reader *reader, const gf_chain *chain,
     plan->light = info->linear ? GF_LIGHT_LINEAR : GF_LIGHT_UNSTATED;
     if ((options->encode_light && !gf_plan_encode_light(plan, err)) ||
         !plan_scaled_decode(plan, reader, &rest, orientation, err) ||
-        !gf_plan_orient(plan, orientation, err) || !gf_chain_plan(&rest, plan, err))
+        !gf_plan_orient(plan, orientation, err) || !gf_chain_plan_for(&rest, info->name, plan, err))
         return gf_fail_in(err, "%s", info->name);
     return true;
 }

@@ -37,7 +37,8 @@ static uint64_t add_samples(uint64_t hash, const char *text)
 
 static bool is_at_file(const gf_param *param, const gf_value *value)
 {
-    return param->type == GF_PARAM_TEXT && value->text && value->text[0] == '@';
+    return param->type == GF_PARAM_TEXT && !gf_is_template(param) && value->text &&
+           value->text[0] == '@';
 }
 
 static uint64_t add_value(uint64_t hash, const gf_param *param, const gf_value *value)
