@@ -1,43 +1,7 @@
 /* Runs a program on a batch of pixels at a time, in a plane a channel, so that it vectorises. */
 #include "core/unroll.h"
-#include "filters/point/point.h"
+#include "filters/planes.h"
 #include "filters/rows.h"
-
-enum { BATCH = 256 };
-
-typedef struct planes {
-    _Alignas(64) uint32_t v[4][BATCH];
-} planes;
-
-GF_INLINE void load_as(planes *restrict p, const uint8_t *row, int count, gf_layout layout,
-                       gf_depth depth)
-{
-    for (int x = 0; x < count; x++) {
-        for (int c = 0; c < 4; c++) {
-            const int position = gf_channel_position(layout, c);
-            p->v[c][x] = position < 0 ? gf_full_sample(depth)
-                                      : gf_load(row, x * gf_channels(layout) + position, depth);
-        }
-    }
-}
-
-GF_INLINE void store_as(const planes *p, uint8_t *restrict row, int count, gf_layout layout,
-                        gf_depth depth)
-{
-    for (int x = 0; x < count; x++)
-        for (int position = 0; position < gf_channels(layout); position++)
-            gf_store(row, x * gf_channels(layout) + position, depth,
-                     p->v[gf_stored_channel(layout, position)][x]);
-}
-
-/* Calls `function` with a shape's layout and depth as constant last arguments. */
-#define WITH_FORMAT(shape, function, ...)                                                          \
-    ((shape).layout == GF_GRAY    ? GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_GRAY)   \
-     : (shape).layout == GF_GRAYA ? GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_GRAYA)  \
-     : (shape).layout == GF_RGB   ? GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_RGB)    \
-     : (shape).layout == GF_RGBA  ? GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_RGBA)   \
-     : (shape).layout == GF_BGR   ? GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_BGR)    \
-                                  : GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_BGRA))
 
 GF_INLINE void fill_opaque(uint32_t *plane, int count, gf_depth depth)
 {
@@ -45,9 +9,9 @@ GF_INLINE void fill_opaque(uint32_t *plane, int count, gf_depth depth)
         plane[x] = gf_full_sample(depth);
 }
 
-static void pick(planes *p, const gf_instruction *op, int count)
+static void pick(gf_planes *p, const gf_instruction *op, int count)
 {
-    const planes old = *p;
+    const gf_planes old = *p;
     for (int c = 0; c < 4; c++) {
         if (op->arg[c] == GF_OPAQUE)
             fill_opaque(p->v[c], count, op->depth);
@@ -56,7 +20,7 @@ static void pick(planes *p, const gf_instruction *op, int count)
     }
 }
 
-GF_INLINE void change_depth(planes *p, int count, gf_depth from, gf_depth to)
+GF_INLINE void change_depth(gf_planes *p, int count, gf_depth from, gf_depth to)
 {
     for (int c = 0; c < 4; c++)
         for (int x = 0; x < count; x++)
@@ -81,7 +45,7 @@ static void apply_curve(uint32_t *plane, const uint32_t *arg, int count)
         curve_plane(plane, arg, count, GF_SIGMOID);
 }
 
-GF_INLINE void multiply(planes *restrict p, const uint32_t *rows, int count, gf_depth depth)
+GF_INLINE void multiply(gf_planes *restrict p, const uint32_t *rows, int count, gf_depth depth)
 {
     for (int x = 0; x < count; x++) {
         const uint32_t red = p->v[GF_RED][x], green = p->v[GF_GREEN][x], blue = p->v[GF_BLUE][x];
@@ -90,10 +54,10 @@ GF_INLINE void multiply(planes *restrict p, const uint32_t *rows, int count, gf_
     }
 }
 
-GF_INLINE void execute(planes *restrict p, const gf_instruction *op, const uint8_t *table,
+GF_INLINE void execute(gf_planes *restrict p, const gf_instruction *op, const uint8_t *table,
                        int count, gf_depth depth)
 {
-    uint32_t(*v)[BATCH] = p->v;
+    uint32_t(*v)[GF_BATCH] = p->v;
     switch (op->opcode) {
     case GF_OP_PICK:
         pick(p, op, count);
@@ -160,15 +124,16 @@ void GF_ISA_NAME(gf_point_cpu)(const gf_call *call)
         look_up_bytes(call, (const uint8_t *)call->table + program->code[0].arg[0]);
         return;
     }
-    planes p;
+    gf_planes p;
     for (int y = call->out.top; y < call->out.bottom; y++) {
-        for (int x = 0; x < out.width; x += BATCH) {
-            const int count = GF_MIN(BATCH, out.width - x);
-            WITH_FORMAT(in, load_as, &p, gf_row(&call->in, y) + x * gf_pixel_bytes(in), count);
+        for (int x = 0; x < out.width; x += GF_BATCH) {
+            const int count = GF_MIN(GF_BATCH, out.width - x);
+            gf_load_planes(&p, &call->in, x, y, count);
+            gf_complete_planes(&p, in, count);
             for (const gf_instruction *op = program->code; op < program->code + program->length;
                  op++)
                 GF_WITH_DEPTH(op->depth, execute, &p, op, call->table, count);
-            WITH_FORMAT(out, store_as, &p, gf_row(&call->out, y) + x * gf_pixel_bytes(out), count);
+            gf_store_planes(&p, &call->out, x, y, count);
         }
     }
 }
