@@ -1,5 +1,7 @@
 #include "filters/blend/blend.h"
 
+#include "core/scan.h"
+#include "filters/gravity.h"
 #include "filters/op.h"
 #include "filters/second.h"
 #include "filters/tile.h"
@@ -33,13 +35,7 @@ static const char *const modes[] = {
     "color-burn", "hard-light", "soft-light", "difference", "exclusion", NULL,
 };
 
-/* Row by row. */
-static const char *const gravities[] = {
-    "northwest", "north",     "northeast", "west",      "center",
-    "east",      "southwest", "south",     "southeast", NULL,
-};
-
-enum { WITH, OPACITY, MODE, AT, GRAVITY };
+enum { WITH, OPACITY, MODE, AT, GRAVITY, WIDTH };
 
 static const gf_param params[] = {
     [WITH] = {"with", GF_PARAM_IMAGE, "TOP", "The image to lay on top.", .required = true},
@@ -51,7 +47,10 @@ static const gf_param params[] = {
             "0,0", .min = -GF_MAX_SIDE, .max = GF_MAX_SIDE},
     [GRAVITY] = {"gravity", GF_PARAM_CHOICE,
                  .help = "The corner or side that TOP is placed against.", .fallback = "northwest",
-                 .choices = gravities},
+                 .choices = gf_gravity_names},
+    [WIDTH] = {"width", GF_PARAM_TEXT, "N%|N",
+               .help = "First resizes TOP, in proportion, to this share of the image's width, or "
+                       "to N pixels."},
     {0},
 };
 
@@ -61,11 +60,50 @@ static int place(int anchor, int room, double offset)
     return anchor == 2 ? room - (int)offset : anchor * room / 2 + (int)offset;
 }
 
+static bool parse_width(const char *text, int base_width, double *width, gf_error *err)
+{
+    const char *at = text;
+    if (gf_scan_number(&at, width) && *width > 0) {
+        if (!*at && *width == floor(*width))
+            return true;
+        *width = fmax(floor(base_width * *width / 100 + 0.5), 1);
+        if (strcmp(at, "%") == 0)
+            return true;
+    }
+    gf_error_set(err,
+                 "--width must be a percentage above 0, such as 25%%, or a whole number of "
+                 "pixels, not '%.100s'",
+                 text);
+    return gf_suspect_commas(err, text);
+}
+
+/* All of TOP is resized, so it may not dwarf the image that clips it. */
+static bool scale_top(const gf_plan *plan, const char *text, gf_shape *top, gf_error *err)
+{
+    enum { ALWAYS_ALLOWED = 1 << 24, TIMES_THE_IMAGE = 16 };
+    double width;
+    if (!parse_width(text, plan->shape.width, &width, err))
+        return false;
+    const double height = fmax(floor(top->height * width / top->width + 0.5), 1);
+    const double image = (double)plan->shape.width * plan->shape.height;
+    if (width * height > fmax(TIMES_THE_IMAGE * image, ALWAYS_ALLOWED))
+        return gf_fail(err,
+                       "--width %.100s would make TOP %.9gx%.9g, over %d times the image's area",
+                       text, width, height, TIMES_THE_IMAGE);
+    if (!gf_check_size((int64_t)width, (int64_t)height, plan->max_pixels, err))
+        return gf_fail_in(err, "--width %.100s", text);
+    top->width = (int)width;
+    top->height = (int)height;
+    return true;
+}
+
 static bool plan_blend(gf_plan *plan, const gf_value *values, gf_error *err)
 {
-    if (!gf_plan_promote(plan, &values[WITH], err))
+    gf_shape top = values[WITH].image->shape;
+    if ((values[WIDTH].given && !scale_top(plan, values[WIDTH].text, &top, err)) ||
+        !gf_plan_promote(plan, &values[WITH], err))
         return false;
-    const gf_shape base = plan->shape, top = values[WITH].image->shape;
+    const gf_shape base = plan->shape;
     const int gravity = (int)values[GRAVITY].integer;
     const gf_blend_args args = {
         .mode = (gf_blend_mode)values[MODE].integer,
@@ -77,6 +115,8 @@ static bool plan_blend(gf_plan *plan, const gf_value *values, gf_error *err)
     if (!step)
         return false;
     gf_step_attach(step, &values[WITH], gf_has_alpha(top.layout));
+    step->with_shape.width = top.width;
+    step->with_shape.height = top.height;
     step->cost = args.mode == GF_OVER ? 0.9f : 3.0f;
     return true;
 }
@@ -90,6 +130,6 @@ const gf_op gf_op_blend = {
     .params = params,
     .examples = (const char *const[]){"--gravity southeast --at 8,8 --opacity 0.8 --mode over", "",
                                       "--mode over", "--at -3,2 --opacity 0.3",
-                                      "--at 5,-1 --mode over", "--at 5000,0", NULL},
+                                      "--at 5,-1 --mode over", "--at 5000,0", "--width 30%", NULL},
     .plan = plan_blend,
 };

@@ -15,7 +15,7 @@ static const gf_param params[] = {
     [Y] = {"y", GF_PARAM_TEXT, "LO:HI", "y at the bottom and top edges.", .fallback = "0:1"},
     [RANGE] = {"range", GF_PARAM_TEXT, "auto|LO:HI",
                "The values at the ends of the colour map; auto takes the least and greatest that "
-               "are finite.",
+               "are finite, or 0:1 if they are equal.",
                .fallback = "auto"},
     [COLORMAP] = {"colormap", GF_PARAM_CHOICE, .help = "How values become colours.",
                   .fallback = "gray", .choices = gf_colormap_names},

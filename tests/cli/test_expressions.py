@@ -58,7 +58,11 @@ def test_auto_range_spans_the_finite_values(gf):
     wild = "x == 0 ? 0/0 : x == 1 ? 1/0 : x == 2 ? -1/0 : (x - 4) * 3e38"
     levels = picture(gf, wild, "--size", "6x1", "--x", "-0.5:5.5")
     assert levels.tolist() == [[0, 255, 0, 0, 128, 255]]
-    assert not picture(gf, "7", "--size", "3x3").any()
+
+
+@pytest.mark.parametrize("value, level", [(1, 255), (7, 255), (0.5, 128), (0, 0), (-1, 0)])
+def test_a_flat_field_goes_from_black_to_white(gf, value, level):
+    assert (picture(gf, f"({value})", "--size", "3x3") == level).all()
 
 
 def palette(gf, name):

@@ -1,0 +1,70 @@
+/* CSS's brightness, contrast, saturate and hue-rotate: the formula that every kernel equals. */
+#ifndef GF_FILTERS_ADJUST_H
+#define GF_FILTERS_ADJUST_H
+
+#include "core/step.h"
+
+GF_BEGIN_C
+
+typedef struct gf_adjust_args {
+    /* Brightness and contrast, from a sample's value to 0 to 1. */
+    float gain, offset, ceiling;
+
+    /* Each keeps greys, so a colour is green plus these weights of red and blue less green. */
+    int matrix_count;
+    float matrices[2][3][2];
+} gf_adjust_args;
+
+GF_DECLARE_KERNELS(gf_adjust);
+
+/* CSS clamps after each function. Floats keep their range, as everywhere. */
+GF_INLINE float gf_adjust_clamp(float v, gf_depth depth)
+{
+    if (depth == GF_F32)
+        return v;
+#ifdef __CUDA_ARCH__
+    return __saturatef(v);
+#else
+    v = v > 0.0f ? v : 0.0f;
+    return v < 1.0f ? v : 1.0f;
+#endif
+}
+
+GF_INLINE float gf_adjust_tone(float value, const gf_adjust_args *args, gf_depth depth)
+{
+    const float v = gf_adjust_clamp(value * args->gain + args->offset, depth);
+#ifdef __CUDA_ARCH__
+    return depth == GF_F32 ? v : fminf(v, args->ceiling);
+#else
+    return depth == GF_F32 || v < args->ceiling ? v : args->ceiling;
+#endif
+}
+
+/* A level is in the low bits, under those of 2^23. */
+GF_INLINE uint32_t gf_adjust_bits(float v, gf_depth depth)
+{
+    return depth == GF_F32 ? gf_canonical_bits(v)
+                           : gf_float_bits(v * gf_full_value(depth) + 0x1p23f);
+}
+
+GF_INLINE uint32_t gf_adjust_sample(float v, gf_depth depth)
+{
+    return gf_adjust_bits(v, depth) & (depth == GF_F32 ? UINT32_MAX : 0xFFFF);
+}
+
+/* Takes the values of red, green and blue to their results, from 0 to 1. */
+GF_INLINE void gf_adjust_colors(float *v, const gf_adjust_args *args, int matrices, gf_depth depth)
+{
+    for (int c = 0; c < 3; c++)
+        v[c] = gf_adjust_tone(v[c], args, depth);
+    for (int m = 0; m < matrices; m++) {
+        const float green = v[1], red = v[0] - green, blue = v[2] - green;
+        for (int c = 0; c < 3; c++)
+            v[c] = gf_adjust_clamp(
+                green + (args->matrices[m][c][0] * red + args->matrices[m][c][1] * blue), depth);
+    }
+}
+
+GF_END_C
+
+#endif
