@@ -4,6 +4,7 @@
 #include "filters/point/histogram.h"
 #include "filters/point/point.h"
 #include "filters/range/range.h"
+#include "filters/threshold/local.h"
 
 /* Results within one part in this many of black or white look blank. */
 enum { BLANK = 64 };
@@ -24,16 +25,34 @@ const gf_op gf_op_invert = {
     .plan = plan_invert,
 };
 
+enum { LEVEL, RADIUS, OFFSET };
+
+static const gf_param threshold_params[] = {
+    [LEVEL] = {"level", GF_PARAM_TEXT, "V|otsu|local",
+               "A number from 0 to 1, a percentage, otsu or local. For a float image, any number.",
+               .fallback = "0.5", .unit = GF_SAMPLE_VALUE},
+    [RADIUS] = {"radius", GF_PARAM_INTEGER, "R", "For local: the window is 2R+1 pixels square.",
+                "15", .min = 1, .max = GF_LOCAL_MAX_RADIUS},
+    [OFFSET] = {"offset", GF_PARAM_NUMBER, "V", "For local: what is taken from the mean.", "0.04",
+                .min = -1e6, .max = 1e6, .unit = GF_SAMPLE_VALUE},
+    {0},
+};
+
 static bool plan_threshold(gf_plan *plan, const gf_value *values, gf_error *err)
 {
-    const char *text = values[0].text;
+    const char *text = values[LEVEL].text;
+    if (strcmp(text, "local") == 0)
+        return gf_plan_local_threshold(plan, (int)values[RADIUS].integer, values[OFFSET].number,
+                                       err);
+    if (values[RADIUS].given || values[OFFSET].given)
+        return gf_fail(err, "--%s needs --level local", values[RADIUS].given ? "radius" : "offset");
     if (strcmp(text, "otsu") == 0)
         return gf_plan_otsu(plan, err);
     double level;
     if (!gf_scan_sample(&text, &level) || *text) {
-        gf_error_set(err, "--level must be a number, a percentage or otsu, not '%.100s'",
-                     values[0].text);
-        return gf_suspect_commas(err, values[0].text);
+        gf_error_set(err, "--level must be a number, a percentage, otsu or local, not '%.100s'",
+                     values[LEVEL].text);
+        return gf_suspect_commas(err, values[LEVEL].text);
     }
     const gf_tone_options options = {"threshold",  {"--level"},  {level},
                                      (float)level, (float)level, false};
@@ -47,16 +66,16 @@ static bool plan_threshold(gf_plan *plan, const gf_value *values, gf_error *err)
 const gf_op gf_op_threshold = {
     .name = "threshold",
     .summary = "Make each colour channel black or white",
-    .details = "Samples above the level become 1, and the others 0. Otsu's method finds one level "
-               "from all colour channels together, over a float image's own range if it leaves 0 "
-               "to 1. Alpha is copied.",
-    .params =
-        (const gf_param[]){
-            {"level", GF_PARAM_TEXT, "V|otsu",
-             "A number from 0 to 1, a percentage, or otsu. For a float image, any number.",
-             .fallback = "0.5", .unit = GF_SAMPLE_VALUE},
-            {0}},
-    .examples = (const char *const[]){"--level otsu", "", "--level 20%", NULL},
+    .details =
+        "Samples above the level become 1, and the others 0. Otsu's method finds one level "
+        "from all colour channels together, over a float image's own range if it leaves 0 "
+        "to 1. A local level is the mean of the channel in a window around each sample, less "
+        "the offset, with the image's edges repeated; it suits unevenly lit pages. Alpha is "
+        "copied.",
+    .params = threshold_params,
+    .examples = (const char *const[]){"--level otsu", "", "--level 20%", "--level local",
+                                      "--level local --radius 1 --offset 0",
+                                      "--level local --radius 257 --offset -1%", NULL},
     .plan = plan_threshold,
 };
 

@@ -99,7 +99,7 @@ def test_joined_steps_equal_separate_ones(gf, rng, has_gpu, dtype, channels):
         (["matrix", "--rows", "1/0,0,0;0,1,0;0,0,1"], "column 1: expected a number"),
         (["matrix", "--rows", "1,0,0;0,1,0;0,0,1;1"], "column 19: expected the end"),
         (["threshold", "--level", "128"], "--level 0.502"),
-        (["threshold", "--level", "half"], "a number, a percentage or otsu"),
+        (["threshold", "--level", "half"], "a number, a percentage, otsu or local"),
         (["levels", "--black", "1"], "must differ"),
     ],
 )
