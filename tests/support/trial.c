@@ -67,7 +67,8 @@ static bool inspect_noise(gf_inspector *inspector, gf_plan *analysis, gf_view *r
                           gf_error *err)
 {
     gf_context context;
-    gf_view noise = random_image(&(rng){test_seed()}, inspector->shape, TEXTURE_SMOOTH);
+    const texture kind = (inspector->shape.width + inspector->shape.height) % TEXTURE_COUNT;
+    gf_view noise = random_image(&(rng){test_seed()}, inspector->shape, kind);
     const bool ok = gf_context_open(&context, 1, err) &&
                     gf_render_image(&context, context.cpu, analysis, (gf_source){.image = noise},
                                     result, &(gf_times){0}, err);
