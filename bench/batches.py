@@ -1,17 +1,23 @@
 #!/usr/bin/python3
-"""Times batches as whole processes: gpufilter, libvips and OpenCV, taking turns.
+"""Times batches as whole processes: gpufilter and its peers, taking turns.
 
-It needs clic-*.png and the three camera JPEGs in the photos directory, and a Python with cv2.
-Outputs go to a RAM disk, and take up to 6 MB a file.
+It needs clic-*.png and the three camera JPEGs in the photos directory, and a Python with cv2 and
+Pillow. torchvision takes part where it is installed and has a GPU. Outputs go to a RAM disk, and
+take up to 35 GB. To use fewer cores, run it under taskset.
 """
 
 import argparse
+import json
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
+from datasets import link_files, make_distinct
 from files import (
     BENCH,
     OPENCV,
@@ -25,12 +31,33 @@ from files import (
 )
 
 RESIDENT = [sys.executable, str(BENCH / "peers" / "resident.py")]
-JOBS = [
-    ("PNG batch", "sobel", "clic-*.png"),
-    ("JPEG batch", "sobel", "*mp.jpg"),
-    ("thumbnails", "thumbnail", "*mp.jpg"),
-]
+TORCHVISION = [sys.executable, str(BENCH / "peers" / "torchvision_gpu.py")]
+CHAINS = {
+    "sobel": "sobel",
+    "thumbnail": f"thumbnail --size {THUMBNAIL_SIZE}",
+    "cover": "resize --size 224x224 --fit cover --filter linear",
+}
 SAMPLES = 3
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    operation: str
+    dataset: str
+    count: int
+    peer_count: int
+    peers: tuple[str, ...]
+
+
+JOBS = [
+    Job("small JPEG", "cover", "small-jpeg", 200_000, 24_000, ("OpenCV", "Pillow", "torchvision")),
+    Job("progressive", "cover", "progressive", 50_000, 12_000, ("OpenCV", "Pillow")),
+    Job("small PNG", "sobel", "small-png", 60_000, 2000, ("OpenCV",)),
+    Job("PNG batch", "sobel", "photo-png", 9000, 288, ("OpenCV", "libvips")),
+    Job("camera JPEG", "sobel", "camera", 3000, 144, ("OpenCV", "libvips", "torchvision")),
+    Job("thumbnails", "thumbnail", "camera", 3000, 576, ("OpenCV", "libvips")),
+]
 
 
 def watch_gpu_memory() -> "subprocess.Popen[str] | None":
@@ -70,37 +97,47 @@ class Batch(Entry):
         return self.files / self.time
 
 
-def link_inputs(directory: Path, photos: list[Path], count: int) -> str:
-    directory.mkdir()
-    for index in range(count):
-        photo = photos[index % len(photos)]
-        (directory / f"{index:06}{photo.suffix}").symlink_to(photo.resolve())
-    return str(directory)
+class WarmBatch(Batch):
+    """Its program prints its own time, which leaves out seconds of imports."""
+
+    def run(self) -> bool:
+        shutil.rmtree(self.output, ignore_errors=True)
+        seconds, self.files, self.mean_bytes = json.loads(output_of(*self.command))
+        self.seconds.append(seconds)
+        self.cpu_seconds.append(seconds)
+        return True
 
 
-def make_batches(operation: str, pattern: str, args: argparse.Namespace, work: Path) -> list[Entry]:
-    photos = sorted(args.photos.glob(pattern))
-    if not photos:
-        sys.exit(f"{args.photos} has no {pattern}")
-    many = link_inputs(work / "many", photos, args.count)
-    few = link_inputs(work / "few", photos, args.peer_count or args.count)
-    chain = f"thumbnail --size {THUMBNAIL_SIZE}" if operation == "thumbnail" else operation
-    batches: list[Entry] = []
-    for device in args.device or ["auto"]:
-        ours = [str(args.gpufilter), "batch", chain, many, str(work / device), "--device", device]
-        batches.append(
-            Batch(OURS if device == "auto" else f"{OURS}, {device}", ours, work / device)
-        )
-    peers = [("OpenCV", "opencv")]
+def peer_programs(job: Job, args: argparse.Namespace) -> list[tuple[str, list[str]]]:
+    peers = [(name, [*RESIDENT, name.lower()]) for name in ("OpenCV", "Pillow")]
     libraries = args.libvips or ["libvips.so.42"]
     for number, library in enumerate(libraries, 1):
         name = f"libvips {number}" if len(libraries) > 1 else "libvips"
-        for access in ["", ",access=sequential"] if operation == "sobel" else [""]:
-            peers.append((name, library + access))
-    for tool, peer in peers:
+        for access in ["", ",access=sequential"] if job.operation == "sobel" else [""]:
+            peers.append((name, [*RESIDENT, library + access]))
+    if find_spec("torchvision") and shutil.which("nvidia-smi"):
+        peers.append(("torchvision", TORCHVISION))
+    return [
+        (name, program)
+        for name, program in peers
+        if name.split()[0] in job.peers and re.search(args.peers, name)
+    ]
+
+
+def make_batches(job: Job, args: argparse.Namespace, work: Path) -> list[Entry]:
+    count, peer_count = (max(round(n * args.scale), 1) for n in (job.count, job.peer_count))
+    distinct = make_distinct(args.photos, job.dataset, count, work / "distinct")
+    many = str(link_files(distinct, count, work / "many"))
+    few = str(link_files(distinct, peer_count, work / "few"))
+    batches: list[Entry] = []
+    for options in args.options or [""]:
         output = work / str(len(batches))
-        command = [*RESIDENT, peer, operation, few, str(output), THUMBNAIL_SIZE]
-        batches.append(Batch(tool, command, output))
+        ours = [str(args.gpufilter), "batch", CHAINS[job.operation], many, str(output)]
+        batches.append(Batch(f"{OURS} {options}".strip(), [*ours, *options.split()], output))
+    for tool, program in peer_programs(job, args):
+        output = work / str(len(batches))
+        command = [*program, job.operation, few, str(output), THUMBNAIL_SIZE]
+        batches.append((WarmBatch if program is TORCHVISION else Batch)(tool, command, output))
     return batches
 
 
@@ -111,16 +148,16 @@ def check_samples(ours: Entry, opencv: Entry) -> None:
             sys.exit(f"{ours.output / sample.name} differs from OpenCV's")
 
 
-def time_job(name: str, operation: str, pattern: str, args: argparse.Namespace, work: Path) -> None:
-    entries = measure(make_batches(operation, pattern, args, work), args.runs)
+def time_job(job: Job, args: argparse.Namespace, work: Path) -> None:
+    entries = measure(make_batches(job, args, work), args.runs)
     batches = [entry for entry in entries if isinstance(entry, Batch)]
-    peers = [batch for batch in batches if not batch.tool.startswith(OURS)]
-    for ours in batches[: -len(peers)] if operation == "sobel" else []:
-        check_samples(ours, peers[0])
-    rival = max(peer.rate for peer in peers)
+    first = batches[0]
+    for peer in batches:
+        if peer.tool == "OpenCV" and job.operation == "sobel":
+            check_samples(first, peer)
     for batch in batches:
         cells = [
-            name if batch is batches[0] else "",
+            job.name if batch is first else "",
             batch.tool,
             f"{batch.files:,}",
             f"{batch.rate:.1f}",
@@ -128,7 +165,7 @@ def time_job(name: str, operation: str, pattern: str, args: argparse.Namespace, 
             f"{batch.peak_bytes / 1e6:.0f}",
             f"{batch.gpu_bytes / 1e6:.0f}" if batch.gpu_bytes else "",
             f"{batch.mean_bytes / 1e3:,.0f}",
-            "" if batch in peers else f"**{batch.rate / rival:.1f}×**",
+            "" if batch is first else f"{first.rate / batch.rate:.1f}×",
         ]
         print(f"| {' | '.join(cells)} |", flush=True)
 
@@ -155,11 +192,11 @@ def parse_arguments() -> argparse.Namespace:
     parser = common_parser(__doc__)
     add = parser.add_argument
     add("--libvips", action="append", help="the library (see peers/portable-vips); may repeat")
-    add("--count", type=int, default=3000, help="files in each batch of photographs")
-    add("--peer-count", type=int, help="fewer for the peers; rates are compared")
-    add("--device", action="append", help="ours runs on each that is named; by default, auto")
+    add("--scale", type=float, default=1, help="multiplies the numbers of files")
+    add("--options", action="append", help="ours runs with each, as in --options='--device cpu'")
+    add("--peers", default="", metavar="REGEX", help="of the peers' names")
     add("--runs", type=int, default=3)
-    add("--only", default="", metavar="TEXT", help="the jobs with this in their name, or 'tiny'")
+    add("--only", default="", metavar="REGEX", help="of the jobs' names, or 'tiny'")
     add("--work", type=Path, default=Path("/dev/shm"), help="where the outputs go")
     return parser.parse_args()
 
@@ -167,14 +204,14 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     args = parse_arguments()
     print(f"Whole process, median of {args.runs} runs, on {describe_machine()}.")
-    if jobs := [job for job in JOBS if args.only in job[0]]:
+    if jobs := [job for job in JOBS if re.search(args.only, job.name)]:
         print("\n| Job | Tool | Files | Files/s | CPU ms a file | Peak MB a process", end=" ")
-        print("| GPU MB | Output kB a file | Against the faster peer |")
+        print("| GPU MB | Output kB a file | The first is |")
         print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     for job in jobs:
         with tempfile.TemporaryDirectory(dir=args.work) as directory:
-            time_job(*job, args, Path(directory))
-    if args.only in "tiny":
+            time_job(job, args, Path(directory))
+    if re.search(args.only, "tiny"):
         print("\n| 8×8 PNG files | Seconds | Rerun with nothing to do | Peak MB |")
         print("|--:|--:|--:|--:|")
         for count in 10_000, 100_000:

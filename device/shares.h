@@ -20,7 +20,8 @@ typedef enum gf_share {
 
     /* From task to task; these go when a task needs the room. */
     GF_KEPT_OPERANDS_SHARE = 4,
-    GF_PREFETCH_SHARE = 2, /* groups being decoded, and their images until tasks take them */
+
+    GF_GROUP_SHARE = 4, /* one thread's group of tasks; those of all threads take three quarters */
 } gf_share;
 
 /* Without a budget, any number of bytes. */

@@ -19,11 +19,21 @@ typedef struct gf_gpu_file {
 
 /* A format's decoder on a GPU. It takes only what it decodes exactly as the CPU would. */
 typedef struct gf_gpu_decoder {
-    size_t (*samples)(const gf_reader *reader); /* for gf_reader_gpu_samples() */
+    /* For gf_reader_gpu_samples() and its kin. */
+    size_t (*samples)(const gf_reader *reader);
+    int (*slowdown)(const gf_reader *reader);
+    size_t (*workspace)(const gf_reader *reader);
 
     /* Only files that have samples. It fails only if the GPU, memory or reading does. */
-    bool (*decode)(gf_device *gpu, const gf_gpu_file *files, int count, gf_error *err);
+    bool (*decode)(gf_device *gpu, const gf_gpu_file *files, int count, const gf_idle_work *idle,
+                   gf_error *err);
 } gf_gpu_decoder;
+
+GF_INLINE void gf_do_idle_work(const gf_idle_work *idle)
+{
+    if (idle)
+        idle->run(idle->arg);
+}
 
 struct gf_decoder {
     size_t state_size;
@@ -49,7 +59,6 @@ struct gf_decoder {
     void (*take_indices)(gf_reader *reader);
 
     const gf_gpu_decoder *gpu;                      /* optional */
-    bool gpu_needs_group;                           /* it gains nothing on a single file */
     bool (*shrink)(gf_reader *reader, int divisor); /* optional */
     void (*close)(gf_reader *reader);               /* optional; also after a failed `open` */
 };

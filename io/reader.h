@@ -132,17 +132,29 @@ bool gf_reader_next(gf_reader *reader, bool *found, gf_error *err);
 /* The samples of the image at its full size; 0 if its header rules out a GPU's decoder. */
 size_t gf_reader_gpu_samples(const gf_reader *reader);
 
-/* Whether that decoder pays only for many files at once; and a guess at that from a file's name. */
-bool gf_reader_needs_group(const gf_reader *reader);
-bool gf_name_suggests_group(const char *path, const gf_read_options *options);
+/*
+ * If that decoder works through a file in order, how many times as long as a core it takes: it then
+ * gains only from many files at once. 0 if all of the GPU shares each file.
+ */
+int gf_reader_gpu_slowdown(const gf_reader *reader);
+
+/* About how much of the GPU's memory that decoder needs, besides the image. */
+size_t gf_reader_gpu_workspace(const gf_reader *reader);
+
+/* What the calling thread does in place of waiting for a GPU. It may be asked again, or never. */
+typedef struct gf_idle_work {
+    void (*run)(void *arg);
+    void *arg;
+} gf_idle_work;
 
 /*
  * Before their first reads, offers files of any formats to a GPU, which waits no more often for
  * many than for one. A file whose image is left without data is still to be read, which gives the
- * verdict on any damage. The caller releases the images even after an error. Adds to `times`.
+ * verdict on any damage. The caller releases the images even after an error. `idle` may be NULL.
+ * Adds to `times`.
  */
 bool gf_read_to_device(gf_device *gpu, gf_reader *const *readers, gf_view *images, int count,
-                       gf_times *times, gf_error *err);
+                       const gf_idle_work *idle, gf_times *times, gf_error *err);
 
 /* Wakes waiting calls, when a band above them will never be read. */
 void gf_reader_cancel(gf_reader *reader);

@@ -82,6 +82,9 @@ bool gf_writer_is_plain(const gf_writer *writer);
 /* Whether a GPU can encode this file. Like the strips, that does not depend on the pixels. */
 bool gf_writer_suits_devices(const gf_writer *writer);
 
+/* Whether it can, and then gives the CPU's bytes. */
+bool gf_writer_same_on_devices(const gf_writer *writer);
+
 /*
  * Instead of gf_writer_write, has a device encode whole images that are in its memory, each for its
  * writer. It waits about as often for many small images as for one. Each works in about
@@ -89,6 +92,9 @@ bool gf_writer_suits_devices(const gf_writer *writer);
  */
 bool gf_write_from_device(gf_device *device, gf_writer *const *writers, const gf_view *images,
                           int count, size_t scratch_bytes, gf_times *times, gf_error *err);
+
+/* About how much of the device's memory that takes for a photograph, besides the image. */
+size_t gf_writer_gpu_workspace(const gf_writer *writer, size_t scratch_bytes);
 
 /* Instead of any rows, writes bytes that are a whole file of the writer's format. */
 bool gf_writer_write_encoded(gf_writer *writer, const gf_buffer *file, gf_error *err);

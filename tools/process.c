@@ -83,6 +83,10 @@ void allow_many_open_files(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    /* Once there are threads, each doubling of the kernel's table stalls them all. */
+    const int high = fcntl(STDERR_FILENO, F_DUPFD, 4000);
+    if (high >= 0)
+        close(high);
 }
 
 void ask_for_queues(int count)

@@ -26,6 +26,14 @@ def thumbnail(source: str, target: str, size: str) -> None:
     save(target, cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
 
 
+def cover(source: str, target: str) -> None:
+    """OpenCV's linear filter does not widen as it shrinks, so this is less work than ours."""
+    image = cv2.imread(source)
+    side = min(image.shape[:2])
+    top, left = ((length - side) // 2 for length in image.shape[:2])
+    save(target, cv2.resize(image[top : top + side, left : left + side], (224, 224)))
+
+
 def compare(first: str, second: str) -> None:
     """Prints the largest difference between two images' samples."""
     print(int(cv2.norm(cv2.imread(first), cv2.imread(second), cv2.NORM_INF)))

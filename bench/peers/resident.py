@@ -1,6 +1,6 @@
-"""A directory through libvips or OpenCV, with one resident, single-threaded process on each core.
+"""A directory through a library, with one resident, single-threaded process on each core.
 
-Usage: resident.py opencv|LIBVIPS[,access=sequential] sobel|thumbnail SRC DST SIZE
+Usage: resident.py opencv|pillow|LIBVIPS[,access=sequential] sobel|thumbnail|cover SRC DST SIZE
 """
 
 import ctypes
@@ -20,9 +20,19 @@ def with_opencv() -> Filter:
     import opencv
 
     cv2.setNumThreads(1)
-    if OPERATION == "sobel":
-        return opencv.sobel
-    return lambda source, target: opencv.thumbnail(source, target, SIZE)
+    if OPERATION == "thumbnail":
+        return lambda source, target: opencv.thumbnail(source, target, SIZE)
+    return opencv.sobel if OPERATION == "sobel" else opencv.cover
+
+
+def with_pillow() -> Filter:
+    from PIL import Image, ImageOps
+
+    def cover(source: str, target: str) -> None:
+        with Image.open(source) as image:
+            ImageOps.fit(image, (224, 224), Image.Resampling.BILINEAR).save(target, quality=90)
+
+    return cover
 
 
 def with_libvips() -> Filter:
@@ -51,7 +61,7 @@ def with_libvips() -> Filter:
 
 
 def work(names: list[str]) -> None:
-    run = with_opencv() if PEER == "opencv" else with_libvips()
+    run = {"opencv": with_opencv, "pillow": with_pillow}.get(PEER, with_libvips)()
     while True:
         with taken.get_lock():
             index = taken.value

@@ -163,19 +163,25 @@ bool gf_bind_kernel(gf_binder *binder, gf_device *device, gf_call *call, gf_bind
     return binding->kernel != NULL;
 }
 
-bool gf_bind(gf_binder *binder, gf_device *device, const gf_step *step, gf_call *call,
-             gf_binding *binding, gf_error *err)
+bool gf_bind_without_table(gf_binder *binder, gf_device *device, const gf_step *step, gf_call *call,
+                           gf_binding *binding, gf_error *err)
 {
     *call = (gf_call){.step = step, .table = step->table};
     *binding = (gf_binding){.device = device};
-    if ((step->table && device->remote && !upload_table(binder, call, binding, err)) ||
-        !gf_bind_kernel(binder, device, call, binding, err))
+    if (!gf_bind_kernel(binder, device, call, binding, err))
         return false;
     if (step->with && (device->remote || !gf_same_shape(step->with->shape, step->with_shape)))
         return bind_operand(binder, call, binding, err);
     if (step->with)
         call->with = *step->with;
     return true;
+}
+
+bool gf_bind(gf_binder *binder, gf_device *device, const gf_step *step, gf_call *call,
+             gf_binding *binding, gf_error *err)
+{
+    return gf_bind_without_table(binder, device, step, call, binding, err) &&
+           (!step->table || !device->remote || upload_table(binder, call, binding, err));
 }
 
 void gf_unbind(gf_binding *binding)

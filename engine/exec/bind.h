@@ -27,6 +27,10 @@ bool gf_bind(gf_binder *binder, gf_device *device, const gf_step *step, gf_call 
              gf_binding *binding, gf_error *err);
 void gf_unbind(gf_binding *binding);
 
+/* For a caller that uploads many tables at once. */
+bool gf_bind_without_table(gf_binder *binder, gf_device *device, const gf_step *step, gf_call *call,
+                           gf_binding *binding, gf_error *err);
+
 /* The part of that which sets `prepared`, if the step has a kernel to compile and that pays. */
 bool gf_bind_kernel(gf_binder *binder, gf_device *device, gf_call *call, gf_binding *binding,
                     gf_error *err);

@@ -118,15 +118,8 @@ static bool shares_operand(const gf_stage *before, const gf_stage *stage)
 
 static bool decode(renderer *r, gf_error *err)
 {
-    const gf_task *task = r->task;
-    bool ok = true;
-    if (gf_is_prefetched(task)) {
-        *r->images = *task->prefetched;
-        task->prefetched->data = NULL;
-    } else {
-        ok =
-            gf_read_to_device(r->device, &task->source.reader, r->images, 1, &r->usage->times, err);
-    }
+    const bool ok = gf_read_to_device(r->device, &r->task->source.reader, r->images, 1, NULL,
+                                      &r->usage->times, err);
     r->usage->gpu_decoded = r->images->data != NULL;
     return ok;
 }

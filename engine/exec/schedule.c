@@ -8,9 +8,8 @@
 #include "filters/tile.h"
 
 enum {
-    MAX_CODEC_BYTES = 256 << 20,  /* a GPU's codecs take whole images; larger ones go in bands */
-    MAX_GROUPED_BYTES = 24 << 20, /* few larger ones would fit a group */
-    SMALL_OVERLAP = 32,           /* rows that are never worth holding an image for */
+    MAX_CODEC_BYTES = 256 << 20, /* a GPU's codecs take whole images; larger ones go in bands */
+    SMALL_OVERLAP = 32,          /* rows that are never worth holding an image for */
 };
 
 /* The source, or a stage's output. */
@@ -36,19 +35,11 @@ static size_t bytes_of(gf_shape shape)
     return gf_stride(shape) * shape.height;
 }
 
-/* However short a file is, a GPU's thread takes as long over its share as a core over 2 MB. */
 bool gf_worth_decoding_on_gpu(const gf_context *context, const gf_reader *reader)
 {
-    return !gf_reader_needs_group(reader) &&
-           gf_reader_gpu_samples(reader) > 8 * context->least_offload_bytes &&
+    return gf_reader_gpu_samples(reader) > 8 * context->least_offload_bytes &&
+           gf_reader_gpu_slowdown(reader) == 0 &&
            bytes_of(gf_reader_info(reader)->shape) <= MAX_CODEC_BYTES;
-}
-
-bool gf_worth_decoding_in_group(const gf_context *context, const gf_reader *reader)
-{
-    return gf_reader_needs_group(reader) &&
-           gf_reader_gpu_samples(reader) > context->least_offload_bytes &&
-           bytes_of(gf_reader_info(reader)->shape) <= MAX_GROUPED_BYTES;
 }
 
 bool gf_worth_encoding_on_gpu(const gf_context *context, gf_shape shape)
@@ -57,12 +48,20 @@ bool gf_worth_encoding_on_gpu(const gf_context *context, gf_shape shape)
            bytes_of(shape) <= MAX_CODEC_BYTES;
 }
 
-static bool has_room_for_codecs(const scheduler *s, const gf_plan *plan)
+static bool has_room_for_codecs(const gf_device *device, const gf_plan *plan)
 {
     size_t largest = bytes_of(plan->shape);
     for (int i = 0; i < plan->count; i++)
         largest = GF_MAX(largest, bytes_of(plan->steps[i].in));
-    return s->device->remote && largest <= gf_share_of(s->device, GF_ENCODED_SHARE);
+    return device->remote && largest <= gf_share_of(device, GF_ENCODED_SHARE);
+}
+
+/* A PNG's bytes depend on its encoder, so that choice rests on nothing that varies. */
+bool gf_schedule_encodes(const gf_context *context, const gf_device *device, const gf_plan *plan,
+                         const gf_writer *writer)
+{
+    return has_room_for_codecs(device, plan) && gf_writer_suits_devices(writer) &&
+           gf_worth_encoding_on_gpu(context, plan->shape);
 }
 
 static int stage_count(const scheduler *s)
@@ -202,12 +201,10 @@ static image add_steps(scheduler *s, const gf_plan *plan, int first, int end, im
     return in;
 }
 
-/* A PNG's bytes depend on its encoder, so that choice rests on nothing that varies. */
 static void add_branch(scheduler *s, const gf_plan *plan, int first, image in, const gf_sink *sink)
 {
-    const bool encodes = sink->writer && has_room_for_codecs(s, plan) &&
-                         gf_writer_suits_devices(sink->writer) &&
-                         gf_worth_encoding_on_gpu(s->context, plan->shape);
+    const bool encodes =
+        sink->writer && gf_schedule_encodes(s->context, s->device, plan, sink->writer);
     const gf_location goal = encodes || sink->on_device ? s->near
                              : sink->writer             ? GF_IN_FILE
                                                         : GF_IN_HOST;
@@ -240,10 +237,10 @@ static image add_source(scheduler *s, const gf_task *task, bool may_decode)
                                  : source->on_device ? s->near
                                                      : GF_IN_HOST;
     const image in = {GF_FROM_SOURCE, location, gf_source_shape(source), 0};
-    const bool decodes =
-        may_decode && source->reader && has_room_for_codecs(s, task->plan) &&
-        bytes_of(in.shape) <= gf_share_of(s->device, GF_DECODED_SHARE) &&
-        (gf_is_prefetched(task) || gf_worth_decoding_on_gpu(s->context, source->reader));
+    const bool decodes = may_decode && source->reader &&
+                         has_room_for_codecs(s->device, task->plan) &&
+                         bytes_of(in.shape) <= gf_share_of(s->device, GF_DECODED_SHARE) &&
+                         gf_worth_decoding_on_gpu(s->context, source->reader);
     return decodes ? add(s, (gf_stage){.kind = GF_DECODE}, in, GF_IN_DEVICE) : in;
 }
 

@@ -49,9 +49,12 @@ bool gf_schedule_make(gf_schedule *schedule, const gf_context *context, const gf
 /* Appends a line for each stage, such as "1: bands(2), 0 -> device, 50x20" for two steps. */
 bool gf_schedule_print(const gf_schedule *schedule, gf_buffer *text, gf_error *err);
 
-/* Whether an image is large enough to repay the trips to a GPU's codecs. */
+/* Whether a schedule for that device would encode the plan's result there. */
+bool gf_schedule_encodes(const gf_context *context, const gf_device *device, const gf_plan *plan,
+                         const gf_writer *writer);
+
+/* Whether a single image is large enough to repay the trips to a GPU's codecs. */
 bool gf_worth_decoding_on_gpu(const gf_context *context, const gf_reader *reader);
-bool gf_worth_decoding_in_group(const gf_context *context, const gf_reader *reader);
 bool gf_worth_encoding_on_gpu(const gf_context *context, gf_shape shape);
 
 #endif

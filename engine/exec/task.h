@@ -44,12 +44,6 @@ typedef struct gf_task {
     gf_placement placement;
     double skipped; /* the share of the steps' cost that this image will not incur */
 
-    /*
-     * Optional: the file's pixels, if they have data, already on the task's GPU. The task may take
-     * them in place of reading. They are looked at only while it is admitted there.
-     */
-    gf_view *prefetched;
-
     /* Optional. Once the taps' sinks are complete, whether the task's own is still wanted. */
     bool (*wants_result)(void *arg);
 
@@ -70,14 +64,6 @@ typedef struct gf_usage {
 static inline gf_shape gf_source_shape(const gf_source *source)
 {
     return source->reader ? gf_reader_info(source->reader)->shape : source->image.shape;
-}
-
-/* Planning may since have asked the reader for indices, another size or other colours. */
-static inline bool gf_is_prefetched(const gf_task *task)
-{
-    const gf_file_info *info = gf_reader_info(task->source.reader);
-    return task->prefetched && task->prefetched->data && !info->converted &&
-           gf_same_shape(task->prefetched->shape, info->shape);
 }
 
 GF_END_C

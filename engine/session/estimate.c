@@ -1,15 +1,14 @@
 #include "engine/session/estimate.h"
 
-#include "engine/exec/schedule.h"
+#include "engine/exec/group.h"
 
 #define START_SECONDS 0.24
 #define STOP_SECONDS 0.10 /* pinned buffers, and leaving the driver */
 #define GPU_CORES 300     /* CPU cores that a modest GPU is worth */
 
-/* For each image: in the driver, where threads take turns, and waiting for the GPU. */
+/* For a frame or a group: in the driver, where threads take turns, and waiting for the GPU. */
 #define DRIVER_SECONDS 50e-6
 #define TRIPS_SECONDS 1e-3
-#define DECODING_TRIPS_SECONDS 5e-3
 
 /* Of one thread for each sample, PNG and JPEG alike. */
 #define DECODE_SECONDS 2.5e-9
@@ -20,14 +19,14 @@
 #define PINNED_SECONDS 0.05e-9
 #define PIPE_SECONDS 0.3e-9
 
-/* For each byte of a group's pixels: its threads' time reading and waiting, and the GPU's. */
-#define GROUP_THREAD_SECONDS 0.3e-9
-#define GROUP_GPU_SECONDS 0.05e-9
+/* For each byte of a group's pixels: its thread's time for the files, and the GPU's. */
+#define GROUP_THREAD_SECONDS 0.1e-9
+#define GROUP_GPU_SECONDS 0.02e-9
+#define ALL_GROUPS_BYTES 1.4e9 /* of decoded pixels, in an ordinary card's memory */
 
 typedef struct work {
-    double decode, filter, encode; /* seconds on one thread; `encode` only if a GPU could */
-    double in, out;                /* bytes */
-    bool gpu_decodes, grouped;
+    double decode, filter; /* seconds on one thread */
+    double in, out;        /* bytes */
 } work;
 
 static double samples_in(gf_shape shape)
@@ -47,12 +46,11 @@ static void add_plan(work *w, const gf_plan *plan)
     w->out += bytes_in(plan->shape);
 }
 
-static work work_of(const gf_context *context, const gf_task *task, bool gpu_format)
+static work work_of(const gf_task *task)
 {
-    const gf_shape in = gf_source_shape(&task->source), out = task->plan->shape;
+    const gf_shape in = gf_source_shape(&task->source);
     const gf_reader *reader = task->source.reader;
-    work w = {.in = bytes_in(in),
-              .gpu_decodes = reader && gf_worth_decoding_on_gpu(context, reader)};
+    work w = {.in = bytes_in(in)};
     add_plan(&w, task->plan);
     for (int i = 0; i < task->tap_count; i++)
         add_plan(&w, task->taps[i].plan);
@@ -61,8 +59,6 @@ static work work_of(const gf_context *context, const gf_task *task, bool gpu_for
         const double stored = fmax((double)gf_reader_gpu_samples(reader), samples_in(in));
         w.decode = DECODE_SECONDS * (stored + samples_in(in)) / 2;
     }
-    if (gpu_format && gf_worth_encoding_on_gpu(context, out))
-        w.encode = ENCODE_SECONDS * samples_in(out);
     return w;
 }
 
@@ -86,31 +82,31 @@ static gf_estimate frame_of_stream(work w, int threads)
 }
 
 /* Every thread is busy, so an image takes its share of their time, or the GPU's if that is more. */
-static gf_estimate one_of_many(work w, int threads)
+gf_estimate gf_estimate_in_list(const gf_context *context, const gf_task *task, int count,
+                                bool gpu_format)
 {
-    const double bring = w.grouped       ? GROUP_THREAD_SECONDS * w.in
-                         : w.gpu_decodes ? DECODING_TRIPS_SECONDS
-                                         : w.decode + PINNED_SECONDS * w.in;
-    const double cores = (bring + TRIPS_SECONDS + PINNED_SECONDS * w.out) / threads;
-    const double gpu = (w.gpu_decodes * w.decode + w.filter + w.encode) / GPU_CORES +
-                       w.grouped * GROUP_GPU_SECONDS * w.in + DRIVER_SECONDS;
-    return (gf_estimate){(w.decode + w.filter + w.encode) / threads, fmax(cores, gpu),
+    const work w = work_of(task);
+    const gf_reader *reader = task->source.reader;
+    const int threads = gf_pool_threads(context->pool);
+    const double members =
+        GF_CLAMP(fmin(count, ALL_GROUPS_BYTES / (w.in + 1)) / threads, 1, GF_MOST_MEMBERS);
+    const double on_cpu = w.decode + PINNED_SECONDS * w.in;
+    const double on_gpu =
+        reader && gf_reader_gpu_samples(reader) > 0
+            ? GROUP_THREAD_SECONDS * w.in + w.decode * gf_reader_gpu_slowdown(reader) / members
+            : INFINITY;
+    const double encode = gpu_format * ENCODE_SECONDS * samples_in(task->plan->shape);
+    const double cores =
+        (fmin(on_cpu, on_gpu) + TRIPS_SECONDS / members + PINNED_SECONDS * w.out) / threads;
+    const double gpu = (w.filter + encode) / GPU_CORES +
+                       (on_gpu < on_cpu) * GROUP_GPU_SECONDS * w.in + DRIVER_SECONDS / members;
+    return (gf_estimate){(w.decode + w.filter + encode) / threads, fmax(cores, gpu),
                          START_SECONDS + STOP_SECONDS};
 }
 
-gf_estimate gf_estimate_task(const gf_context *context, const gf_task *task, gf_pace pace,
-                             bool gpu_format)
+gf_estimate gf_estimate_task(const gf_context *context, const gf_task *task, gf_pace pace)
 {
-    const work w = work_of(context, task, gpu_format);
     const int threads = gf_pool_threads(context->pool);
-    return pace == GF_MANY_IMAGES                      ? one_of_many(w, threads)
-           : pace == GF_STREAM && !task->source.reader ? frame_of_stream(w, threads)
-                                                       : one_image(w, threads);
-}
-
-gf_estimate gf_estimate_grouped(const gf_context *context, const gf_task *task, bool gpu_format)
-{
-    work w = work_of(context, task, gpu_format);
-    w.grouped = true;
-    return one_of_many(w, gf_pool_threads(context->pool));
+    return pace == GF_STREAM && !task->source.reader ? frame_of_stream(work_of(task), threads)
+                                                     : one_image(work_of(task), threads);
 }

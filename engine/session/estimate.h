@@ -19,11 +19,14 @@ typedef struct gf_estimate {
     double start; /* what starting and stopping a GPU would add */
 } gf_estimate;
 
-/* `gpu_format` says that a GPU can encode the output, which need not be open yet. */
-gf_estimate gf_estimate_task(const gf_context *context, const gf_task *task, gf_pace pace,
-                             bool gpu_format);
+/* For one image, or a frame of a stream. */
+gf_estimate gf_estimate_task(const gf_context *context, const gf_task *task, gf_pace pace);
 
-/* The same for one of many images, whose file a GPU would decode in a group. */
-gf_estimate gf_estimate_grouped(const gf_context *context, const gf_task *task, bool gpu_format);
+/*
+ * For one of so many like it, which a GPU would take in groups. `gpu_format` says that it can
+ * encode the output, which need not be open yet.
+ */
+gf_estimate gf_estimate_in_list(const gf_context *context, const gf_task *task, int count,
+                                bool gpu_format);
 
 #endif

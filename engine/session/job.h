@@ -7,13 +7,6 @@
 #include "engine/chain/input.h"
 #include "engine/session/session.h"
 
-/* An input that is already open, and perhaps decoded. See prefetch.h. */
-typedef struct gf_prefetched {
-    gf_reader *reader; /* unread, or NULL; the job takes it */
-    gf_view image;     /* for the task's `prefetched` */
-    double seconds;    /* its share of its group's decoding */
-} gf_prefetched;
-
 typedef struct gf_job {
     gf_chain *chain;
     const char *input; /* NULL if the chain generates its image, or starts from `image` */
@@ -39,7 +32,6 @@ typedef struct gf_job {
 
     gf_session *session; /* NULL for one of its own, on `device` */
     gf_placement placement;
-    gf_prefetched *prefetched; /* optional */
 
     /* If set, it is shown the finished file, which appears only if it returns true. */
     bool (*approve)(void *arg, gf_output *draft, const struct stat *file, gf_error *err);
@@ -55,7 +47,6 @@ typedef struct gf_job_setup {
     const gf_format *format; /* NULL unless it writes one */
     bool all_frames;         /* of the input are wanted */
     gf_usage *usage;
-    gf_view *prefetched; /* for its tasks, if `reader` is the one that was opened ahead */
 } gf_job_setup;
 
 /* What happened, as far as the job got. */

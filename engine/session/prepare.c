@@ -43,11 +43,7 @@ static bool run_to_host(const gf_prepared *p, gf_plan *plan, gf_view *image, gf_
     const gf_job_setup *s = &p->setup;
     return gf_image_alloc(image, plan->shape, err) &&
            gf_run(s->session, s->context,
-                  &(gf_task){plan,
-                             p->source,
-                             {.image = *image},
-                             .placement = s->job->placement,
-                             .prefetched = s->prefetched},
+                  &(gf_task){plan, p->source, {.image = *image}, .placement = s->job->placement},
                   s->usage, err);
 }
 

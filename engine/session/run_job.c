@@ -6,15 +6,7 @@
 #include "core/text.h"
 #include "engine/session/frames.h"
 #include "engine/session/load.h"
-#include "engine/session/prepare.h"
 #include "io/format.h"
-
-typedef struct job_run {
-    gf_prepared prepared; /* which also has the job, its session and its reader */
-    gf_report *report;
-    gf_writer *writer;
-    gf_plan rest; /* the steps that have not run yet; borrowed */
-} job_run;
 
 /* Whether the input is taken for a stream of frames, and the output can hold them. */
 static bool wants_every_frame(const gf_job *job, const gf_format *format)
@@ -24,21 +16,7 @@ static bool wants_every_frame(const gf_job *job, const gf_format *format)
            !options->frame_given && format && (format->holds_frames || gf_is_standard(job->output));
 }
 
-/* Only once: a job that starts again opens the file for itself. */
-static bool take_prefetched(gf_job_setup *setup)
-{
-    gf_prefetched *file = setup->job->prefetched;
-    setup->prefetched = NULL;
-    if (!file || !file->reader)
-        return false;
-    setup->reader = file->reader;
-    setup->prefetched = &file->image;
-    setup->usage->times.decode += file->seconds;
-    file->reader = NULL;
-    return true;
-}
-
-static bool open_input(job_run *r, gf_error *err)
+static bool open_input(gf_job_run *r, gf_error *err)
 {
     gf_job_setup *setup = &r->prepared.setup;
     const gf_job *job = setup->job;
@@ -47,10 +25,9 @@ static bool open_input(job_run *r, gf_error *err)
         options.hold =
             job->given.lossless && setup->format && strcmp(setup->format->name, "jpeg") == 0;
         options.stream = setup->all_frames = wants_every_frame(job, setup->format);
-        if (!take_prefetched(setup))
-            setup->reader = job->input_bytes
-                                ? gf_reader_open_bytes(job->input, job->input_bytes, &options, err)
-                                : gf_reader_open(job->input, &options, err);
+        setup->reader = job->input_bytes
+                            ? gf_reader_open_bytes(job->input, job->input_bytes, &options, err)
+                            : gf_reader_open(job->input, &options, err);
         if (!setup->reader)
             return false;
         const gf_file_info *info = gf_reader_info(setup->reader);
@@ -73,7 +50,7 @@ static bool open_result(const gf_job *job, gf_shape needs, gf_error *err)
 }
 
 /* Also for a stream's later frames, where the plan does not suit them. */
-static bool plan_and_open_output(job_run *r, gf_error *err)
+static bool plan_and_open_output(gf_job_run *r, gf_error *err)
 {
     gf_prepared *p = &r->prepared;
     const gf_job *job = p->setup.job;
@@ -91,7 +68,7 @@ static bool plan_and_open_output(job_run *r, gf_error *err)
     return r->writer != NULL;
 }
 
-static void close_files(job_run *r)
+static void close_files(gf_job_run *r)
 {
     gf_writer_close(r->writer);
     gf_prepared_free(&r->prepared);
@@ -100,22 +77,17 @@ static void close_files(job_run *r)
     r->prepared.setup.reader = NULL;
 }
 
-static gf_task task_of(job_run *r)
+static gf_task task_of(gf_job_run *r)
 {
     const gf_job *job = r->prepared.setup.job;
     r->rest = gf_steps_to_come(&r->prepared);
     const gf_sink sink = job->result.sink ? *job->result.sink : (gf_sink){.writer = r->writer};
-    return (gf_task){&r->rest,
-                     r->prepared.source,
-                     sink,
-                     .placement = job->placement,
-                     .prefetched = r->prepared.setup.prefetched,
-                     .arg = r};
+    return (gf_task){&r->rest, r->prepared.source, sink, .placement = job->placement, .arg = r};
 }
 
 static bool restart(gf_task *task, gf_error *err)
 {
-    job_run *r = task->arg;
+    gf_job_run *r = task->arg;
     close_files(r);
     if (!open_input(r, err) || !plan_and_open_output(r, err))
         return false;
@@ -127,7 +99,7 @@ static bool restart(gf_task *task, gf_error *err)
 }
 
 /* Pipes and devices cannot go back. */
-static bool can_reopen(const job_run *r)
+static bool can_reopen(const gf_job_run *r)
 {
     const gf_job_setup *setup = &r->prepared.setup;
     return (!setup->reader ||
@@ -135,7 +107,7 @@ static bool can_reopen(const job_run *r)
            (!r->writer || gf_output_can_rewrite(gf_writer_output(r->writer)));
 }
 
-static bool run_image(job_run *r, bool first, gf_error *err)
+static bool run_image(gf_job_run *r, bool first, gf_error *err)
 {
     const gf_prepared *p = &r->prepared;
     const gf_job_setup *setup = &p->setup;
@@ -152,7 +124,7 @@ static bool run_image(job_run *r, bool first, gf_error *err)
 }
 
 /* A frame that is the first of its shape, or too large to hold, goes as a single image does. */
-static bool run_later_frames(job_run *r, gf_error *err)
+static bool run_later_frames(gf_job_run *r, gf_error *err)
 {
     const gf_job_setup *setup = &r->prepared.setup;
     gf_plan *plan = &r->prepared.plan;
@@ -172,7 +144,7 @@ static bool run_later_frames(job_run *r, gf_error *err)
     }
 }
 
-static bool commit(job_run *r, gf_error *err)
+static bool commit(gf_job_run *r, gf_error *err)
 {
     const double start = gf_now();
     const gf_job *job = r->prepared.setup.job;
@@ -185,7 +157,7 @@ static bool commit(job_run *r, gf_error *err)
     return ok;
 }
 
-static void warn_of_the_rest(const job_run *r)
+static void warn_of_the_rest(const gf_job_run *r)
 {
     const gf_job_setup *setup = &r->prepared.setup;
     const gf_read_options *options = &setup->job->reading.read;
@@ -201,44 +173,81 @@ static void warn_of_the_rest(const job_run *r)
     options->warn(&warning);
 }
 
-static bool run(job_run *r, gf_error *err)
+/* Closes everything, and passes on `ok`. */
+static bool conclude(gf_job_run *r, bool ok, gf_error *err)
 {
-    gf_job_setup *setup = &r->prepared.setup;
-    const gf_job *job = setup->job;
-    if ((!job->result.sink && !(setup->format = gf_output_format(job->output, job->format, err))) ||
-        !gf_check_standard_input(job->chain, gf_is_standard(job->input), err) ||
-        !open_input(r, err) || !plan_and_open_output(r, err))
-        return false;
-    return job->dry_run || r->prepared.untouched ||
-           (run_image(r, true, err) && (!setup->all_frames || run_later_frames(r, err)) &&
-            (!r->writer || commit(r, err)));
-}
-
-bool gf_run_job(gf_context *context, const gf_job *job, gf_report *report, gf_error *err)
-{
-    *report = (gf_report){0};
-    err->kind = GF_OTHER_ERROR; /* an interruption says nothing */
-    gf_session own;
-    job_run r = {.prepared.setup = {context, job->session ? job->session : &own, job,
-                                    .usage = &report->usage},
-                 .report = report};
-    const bool allocates = job->result.sink && !job->result.sink->image.data;
-    const bool ok =
-        (job->session || gf_session_open(&own, context, job->device, GF_ONE_IMAGE, err)) &&
-        run(&r, err);
-    const gf_reader *reader = r.prepared.setup.reader;
+    const gf_job *job = r->prepared.setup.job;
+    const gf_reader *reader = r->prepared.setup.reader;
     if (ok && reader)
-        warn_of_the_rest(&r);
+        warn_of_the_rest(r);
 
     /* Allocators do not know which file they serve. */
     if (!ok && err->kind != GF_OTHER_ERROR && (reader || !job->result.sink))
         gf_error_prefix(err, "%s", reader ? gf_reader_info(reader)->name : job->output);
-    if (!ok && allocates)
+    if (!ok && r->allocates)
         gf_image_free(&job->result.sink->image);
-    close_files(&r);
-    if (!job->session) {
-        report->warning = own.warning;
-        gf_session_close(&own);
-    }
+    close_files(r);
+    return ok;
+}
+
+bool gf_job_begin(gf_job_run *r, gf_context *context, const gf_job *job, gf_report *report,
+                  gf_error *err)
+{
+    *report = (gf_report){0};
+    err->kind = GF_OTHER_ERROR; /* an interruption says nothing */
+    *r = (gf_job_run){.prepared.setup = {context, job->session, job, .usage = &report->usage},
+                      .report = report,
+                      .allocates = job->result.sink && !job->result.sink->image.data};
+    gf_job_setup *setup = &r->prepared.setup;
+    return ((job->result.sink ||
+             (setup->format = gf_output_format(job->output, job->format, err))) &&
+            gf_check_standard_input(job->chain, gf_is_standard(job->input), err) &&
+            open_input(r, err) && plan_and_open_output(r, err)) ||
+           conclude(r, false, err);
+}
+
+static bool has_work(const gf_job_run *r)
+{
+    return !r->prepared.setup.job->dry_run && !r->prepared.untouched;
+}
+
+gf_task *gf_job_task(gf_job_run *r)
+{
+    const gf_prepared *p = &r->prepared;
+    if (!has_work(r) || p->coded || p->setup.all_frames || !p->setup.reader || !can_reopen(r))
+        return NULL;
+    r->task = task_of(r);
+    return &r->task;
+}
+
+static bool finish(gf_job_run *r, gf_task_state state, gf_error *err)
+{
+    const gf_job_setup *setup = &r->prepared.setup;
+    if (state == GF_TASK_ABANDONED && (gf_interrupted(setup->context) || !restart(&r->task, err)))
+        return false;
+    return (state == GF_TASK_DONE || run_image(r, true, err)) &&
+           (!setup->all_frames || run_later_frames(r, err)) && (!r->writer || commit(r, err));
+}
+
+bool gf_job_end(gf_job_run *r, gf_task_state state, gf_error *err)
+{
+    err->kind = GF_OTHER_ERROR;
+    return conclude(r, !has_work(r) || finish(r, state, err), err);
+}
+
+bool gf_run_job(gf_context *context, const gf_job *job, gf_report *report, gf_error *err)
+{
+    gf_job_run run;
+    if (job->session)
+        return gf_job_begin(&run, context, job, report, err) &&
+               gf_job_end(&run, GF_TASK_NOT_RUN, err);
+    gf_session session;
+    gf_job own = *job;
+    own.session = &session;
+    *report = (gf_report){0};
+    const bool ok = gf_session_open(&session, context, job->device, GF_ONE_IMAGE, err) &&
+                    gf_run_job(context, &own, report, err);
+    report->warning = session.warning;
+    gf_session_close(&session);
     return ok;
 }

@@ -4,6 +4,7 @@
 
 #include "core/clock.h"
 #include "device/buffer_cache.h"
+#include "device/shares.h"
 #include "engine/exec/render.h"
 #include "engine/exec/schedule.h"
 
@@ -125,10 +126,6 @@ static bool run_admitted(const run *r, gf_error *err)
         return run_on(r, gf_session_device(s), err);
     for (gf_admission admission = {0};;) {
         gf_admit(&s->devices, &admission);
-        if (admission.last_try && s->reclaim) {
-            s->reclaim(s->reclaim_arg);
-            gf_buffer_cache_trim(admission.queue->device);
-        }
         const bool ok = run_on(r, admission.device, err);
         const bool again = gf_leave(&s->devices, &admission, !ok && err->kind == GF_DEVICE_FULL);
         if (!again || !can_repeat(r->task) || !restart(r->task, err))
@@ -251,7 +248,7 @@ static bool auto_takes_gpu(const run *r)
     }
     if (s->pace == GF_MANY_IMAGES || auto_gave_up(s))
         return !auto_gave_up(s);
-    const gf_estimate e = gf_estimate_task(r->context, r->task, s->pace, false);
+    const gf_estimate e = gf_estimate_task(r->context, r->task, s->pace);
     if (s->started)
         return e.gpu < e.cpu;
     s->forgone += fmax(e.cpu - e.gpu, 0);
@@ -281,4 +278,41 @@ bool gf_run(gf_session *s, gf_context *context, gf_task *task, gf_usage *usage, 
     if (stays_on_cpu(&r) || (s->choice.kind == GF_AUTO && !auto_takes_gpu(&r)))
         return run_on(&r, s->cpu, err);
     return should_hold(&r) ? run_held(&r, err) : start(&r, err) && run_with_fallback(&r, err);
+}
+
+size_t gf_group_room(const gf_session *s)
+{
+    enum { MOST_BYTES = 512 << 20, MOST_SHORTAGES = 8 }; /* more would only pin more memory */
+    const gf_device *gpu = gf_session_device(s);
+    if (!gpu->remote || (s->choice.kind == GF_AUTO && auto_gave_up(s)) ||
+        s->shortages > MOST_SHORTAGES)
+        return 0;
+    const int threads = GF_DIV_UP(gf_pool_threads(s->context->pool), s->devices.count);
+    const size_t share = gf_share_of(gpu, GF_GROUP_SHARE);
+    return GF_MIN(share / GF_MAX(threads, 3) * 3, (size_t)MOST_BYTES) >> s->shortages;
+}
+
+/* Blocks of few sizes are found again in the buffer cache. */
+static size_t block_for(size_t bytes, size_t room)
+{
+    while (room / 2 >= bytes)
+        room /= 2;
+    return GF_MAX(room, bytes);
+}
+
+void gf_run_group(gf_session *s, gf_context *context, gf_member *members, int count, size_t bytes)
+{
+    int shortages = s->shortages;
+    gf_admission admission = {0};
+    gf_admit(&s->devices, &admission);
+    for (const gf_member *member = members; member < members + count; member++) {
+        describe(admission.device, "", member->usage->device, sizeof member->usage->device);
+        snprintf(member->usage->reason, sizeof member->usage->reason, "%s", s->reason);
+    }
+    gf_error err = {.kind = GF_OTHER_ERROR};
+    if (!gf_render_group(context, admission.device, members, count,
+                         block_for(bytes, gf_group_room(s)), &err) &&
+        err.kind == GF_DEVICE_FULL)
+        atomic_compare_exchange_strong(&s->shortages, &shortages, shortages + 1);
+    gf_leave(&s->devices, &admission, false);
 }

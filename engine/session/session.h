@@ -7,6 +7,7 @@
 
 #include <stdatomic.h>
 
+#include "engine/exec/group.h"
 #include "engine/session/choice.h"
 #include "engine/session/estimate.h"
 
@@ -23,10 +24,7 @@ typedef struct gf_session {
     double forgone;       /* ...and the seconds that one would have saved them */
     atomic_int fallbacks; /* tasks that the CPU did after the GPU failed at them */
     gf_error warning;     /* empty, or why auto took work away from the GPU */
-
-    /* Optional. Frees what is held on the GPU for later tasks, while one has it to itself. */
-    void (*reclaim)(void *arg);
-    void *reclaim_arg;
+    atomic_int shortages; /* groups that found too little memory; each halves the later ones */
 } gf_session;
 
 /* It starts no GPU yet. Close the session even after an error. */
@@ -55,5 +53,12 @@ void gf_session_describe(const gf_session *session, char *text, size_t size);
 /* Runs a task on `context`'s threads. It may be restarted, which changes it. */
 bool gf_run(gf_session *session, gf_context *context, gf_task *task, gf_usage *usage,
             gf_error *err);
+
+/* How much of a GPU's memory one thread's group may take; 0 if tasks should run on their own. */
+size_t gf_group_room(const gf_session *session);
+
+/* Runs tasks together, as gf_render_group() does, once there is room for `bytes`. */
+void gf_run_group(gf_session *session, gf_context *context, gf_member *members, int count,
+                  size_t bytes);
 
 #endif

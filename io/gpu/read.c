@@ -8,17 +8,14 @@ size_t gf_reader_gpu_samples(const gf_reader *reader)
     return decoder ? decoder->samples(reader) : 0;
 }
 
-bool gf_reader_needs_group(const gf_reader *reader)
+int gf_reader_gpu_slowdown(const gf_reader *reader)
 {
-    return reader->decoder->gpu_needs_group;
+    return reader->decoder->gpu ? reader->decoder->gpu->slowdown(reader) : 0;
 }
 
-bool gf_name_suggests_group(const char *path, const gf_read_options *options)
+size_t gf_reader_gpu_workspace(const gf_reader *reader)
 {
-    const gf_format *format = gf_format_of_extension(path);
-    const gf_decoder *decoder = format ? gf_format_decoder(format, options->opencv) : NULL;
-    return decoder && decoder->gpu_needs_group && !options->raw && !options->channels &&
-           options->frame == 0;
+    return reader->decoder->gpu ? reader->decoder->gpu->workspace(reader) : 0;
 }
 
 /* Moves the files that share the first one's decoder to the front, and counts them. */
@@ -36,7 +33,7 @@ static int gather_first_format(gf_gpu_file *files, int count)
 }
 
 bool gf_read_to_device(gf_device *gpu, gf_reader *const *readers, gf_view *images, int count,
-                       gf_times *times, gf_error *err)
+                       const gf_idle_work *idle, gf_times *times, gf_error *err)
 {
     const double start = gf_now();
     gf_gpu_file *files = gf_alloc_zero(count * sizeof *files, err);
@@ -50,7 +47,7 @@ bool gf_read_to_device(gf_device *gpu, gf_reader *const *readers, gf_view *image
     bool ok = files != NULL;
     for (int first = 0, alike; ok && first < offered; first += alike) {
         alike = gather_first_format(files + first, offered - first);
-        ok = files[first].reader->decoder->gpu->decode(gpu, files + first, alike, err);
+        ok = files[first].reader->decoder->gpu->decode(gpu, files + first, alike, idle, err);
     }
     free(files);
     times->decode += gf_now() - start;

@@ -33,6 +33,9 @@ typedef struct gf_gpu_encoder {
     gf_strips *args;
     const gf_kernels *measure, *emit;
     void (*add_checksum)(struct gf_writer *writer, const gf_view *strip, uint32_t checksum);
+    const void *table; /* both steps', if they have one */
+    size_t table_size;
+    bool same_bytes; /* as the CPU's encoder */
 } gf_gpu_encoder;
 
 GF_INLINE int gf_strip_count(const gf_strips *strips, const gf_view *band)

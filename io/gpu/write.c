@@ -16,7 +16,7 @@ typedef struct encoding {
     const gf_view *image;
     gf_step measure, emit;
     int band_strips;
-    size_t scratch, summaries; /* where its own start, among those of all images */
+    size_t scratch, summaries, table; /* where its own start, among those of all images */
 
     gf_view band;        /* of this round; without rows once the image is done */
     size_t offset, size; /* of the band's bytes, among those of the round */
@@ -27,8 +27,9 @@ typedef struct transfer {
     gf_stream *stream;
     gf_times times;
     encoding *first, *end;
-    uint8_t *scratch, *summaries; /* on the device */
-    size_t summary_bytes;
+    gf_call *calls;
+    uint8_t *scratch, *summaries, *tables; /* on the device */
+    size_t summary_bytes, table_bytes;
     uint8_t *staging;
 } transfer;
 
@@ -37,11 +38,15 @@ bool gf_writer_suits_devices(const gf_writer *writer)
     return writer->gpu_encoder.args && !writer->options.converter;
 }
 
+bool gf_writer_same_on_devices(const gf_writer *writer)
+{
+    return gf_writer_suits_devices(writer) && writer->gpu_encoder.same_bytes;
+}
+
 static bool fetch(transfer *t, uint8_t *data, size_t size, gf_error *err)
 {
     const gf_backend *backend = t->device->backend;
-    const gf_view to = gf_byte_rows(t->staging, size, 1), from = gf_byte_rows(data, size, 1);
-    return backend->download(t->stream, &to, &from, err) &&
+    return gf_copy_bytes(backend->download, t->stream, t->staging, data, size, err) &&
            backend->wait(t->stream, &t->times, err);
 }
 
@@ -56,14 +61,18 @@ static gf_view summaries_of(const transfer *t, const encoding *e)
                         gf_strip_count(e->writer->gpu_encoder.args, &e->band));
 }
 
-static bool queue_measuring(transfer *t, encoding *e, gf_error *err)
+static bool queue_measuring(transfer *t, gf_error *err)
 {
-    const int top = e->writer->sequencer.next_row;
-    const int rows = GF_MIN(e->band_strips * e->writer->strip_rows, e->image->bottom - top);
-    e->band = gf_band(e->image, top, top + rows);
-    const gf_call call = {&e->measure, e->band, .out = summaries_of(t, e),
-                          .scratch = t->scratch + e->scratch};
-    return rows == 0 || t->device->backend->run(t->stream, &call, err);
+    int count = 0;
+    for (encoding *e = t->first; e < t->end; e++) {
+        const int top = e->writer->sequencer.next_row;
+        const int rows = GF_MIN(e->band_strips * e->writer->strip_rows, e->image->bottom - top);
+        e->band = gf_band(e->image, top, top + rows);
+        if (rows > 0)
+            t->calls[count++] = (gf_call){&e->measure, e->band, .out = summaries_of(t, e),
+                                          t->tables + e->table, t->scratch + e->scratch};
+    }
+    return gf_run_calls(t->device->backend, t->stream, t->calls, count, err);
 }
 
 /* Returns the size of the band's bytes, from the summaries that have just been fetched. */
@@ -81,16 +90,29 @@ static size_t take_summaries(const transfer *t, const encoding *e)
     return size;
 }
 
-static bool queue_emitting(transfer *t, encoding *e, uint8_t *bytes, gf_error *err)
+static bool queue_emitting(transfer *t, uint8_t *bytes, gf_error *err)
 {
-    const gf_buffer *header = &e->writer->header;
-    const gf_call call = {&e->emit, e->band, summaries_of(t, e),
-                          gf_byte_rows(bytes + e->offset, e->size, 1),
-                          .scratch = t->scratch + e->scratch};
-    e->writer->sequencer.next_row = e->band.bottom;
-    return e->size == 0 ||
-           (t->device->backend->run(t->stream, &call, err) &&
-            (e->band.top > 0 || write_bytes(e->writer, header->data, header->size, err)));
+    int count = 0;
+    for (encoding *e = t->first; e < t->end; e++) {
+        e->writer->sequencer.next_row = e->band.bottom;
+        if (e->size > 0)
+            t->calls[count++] = (gf_call){&e->emit,
+                                          e->band,
+                                          summaries_of(t, e),
+                                          gf_byte_rows(bytes + e->offset, e->size, 1),
+                                          t->tables + e->table,
+                                          .scratch = t->scratch + e->scratch};
+    }
+    return gf_run_calls(t->device->backend, t->stream, t->calls, count, err);
+}
+
+static bool write_headers(const transfer *t, gf_error *err)
+{
+    for (const encoding *e = t->first; e < t->end; e++)
+        if (e->band.top == 0 &&
+            !write_bytes(e->writer, e->writer->header.data, e->writer->header.size, err))
+            return false;
+    return true;
 }
 
 /* Fetches a part of the round's bytes, and gives each writer those of them that are its own. */
@@ -108,10 +130,7 @@ static bool write_part(transfer *t, uint8_t *bytes, size_t start, size_t size, g
 static bool run_round(transfer *t, gf_error *err)
 {
     const gf_backend *backend = t->device->backend;
-    for (encoding *e = t->first; e < t->end; e++)
-        if (!queue_measuring(t, e, err))
-            return false;
-    if (!fetch(t, t->summaries, t->summary_bytes, err))
+    if (!queue_measuring(t, err) || !fetch(t, t->summaries, t->summary_bytes, err))
         return false;
 
     size_t size = 0;
@@ -121,9 +140,7 @@ static bool run_round(transfer *t, gf_error *err)
         size = e->offset + e->size;
     }
     uint8_t *bytes = backend->alloc(t->device, GF_ON_DEVICE, size, err);
-    bool ok = bytes != NULL;
-    for (encoding *e = t->first; ok && e < t->end; e++)
-        ok = queue_emitting(t, e, bytes, err);
+    bool ok = bytes && queue_emitting(t, bytes, err) && write_headers(t, err);
     for (size_t done = 0; ok && done < size; done += STAGING_BYTES)
         ok = write_part(t, bytes, done, GF_MIN(size - done, STAGING_BYTES), err);
     if (!ok) /* a kernel may still be writing there */
@@ -132,41 +149,70 @@ static bool run_round(transfer *t, gf_error *err)
     return ok;
 }
 
+static int strips_in_band(const gf_writer *writer, size_t scratch_bytes)
+{
+    const gf_strips *args = writer->gpu_encoder.args;
+    const int strips = GF_DIV_UP(writer->shape.height, args->rows);
+    const int most = GF_CLAMP(GF_MIN(scratch_bytes, SCRATCH_BYTES) / args->scratch, 1, MAX_STRIPS);
+    return GF_DIV_UP(strips, GF_DIV_UP(strips, most));
+}
+
+size_t gf_writer_gpu_workspace(const gf_writer *writer, size_t scratch_bytes)
+{
+    return strips_in_band(writer, scratch_bytes) * writer->gpu_encoder.args->scratch / 2 * 3;
+}
+
+static bool same_table(const gf_gpu_encoder *a, const gf_gpu_encoder *b)
+{
+    return a->table_size == b->table_size &&
+           (!a->table || memcmp(a->table, b->table, a->table_size) == 0);
+}
+
 /* Returns the number of rounds that the image takes. */
 static int lay_out(transfer *t, encoding *e, size_t scratch_bytes, size_t *all_scratch)
 {
     const gf_gpu_encoder *encoder = &e->writer->gpu_encoder;
-    const int strips = GF_DIV_UP(e->image->bottom, encoder->args->rows);
-    const int most =
-        GF_CLAMP(GF_MIN(scratch_bytes, SCRATCH_BYTES) / encoder->args->scratch, 1, MAX_STRIPS);
+    const bool shares = e > t->first && same_table(&e[-1].writer->gpu_encoder, encoder);
     e->measure = (gf_step){.kernels = encoder->measure, .args = encoder->args};
     e->emit = (gf_step){.kernels = encoder->emit, .args = encoder->args};
-    e->band_strips = GF_DIV_UP(strips, GF_DIV_UP(strips, most));
+    e->band_strips = strips_in_band(e->writer, scratch_bytes);
     e->scratch = *all_scratch;
     e->summaries = t->summary_bytes;
+    e->table = shares ? e[-1].table : t->table_bytes;
     *all_scratch += e->band_strips * encoder->args->scratch;
     t->summary_bytes += e->band_strips * sizeof(gf_strip_summary);
-    return GF_DIV_UP(strips, e->band_strips);
+    t->table_bytes += shares ? 0 : GF_ROUND_UP(encoder->table_size, GF_GPU_ALIGN);
+    return GF_DIV_UP(e->image->bottom, e->band_strips * encoder->args->rows);
 }
 
-static bool allocate_buffers(transfer *t, size_t scratch, gf_error *err)
+/* The tables are staged behind the summaries, which are the first to come back. */
+static bool prepare_device(transfer *t, size_t scratch, gf_error *err)
 {
     const gf_backend *backend = t->device->backend;
-    if (!(t->scratch = backend->alloc(t->device, GF_ON_DEVICE, scratch + t->summary_bytes, err)))
+    const size_t small = t->summary_bytes + t->table_bytes;
+    if (!(t->scratch = backend->alloc(t->device, GF_ON_DEVICE, scratch + small, err)) ||
+        !(t->staging = backend->alloc(t->device, GF_STAGING, GF_MAX(STAGING_BYTES, small), err)) ||
+        !(t->stream = backend->open_stream(t->device, err)))
         return false;
     t->summaries = t->scratch + scratch;
-    return (t->staging = backend->alloc(t->device, GF_STAGING,
-                                        GF_MAX(STAGING_BYTES, t->summary_bytes), err)) &&
-           (t->stream = backend->open_stream(t->device, err));
+    t->tables = t->summaries + t->summary_bytes;
+    uint8_t *staged = t->staging + t->summary_bytes;
+    for (const encoding *e = t->first; e < t->end; e++)
+        if (e->writer->gpu_encoder.table)
+            memcpy(staged + e->table, e->writer->gpu_encoder.table,
+                   e->writer->gpu_encoder.table_size);
+    return gf_copy_bytes(backend->upload, t->stream, t->tables, staged, t->table_bytes, err);
 }
 
 bool gf_write_from_device(gf_device *device, gf_writer *const *writers, const gf_view *images,
                           int count, size_t scratch_bytes, gf_times *times, gf_error *err)
 {
     const double start = gf_now();
-    transfer t = {.device = device, .first = gf_alloc_zero(count * sizeof(encoding), err)};
+    transfer t = {.device = device,
+                  .first = gf_alloc_zero(count * (sizeof(encoding) + sizeof(gf_call)), err)};
     if (!t.first)
         return false;
+    t.calls = (gf_call *)(t.first + count);
     size_t scratch = 0;
     int rounds = 0;
     for (t.end = t.first; t.end < t.first + count; t.end++) {
@@ -174,7 +220,7 @@ bool gf_write_from_device(gf_device *device, gf_writer *const *writers, const gf
         const int own = lay_out(&t, t.end, scratch_bytes, &scratch);
         rounds = GF_MAX(rounds, own);
     }
-    bool ok = allocate_buffers(&t, scratch, err);
+    bool ok = prepare_device(&t, scratch, err);
     while (ok && rounds-- > 0)
         ok = run_round(&t, err);
     if (t.stream)

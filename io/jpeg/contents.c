@@ -25,7 +25,7 @@ static void take_tables(gf_jpeg_tables *coding, const gf_buffer *body)
         if (++at + (size_t)bytes * GF_COUNT(coding->tables[0]) > body->size)
             return;
         for (int k = 0; k < GF_COUNT(coding->tables[0]); k++, at += bytes)
-            coding->tables[slot][gf_jpeg_zigzag[k]] = gf_load_be(body->data + at, bytes);
+            coding->tables[slot][gf_jpeg_zigzag(k)] = gf_load_be(body->data + at, bytes);
     }
 }
 

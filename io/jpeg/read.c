@@ -1,10 +1,10 @@
 /* libjpeg reads every JPEG's header, and all of a progressive, arithmetic or multi-scan file. */
-#include "io/decoder.h"
+#include "io/jpeg/read.h"
+
 #include "io/jpeg/decompressor.h"
 #include "io/jpeg/gpu/decoder.h"
 #include "io/jpeg/markers.h"
 #include "io/jpeg/omissions.h"
-#include "io/jpeg/sequential.h"
 
 typedef struct jpeg_state {
     gf_jpeg_decompressor d;
@@ -87,9 +87,14 @@ static void jpeg_close(gf_reader *reader)
     gf_jpeg_close(&s->d);
 }
 
+const struct jpeg_decompress_struct *gf_jpeg_header_of(const gf_reader *reader)
+{
+    return &((jpeg_state *)reader->state)->d.jpeg;
+}
+
 gf_jpeg_sequential *gf_jpeg_sequential_of(const gf_reader *reader)
 {
-    return reader->decoder == &gf_jpeg_decoder ? ((jpeg_state *)reader->state)->sequential : NULL;
+    return ((jpeg_state *)reader->state)->sequential;
 }
 
 const gf_decoder gf_jpeg_decoder = {

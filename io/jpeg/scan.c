@@ -7,18 +7,19 @@
 
 enum { MAX_VALUE_BITS = 11 };
 
-static gf_jpeg_symbol symbol_of(int byte, int length, bool ac)
+static gf_jpeg_symbol symbol_of(int byte, int length, gf_jpeg_table_use use)
 {
+    const bool ac = use != GF_JPEG_DC;
     const int value_bits = ac ? byte & 15 : byte, run = ac ? byte >> 4 : 0;
     if (value_bits > MAX_VALUE_BITS)
         return (gf_jpeg_symbol){0};
-    const bool ends_block = ac && value_bits == 0 && run != 15;
-    return (gf_jpeg_symbol){length + value_bits, value_bits,
-                            ends_block ? GF_JPEG_END_OF_BLOCK : run + 1};
+    if (!ac || value_bits > 0 || run == 15)
+        return (gf_jpeg_symbol){length + value_bits, value_bits, run + 1};
+    const int count_bits = use == GF_JPEG_PROGRESSIVE_AC ? run : 0;
+    return (gf_jpeg_symbol){length + count_bits, count_bits, GF_JPEG_END_OF_BLOCK};
 }
 
-/* The table starts out zeroed. */
-static bool build_table(gf_jpeg_table *table, const JHUFF_TBL *source, bool ac)
+bool gf_jpeg_build_table(gf_jpeg_table *table, const JHUFF_TBL *source, gf_jpeg_table_use use)
 {
     if (!source)
         return false;
@@ -29,9 +30,9 @@ static bool build_table(gf_jpeg_table *table, const JHUFF_TBL *source, bool ac)
         table->limit[length] = end << (16 - length);
         table->rank_offset[length] = rank - code;
         for (; code < end; code++, rank++) {
-            if (!ac && source->huffval[rank] > 15)
+            if (use == GF_JPEG_DC && source->huffval[rank] > 15)
                 return false;
-            table->by_rank[rank] = symbol_of(source->huffval[rank], length, ac);
+            table->by_rank[rank] = symbol_of(source->huffval[rank], length, use);
             const int spare = GF_JPEG_LOOKUP_BITS - length;
             for (int i = 0; spare >= 0 && i < 1 << spare; i++)
                 table->by_prefix[(code << spare) + i] = table->by_rank[rank];
@@ -57,8 +58,8 @@ static bool add_component(gf_jpeg_scan *scan, const struct jpeg_decompress_struc
         scan->blocks[scan->block_count].ac = &scan->ac_tables[ac];
         scan->blocks[scan->block_count].component = index;
     }
-    return build_table(&scan->dc_tables[dc], header->dc_huff_tbl_ptrs[dc], false) &&
-           build_table(&scan->ac_tables[ac], header->ac_huff_tbl_ptrs[ac], true);
+    return gf_jpeg_build_table(&scan->dc_tables[dc], header->dc_huff_tbl_ptrs[dc], GF_JPEG_DC) &&
+           gf_jpeg_build_table(&scan->ac_tables[ac], header->ac_huff_tbl_ptrs[ac], GF_JPEG_AC);
 }
 
 bool gf_jpeg_scan_init(gf_jpeg_scan *scan, const struct jpeg_decompress_struct *header)

@@ -48,6 +48,12 @@ typedef struct gf_jpeg_cursor {
     int invented;
 } gf_jpeg_cursor;
 
+/* In a progressive scan, the value after an end of block counts the further blocks that it ends. */
+typedef enum gf_jpeg_table_use { GF_JPEG_DC, GF_JPEG_AC, GF_JPEG_PROGRESSIVE_AC } gf_jpeg_table_use;
+
+/* Fills a zeroed table. False if `source` is NULL or is no prefix code. */
+bool gf_jpeg_build_table(gf_jpeg_table *table, const JHUFF_TBL *source, gf_jpeg_table_use use);
+
 /* From a header that libjpeg has read. False unless the file is of the kind described above. */
 bool gf_jpeg_scan_init(gf_jpeg_scan *scan, const struct jpeg_decompress_struct *header);
 

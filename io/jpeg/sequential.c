@@ -100,17 +100,15 @@ static bool slide_window(gf_jpeg_sequential *s, size_t first, size_t end, gf_err
     return ok;
 }
 
-const struct jpeg_decompress_struct *gf_jpeg_sequential_header(const gf_jpeg_sequential *s)
+const gf_jpeg_scan *gf_jpeg_sequential_scan(const gf_jpeg_sequential *s)
 {
-    return s->header;
+    return &s->scan;
 }
 
-bool gf_jpeg_sequential_peek(gf_jpeg_sequential *s, size_t limit, const gf_jpeg_scan **scan,
-                             gf_jpeg_window *data, gf_error *err)
+bool gf_jpeg_sequential_peek(gf_jpeg_sequential *s, size_t limit, gf_span *data, gf_error *err)
 {
     const bool ok = slide_window(s, 0, limit, err);
-    *scan = &s->scan;
-    *data = s->window;
+    *data = (gf_span){.size = s->window.end, .data = s->window.data};
     return ok;
 }
 

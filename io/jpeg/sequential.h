@@ -23,14 +23,10 @@ bool gf_jpeg_sequential_open(gf_jpeg_sequential **result, gf_reader *reader,
 /* Follows a change of the header's scale. */
 void gf_jpeg_sequential_plan(gf_jpeg_sequential *s);
 
-/* The reader's, or NULL if it has none. */
-gf_jpeg_sequential *gf_jpeg_sequential_of(const gf_reader *reader);
-
-const struct jpeg_decompress_struct *gf_jpeg_sequential_header(const gf_jpeg_sequential *s);
+const gf_jpeg_scan *gf_jpeg_sequential_scan(const gf_jpeg_sequential *s);
 
 /* Before the first read, looks at the scan's data: all, if it is no longer than `limit`. */
-bool gf_jpeg_sequential_peek(gf_jpeg_sequential *s, size_t limit, const gf_jpeg_scan **scan,
-                             gf_jpeg_window *data, gf_error *err);
+bool gf_jpeg_sequential_peek(gf_jpeg_sequential *s, size_t limit, gf_span *data, gf_error *err);
 
 bool gf_jpeg_sequential_read(gf_jpeg_sequential *s, const gf_view *band, gf_error *err);
 void gf_jpeg_sequential_close(gf_jpeg_sequential *s);

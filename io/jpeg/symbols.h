@@ -12,7 +12,7 @@ enum {
     GF_JPEG_END_OF_BLOCK = 64, /* as an advance, further than any run goes */
 };
 
-typedef struct gf_jpeg_symbol {
+typedef struct __attribute__((aligned(4))) gf_jpeg_symbol {
     uint8_t total_bits; /* of the code and the value after it; 0 if there is no such code */
     uint8_t value_bits;
     uint16_t advance; /* to the value's place in the block */

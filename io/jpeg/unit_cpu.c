@@ -69,7 +69,7 @@ GF_INLINE progress decode_ac(bit_reader *r, const gf_jpeg_table *table, size_t *
     if (*place > LAST)
         return symbol->value_bits ? DAMAGED : DONE;
     if (store)
-        block[gf_jpeg_zigzag[*place]] = (JCOEF)value;
+        block[gf_jpeg_zigzag(*place)] = (JCOEF)value;
     return *place == LAST ? DONE : GOING;
 }
 

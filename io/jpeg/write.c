@@ -125,7 +125,7 @@ static bool append_file(gf_buffer *out, const gf_writer *writer, const gf_view *
     const bool ok = compress(&c, writer, rows);
     if (ok && gpu_encoder)
         *gpu_encoder =
-            gf_jpeg_gpu_encoder(writer->state, &c.jpeg, writer->shape.width, writer->strip_rows);
+            gf_jpeg_gpu_encoder(writer->state, &c.jpeg, writer->shape, writer->strip_rows);
     jpeg_destroy_compress(&c.jpeg);
     return ok;
 }
@@ -184,7 +184,7 @@ static bool jpeg_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, 
 }
 
 const gf_encoder gf_jpeg_encoder = {
-    .state_size = sizeof(gf_jpeg_strips),
+    .state_size = sizeof(gf_jpeg_gpu_state),
     .stores = GF_USUAL_METADATA | GF_PART(IPTC) | GF_PART(JPEG_SEGMENTS),
     .begin = jpeg_begin,
     .strip = jpeg_strip,

@@ -236,7 +236,6 @@ const gf_decoder gf_png_decoder = {
     .read = png_read,
     .take_indices = png_take_indices,
     .gpu = &gf_png_gpu_decoder,
-    .gpu_needs_group = true,
     .close = png_close,
     .list_contents = gf_png_contents,
 };

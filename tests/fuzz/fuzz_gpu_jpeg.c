@@ -7,7 +7,7 @@ static bool compare(gf_reader *reader, gf_device *device, int divisor, gf_error 
     gf_view on_cpu = {0}, on_gpu = {0};
     gf_reader_shrink(reader, divisor);
     const bool ok =
-        gf_read_to_device(device, &reader, &on_gpu, 1, &(gf_times){0}, err) &&
+        gf_read_to_device(device, &reader, &on_gpu, 1, NULL, &(gf_times){0}, err) &&
         (!on_gpu.data ||
          (gf_image_alloc(&on_cpu, reader->info.shape, err) &&
           gf_reader_read(reader, &on_cpu, err) &&

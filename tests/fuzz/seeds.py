@@ -178,6 +178,7 @@ def jpeg():
 
 def gpu_jpeg():
     yield from saved("JPEG", "L RGB", {"subsampling": 1}, {"optimize": True, "quality": 100})
+    yield from saved("JPEG", "L RGB", {"progressive": True, "subsampling": 0, "quality": 95})
     yield from jpeg()
 
 

@@ -25,7 +25,7 @@ static bool decode(decoder how, int threads, gf_view *image, bool *taken, gf_err
     *image = (gf_view){0};
     const bool ok =
         reader && gf_image_alloc(image, gf_reader_info(reader)->shape, err) &&
-        (!how.gpu || gf_read_to_device(how.gpu, &reader, &decoded, 1, &(gf_times){0}, err)) &&
+        (!how.gpu || gf_read_to_device(how.gpu, &reader, &decoded, 1, NULL, &(gf_times){0}, err)) &&
         (decoded.data || gf_reader_read(reader, image, err));
     *taken = decoded.data != NULL;
     if (decoded.data) {
@@ -63,6 +63,7 @@ static recipe ordinary_recipe(rng *r)
     how.down = random_int(r, 1, 2);
     how.restart_interval = random_int(r, 0, 1) ? random_int(r, 1, 30) : 0;
     how.optimized = random_int(r, 0, 1);
+    how.progressive = !how.restart_interval && random_int(r, 0, 1);
     return how;
 }
 
@@ -91,7 +92,10 @@ void check_damaged_files(decoder how, int rounds)
     int taken = 0;
     for (int i = 0; i < FILES; i++) {
         const gf_shape shape = {24 + i, 33 - i, i ? GF_RGB : GF_GRAY, GF_U8};
-        gf_buffer file = encode_noise(&r, shape, ordinary_recipe(&r));
+        recipe kind = ordinary_recipe(&r);
+        kind.progressive = i % 2;
+        kind.restart_interval *= !kind.progressive;
+        gf_buffer file = encode_noise(&r, shape, kind);
         for (size_t size = 0; i < 2 && size < file.size; size++)
             assert_false(assert_decodes_alike(how, (gf_buffer){file.data, size, size}));
         for (int round = 0; round < rounds / FILES; round++) {
@@ -103,6 +107,56 @@ void check_damaged_files(decoder how, int rounds)
         gf_buffer_free(&file);
     }
     assert_in_range(taken, rounds / 20, rounds - rounds / 20);
+}
+
+/* Means alone or together; then bands of any widths, each with any number of refinements. */
+static int random_scans(rng *r, jpeg_scan_info *scans)
+{
+    int count = 0;
+    for (int first = 0, last; first < 3; first = last + 1) {
+        last = random_int(r, first, 2);
+        const int top = random_int(r, 0, 1);
+        for (int shift = top; shift >= 0; shift--)
+            scans[count++] = (jpeg_scan_info){last - first + 1,
+                                              {first, first + 1, first + 2},
+                                              0,
+                                              0,
+                                              shift < top ? shift + 1 : 0,
+                                              shift};
+    }
+    for (int c = 0; c < 3; c++) {
+        const int split = random_int(r, 1, DCTSIZE2 - 2), top = random_int(r, 0, 3);
+        scans[count++] = (jpeg_scan_info){1, {c}, split + 1, DCTSIZE2 - 1, 0, top};
+        scans[count++] = (jpeg_scan_info){1, {c}, 1, split, 0, top};
+        for (int shift = top - 1; shift >= 0; shift--)
+            scans[count++] = (jpeg_scan_info){1, {c}, 1, DCTSIZE2 - 1, shift + 1, shift};
+    }
+    return count;
+}
+
+void check_scan_scripts(decoder how, int rounds)
+{
+    rng r = {test_seed()};
+    for (int round = 0; round < rounds; round++) {
+        const int least = 16 * how.divisor;
+        const gf_shape shape = {random_int(&r, least, 200), random_int(&r, least, 200), GF_RGB,
+                                GF_U8};
+        gf_view image = random_image(&r, shape, random_int(&r, 0, TEXTURE_COUNT - 1));
+        jpeg_scan_info scans[24];
+        compressor made;
+        j_compress_ptr jpeg = compressor_open(&made, shape);
+        jpeg->comp_info->h_samp_factor = random_int(&r, 1, 2);
+        jpeg->comp_info->v_samp_factor = random_int(&r, 1, 2);
+        jpeg->num_scans = random_scans(&r, scans);
+        jpeg->scan_info = scans;
+        jpeg_start_compress(jpeg, TRUE);
+        for (int y = 0; y < shape.height; y++)
+            jpeg_write_scanlines(jpeg, &(JSAMPROW){gf_row(&image, y)}, 1);
+        gf_buffer file = compressor_finish(&made);
+        assert_true(assert_decodes_alike(how, file));
+        gf_buffer_free(&file);
+        gf_image_free(&image);
+    }
 }
 
 static gf_reader *open_scaled(const gf_buffer *file, int divisor)
@@ -133,7 +187,7 @@ void check_group_of_files(gf_device *gpu, int count)
         files[i].size -= i % KINDS == CUT_OFF ? 9 : 0;
         readers[i] = open_scaled(&files[i], 1 << i % 3);
     }
-    assert_ok(gf_read_to_device(gpu, readers, images, count, &(gf_times){0}, &err));
+    assert_ok(gf_read_to_device(gpu, readers, images, count, NULL, &(gf_times){0}, &err));
     for (int i = 0; i < count; i++) {
         assert_int_equal(images[i].data != NULL, i % KINDS != CUT_OFF && i % KINDS != NOT_JPEG);
         gf_reader *again = open_scaled(&files[i], 1 << i % 3);
@@ -189,6 +243,8 @@ static gf_buffer file_of_blocks(rng *r, double length)
         planes[c] = jpeg->mem->request_virt_barray((j_common_ptr)jpeg, JPOOL_IMAGE, TRUE, BLOCKS,
                                                    BLOCKS, 1);
     }
+    if (random_int(r, 0, 1))
+        jpeg_simple_progression(jpeg);
     jpeg_write_coefficients(jpeg, planes);
     for (int i = 0; i < 3 * BLOCKS; i++) {
         JBLOCKROW row =

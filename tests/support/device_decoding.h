@@ -22,6 +22,9 @@ void check_sound_files(decoder how, int rounds, int limit);
 /* Cut at every length, and with `rounds` random corruptions, of which some leave a valid file. */
 void check_damaged_files(decoder how, int rounds);
 
+/* Progressive files whose scans divide the levels in any way. The decoder must take them. */
+void check_scan_scripts(decoder how, int rounds);
+
 /* Offers many files at once, of mixed sizes, scales and formats, of which some are cut off. */
 void check_group_of_files(gf_device *gpu, int count);
 

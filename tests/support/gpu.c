@@ -239,6 +239,15 @@ static bool run(gf_stream *stream, const gf_call *call, gf_error *err)
     return enqueue(stream, real, err);
 }
 
+static bool run_group(gf_stream *stream, const gf_call *calls, int count, gf_error *err)
+{
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++)
+        ok = run(stream, &calls[i], err);
+    stand_in.grouped_runs += count;
+    return ok;
+}
+
 static bool finish(gf_stream *stream, gf_times *times, gf_error *err)
 {
     (void)times;
@@ -269,8 +278,9 @@ void stand_in_reset(int fail_after)
 
 gf_device *stand_in_open(int index, gf_error *err)
 {
-    static const gf_backend backend = {close_device, alloc,    release, open_stream, close_stream,
-                                       upload,       download, run,     finish,      prepare};
+    static const gf_backend backend = {close_device, alloc,   release,  open_stream,
+                                       close_stream, upload,  download, run,
+                                       finish,       prepare, run_group};
     stand_in_device *gpu = allowed(err) ? gf_alloc_zero(sizeof *gpu, err) : NULL;
     if (gpu)
         *gpu = (stand_in_device){{&backend, GF_TIER_REF, true, "stand-in", "stand-in", 0}, index};

@@ -24,6 +24,7 @@ typedef struct stand_in_state {
     atomic_int calls, live_blocks, live_streams;
     atomic_int opened, allocations, runs[2];   /* runs are counted for even and odd GPUs apart */
     atomic_int waits, prepared, prepared_runs; /* kernels that it compiled, and their runs */
+    atomic_int grouped_runs;                   /* of the runs, those that came with others */
     atomic_llong uploaded, downloaded;         /* bytes */
     atomic_llong held, most_held;              /* bytes of its own memory */
     _Atomic(gf_layout) uploaded_layout;

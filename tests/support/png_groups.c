@@ -326,7 +326,7 @@ static int offer_readers(int count)
         assert_int_equal(gf_png_gpu_decoder.samples(offered[i].reader),
                          gf_row_samples(shape) * shape.height);
     }
-    assert_ok(gf_png_gpu_decoder.decode(device, offered, count, &err));
+    assert_ok(gf_png_gpu_decoder.decode(device, offered, count, NULL, &err));
     int taken = 0;
     for (int i = 0; i < count; i++) {
         if (images[i].data) {

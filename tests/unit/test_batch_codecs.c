@@ -248,7 +248,7 @@ static void assert_pngs_equal_cpu(rig *g, gf_choice device)
     assert_int_equal(check_png_outputs(), PNG_FILES - 2);
 }
 
-/* How many the other threads decode meanwhile is a matter of timing, but one thread is exact. */
+/* How the threads' groups fall is a matter of timing, but one thread is exact. */
 static void png_files_are_decoded_in_groups(void **state)
 {
     rig *g = *state;
@@ -265,19 +265,19 @@ static void grouped_files_keep_their_palettes(void **state)
     use_png_files(g, PNG_FILES, "transpose");
     use_one_thread(g);
     assert_pngs_equal_cpu(g, (gf_choice){.kind = GF_CUDA});
-    assert_in_range(g->totals.gpu_decoded, PNG_FILES / 2, PNG_FILES - 4 * PNG_FILES / PNG_FORMATS);
+    assert_in_range(g->totals.gpu_decoded, PNG_FILES - 12, PNG_FILES - 3);
 }
 
 static void a_short_batch_is_decoded_on_the_cpu(void **state)
 {
     rig *g = *state;
-    use_png_files(g, 40, "sobel");
+    use_png_files(g, 10, "sobel");
     run(g, "gpu", (gf_choice){.kind = GF_CUDA});
     assert_int_equal(g->totals.gpu_decoded, 0);
-    assert_int_equal(check_png_outputs(), 38);
+    assert_int_equal(check_png_outputs(), 8);
 }
 
-/* A card that is smaller than it says leaves room for the large file only once groups give way. */
+/* A card that is smaller than it says makes the groups smaller. */
 static void groups_keep_within_the_memory(void **state)
 {
     rig *g = *state;
@@ -321,24 +321,26 @@ static void auto_finishes_on_the_cpu_when_a_group_fails(void **state)
 
 static bool after_some_waits(void)
 {
-    return stand_in.waits > 20;
+    return stand_in.waits > 4;
 }
 
 static void an_interrupted_batch_frees_its_groups_and_resumes(void **state)
 {
     rig *g = *state;
     use_png_files(g, PNG_FILES, "sobel");
+    use_one_thread(g);
     g->batch.force = false;
+    stand_in.waits = 0;
     g->context.interrupted = after_some_waits;
     run(g, "gpu", (gf_choice){.kind = GF_CUDA});
     const int done = g->totals.files[GF_DONE];
-    assert_in_range(done, 1, 21);
+    assert_in_range(done, 1, GF_MOST_MEMBERS);
     g->context.interrupted = NULL;
     assert_pngs_equal_cpu(g, (gf_choice){.kind = GF_CUDA});
     assert_int_equal(g->totals.files[GF_SKIPPED], done);
 }
 
-static bool gpu_pays(rig *g, const char *chain, double files)
+static bool gpu_pays(rig *g, const char *chain, int files)
 {
     gf_error err;
     gf_chain_free(&g->chain);
@@ -346,8 +348,8 @@ static bool gpu_pays(rig *g, const char *chain, double files)
     gf_reader *reader = gf_reader_open("photo.jpg", &g->batch.job.reading.read, &err);
     assert_ok(reader && gf_chain_parse(&g->chain, chain, &err) &&
               gf_plan_file(&plan, reader, &g->chain, &g->batch.job.reading, &err));
-    const gf_estimate each = gf_estimate_task(
-        &g->context, &(gf_task){&plan, .source.reader = reader}, GF_MANY_IMAGES, true);
+    const gf_estimate each =
+        gf_estimate_in_list(&g->context, &(gf_task){&plan, .source.reader = reader}, files, true);
     gf_plan_free(&plan);
     gf_reader_close(reader);
     return files * each.gpu + each.start < files * each.cpu;

@@ -45,6 +45,11 @@ static void random_files_decode(void **state)
     check_sound_files(decoder_of(state), rounds(400), 1500);
 }
 
+static void progressive_files_may_have_any_scans(void **state)
+{
+    check_scan_scripts(decoder_of(state), rounds(200));
+}
+
 static void damaged_files_get_the_cpus_verdict(void **state)
 {
     check_damaged_files(decoder_of(state), rounds(4000));
@@ -119,6 +124,7 @@ int main(void)
         cmocka_unit_test(random_images_encode_as_jpeg),
         cmocka_unit_test(random_images_encode_as_png),
         AT_FULL_SIZE(damaged_files_get_the_cpus_verdict),
+        AT_FULL_SIZE(progressive_files_may_have_any_scans),
         AT_EVERY_SIZE(random_files_decode),
         AT_EVERY_SIZE(extreme_coefficients_decode),
         AT_EVERY_SIZE(real_jpegs_decode_whole_and_damaged),

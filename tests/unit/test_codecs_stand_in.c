@@ -6,6 +6,7 @@
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"
 #include "tests/support/jpeg_files.h"
+#include "tests/support/mixed_batch.h"
 #include "tests/support/test.h"
 
 static gf_device *gpu;
@@ -73,6 +74,12 @@ static void kernels_give_the_cpus_pixels_at_every_scale(void **state)
         check_sound_files((decoder){gpu, divisor}, 100, 300);
 }
 
+static void progressive_files_may_have_any_scans(void **state)
+{
+    (void)state;
+    check_scan_scripts((decoder){gpu, 1}, 100);
+}
+
 static void damaged_files_get_the_cpus_verdict(void **state)
 {
     (void)state;
@@ -114,6 +121,12 @@ static void many_images_need_no_more_waits_than_one(void **state)
     check_group_of_images(gpu, 6, 1);
 }
 
+static void mixed_files_get_the_cpus_pixels_and_verdicts(void **state)
+{
+    (void)state;
+    check_mixed_batch(stand_in_open, 800);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -124,10 +137,12 @@ int main(void)
         TEST(only_compressed_bytes_cross_the_bus),
         TEST(an_encoder_that_fails_leaves_nothing),
         TEST(kernels_give_the_cpus_pixels_at_every_scale),
+        TEST(progressive_files_may_have_any_scans),
         TEST(damaged_files_get_the_cpus_verdict),
         TEST(blocks_that_could_overflow_stay_on_the_cpu),
         TEST(real_jpegs_decode_alike),
         TEST(many_images_need_no_more_waits_than_one),
+        TEST(mixed_files_get_the_cpus_pixels_and_verdicts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

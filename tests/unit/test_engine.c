@@ -527,7 +527,7 @@ static bool estimate_favours_the_gpu(const char *text)
     gf_context context;
     assert_ok(gf_context_open(&context, 16, &err));
     const gf_estimate estimate =
-        gf_estimate_task(&context, &(gf_task){.plan = &plan}, GF_ONE_IMAGE, false);
+        gf_estimate_task(&context, &(gf_task){.plan = &plan}, GF_ONE_IMAGE);
     gf_context_close(&context);
     gf_plan_free(&plan);
     gf_chain_free(&chain);

@@ -1,9 +1,6 @@
 #include "workflows/batch/order.h"
 
 #include "core/memory.h"
-#include "engine/chain/mapping.h"
-#include "engine/exec/schedule.h"
-#include "engine/session/prefetch.h"
 #include "io/format.h"
 
 /* By powers of two, within which a directory's files stay together. */
@@ -33,9 +30,6 @@ bool gf_order_files(gf_batch_order *order, const gf_batch_state *s, gf_error *er
         gf_ordered_file *file = &order->files[i];
         order->weight += file->weight;
         file->shared = order->count - i <= threads || file->weight * threads > order->weight;
-        file->may_group = !file->shared && file->entry->input_stamp.size > 0 &&
-                          gf_name_suggests_group(file->entry->input, &s->batch->job.reading.read);
-        order->groupable += file->may_group;
     }
     return true;
 }
@@ -46,15 +40,6 @@ static bool refuse_pixels(gf_inspector *inspector, gf_plan *analysis, gf_view *r
 {
     (void)inspector, (void)analysis, (void)result;
     return gf_fail(err, "only the header is read");
-}
-
-/* A palette that is kept needs the file's indices, which the CPU reads. */
-static bool will_group(const gf_batch_order *order, const gf_reader *reader, const gf_plan *plan)
-{
-    const gf_context *context = order->s->context;
-    return gf_enough_for_groups(context, order->groupable) &&
-           gf_worth_decoding_in_group(context, reader) &&
-           !(gf_reader_info(reader)->palette.count > 0 && gf_plan_only_moves(plan));
 }
 
 /* Adds files like this one, up to a weight. False if it cannot be read, or its chain not planned.
@@ -77,14 +62,11 @@ static bool add_sample(const gf_batch_order *order, const gf_ordered_file *file,
                                 (strcmp(job.format, "jpeg") == 0 ||
                                  (strcmp(job.format, "png") == 0 && job.writing.compression == 1));
         const gf_task task = {&plan, .source.reader = reader};
-        const bool grouped = file->may_group && will_group(order, reader, &plan);
-        const gf_estimate each =
-            grouped ? gf_estimate_grouped(s->context, &task, gpu_format)
-                    : gf_estimate_task(s->context, &task, GF_MANY_IMAGES, gpu_format);
+        const gf_estimate each = gf_estimate_in_list(s->context, &task, order->count, gpu_format);
         const double count = weight / file->weight;
         *total =
             (gf_estimate){total->cpu + count * each.cpu, total->gpu + count * each.gpu, each.start};
-        *decoding += (grouped || gf_worth_decoding_on_gpu(s->context, reader)) * count * each.gpu;
+        *decoding += (gf_reader_gpu_samples(reader) > 0) * count * each.gpu;
     }
     gf_plan_free(&plan);
     gf_reader_close(reader);

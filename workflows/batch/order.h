@@ -7,15 +7,13 @@
 typedef struct gf_ordered_file {
     gf_entry *entry;
     double weight;
-    bool shared;    /* among threads */
-    bool may_group; /* with others, for a GPU to decode */
+    bool shared; /* among threads */
 } gf_ordered_file;
 
 typedef struct gf_batch_order {
     const gf_batch_state *s;
     gf_ordered_file *files; /* the caller frees them */
     int count;
-    int groupable; /* those that `may_group` */
     double weight; /* of them all */
 } gf_batch_order;
 

@@ -1,28 +1,23 @@
-/*
- * Runs a batch's files. A thread takes a file from start to end, which wastes the least, so one
- * file's decoding overlaps others' copies, kernels and encoding. Only the files that a GPU
- * decodes in groups wait in memory.
- */
+/* Runs a job for each of a batch's files, and records its output. */
 #include "core/clock.h"
 #include "core/memory.h"
-#include "engine/session/prefetch.h"
-#include "engine/session/run_job.h"
+#include "engine/session/job_list.h"
 #include "io/format.h"
 #include "workflows/batch/order.h"
 
 typedef struct batch_run {
     gf_batch_state *s;
     gf_batch_order order;
-    gf_context alone; /* the batch's context, with one thread */
     gf_session session;
-    gf_prefetcher *prefetcher;
     pthread_mutex_t reporting;
 } batch_run;
 
 /* One file, on its way. */
 typedef struct file_job {
     gf_batch_state *s;
-    const gf_entry *entry;
+    gf_entry *entry;
+    double weight;
+    gf_job job;
     gf_job_paths paths;
     gf_record record;
 } file_job;
@@ -68,52 +63,49 @@ static void confirm_record(file_job *p)
     gf_add_record(p->s, &p->record, &ignored);
 }
 
-/* Settles the entry, unless the run is interrupted. */
-static void filter_file(batch_run *w, const gf_ordered_file *t, gf_prefetched *prefetched,
-                        gf_report *report, gf_error *err)
+static const gf_job *begin_file(void *arg, int index, void *item, bool *shared, gf_error *err)
 {
+    batch_run *w = arg;
     gf_batch_state *s = w->s;
-    gf_entry *entry = t->entry;
-    gf_context *context = t->shared ? s->context : &w->alone;
-    file_job p = {.s = s, .entry = entry, .record = gf_entry_record(s, entry)};
-    gf_job job = gf_entry_job(s, entry, &p.paths, gf_pool_threads(context->pool));
-    job.session = &w->session;
-    job.prefetched = prefetched;
-    job.approve = record_output;
-    job.approve_arg = &p;
-
-    if (gf_make_way(&s->roots, entry->output, err) && gf_run_job(context, &job, report, err))
-        entry->status = report->untouched ? GF_SKIPPED : GF_DONE;
-    else if (!gf_interrupted(s->context))
-        gf_entry_fail_on(s, entry, err);
-    if (entry->status == GF_DONE)
-        confirm_record(&p);
+    const gf_ordered_file *file = &w->order.files[index];
+    file_job *p = item;
+    p->s = s;
+    p->entry = file->entry;
+    p->weight = file->weight;
+    p->record = gf_entry_record(s, p->entry);
+    *shared = file->shared;
+    p->job = gf_entry_job(s, p->entry, &p->paths, *shared ? gf_pool_threads(s->context->pool) : 1);
+    p->job.session = &w->session;
+    p->job.approve = record_output;
+    p->job.approve_arg = p;
+    return gf_make_way(&s->roots, p->entry->output, err) ? &p->job : NULL;
 }
 
-static bool do_file(void *arg, int item, int worker, gf_error *err)
+/* Settles the entry, unless the run is interrupted. */
+static void end_file(void *arg, void *item, const gf_report *report, gf_error *failure)
 {
-    (void)item, (void)worker;
     batch_run *w = arg;
-    gf_prefetched *prefetched;
-    const gf_ordered_file *t = &w->order.files[gf_prefetcher_next(w->prefetcher, &prefetched)];
-    gf_report report = {0};
-    if (!gf_interrupted(w->s->context))
-        filter_file(w, t, prefetched, &report, err);
-    gf_prefetcher_release(w->prefetcher, prefetched);
-    if (t->entry->status == GF_PLANNED)
-        return false;
+    file_job *p = item;
+    gf_entry *entry = p->entry;
+    if (failure && gf_interrupted(w->s->context))
+        return;
+    if (failure)
+        gf_entry_fail_on(w->s, entry, failure);
+    else
+        entry->status = report->untouched ? GF_SKIPPED : GF_DONE;
+    if (entry->status == GF_DONE)
+        confirm_record(p);
 
     gf_batch_totals *totals = w->s->totals;
     pthread_mutex_lock(&w->reporting);
-    totals->progress += t->weight / w->order.weight;
-    gf_times_add(&totals->times, &report.usage.times);
-    if (t->entry->status == GF_DONE) {
-        totals->gpu_decoded += report.usage.gpu_decoded;
-        totals->gpu_encoded += report.usage.gpu_encoded;
+    totals->progress += p->weight / w->order.weight;
+    gf_times_add(&totals->times, &report->usage.times);
+    if (entry->status == GF_DONE) {
+        totals->gpu_decoded += report->usage.gpu_decoded;
+        totals->gpu_encoded += report->usage.gpu_encoded;
     }
-    gf_entry_report(w->s, t->entry);
+    gf_entry_report(w->s, entry);
     pthread_mutex_unlock(&w->reporting);
-    return true;
 }
 
 /*
@@ -136,29 +128,10 @@ static bool start_session(batch_run *w, gf_error *err)
            gf_session_start(&w->session, all.gpu + all.start < all.cpu, err);
 }
 
-static bool may_group(void *arg, int index)
-{
-    const batch_run *w = arg;
-    return w->order.files[index].may_group;
-}
-
-static const char *input_path(void *arg, int index, gf_path *buffer)
-{
-    const batch_run *w = arg;
-    return gf_join(buffer, w->s->roots.source, w->order.files[index].entry->input);
-}
-
-static bool start_prefetcher(batch_run *w, gf_error *err)
-{
-    gf_file_list list = {w->order.count, w->s->batch->job.reading.read, may_group, input_path, w};
-    list.options.threads = 1;
-    return (w->prefetcher = gf_prefetcher_open(&w->session, &list, err)) != NULL;
-}
-
 static bool do_files(batch_run *w, gf_error *err)
 {
     gf_batch_state *s = w->s;
-    bool ok = start_session(w, err) && start_prefetcher(w, err);
+    bool ok = start_session(w, err);
     if (ok && s->batch->on_start)
         s->batch->on_start();
     ok = ok && gf_start_recording(s, err);
@@ -166,13 +139,11 @@ static bool do_files(batch_run *w, gf_error *err)
         gf_session_describe(&w->session, s->totals->devices, sizeof s->totals->devices);
         s->totals->reason = w->session.reason;
         s->totals->started = gf_now();
-        gf_pool *pool = s->context->pool;
-        ok = gf_pool_run(pool, w->order.count, gf_pool_threads(pool), do_file, w, err) ||
-             gf_interrupted(s->context);
+        const gf_job_list list = {w->order.count, sizeof(file_job), begin_file, end_file, w};
+        ok = gf_run_jobs(&w->session, &list, err);
         s->totals->has_gpu = gf_session_device(&w->session)->remote;
         s->totals->warning = w->session.warning;
     }
-    gf_prefetcher_close(w->prefetcher);
     if (!(s->batch->last_act && s->totals->has_gpu))
         gf_session_close(&w->session);
     return ok;
@@ -180,11 +151,9 @@ static bool do_files(batch_run *w, gf_error *err)
 
 bool gf_work(gf_batch_state *s, gf_error *err)
 {
-    batch_run w = {.s = s, .alone = *s->context};
+    batch_run w = {.s = s};
     pthread_mutex_init(&w.reporting, NULL);
-    const bool ok = (w.alone.pool = gf_pool_create(1, err)) && gf_order_files(&w.order, s, err) &&
-                    (w.order.count == 0 || do_files(&w, err));
-    gf_pool_destroy(w.alone.pool);
+    const bool ok = gf_order_files(&w.order, s, err) && (w.order.count == 0 || do_files(&w, err));
     pthread_mutex_destroy(&w.reporting);
     free(w.order.files);
     return ok;

@@ -1,11 +1,31 @@
 #include "io/jpeg/gpu/blocks.h"
 
-static void gf_decode_blocks_ref(const gf_call *call)
+static void transform(const gf_call *call, int index, gf_jpeg_levels levels)
 {
-    const gf_decode_blocks_args *args = call->step->args;
-    int16_t block[GF_JPEG_BLOCK];
-    for (int i = 0; i < args->count; i++)
-        gf_decode_subsequence(call->out.data, args, call->in.data, i, block);
+    const gf_jpeg_frame *frame = call->step->args;
+    if (!gf_transform_block(call->out.data, frame, index / frame->units.blocks,
+                            index % frame->units.blocks, levels))
+        *(bool *)call->scratch = true;
 }
 
-const gf_kernels gf_decode_blocks = {GF_CODEC_KERNELS(gf_decode_blocks)};
+static void gf_decode_blocks_ref(const gf_call *call)
+{
+    const gf_jpeg_units units = ((const gf_jpeg_frame *)call->step->args)->units;
+    const gf_huffman_tables *tables = call->table;
+    for (int i = 0; i < units.count * units.blocks; i++) {
+        gf_jpeg_levels levels;
+        gf_decode_levels(&levels, &tables->of[1][i % units.blocks >= units.lumas], call->with.data,
+                         ((const gf_block_start *)call->in.data)[i]);
+        transform(call, i, levels);
+    }
+}
+
+static void gf_transform_blocks_ref(const gf_call *call)
+{
+    const gf_jpeg_units units = ((const gf_jpeg_frame *)call->step->args)->units;
+    for (int i = 0; i < units.count * units.blocks; i++)
+        transform(call, i, gf_signed_levels(((const gf_jpeg_levels *)call->in.data)[i]));
+}
+
+const gf_kernels gf_decode_blocks = {GF_CODEC_KERNELS(gf_decode_blocks)},
+                 gf_transform_blocks = {GF_CODEC_KERNELS(gf_transform_blocks)};

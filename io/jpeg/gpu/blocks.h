@@ -1,68 +1,87 @@
 /*
- * Decodes a JPEG's data into planes, a subsequence of it on each of a GPU's threads. It trusts the
- * data, which has been found flawless (sync.h). Synchronisation also told it where each subsequence
- * starts.
+ * Transforms a JPEG's blocks into planes, one on each of a GPU's threads. The steps' arguments are
+ * the frame, and their scratch is a byte that they set if a block could overflow.
+ *
+ *   step              in                    with      table    out
+ *   decode blocks     each block's start    the data  Huffman  the planes
+ *   transform blocks  progressive.h's levels                   the planes
+ *
+ * The first trusts the codes, which have been found flawless (sync.h).
  */
 #ifndef GF_IO_JPEG_GPU_BLOCKS_H
 #define GF_IO_JPEG_GPU_BLOCKS_H
 
-#include "io/jpeg/gpu/dct.h"
-#include "io/jpeg/gpu/planes.h"
 #include "io/jpeg/gpu/sync.h"
+#include "io/jpeg/zigzag.h"
 
 GF_BEGIN_C
 
-/* All that a decoder needs to take up the data at some block. */
-typedef struct gf_sync_point {
-    uint32_t bit, block; /* counted from the start of the scan */
-    uint32_t blocks;     /* up to the next point */
-    int means[3];        /* of each component's last block, in steps */
-} gf_sync_point;
+/*
+ * The squares of a block's coefficients add up to those of its samples, so a picture's come to at
+ * most 1024^2 and some rounding. Below 2048^2 nothing overflows the 16 bits in which vectorised
+ * transforms work; above, each goes wrong in its own way. These two limits keep within that.
+ */
+enum { GF_JPEG_MAX_DC = 1200, GF_JPEG_MAX_AC_ENERGY = 1600 * 1600 };
 
-/* The step's input is that of synchronisation, and its output starts where the planes do. */
-typedef struct gf_decode_blocks_args {
-    size_t sync_points_offset, data_offset;
-    int count;
-    gf_planes planes;
-} gf_decode_blocks_args;
+extern const gf_kernels gf_decode_blocks, gf_transform_blocks;
+gf_kernel gf_decode_blocks_cuda, gf_transform_blocks_cuda;
 
-extern const gf_kernels gf_decode_blocks;
-gf_kernel gf_decode_blocks_cuda;
-
-/* Puts the next block's coefficients, counted by rows, in a zeroed block. */
-GF_INLINE void gf_decode_block(int16_t *block, const gf_huffman_tables *t, const uint8_t *data,
-                               gf_sync_point *at, int component)
+GF_INLINE void gf_decode_levels(gf_jpeg_levels *levels, const gf_jpeg_table *ac,
+                                const uint8_t *data, gf_block_start start)
 {
-    for (int place = -1; place < GF_JPEG_BLOCK - 1;) {
-        const uint64_t bits = gf_bits_at(data, at->bit);
-        const gf_jpeg_symbol *symbol =
-            gf_jpeg_find_symbol(&(place < 0 ? t->dc : t->ac)[component > 0], bits);
-        int value = gf_jpeg_value_of(symbol, bits);
-        for (int c = 0; c < 3; c++) /* a variable index would move the means out of registers */
-            if (place < 0 && c == component)
-                value = at->means[c] += value;
-        at->bit += symbol->total_bits;
-        place += symbol->advance;
+    const gf_jpeg_levels zeros = {{0}};
+    *levels = zeros;
+    levels->of[0] = (int16_t)GF_CLAMP(start.mean, INT16_MIN, INT16_MAX);
+    gf_bit_reader r = gf_bit_reader_at(data, start.bit);
+    for (int place = 0; place < GF_JPEG_BLOCK - 1;) {
+        const gf_jpeg_symbol symbol = gf_peek_symbol(&r, ac);
+        const int value = gf_take_value(&r, symbol);
+        place += symbol.advance;
         if (place < GF_JPEG_BLOCK)
-            block[t->zigzag[place]] = (int16_t)(value * t->steps[component][place]);
+            levels->of[place] = (int16_t)value;
     }
 }
 
-/* What a block has beyond the right edge lands in the stride's padding. */
-GF_INLINE void gf_idct_into_planes(uint8_t *planes, const gf_decode_blocks_args *args,
-                                   const gf_huffman_tables *t, int unit, int slot,
-                                   const int16_t *block)
+/* From a sign and a magnitude for each AC level. */
+GF_INLINE gf_jpeg_levels gf_signed_levels(gf_jpeg_levels levels)
 {
-    const int component = gf_component_of_slot(t, slot);
-    const gf_plane plane = args->planes.of[component];
-    int x = unit % t->units_across, y = unit / t->units_across;
+    GF_UNROLL
+    for (int k = 1; k < GF_JPEG_BLOCK; k++)
+        levels.of[k] = (int16_t)(levels.of[k] < 0 ? INT16_MIN - levels.of[k] : levels.of[k]);
+    return levels;
+}
+
+/* Gives the coefficients by rows. False if they are beyond the limits. */
+GF_INLINE bool gf_dequantise(int16_t *block, gf_jpeg_levels levels, const uint8_t *steps)
+{
+    int64_t energy = 0;
+    GF_UNROLL
+    for (int k = 0; k < GF_JPEG_BLOCK; k++) {
+        const int value = levels.of[k] * steps[gf_jpeg_zigzag(k)];
+        block[gf_jpeg_zigzag(k)] = (int16_t)value;
+        energy += k > 0 ? (int64_t)value * value : 0;
+    }
+    return abs(levels.of[0] * steps[0]) <= GF_JPEG_MAX_DC && energy <= GF_JPEG_MAX_AC_ENERGY;
+}
+
+/* False if the block could overflow. What it has beyond the right edge lands in the padding. */
+GF_INLINE bool gf_transform_block(uint8_t *planes, const gf_jpeg_frame *frame, int unit, int slot,
+                                  gf_jpeg_levels levels)
+{
+    const gf_jpeg_units units = frame->units;
+    const int component = gf_component_of_slot(units, slot);
+    int16_t block[GF_JPEG_BLOCK];
+    if (!gf_dequantise(block, levels, frame->steps[component]))
+        return false;
+    const gf_plane plane = frame->planes.of[component];
+    int x = unit % units.across, y = unit / units.across;
     if (component == 0) {
-        x = x * t->lumas_across + slot % t->lumas_across;
-        y = (y * t->lumas + slot) / t->lumas_across;
+        x = x * units.lumas_across + slot % units.lumas_across;
+        y = (y * units.lumas + slot) / units.lumas_across;
     }
     const int rows = plane.height - y * plane.side;
     if (rows <= 0 || x * plane.side >= plane.width)
-        return;
+        return true;
     uint8_t *out = planes + plane.offset + ((size_t)y * plane.stride + x) * plane.side;
     const int width = plane.full_width - x * GF_JPEG_SIDE;
     const int height = plane.full_height - y * GF_JPEG_SIDE;
@@ -76,21 +95,7 @@ GF_INLINE void gf_idct_into_planes(uint8_t *planes, const gf_decode_blocks_args 
         gf_dct_samples(out, plane.stride, rows, block, 2);
     else
         gf_dct_samples(out, plane.stride, rows, block, 1);
-}
-
-/* `block` is the thread's own room for coefficients. */
-GF_INLINE void gf_decode_subsequence(uint8_t *planes, const gf_decode_blocks_args *args,
-                                     const uint8_t *input, int index, int16_t *block)
-{
-    const gf_huffman_tables *t = (const gf_huffman_tables *)input;
-    gf_sync_point at = ((const gf_sync_point *)(input + args->sync_points_offset))[index];
-    for (uint32_t i = at.block; i < at.block + at.blocks; i++) {
-        const int unit = (int)(i / t->unit_blocks), slot = (int)(i % t->unit_blocks);
-        for (int k = 0; k < GF_JPEG_BLOCK; k++)
-            block[k] = 0;
-        gf_decode_block(block, t, input + args->data_offset, &at, gf_component_of_slot(t, slot));
-        gf_idct_into_planes(planes, args, t, unit, slot, block);
-    }
+    return true;
 }
 
 GF_END_C

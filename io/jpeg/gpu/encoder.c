@@ -24,31 +24,34 @@ static bool suits_kernels(const struct jpeg_compress_struct *jpeg)
     return suits;
 }
 
-gf_gpu_encoder gf_jpeg_gpu_encoder(gf_jpeg_strips *args, const struct jpeg_compress_struct *jpeg,
-                                   int width, int strip_rows)
+gf_gpu_encoder gf_jpeg_gpu_encoder(gf_jpeg_gpu_state *state,
+                                   const struct jpeg_compress_struct *jpeg, gf_shape shape,
+                                   int strip_rows)
 {
     static const gf_kernels measure = {GF_CODEC_KERNELS(gf_jpeg_measure)},
                             emit = {GF_CODEC_KERNELS(gf_jpeg_emit)};
     if (!suits_kernels(jpeg))
         return (gf_gpu_encoder){0};
     const int across = jpeg->comp_info->h_samp_factor, down = jpeg->comp_info->v_samp_factor;
+    gf_jpeg_strips *args = &state->args;
     *args = (gf_jpeg_strips){
         .strips.rows = strip_rows,
         .across = across,
         .down = down,
         .unit_blocks = across * down + jpeg->num_components - 1,
-        .units_across = GF_DIV_UP(width, across * DCTSIZE),
+        .units_across = GF_DIV_UP(shape.width, across * DCTSIZE),
     };
-    args->strips.scratch =
-        sizeof(int16_t[DCTSIZE2]) * args->unit_blocks * gf_jpeg_units_in(args, strip_rows);
+    args->strips.scratch = sizeof(int16_t[DCTSIZE2]) * args->unit_blocks *
+                           gf_jpeg_units_in(args, GF_MIN(strip_rows, shape.height));
     for (int table = 0; table < 2; table++) {
-        assign_codes(args->codes[table].dc, jpeg->dc_huff_tbl_ptrs[table]);
-        assign_codes(args->codes[table].ac, jpeg->ac_huff_tbl_ptrs[table]);
+        assign_codes(state->codes[table].dc, jpeg->dc_huff_tbl_ptrs[table]);
+        assign_codes(state->codes[table].ac, jpeg->ac_huff_tbl_ptrs[table]);
         for (int k = 0; k < DCTSIZE2; k++) {
-            args->rank[gf_jpeg_zigzag[k]] = k;
+            args->rank[gf_jpeg_zigzag(k)] = k;
             args->divisor[table][k] = 8 * jpeg->quant_tbl_ptrs[table]->quantval[k];
             args->reciprocal[table][k] = UINT32_MAX / args->divisor[table][k] + 1;
         }
     }
-    return (gf_gpu_encoder){&args->strips, &measure, &emit, NULL};
+    return (gf_gpu_encoder){&args->strips,       &measure, &emit, NULL, state->codes,
+                            sizeof state->codes, true};
 }

@@ -5,8 +5,15 @@
 #include "io/jpeg/errors.h"
 #include "io/jpeg/gpu/strips.h"
 
-/* `jpeg` is configured, but for its size. The encoder refers to `args`. */
-gf_gpu_encoder gf_jpeg_gpu_encoder(gf_jpeg_strips *args, const struct jpeg_compress_struct *jpeg,
-                                   int width, int strip_rows);
+typedef struct gf_jpeg_gpu_state {
+    gf_jpeg_strips args;
+    gf_jpeg_codes codes[2];
+} gf_jpeg_gpu_state;
+
+/* `jpeg` is configured, but for its size. The encoder refers to `state`, which starts out zeroed.
+ */
+gf_gpu_encoder gf_jpeg_gpu_encoder(gf_jpeg_gpu_state *state,
+                                   const struct jpeg_compress_struct *jpeg, gf_shape shape,
+                                   int strip_rows);
 
 #endif

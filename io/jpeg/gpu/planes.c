@@ -26,7 +26,8 @@ static void gf_merge_planes_ref(const gf_call *call)
 {
     for (int y = call->out.top; y < call->out.bottom; y++)
         for (int x = 0; x < call->out.shape.width; x++)
-            gf_merge_pixel(gf_row(&call->out, y), call->step->args, call->in.data, x, y);
+            gf_merge_pixel(gf_row(&call->out, y) + x * gf_pixel_bytes(call->out.shape),
+                           call->step->args, call->in.data, x, y);
 }
 
 const gf_kernels gf_merge_planes = {GF_CODEC_KERNELS(gf_merge_planes)};

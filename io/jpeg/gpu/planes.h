@@ -54,19 +54,19 @@ GF_INLINE uint8_t gf_shifted_luma(int luma, int shift)
     return (uint8_t)GF_CLAMP(value, 0, 255);
 }
 
-GF_INLINE void gf_merge_pixel(uint8_t *row, const gf_planes *planes, const uint8_t *data, int x,
+GF_INLINE void gf_merge_pixel(uint8_t *pixel, const gf_planes *planes, const uint8_t *data, int x,
                               int y)
 {
     const uint8_t luma = data[(size_t)y * planes->of[0].stride + x];
     if (planes->count == 1) {
-        row[x] = luma;
+        *pixel = luma;
         return;
     }
     const int blue = gf_chroma_at(planes, data, 1, x, y) - 128;
     const int red = gf_chroma_at(planes, data, 2, x, y) - 128;
-    row[3 * x] = gf_shifted_luma(luma, 91881 * red);
-    row[3 * x + 1] = gf_shifted_luma(luma, -22554 * blue - 46802 * red);
-    row[3 * x + 2] = gf_shifted_luma(luma, 116130 * blue);
+    pixel[0] = gf_shifted_luma(luma, 91881 * red);
+    pixel[1] = gf_shifted_luma(luma, -22554 * blue - 46802 * red);
+    pixel[2] = gf_shifted_luma(luma, 116130 * blue);
 }
 
 GF_END_C

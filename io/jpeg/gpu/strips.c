@@ -66,13 +66,15 @@ static int blocks_in(const gf_jpeg_strips *s, const gf_view *strip)
     return s->unit_blocks * gf_jpeg_units_in(s, strip->bottom - strip->top);
 }
 
-static uint32_t put_strip(uint8_t *out, const gf_jpeg_strips *s, const gf_view *strip,
+static uint32_t put_strip(uint8_t *out, const gf_call *call, const gf_view *strip,
                           coefficients *blocks)
 {
+    const gf_jpeg_strips *s = call->step->args;
+    const gf_jpeg_codes *codes = call->table;
     stream bits = {.out = out};
     for (int i = 0; i < blocks_in(s, strip); i++) {
         const int before = gf_jpeg_predecessor(s, i);
-        put_block(&bits, &s->codes[gf_jpeg_component(s, i % s->unit_blocks) > 0], blocks[i],
+        put_block(&bits, &codes[gf_jpeg_component(s, i % s->unit_blocks) > 0], blocks[i],
                   before < 0 ? 0 : blocks[before][0]);
     }
     const int padding = -bits.count & 7;
@@ -91,7 +93,7 @@ void gf_jpeg_measure_ref(const gf_call *call)
         coefficients *blocks = gf_strip_scratch(&s->strips, call->scratch, i);
         for (int block = 0; block < blocks_in(s, &strip); block++)
             transform_block(blocks[block], s, &strip, block);
-        summaries[i] = (gf_strip_summary){.size = put_strip(NULL, s, &strip, blocks)};
+        summaries[i] = (gf_strip_summary){.size = put_strip(NULL, call, &strip, blocks)};
     }
 }
 
@@ -101,6 +103,6 @@ void gf_jpeg_emit_ref(const gf_call *call)
     uint8_t *out = call->out.data;
     for (int i = 0; i < gf_strip_count(&s->strips, &call->in); i++) {
         const gf_view strip = gf_strip_of(&s->strips, &call->in, i);
-        out += put_strip(out, s, &strip, gf_strip_scratch(&s->strips, call->scratch, i));
+        out += put_strip(out, call, &strip, gf_strip_scratch(&s->strips, call->scratch, i));
     }
 }

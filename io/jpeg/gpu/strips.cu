@@ -11,38 +11,44 @@ constexpr int SIDE = GF_JPEG_SIDE, UNITS = 32;
 
 // Eight threads share a block, first by rows and then by columns. A warp has the same row of
 // neighbouring units' blocks, and so stays together.
-__global__ void __launch_bounds__(UNITS *SIDE)
-    transform(const __grid_constant__ gf_jpeg_strips s, gf_view band, void *scratch)
-{
-    __shared__ int16_t rows[GF_JPEG_BLOCK][UNITS];
-    __shared__ __align__(16) int16_t levels[UNITS][GF_JPEG_BLOCK + SIDE];
-    const gf_view strip = gf_strip_of(&s.strips, &band, blockIdx.z);
-    const int lane = threadIdx.x, line = threadIdx.y, slot = blockIdx.x;
-    const int unit = blockIdx.y * UNITS + lane;
-    const int units = gf_jpeg_units_in(&s, strip.bottom - strip.top);
-    const gf_jpeg_block block = gf_jpeg_locate(&s, &strip, min(unit, units - 1), slot);
+struct Transform : gf::Groupable<UNITS * SIDE> {
+    gf_jpeg_strips s;
+    gf_view band;
+    void *scratch;
 
-    int v[SIDE];
-    gf_jpeg_sample(v, &s, &strip, block, line);
-    gf_dct_forward(v, true);
-    for (int x = 0; x < SIDE; x++)
-        rows[line * SIDE + x][lane] = v[x];
-    __syncthreads();
+    __device__ void operator()() const
+    {
+        __shared__ int16_t rows[GF_JPEG_BLOCK][UNITS];
+        __shared__ __align__(16) int16_t levels[UNITS][GF_JPEG_BLOCK + SIDE];
+        const gf_view strip = gf_strip_of(&s.strips, &band, blockIdx.y);
+        const int lane = threadIdx.x, line = threadIdx.y, slot = blockIdx.x % s.unit_blocks;
+        const int first = blockIdx.x / s.unit_blocks * UNITS, unit = first + lane;
+        const int units = gf_jpeg_units_in(&s, strip.bottom - strip.top);
+        const gf_jpeg_block block = gf_jpeg_locate(&s, &strip, min(unit, units - 1), slot);
 
-    for (int y = 0; y < SIDE; y++)
-        v[y] = rows[y * SIDE + line][lane];
-    gf_dct_forward(v, false);
-    for (int y = 0; y < SIDE; y++)
-        levels[lane][s.rank[y * SIDE + line]] = gf_jpeg_quantise(&s, block, y * SIDE + line, v[y]);
-    __syncthreads();
+        int v[SIDE];
+        gf_jpeg_sample(v, &s, &strip, block, line);
+        gf_dct_forward(v, true);
+        for (int x = 0; x < SIDE; x++)
+            rows[line * SIDE + x][lane] = v[x];
+        __syncthreads();
 
-    // Neighbouring threads store neighbouring parts of a block.
-    auto *out = static_cast<uint4 *>(gf_strip_scratch(&s.strips, scratch, blockIdx.z));
-    const int own = (line * UNITS + lane) / SIDE, part = lane % SIDE;
-    if (const int stored = blockIdx.y * UNITS + own; stored < units)
-        out[(stored * s.unit_blocks + slot) * SIDE + part] =
-            reinterpret_cast<const uint4 *>(levels[own])[part];
-}
+        for (int y = 0; y < SIDE; y++)
+            v[y] = rows[y * SIDE + line][lane];
+        gf_dct_forward(v, false);
+        for (int y = 0; y < SIDE; y++)
+            levels[lane][s.rank[y * SIDE + line]] =
+                gf_jpeg_quantise(&s, block, y * SIDE + line, v[y]);
+        __syncthreads();
+
+        // Neighbouring threads store neighbouring parts of a block.
+        auto *out = static_cast<uint4 *>(gf_strip_scratch(&s.strips, scratch, blockIdx.y));
+        const int own = (line * UNITS + lane) / SIDE, part = lane % SIDE;
+        if (const int stored = first + own; stored < units)
+            out[(stored * s.unit_blocks + slot) * SIDE + part] =
+                reinterpret_cast<const uint4 *>(levels[own])[part];
+    }
+};
 
 constexpr int THREADS = 192;
 constexpr int MOST_BLOCK_BITS = GF_JPEG_BLOCK * 26; // a code of 16 bits and a value of 10
@@ -93,57 +99,76 @@ __device__ unsigned escape(Tile &tile, unsigned bytes, Spacer &spacer, uint8_t *
     return total;
 }
 
-// Writes the strips to `out` or, without that, their sizes to the summaries.
-__global__ void __launch_bounds__(THREADS)
-    code(const __grid_constant__ gf_jpeg_strips s, gf_view band, void *scratch,
-         gf_strip_summary *summaries, uint8_t *out)
+// Writes the strips to `bytes` or, without that, their sizes to the summaries.
+struct Code : gf::Groupable<THREADS> {
+    gf_jpeg_strips s;
+    gf_view band;
+    const gf_jpeg_code *table;
+    void *scratch;
+    gf_strip_summary *summaries;
+    uint8_t *bytes;
+
+    __device__ void operator()() const
+    {
+        __shared__ gf_jpeg_codes codes[2];
+        __shared__ Tile tile;
+        __shared__ Spacer spacer;
+        for (int i = threadIdx.x; i < int(sizeof codes / sizeof(gf_jpeg_code)); i += THREADS)
+            reinterpret_cast<gf_jpeg_code *>(codes)[i] = table[i];
+        tile.clear();
+        uint8_t *out = bytes ? bytes + spacer.strip_offset(summaries) : nullptr;
+
+        const gf_view strip = gf_strip_of(&s.strips, &band, blockIdx.x);
+        const int count = s.unit_blocks * gf_jpeg_units_in(&s, strip.bottom - strip.top);
+        const auto *blocks =
+            static_cast<int16_t *>(gf_strip_scratch(&s.strips, scratch, blockIdx.x));
+        unsigned size = 0, carried = 0;
+        for (int first = 0; first < count; first += THREADS) {
+            const int own = first + threadIdx.x, before = gf_jpeg_predecessor(&s, own);
+            const auto walk = [&](auto put) {
+                if (own < count)
+                    for_each_code(codes[gf_jpeg_component(&s, own % s.unit_blocks) > 0],
+                                  blocks + own * GF_JPEG_BLOCK,
+                                  before < 0 ? 0 : blocks[before * GF_JPEG_BLOCK], put);
+            };
+            unsigned length = 0;
+            walk([&](gf_jpeg_code next) { length += next % 32; });
+            const Spacer::Place place = spacer.claim(length);
+            unsigned at = carried + place.start, end = carried + place.total;
+            walk([&](gf_jpeg_code next) {
+                tile.put(at, next >> 5, next % 32);
+                at += next % 32;
+            });
+
+            const int padding = first + THREADS < count ? 0 : -end % 8;
+            if (padding && threadIdx.x == 0)
+                tile.put(end, (1 << padding) - 1, padding);
+            end += padding;
+            __syncthreads();
+            size += escape(tile, end / 8, spacer, out ? out + size : nullptr);
+            carried = tile.rewind(end);
+        }
+
+        if (threadIdx.x == 0 && out) {
+            out[size] = 0xFF;
+            out[size + 1] = gf_jpeg_marker_after(&s, &strip);
+        } else if (threadIdx.x == 0) {
+            summaries[blockIdx.x] = {size + 2, 0, {}};
+        }
+    }
+};
+
+void launch_code(const gf_call *call, const gf_view &summaries, uint8_t *bytes)
 {
-    __shared__ gf_jpeg_codes codes[2];
-    __shared__ Tile tile;
-    __shared__ Spacer spacer;
-    for (int i = threadIdx.x; i < int(sizeof codes / sizeof(gf_jpeg_code)); i += THREADS)
-        reinterpret_cast<gf_jpeg_code *>(codes)[i] =
-            reinterpret_cast<const gf_jpeg_code *>(s.codes)[i];
-    tile.clear();
-    if (out)
-        out += spacer.strip_offset(summaries);
-
-    const gf_view strip = gf_strip_of(&s.strips, &band, blockIdx.x);
-    const int count = s.unit_blocks * gf_jpeg_units_in(&s, strip.bottom - strip.top);
-    const auto *blocks = static_cast<int16_t *>(gf_strip_scratch(&s.strips, scratch, blockIdx.x));
-    unsigned size = 0, carried = 0;
-    for (int first = 0; first < count; first += THREADS) {
-        const int own = first + threadIdx.x, before = gf_jpeg_predecessor(&s, own);
-        const auto walk = [&](auto put) {
-            if (own < count)
-                for_each_code(codes[gf_jpeg_component(&s, own % s.unit_blocks) > 0],
-                              blocks + own * GF_JPEG_BLOCK,
-                              before < 0 ? 0 : blocks[before * GF_JPEG_BLOCK], put);
-        };
-        unsigned length = 0;
-        walk([&](gf_jpeg_code next) { length += next % 32; });
-        const Spacer::Place place = spacer.claim(length);
-        unsigned at = carried + place.start, end = carried + place.total;
-        walk([&](gf_jpeg_code next) {
-            tile.put(at, next >> 5, next % 32);
-            at += next % 32;
-        });
-
-        const int padding = first + THREADS < count ? 0 : -end % 8;
-        if (padding && threadIdx.x == 0)
-            tile.put(end, (1 << padding) - 1, padding);
-        end += padding;
-        __syncthreads();
-        size += escape(tile, end / 8, spacer, out ? out + size : nullptr);
-        carried = tile.rewind(end);
-    }
-
-    if (threadIdx.x == 0 && out) {
-        out[size] = 0xFF;
-        out[size + 1] = gf_jpeg_marker_after(&s, &strip);
-    } else if (threadIdx.x == 0) {
-        summaries[blockIdx.x] = {size + 2, 0, {}};
-    }
+    const auto &s = gf::args_of<gf_jpeg_strips>(call);
+    gf::launch_groupable(call, gf_strip_count(&s.strips, &call->in),
+                         Code{{},
+                              s,
+                              call->in,
+                              static_cast<const gf_jpeg_code *>(call->table),
+                              call->scratch,
+                              reinterpret_cast<gf_strip_summary *>(summaries.data),
+                              bytes});
 }
 
 } // namespace
@@ -151,17 +176,13 @@ __global__ void __launch_bounds__(THREADS)
 void gf_jpeg_measure_cuda(const gf_call *call)
 {
     const auto &s = gf::args_of<gf_jpeg_strips>(call);
-    const int strips = gf_strip_count(&s.strips, &call->in);
-    const dim3 grid(s.unit_blocks, GF_DIV_UP(gf_jpeg_units_in(&s, s.strips.rows), UNITS), strips);
-    gf::launch(call, transform, grid, dim3(UNITS, SIDE), s, call->in, call->scratch);
-    gf::launch(call, code, strips, THREADS, s, call->in, call->scratch,
-               reinterpret_cast<gf_strip_summary *>(call->out.data), nullptr);
+    const int units = gf_jpeg_units_in(&s, min(s.strips.rows, call->in.bottom - call->in.top));
+    const dim3 grid(s.unit_blocks * GF_DIV_UP(units, UNITS), gf_strip_count(&s.strips, &call->in));
+    gf::launch_groupable(call, grid, Transform{{}, s, call->in, call->scratch}, dim3(UNITS, SIDE));
+    launch_code(call, call->out, nullptr);
 }
 
 void gf_jpeg_emit_cuda(const gf_call *call)
 {
-    const auto &s = gf::args_of<gf_jpeg_strips>(call);
-    gf::launch(call, code, gf_strip_count(&s.strips, &call->in), THREADS, s, call->in,
-               call->scratch, reinterpret_cast<gf_strip_summary *>(call->with.data),
-               call->out.data);
+    launch_code(call, call->with, call->out.data);
 }

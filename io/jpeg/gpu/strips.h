@@ -2,7 +2,8 @@
  * The arithmetic of a baseline JPEG encoder, for C and CUDA. It rounds and pads wherever libjpeg
  * does, so a strip has the very bytes that io/jpeg/write.c gets from that.
  *
- * A strip's scratch holds its blocks of coefficients, each in zigzag order.
+ * A strip's scratch holds its blocks of coefficients, each in zigzag order. The steps' table has
+ * the codes of luma and of chroma.
  */
 #ifndef GF_IO_JPEG_GPU_STRIPS_H
 #define GF_IO_JPEG_GPU_STRIPS_H
@@ -30,7 +31,6 @@ typedef struct gf_jpeg_strips {
     uint8_t rank[GF_JPEG_BLOCK];           /* a coefficient's place in the zigzag */
     uint16_t divisor[2][GF_JPEG_BLOCK];    /* with the factor of 8 that the transform leaves */
     uint32_t reciprocal[2][GF_JPEG_BLOCK]; /* 2^32 / divisor, rounded up */
-    gf_jpeg_codes codes[2];
 } gf_jpeg_strips;
 
 gf_kernel gf_jpeg_measure_ref, gf_jpeg_measure_cuda, gf_jpeg_emit_ref, gf_jpeg_emit_cuda;

@@ -2,7 +2,7 @@
 
 #include "io/png/chunks.h"
 
-enum { ALIGN = 256, LONGEST_COPY = 1 << 30 };
+enum { ALIGN = 256 };
 enum { GATHER, INFLATE, UNFILTER, EXPAND, STEP_COUNT };
 
 typedef struct buffer {
@@ -128,21 +128,6 @@ static void describe(gf_png_group *group, const gf_png_file *files, const gf_vie
     }
 }
 
-typedef bool copy_fn(gf_stream *stream, const gf_view *to, const gf_view *from, gf_error *err);
-
-static bool copy_bytes(copy_fn *copy, gf_stream *stream, uint8_t *to, const uint8_t *from,
-                       size_t size, gf_error *err)
-{
-    for (size_t at = 0; at < size; at += LONGEST_COPY) {
-        const size_t part = GF_MIN(size - at, LONGEST_COPY);
-        const gf_view source = gf_byte_rows((uint8_t *)from + at, part, 1);
-        const gf_view target = gf_byte_rows(to + at, part, 1);
-        if (!copy(stream, &target, &source, err))
-            return false;
-    }
-    return true;
-}
-
 static bool run(const gf_png_group *group, gf_stream *stream, int step, gf_error *err)
 {
     const bool inflating = step == INFLATE;
@@ -183,11 +168,11 @@ bool gf_png_group_decode(gf_png_group *group, gf_stream *stream, const gf_png_fi
     const gf_backend *backend = gpu->backend;
     uint8_t *table = group->table.data, *staged = group->staging.data;
     group->rejected = staged + table_size;
-    return copy_bytes(backend->upload, stream, table, staged, table_size, err) &&
-           copy_bytes(backend->upload, stream, group->filtered.data, block, used.files, err) &&
+    return gf_copy_bytes(backend->upload, stream, table, staged, table_size, err) &&
+           gf_copy_bytes(backend->upload, stream, group->filtered.data, block, used.files, err) &&
            run(group, stream, GATHER, err) && run(group, stream, INFLATE, err) &&
            run(group, stream, UNFILTER, err) && (!used.rows || run(group, stream, EXPAND, err)) &&
-           copy_bytes(backend->download, stream, staged + table_size, table, count, err);
+           gf_copy_bytes(backend->download, stream, staged + table_size, table, count, err);
 }
 
 bool gf_png_group_decoded(const gf_png_group *group, int index)

@@ -24,6 +24,21 @@ static size_t samples(const gf_reader *reader)
     return supported ? (size_t)gf_row_samples(shape) * shape.height : 0;
 }
 
+/* A file has one thread block, which is about as fast as a core. */
+static int slowdown(const gf_reader *reader)
+{
+    (void)reader;
+    return 1;
+}
+
+/* The filtered rows, and the stream or the rows that need expanding. */
+static size_t workspace(const gf_reader *reader)
+{
+    const gf_shape shape = reader->info.shape;
+    return gf_stride(shape) * shape.height + reader->file.size + sizeof(gf_png_image) +
+           4 * GF_PNG_PADDING;
+}
+
 /* A file that cannot be read, or has changed since it was opened, is left to its reader too. */
 static bool load(gf_png_file *file, const gf_reader *reader, uint8_t *to)
 {
@@ -60,13 +75,14 @@ static bool select_files(selection *s, gf_device *gpu, const gf_gpu_file *offere
 }
 
 static bool decode_selection(const selection *s, gf_device *gpu, const gf_gpu_file *offered,
-                             gf_error *err)
+                             const gf_idle_work *idle, gf_error *err)
 {
     gf_png_group *group = gf_png_group_open(gpu, err);
     gf_stream *stream = group ? gpu->backend->open_stream(gpu, err) : NULL;
-    const bool ok = stream &&
-                    gf_png_group_decode(group, stream, s->files, s->images, s->count, err) &&
-                    gpu->backend->wait(stream, &(gf_times){0}, err);
+    bool ok = stream && gf_png_group_decode(group, stream, s->files, s->images, s->count, err);
+    if (ok)
+        gf_do_idle_work(idle);
+    ok = ok && gpu->backend->wait(stream, &(gf_times){0}, err);
     if (stream)
         gpu->backend->close_stream(stream);
     for (int i = 0; ok && i < s->count; offered++)
@@ -76,15 +92,16 @@ static bool decode_selection(const selection *s, gf_device *gpu, const gf_gpu_fi
     return ok;
 }
 
-static bool decode(gf_device *gpu, const gf_gpu_file *offered, int count, gf_error *err)
+static bool decode(gf_device *gpu, const gf_gpu_file *offered, int count, const gf_idle_work *idle,
+                   gf_error *err)
 {
     selection s = {0};
     const bool ok = select_files(&s, gpu, offered, count, err) &&
-                    (s.count == 0 || decode_selection(&s, gpu, offered, err));
+                    (s.count == 0 || decode_selection(&s, gpu, offered, idle, err));
     gpu->backend->release(gpu, GF_STAGING, s.block);
     free(s.files);
     free(s.images);
     return ok;
 }
 
-const gf_gpu_decoder gf_png_gpu_decoder = {samples, decode};
+const gf_gpu_decoder gf_png_gpu_decoder = {samples, slowdown, workspace, decode};

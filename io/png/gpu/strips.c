@@ -81,7 +81,8 @@ gf_gpu_encoder gf_png_gpu_encoder(gf_strips *args, gf_shape shape, int strip_row
     static const gf_kernels measure = {GF_CODEC_KERNELS(gf_png_measure)},
                             emit = {GF_CODEC_KERNELS(gf_png_emit)};
     const size_t size = (gf_row_bytes(shape) + 1) * strip_rows;
-    *args = (gf_strips){strip_rows, GF_ROUND_UP(sizeof(gf_png_codebook) + size, GF_GPU_ALIGN)};
+    const size_t used = (gf_row_bytes(shape) + 1) * GF_MIN(strip_rows, shape.height);
+    *args = (gf_strips){strip_rows, GF_ROUND_UP(sizeof(gf_png_codebook) + used, GF_GPU_ALIGN)};
     return size >> GF_HUFFMAN_COUNT_BITS ? (gf_gpu_encoder){0}
-                                         : (gf_gpu_encoder){args, &measure, &emit, NULL};
+                                         : (gf_gpu_encoder){args, &measure, .emit = &emit};
 }

@@ -49,21 +49,26 @@ __device__ gf_png_filter cheapest_filter(const Rows &rows)
 }
 
 // A block takes a row.
-__global__ void __launch_bounds__(GF_PNG_SPAN)
-    filter_rows(gf_strips strips, gf_view band, void *scratch)
-{
-    const int y = band.top + blockIdx.x, place = blockIdx.x % strips.rows;
-    const Rows rows = {gf_row(&band, y), gf_row(&band, y - (place > 0)),
-                       int(gf_row_bytes(band.shape)), gf_pixel_bytes(band.shape)};
-    const gf_png_filter filter = cheapest_filter(rows);
-    uint8_t *out = gf_png_filtered(book_of(strips, scratch, blockIdx.x / strips.rows)) +
-                   place * (rows.size + 1);
-    const int swap = band.shape.depth == GF_U16; // the high byte goes first
-    if (threadIdx.x == 0)
-        out[0] = filter;
-    for (int i = threadIdx.x; i < rows.size; i += GF_PNG_SPAN)
-        out[1 + i] = rows.difference(filter, i ^ swap);
-}
+struct FilterRows : gf::Groupable<GF_PNG_SPAN> {
+    gf_strips strips;
+    gf_view band;
+    void *scratch;
+
+    __device__ void operator()() const
+    {
+        const int y = band.top + blockIdx.x, place = blockIdx.x % strips.rows;
+        const Rows rows = {gf_row(&band, y), gf_row(&band, y - (place > 0)),
+                           int(gf_row_bytes(band.shape)), gf_pixel_bytes(band.shape)};
+        const gf_png_filter filter = cheapest_filter(rows);
+        uint8_t *out = gf_png_filtered(book_of(strips, scratch, blockIdx.x / strips.rows)) +
+                       place * (rows.size + 1);
+        const int swap = band.shape.depth == GF_U16; // the high byte goes first
+        if (threadIdx.x == 0)
+            out[0] = filter;
+        for (int i = threadIdx.x; i < rows.size; i += GF_PNG_SPAN)
+            out[1 + i] = rows.difference(filter, i ^ swap);
+    }
+};
 
 constexpr int THREADS = 512, SHARE = 16, TILE_BYTES = THREADS * SHARE;
 
@@ -150,26 +155,32 @@ __device__ uint32_t checksum(const uint8_t *data, int size)
     return sums[1] % GF_ADLER_MODULUS << 16 | sums[0] % GF_ADLER_MODULUS;
 }
 
-__global__ void __launch_bounds__(THREADS)
-    measure(gf_strips strips, gf_view band, void *scratch, gf_strip_summary *summaries)
-{
-    __shared__ uint32_t counts[GF_DEFLATE_SYMBOLS];
-    __shared__ gf_png_codebook book;
-    __shared__ Tokens::Scan::TempStorage storage;
-    const gf_view strip = gf_strip_of(&strips, &band, blockIdx.x);
-    gf_png_codebook *kept = book_of(strips, scratch, blockIdx.x);
-    const int size = gf_png_filtered_size(&strip);
-    if (threadIdx.x < GF_DEFLATE_SYMBOLS)
-        counts[threadIdx.x] = 0;
-    for (Tokens tokens(gf_png_filtered(kept), size); tokens.advance(storage);)
-        tokens.for_each([](gf_token token) { atomicAdd(&counts[token.symbol], 1); });
+struct Measure : gf::Groupable<THREADS> {
+    gf_strips strips;
+    gf_view band;
+    void *scratch;
+    gf_strip_summary *summaries;
 
-    const uint32_t sums = checksum(gf_png_filtered(kept), size);
-    if (threadIdx.x == 0) {
-        summaries[blockIdx.x] = {gf_png_plan_chunk(&book, counts, strip.top == 0), sums, {}};
-        *kept = book;
+    __device__ void operator()() const
+    {
+        __shared__ uint32_t counts[GF_DEFLATE_SYMBOLS];
+        __shared__ gf_png_codebook book;
+        __shared__ Tokens::Scan::TempStorage storage;
+        const gf_view strip = gf_strip_of(&strips, &band, blockIdx.x);
+        gf_png_codebook *kept = book_of(strips, scratch, blockIdx.x);
+        const int size = gf_png_filtered_size(&strip);
+        if (threadIdx.x < GF_DEFLATE_SYMBOLS)
+            counts[threadIdx.x] = 0;
+        for (Tokens tokens(gf_png_filtered(kept), size); tokens.advance(storage);)
+            tokens.for_each([](gf_token token) { atomicAdd(&counts[token.symbol], 1); });
+
+        const uint32_t sums = checksum(gf_png_filtered(kept), size);
+        if (threadIdx.x == 0) {
+            summaries[blockIdx.x] = {gf_png_plan_chunk(&book, counts, strip.top == 0), sums, {}};
+            *kept = book;
+        }
     }
-}
+};
 
 // Besides its own bytes, a tile may owe a short run's literals; the first has the prefix too.
 using Tile =
@@ -183,65 +194,80 @@ __device__ uint8_t *write_out(Tile &tile, unsigned bytes, uint8_t *out)
     return out + bytes;
 }
 
-__global__ void __launch_bounds__(THREADS) emit(gf_strips strips, gf_view band, void *scratch,
-                                                const gf_strip_summary *summaries, uint8_t *out)
-{
-    __shared__ uint32_t codes[GF_DEFLATE_SYMBOLS]; // each << 8 | its length
-    __shared__ Tile tile;
-    __shared__ gf::Spacer<THREADS> spacer;
-    __shared__ Tokens::Scan::TempStorage storage;
-    const gf_view strip = gf_strip_of(&strips, &band, blockIdx.x);
-    gf_png_codebook *book = book_of(strips, scratch, blockIdx.x);
-    uint8_t *const chunk = out += spacer.strip_offset(summaries);
-    unsigned carried = book->prefix_bits;
-    tile.clear();
-    if (threadIdx.x < GF_DEFLATE_SYMBOLS)
-        codes[threadIdx.x] = book->codes[threadIdx.x] << 8 | book->lengths[threadIdx.x];
-    if (threadIdx.x <= carried / 8)
-        tile.byte(threadIdx.x) = book->prefix[threadIdx.x];
+struct Emit : gf::Groupable<THREADS> {
+    gf_strips strips;
+    gf_view band;
+    void *scratch;
+    const gf_strip_summary *summaries;
+    uint8_t *bytes;
 
-    const auto length_of = [](gf_token token) {
-        return codes[token.symbol] % 256 + gf_bits_after(token.symbol);
-    };
-    Tokens tokens(gf_png_filtered(book), gf_png_filtered_size(&strip));
-    while (tokens.advance(storage)) {
-        unsigned length = 0;
-        tokens.for_each([&](gf_token token) { length += length_of(token); });
-        const auto place = spacer.claim(length);
-        unsigned at = carried + place.start;
-        tokens.for_each([&](gf_token token) {
-            const uint32_t code = codes[token.symbol];
-            tile.put(at, code >> 8 | token.extra << code % 256, length_of(token));
-            at += length_of(token);
-        });
-        out = write_out(tile, (carried + place.total) / 8, out);
-        carried = tile.rewind(carried + place.total);
+    __device__ void operator()() const
+    {
+        __shared__ uint32_t codes[GF_DEFLATE_SYMBOLS]; // each << 8 | its length
+        __shared__ Tile tile;
+        __shared__ gf::Spacer<THREADS> spacer;
+        __shared__ Tokens::Scan::TempStorage storage;
+        const gf_view strip = gf_strip_of(&strips, &band, blockIdx.x);
+        gf_png_codebook *book = book_of(strips, scratch, blockIdx.x);
+        uint8_t *const chunk = bytes + spacer.strip_offset(summaries), *out = chunk;
+        unsigned carried = book->prefix_bits;
+        tile.clear();
+        if (threadIdx.x < GF_DEFLATE_SYMBOLS)
+            codes[threadIdx.x] = book->codes[threadIdx.x] << 8 | book->lengths[threadIdx.x];
+        if (threadIdx.x <= carried / 8)
+            tile.byte(threadIdx.x) = book->prefix[threadIdx.x];
+
+        const auto length_of = [](gf_token token) {
+            return codes[token.symbol] % 256 + gf_bits_after(token.symbol);
+        };
+        Tokens tokens(gf_png_filtered(book), gf_png_filtered_size(&strip));
+        while (tokens.advance(storage)) {
+            unsigned length = 0;
+            tokens.for_each([&](gf_token token) { length += length_of(token); });
+            const auto place = spacer.claim(length);
+            unsigned at = carried + place.start;
+            tokens.for_each([&](gf_token token) {
+                const uint32_t code = codes[token.symbol];
+                tile.put(at, code >> 8 | token.extra << code % 256, length_of(token));
+                at += length_of(token);
+            });
+            out = write_out(tile, (carried + place.total) / 8, out);
+            carried = tile.rewind(carried + place.total);
+        }
+
+        const unsigned stored = GF_ROUND_UP(carried + 3, 8);
+        if (threadIdx.x == 0)
+            tile.put(stored, 0xFFFF0000, 32);
+        out = write_out(tile, stored / 8 + 4, out);
+        const uint32_t crc = gf::block_crc(chunk + 4, out - chunk - 4);
+        if (threadIdx.x == 0)
+            gf_store_be(out, GF_PNG_CRC_BYTES, crc);
     }
-
-    const unsigned stored = GF_ROUND_UP(carried + 3, 8);
-    if (threadIdx.x == 0)
-        tile.put(stored, 0xFFFF0000, 32);
-    out = write_out(tile, stored / 8 + 4, out);
-    const uint32_t crc = gf::block_crc(chunk + 4, out - chunk - 4);
-    if (threadIdx.x == 0)
-        gf_store_be(out, GF_PNG_CRC_BYTES, crc);
-}
+};
 
 } // namespace
 
 void gf_png_measure_cuda(const gf_call *call)
 {
     const auto &strips = gf::args_of<gf_strips>(call);
-    gf::launch(call, filter_rows, call->in.bottom - call->in.top, GF_PNG_SPAN, strips, call->in,
-               call->scratch);
-    gf::launch(call, measure, gf_strip_count(&strips, &call->in), THREADS, strips, call->in,
-               call->scratch, reinterpret_cast<gf_strip_summary *>(call->out.data));
+    gf::launch_groupable(call, call->in.bottom - call->in.top,
+                         FilterRows{{}, strips, call->in, call->scratch});
+    gf::launch_groupable(call, gf_strip_count(&strips, &call->in),
+                         Measure{{},
+                                 strips,
+                                 call->in,
+                                 call->scratch,
+                                 reinterpret_cast<gf_strip_summary *>(call->out.data)});
 }
 
 void gf_png_emit_cuda(const gf_call *call)
 {
     const auto &strips = gf::args_of<gf_strips>(call);
-    gf::launch(call, emit, gf_strip_count(&strips, &call->in), THREADS, strips, call->in,
-               call->scratch, reinterpret_cast<const gf_strip_summary *>(call->with.data),
-               call->out.data);
+    gf::launch_groupable(call, gf_strip_count(&strips, &call->in),
+                         Emit{{},
+                              strips,
+                              call->in,
+                              call->scratch,
+                              reinterpret_cast<const gf_strip_summary *>(call->with.data),
+                              call->out.data});
 }
