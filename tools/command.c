@@ -8,9 +8,11 @@
 #include "tools/topic.h"
 
 const command *const commands[] = {
-    &run_command,    &batch_command,  &diff_command,        &regress_command,
-    &verify_command, &info_command,   &stats_command,       &devices_command,
-    &help_command,   &manual_command, &completions_command, NULL,
+    &run_command,         &batch_command, &split_command,
+    &montage_command,     &diff_command,  &regress_command,
+    &verify_command,      &info_command,  &stats_command,
+    &devices_command,     &help_command,  &manual_command,
+    &completions_command, NULL,
 };
 
 bool find_command(invocation *call, const char *name, gf_error *err)

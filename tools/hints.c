@@ -153,16 +153,20 @@ bool check_format_prefix(const invocation *call, const char *output, gf_error *e
     return suggest(call, cause, &c, err);
 }
 
+static changes as_output(const char *argument)
+{
+    changes c = {.old = {argument}};
+    add_unquoted(c.new, "-o");
+    add_word(c.new, argument);
+    return c;
+}
+
 /* Makes the last argument -o's value, unless it is another input. */
 static changes with_directory(const invocation *call)
 {
     const char *last = call->arguments[call->count - 1];
-    if (gf_format_of_extension(last) || is_file(last))
-        return (changes){.ending = "-o DIR"};
-    changes c = {.old = {last}};
-    add_unquoted(c.new, "-o");
-    add_word(c.new, last);
-    return c;
+    return gf_format_of_extension(last) || is_file(last) ? (changes){.ending = "-o DIR"}
+                                                         : as_output(last);
 }
 
 bool check_batch_of_tree(const invocation *call, gf_error *err)
@@ -175,6 +179,15 @@ bool check_batch_of_tree(const invocation *call, gf_error *err)
     char cause[300];
     snprintf(cause, sizeof cause, "%.200s: Not a directory", call->arguments[1]);
     return suggest(call, cause, &c, err);
+}
+
+bool fail_without_output(const invocation *call, gf_error *err)
+{
+    const char *last = call->arguments[call->count - 1];
+    changes c = {.ending = "-o OUT"};
+    if (call->count > 1 && !is_file(last))
+        c = as_output(last);
+    return suggest(call, "-o OUT is required", &c, err);
 }
 
 void explain_several_inputs(const invocation *call, gf_error *err)

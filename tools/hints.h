@@ -14,6 +14,9 @@ bool check_format_prefix(const invocation *call, const char *output, gf_error *e
 /* Fails for `batch gray *.png`, where files stand for the source. */
 bool check_batch_of_tree(const invocation *call, gf_error *err);
 
+/* For `montage a b out`. Sets an error, and returns false. */
+bool fail_without_output(const invocation *call, gf_error *err);
+
 /* These replace an error if they know its cause: `gray *.png`, and a command's option in a chain.
  */
 void explain_several_inputs(const invocation *call, gf_error *err);

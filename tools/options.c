@@ -1,6 +1,8 @@
 #include "tools/options.h"
 
+#include "core/scan.h"
 #include "filters/background.h"
+#include "filters/gravity.h"
 
 #include <stdlib.h>
 
@@ -43,6 +45,27 @@ static const gf_param batching[] = {
     [OPT_SHARD] =
         {"shard", GF_PARAM_TEXT, "I/N|auto",
          .help = "Do only share I, from 0, of a batch's N. auto reads them from Slurm or MPI."},
+    {0},
+};
+
+static const gf_param splitting[] = {
+    [OPT_TILE_SIZE] = {"size", GF_PARAM_TEXT, "WxH|N", "A tile's size; N is NxN.",
+                       .required = true},
+    [OPT_OVERLAP] = {"overlap", GF_PARAM_INTEGER, "N", "How many pixels neighbours share.", "0",
+                     .max = GF_MAX_SIDE},
+    {0},
+};
+
+static const gf_param arranging[] = {
+    [OPT_SHEET] = {"output", GF_PARAM_TEXT, "FILE", "The image to write (-o).", .required = true},
+    [OPT_COLUMNS] = {"columns", GF_PARAM_INTEGER, "N",
+                     "How many images a row has. By default, the grid is about square.", .min = 1,
+                     .max = GF_MAX_SIDE},
+    [OPT_CELL] = {"cell", GF_PARAM_TEXT, "WxH|N",
+                  .help = "Resize each image to fit a cell of this size; N is NxN."},
+    [OPT_GAP] = {"gap", GF_PARAM_INTEGER, "N", "Pixels between cells.", "0", .max = GF_MAX_SIDE},
+    [OPT_GRAVITY] = GF_GRAVITY_PARAM("center", "Where an image lies in a larger cell."),
+    [OPT_LABELS] = {"labels", GF_PARAM_FLAG, .help = "Write each file's name below its cell."},
     {0},
 };
 
@@ -166,8 +189,24 @@ const gf_param *const group_params[GROUP_COUNT] = {
     [REPORTING] = reporting,     [DEVICE] = device,       [THREADING] = threading,
     [READING] = reading,         [WRITING] = writing,     [COMPARING] = gf_compare_params,
     [HEADERLESS] = headerless,   [CHECKING] = checking,   [OVERWRITING] = overwriting,
-    [DESTINATION] = destination, [SELECTING] = selecting,
+    [DESTINATION] = destination, [SELECTING] = selecting, [SPLITTING] = splitting,
+    [ARRANGING] = arranging,
 };
+
+bool parse_box(const gf_options *options, int index, int *width, int *height, gf_error *err)
+{
+    const char *text = options->values[index].text, *at = text;
+    int64_t w = 0, h = 0;
+    if (!strchr(text, 'x') && gf_scan_integer(&at, &w))
+        h = w;
+    else
+        gf_scan_size(&at, &w, &h);
+    *width = (int)w;
+    *height = (int)h;
+    return (!*at && GF_MIN(w, h) >= 1 && GF_MAX(w, h) <= GF_MAX_SIDE) ||
+           gf_fail(err, "--%s must be WxH or N, with sides of 1 to %d, not '%.100s'",
+                   options->params[index].name, GF_MAX_SIDE, text);
+}
 
 bool open_context(const gf_options *groups, gf_context *context, gf_error *err)
 {

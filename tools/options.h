@@ -9,6 +9,8 @@ typedef enum group {
     DESTINATION,
     SELECTING,
     BATCHING,
+    SPLITTING,
+    ARRANGING,
     REGRESSING,
     COMPARING,
     CHECKING,
@@ -27,6 +29,8 @@ enum { OPT_HELP, OPT_VERSION, OPT_VERBOSE };
 enum { OPT_OUTPUT };
 enum { OPT_FILES, OPT_NULL, OPT_INCLUDE, OPT_EXCLUDE };
 enum { OPT_FORCE, OPT_IN_PLACE, OPT_DRY_RUN, OPT_SHARD };
+enum { OPT_TILE_SIZE, OPT_OVERLAP };
+enum { OPT_SHEET, OPT_COLUMNS, OPT_CELL, OPT_GAP, OPT_GRAVITY, OPT_LABELS };
 enum {
     OPT_REPORT,
     OPT_JUNIT,
@@ -42,6 +46,9 @@ enum { OPT_JSON };
 enum { OPT_OVERWRITE };
 
 extern const gf_param *const group_params[GROUP_COUNT];
+
+/* Parses an option's WxH, or N for NxN. */
+bool parse_box(const gf_options *options, int index, int *width, int *height, gf_error *err);
 
 /* In these, `groups` is indexed by group. Close the context even after an error. */
 bool open_context(const gf_options *groups, gf_context *context, gf_error *err);

@@ -1,7 +1,7 @@
 #include "filters/text/overlay.h"
 
 #include "filters/blend/blend.h"
-#include "filters/tile.h"
+#include "filters/patch_view.h"
 
 typedef struct overlay_args {
     gf_blend_args blend; /* first, where blend's kernels look */
@@ -51,9 +51,8 @@ static bool cut_tile(gf_tile *tile, gf_error *err)
     const int x = args->blend.x, y = args->blend.y;
     const gf_patch part = {gf_extent_within(out.x.start - x, out.x.end - x, args->top.width),
                            gf_extent_within(out.y.start - y, out.y.end - y, args->top.height)};
-    gf_view from = view_of(tile->step.table, args->top);
-    from.data = gf_row(&from, part.y.start) + (size_t)part.x.start * gf_pixel_bytes(from.shape);
-    from.shape = args->top = gf_patch_shape(args->top, part);
+    const gf_view whole = view_of(tile->step.table, args->top), from = gf_patch_view(&whole, part);
+    args->top = from.shape;
     args->blend.x += part.x.start - out.x.start;
     args->blend.y += part.y.start - out.y.start;
 

@@ -35,7 +35,8 @@ def test_all_commands_explain_themselves_and_fail_alike(gf):
         )
         if "\n  --device " in text:
             arguments = ["gray"] * ("CHAIN" in text.split("\n")[0]) + [".", "out"]
-            message = gf.fails(name, "--device=x", *arguments[: 1 if name == "stats" else 3])
+            arguments += {"split": ["--size=9"], "montage": ["-o", "out.png"]}.get(name, [])
+            message = gf.fails(name, "--device=x", *arguments)
             assert message.startswith(f"gpufilter: {name}: --device must be")
 
 
@@ -74,6 +75,10 @@ COMPLETIONS = {
     "blend --with pic": "blend --with picture.png",
     "diff --metric y": "diff --metric yiq",
     "diff --rad": "diff --rad",
+    "-o out sob": "-o out sobel",
+    "gray -o out pic": "gray -o out picture.png",
+    "montage --lab": "montage --labels",
+    "split --overl": "split --overlap",
     "run eq": "run equalize",
     "run gray pic": "run gray picture.png",
     "help regr": "help regress",

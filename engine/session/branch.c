@@ -1,0 +1,79 @@
+#include "engine/session/branch.h"
+
+#include "engine/chain/samples.h"
+#include "engine/session/lossless.h"
+#include "filters/point/point.h"
+
+/* Metadata follows the trunk's steps, so the branch's plan starts with borrowed copies of them. */
+static bool borrow_steps(gf_plan *plan, const gf_plan *trunk, gf_error *err)
+{
+    gf_step *steps = gf_alloc_zero((trunk->count + 1) * sizeof *steps, err);
+    if (!steps)
+        return false;
+    for (int i = 0; i < trunk->count; i++)
+        steps[i] = trunk->steps[i];
+    *plan = *trunk;
+    plan->steps = steps;
+    plan->sealed = plan->count;
+    plan->inspector = NULL;
+    return true;
+}
+
+static void drop_borrowed_steps(gf_plan *plan)
+{
+    plan->count -= plan->sealed;
+    memmove(plan->steps, plan->steps + plan->sealed, plan->count * sizeof *plan->steps);
+    plan->sealed = 0;
+}
+
+static bool end_in_file(gf_branch *b, const gf_job_setup *s, gf_shape full, gf_error *err)
+{
+    const gf_job *job = s->job;
+    const gf_file_info *input = s->reader ? gf_reader_info(s->reader) : NULL;
+    b->plan.background = job->background;
+    b->options = job->writing;
+    if (input) {
+        b->options.lossless |= !job->given.quality && input->lossless_webp;
+        gf_choose_sample_storage(s->reader, false, &b->plan, s->format, &b->options);
+    }
+    b->stored = gf_storable_shape(s->format, &b->options, b->plan.shape);
+    const gf_outline outline = {input, &b->plan, false, s->format};
+    if (job->given.lossless && !gf_check_lossless(&outline, &b->options, b->stored, err))
+        return gf_fail_in(err, "%s", job->output);
+    const gf_output_setup how = {s->context->pool, job->chain, input,     full,
+                                 &job->reading,    false,      s->format, b->stored};
+    return gf_plan_output(&how, &b->plan, &b->output, &b->options, err);
+}
+
+bool gf_branch_plan(gf_branch *b, const gf_job_setup *s, const gf_plan *trunk, gf_shape full,
+                    gf_error *err)
+{
+    if (!borrow_steps(&b->plan, trunk, err))
+        return false;
+    const bool ok = end_in_file(b, s, full, err);
+    drop_borrowed_steps(&b->plan);
+    return ok && (s->session->choice.kind == GF_REF || gf_plan_fuse(&b->plan, err));
+}
+
+void gf_branch_free(gf_branch *b)
+{
+    gf_plan_free(&b->plan);
+    gf_output_metadata_free(&b->output);
+    *b = (gf_branch){0};
+}
+
+bool gf_write_branch(const gf_job_setup *s, const gf_plan *trunk, gf_view image, gf_error *err)
+{
+    const gf_job *job = s->job;
+    gf_branch b = {0};
+    gf_task task = {&b.plan, {.image = image}, .placement = job->placement};
+    const bool ok =
+        gf_branch_plan(&b, s, trunk, s->reader ? gf_reader_info(s->reader)->shape : image.shape,
+                       err) &&
+        (task.sink.writer = gf_writer_open(job->output, s->format, &b.options, b.stored, err)) &&
+        gf_run(s->session, s->context, &task, s->usage, err) &&
+        gf_writer_commit(task.sink.writer, err);
+    gf_writer_close(task.sink.writer);
+    gf_branch_free(&b);
+    return ok;
+}
