@@ -16,9 +16,13 @@
     X(transpose)                                                                                   \
     X(flip)                                                                                        \
     X(rotate)                                                                                      \
+    X(warp)                                                                                        \
+    X(deskew)                                                                                      \
     X(crop)                                                                                        \
     X(pad)                                                                                         \
+    X(trim)                                                                                        \
     X(blend)                                                                                       \
+    X(text)                                                                                        \
     X(mix)                                                                                         \
     X(convert)                                                                                     \
     X(gray)                                                                                        \

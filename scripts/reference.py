@@ -10,13 +10,20 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 INPUTS = {"in.png": "sample_images/color.png", "other.png": "sample_images/alpha.png"}
 
+# Chains that make an input from in.png, for the operations that would leave it as it is.
+OWN_INPUTS = {
+    "trim": "resize --size 60% | pad --margin 20,70,50,30 --background gray",
+    "deskew": "expr --formula 'mod(y, 16) < 9 || noise(x/9, floor(y/16)*7) > 0.25 ? 0.9 : 0.1' "
+    "| rotate --angle 4 --keep-size",
+}
+
 HEADER = """\
 <!-- Made by scripts/reference.py from the operations' descriptors. -->
 
 # Operations
 
 [Usage](usage.md) says what "exact" and "within 1" mean, and lists the options that all operations
-share. In the examples, `in.png` and `other.png` are these:
+share. In the examples, `in.png` and `other.png` are these, unless another is shown:
 
 ![in.png](../{}) ![other.png](../{})
 
@@ -30,10 +37,20 @@ def read_help(program: Path, *topic: str) -> str:
 
 
 def draw(program: Path, name: str, text: str) -> None:
+    def run(*words: str) -> None:
+        subprocess.run([program, *words, "--compression", "9"], cwd=ROOT, check=True)
+
     example = text.split("Example:\n")[1].splitlines()[0]
     files = {**INPUTS, "out.png": f"docs/pictures/{name}.png"}
-    words = [files.get(word, word) for word in shlex.split(example)[1:]]
-    subprocess.run([program, *words, "--compression", "9"], cwd=ROOT, check=True)
+    if name in OWN_INPUTS:
+        files["in.png"] = f"docs/pictures/{name}-input.png"
+        run("run", OWN_INPUTS[name], INPUTS["in.png"], files["in.png"])
+    run(*(files.get(word, word) for word in shlex.split(example)[1:]))
+
+
+def pictures(name: str) -> str:
+    before = f"![in.png](pictures/{name}-input.png) becomes " if name in OWN_INPUTS else ""
+    return f"{before}![{name}](pictures/{name}.png)"
 
 
 def main() -> None:
@@ -48,7 +65,7 @@ def main() -> None:
     for name, summary in re.findall(r"^  (\w+) +(.*)", listing, re.MULTILINE):
         text = read_help(program, name).rsplit("\n\n", 1)[0]
         table += f"| [`{name}`](#{name}) | {summary} |\n"
-        sections += f"\n## {name}\n\n```text\n{text}\n```\n\n![{name}](pictures/{name}.png)\n"
+        sections += f"\n## {name}\n\n```text\n{text}\n```\n\n{pictures(name)}\n"
         if not args.print:
             draw(program, name, text)
     if args.print:

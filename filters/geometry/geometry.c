@@ -1,6 +1,5 @@
 #include "filters/geometry/geometry.h"
 
-#include "core/scan.h"
 #include "filters/op.h"
 #include "filters/tile.h"
 
@@ -153,48 +152,4 @@ const gf_op gf_op_flip = {
                                  {0}},
     .examples = (const char *const[]){"--axis horizontal", "--axis vertical", NULL},
     .plan = plan_flip,
-};
-
-static bool plan_rotate(gf_plan *plan, const gf_value *values, gf_error *err)
-{
-    static const int turns[] = {CLOCKWISE, HALF_TURN, ANTICLOCKWISE};
-    return gf_plan_orient(plan, turns[values[0].integer], err);
-}
-
-const gf_op gf_op_rotate = {
-    .name = "rotate",
-    .summary = "Turn clockwise by right angles",
-    .details = "Exact.",
-    .params = (const gf_param[]){{"angle", GF_PARAM_CHOICE, "DEGREES", .help = "Clockwise.",
-                                  .required = true,
-                                  .choices = (const char *const[]){"90", "180", "270", NULL}},
-                                 {0}},
-    .examples = (const char *const[]){"--angle 90", "--angle 180", "--angle 270", NULL},
-    .plan = plan_rotate,
-};
-
-static bool plan_crop(gf_plan *plan, const gf_value *values, gf_error *err)
-{
-    const char *text = values[0].text;
-    int64_t width, height, x, y;
-    if (!gf_scan_size(&text, &width, &height) || !gf_scan_integer(&text, &x) ||
-        !gf_scan_integer(&text, &y) || *text)
-        return gf_fail(err, "--area must be WxH+X+Y, such as 640x480+10+20, not '%.100s'",
-                       values[0].text);
-    if (x < 0 || y < 0 || x > plan->shape.width - width || y > plan->shape.height - height)
-        return gf_fail(err, "--area %.100s is not inside the %dx%d image", values[0].text,
-                       plan->shape.width, plan->shape.height);
-    return gf_plan_crop(plan, (int)x, (int)y, (int)width, (int)height, err);
-}
-
-const gf_op gf_op_crop = {
-    .name = "crop",
-    .summary = "Cut out a rectangle",
-    .details = "The rectangle must lie inside the image. Exact.",
-    .params = (const gf_param[]){{"area", GF_PARAM_TEXT, "WxH+X+Y",
-                                  "Its size, and its top left corner.", .required = true},
-                                 {0}},
-    .examples = (const char *const[]){"--area 160x100+57+30", "--area 1x1+0+0", "--area 3x2+1+1",
-                                      "--area 37x9+2+0", "--area 600x3+16+1", NULL},
-    .plan = plan_crop,
 };

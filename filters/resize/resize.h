@@ -43,9 +43,9 @@ typedef struct gf_taps {
 
 /* Where the taps of one direction lie in the step's table. */
 typedef struct gf_axis {
-    int offset, stride; /* in bytes */
-    int most;           /* no count is larger */
-    double scale;       /* input pixels for each output pixel */
+    int offset, stride;  /* in bytes */
+    int most;            /* no count is larger */
+    double start, scale; /* the region's edge, and input pixels for each output pixel */
 } gf_axis;
 
 typedef struct gf_resize_args {

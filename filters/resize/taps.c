@@ -1,8 +1,7 @@
 /* Plans a resampling step, and works out the weights that all of its kernels use. */
 #include <limits.h>
 
-#include "filters/resize/resize.h"
-#include "filters/tile.h"
+#include "filters/resize/taps.h"
 
 static size_t scratch(const gf_step *step, gf_tier tier, int rows)
 {
@@ -19,14 +18,11 @@ static size_t scratch(const gf_step *step, gf_tier tier, int rows)
 
 static gf_rows reads(const gf_step *step, gf_rows out)
 {
-    const gf_axis y = ((const gf_resize_args *)step->args)->y;
-    const gf_taps *last = gf_taps_at(step->table, y, out.bottom - 1);
-    return (gf_rows){gf_taps_at(step->table, y, out.top)->first, last->first + last->count};
+    return gf_taps_rows(step->table, ((const gf_resize_args *)step->args)->y, out);
 }
 
-/* Appends some outputs' taps to the tile's table. Their input starts at a multiple of `unit`. */
-static bool cut_taps(gf_tile *tile, gf_axis *axis, gf_extent out, int unit, gf_extent *in,
-                     gf_error *err)
+bool gf_cut_taps(gf_tile *tile, gf_axis *axis, gf_extent out, int unit, gf_extent *in,
+                 gf_error *err)
 {
     const gf_taps *first = gf_taps_at(tile->step.table, *axis, out.start);
     const gf_taps *last = gf_taps_at(tile->step.table, *axis, out.end - 1);
@@ -44,27 +40,20 @@ static bool cut_tile(gf_tile *tile, gf_error *err)
 {
     gf_resize_args *args = gf_tile_own_args(tile, sizeof *args, err);
     tile->table.size = 0;
-    if (!args || !cut_taps(tile, &args->x, tile->out.x, 1, &tile->in.x, err) ||
-        !cut_taps(tile, &args->y, tile->out.y, GF_RESIZE_RUN, &tile->in.y, err))
+    if (!args || !gf_cut_taps(tile, &args->x, tile->out.x, 1, &tile->in.x, err) ||
+        !gf_cut_taps(tile, &args->y, tile->out.y, GF_RESIZE_RUN, &tile->in.y, err))
         return false;
     tile->step.table = tile->table.data;
     tile->step.table_size = tile->table.size;
     return true;
 }
 
-/* A resize takes all of its input, or the middle. */
-static double margin(gf_axis axis, int inputs, int outputs)
-{
-    const double pixels = (inputs - axis.scale * outputs) / 2;
-    return pixels > 1e-7 ? pixels : 0;
-}
-
 static gf_step_map map(const gf_step *step)
 {
     const gf_resize_args *args = step->args;
-    const double x = margin(args->x, step->in.width, step->out.width);
-    const double y = margin(args->y, step->in.height, step->out.height);
-    return (gf_step_map){x, y, args->x.scale, args->y.scale, .crops = x >= 0.5 || y >= 0.5};
+    return (gf_step_map){args->x.start, args->y.start, args->x.scale, args->y.scale,
+                         .crops = gf_axis_crops(args->x, step->in.width, step->out.width) ||
+                                  gf_axis_crops(args->y, step->in.height, step->out.height)};
 }
 
 static const gf_kernels resize_kernels = {GF_KERNELS(gf_resize), .scratch = scratch, .reads = reads,
@@ -89,9 +78,7 @@ static mapping mapping_of(int inputs, double start, double length, int outputs,
 /* How far from an output's centre the filter reaches, in input pixels. */
 static double support(const mapping *m)
 {
-    static const double radius[] = {
-        [GF_AREA] = 0.5, [GF_LINEAR] = 1, [GF_CUBIC] = 2, [GF_LANCZOS3] = 3};
-    return radius[m->filter] * fmax(m->scale, 1);
+    return gf_filter_radius(m->filter) * fmax(m->scale, 1);
 }
 
 static double response(gf_resize_filter filter, double offset)
@@ -148,7 +135,7 @@ static void fill_taps(gf_taps *taps, const mapping *m, int i, int most)
 static gf_axis place_axis(const mapping *m, int64_t *size)
 {
     const int most = (int)fmin(floor(2 * support(m)) + 1, m->inputs);
-    const gf_axis axis = {(int)*size, (int)(sizeof(gf_taps) + most * sizeof(float)), most,
+    const gf_axis axis = {(int)*size, (int)(sizeof(gf_taps) + most * sizeof(float)), most, m->start,
                           m->scale};
     *size += (int64_t)axis.stride * m->outputs;
     return axis;
@@ -158,6 +145,14 @@ static void fill_axis(void *table, gf_axis axis, const mapping *m)
 {
     for (int i = 0; i < m->outputs; i++)
         fill_taps((gf_taps *)gf_taps_at(table, axis, i), m, i, axis.most);
+}
+
+bool gf_add_taps_table(gf_step *step, int64_t size, gf_error *err)
+{
+    if (size > INT_MAX)
+        return gf_fail(err, "from %dx%d to %dx%d, the filter's weights would take over 2 GiB",
+                       step->in.width, step->in.height, step->out.width, step->out.height);
+    return gf_step_add_table(step, size, err) != NULL;
 }
 
 static float cost(const gf_step *step)
@@ -185,10 +180,7 @@ bool gf_plan_resize(gf_plan *plan, gf_region region, int width, int height, gf_r
                                 sizeof args, err);
     if (!step)
         return false;
-    if (size > INT_MAX)
-        return gf_fail(err, "from %dx%d to %dx%d, the filter's weights would take over 2 GiB",
-                       in.width, in.height, width, height);
-    if (!gf_step_add_table(step, size, err))
+    if (!gf_add_taps_table(step, size, err))
         return false;
     fill_axis(step->table, args.x, &x);
     fill_axis(step->table, args.y, &y);

@@ -44,6 +44,7 @@ def test_results_are_those_released(gf, chain):
 def test_every_operation_is_pinned(gf):
     listing = gf.ok("help").decode().split("Operations:")[1].split("Commands:")[0]
     names = set(re.findall(r"^  (\w+)", listing, re.MULTILINE))
+    names.remove("text")  # its pixels are those of the system's fonts
     assert names == {chain.split()[0] for chain in PINNED}
 
 

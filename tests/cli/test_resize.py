@@ -104,6 +104,21 @@ def test_hidden_infinities_do_not_leak(gf):
         ("resize --size x15 --fit cover", (23, 15)),
         ("resize --size 12.5%", (38, 25)),
         ("resize --size 0.01%", (1, 1)),
+        ("resize --size 50", (50, 33)),
+        ("resize --size 50 --fit outside", (75, 50)),
+        ("resize --size 600x100 --fit outside", (600, 400)),
+        ("resize --size 50x60 --fit contain", (50, 60)),
+        ("resize --size 50x --fit contain", (50, 33)),
+        ("resize --size 600 --no-enlarge", (300, 200)),
+        ("resize --size 150 --no-enlarge", (150, 100)),
+        ("resize --size 250 --fit outside --no-enlarge", (300, 200)),
+        ("resize --size 250 --fit cover --no-enlarge", (250, 200)),
+        ("resize --size 500x9 --fit exact --no-enlarge", (300, 9)),
+        ("resize --size 600 --fit contain --no-enlarge", (600, 600)),
+        ("resize --size 200% --no-enlarge", (300, 200)),
+        ("thumbnail --size 60x", (60, 40)),
+        ("thumbnail --size x60", (90, 60)),
+        ("thumbnail --size x600", (300, 200)),
         ("thumbnail --size 64", (64, 43)),
         ("thumbnail --size 1000x20", (30, 20)),
         ("thumbnail --size 299", (299, 199)),
@@ -122,10 +137,49 @@ def test_cover_takes_the_middle(gf, rng, size):
     assert_within_1(actual, np.array(expected))
 
 
+@pytest.mark.parametrize(("gravity", "centering"), [("northwest", (0, 0)), ("southeast", (1, 1))])
+def test_gravity_chooses_the_part_or_the_place(gf, rng, gravity, centering):
+    image = noise(rng, (75, 120))
+    picture = Image.fromarray(image.astype(np.float32))
+    for size in (40, 40), (64, 10):
+        chain = f"resize --size {size[0]}x{size[1]} --gravity {gravity} --fit"
+        covered = ImageOps.fit(picture, size, FILTERS["lanczos3"], centering=centering)
+        contained = ImageOps.pad(picture, size, FILTERS["lanczos3"], 255, centering)
+        assert_within_1(gf.apply(f"{chain} cover", image), np.array(covered))
+        assert_within_1(gf.apply(f"{chain} contain", image), np.array(contained))
+
+
+def test_no_enlarge_keeps_the_pixels(gf, rng):
+    image = noise(rng, (20, 30))
+    chain = "resize --size 40x24 --fit contain --no-enlarge"
+    assert (gf.apply(chain, image) == np.pad(image, [(2, 2), (5, 5)], constant_values=255)).all()
+    assert (gf.apply("resize --size 10x24 --fit cover --no-enlarge", image) == image[:, 10:20]).all()
+
+
+@pytest.mark.parametrize("name", FILTERS)
+@pytest.mark.parametrize("mode", ["L", "LA", "RGB", "RGBA"])
+def test_like_pillow_is_bit_for_bit(gf, rng, name, mode):
+    for case in range(12):
+        width, height, *size = (int(side) for side in rng.integers(1, 100, 4))
+        size = {0: (width, height), 1: (width, size[1]), 2: (size[0], height), 3: (3 * width, 1)}.get(case, tuple(size))
+        image = noise(rng, (height, width, len(mode)))
+        image[rng.random(image.shape) < 0.3] = rng.choice([0, 255])
+        picture, covers = Image.frombytes(mode, (width, height), image.tobytes()), case % 2
+        expected = ImageOps.fit(picture, size, FILTERS[name]) if covers else picture.resize(size, FILTERS[name])
+        chain = f"resize --size {size[0]}x{size[1]} --like pillow --filter {name} --fit "
+        actual = gf.apply(chain + ("cover" if covers else "exact"), image, device="cpu")
+        assert actual.tobytes() == expected.tobytes(), (width, height, size)
+
+
+def test_like_pillow_needs_8_bits(gf):
+    name = gf.save("in.npy", np.zeros((4, 4), np.uint16))
+    assert "8-bit" in gf.fails("resize", "--size=2", "--like=pillow", name, "out.npy")
+
+
 @pytest.mark.parametrize(
     ("op", "size"),
-    [("resize", s) for s in ("", "x", "50", "0x5", "5x-5", "5x5x", "0%", "nan%", "5%x", "1e30%")]
-    + [("thumbnail", s) for s in ("0", "5x", "x5", "50%", "999999999999999999999")],
+    [("resize", s) for s in ("", "x", "0", "0x5", "5x-5", "5x5x", "0%", "nan%", "5%x", "1e30%")]
+    + [("thumbnail", s) for s in ("0", "x", "5x0", "50%", "999999999999999999999")],
 )
 def test_bad_sizes(gf, op, size):
     name = gf.save("in.npy", np.zeros((4, 4), np.uint8))
