@@ -4,13 +4,16 @@
 /* One line an operation, in the order of the help. Its folder defines gf_op_NAME. */
 #define OPERATIONS(X)                                                                              \
     X(sobel)                                                                                       \
+    X(canny)                                                                                       \
     X(box)                                                                                         \
     X(gaussian)                                                                                    \
+    X(bilateral)                                                                                   \
     X(sharpen)                                                                                     \
     X(convolve)                                                                                    \
     X(median)                                                                                      \
     X(erode)                                                                                       \
     X(dilate)                                                                                      \
+    X(label)                                                                                       \
     X(resize)                                                                                      \
     X(thumbnail)                                                                                   \
     X(transpose)                                                                                   \
@@ -23,6 +26,7 @@
     X(trim)                                                                                        \
     X(blend)                                                                                       \
     X(text)                                                                                        \
+    X(mask)                                                                                        \
     X(mix)                                                                                         \
     X(convert)                                                                                     \
     X(gray)                                                                                        \
@@ -31,9 +35,13 @@
     X(invert)                                                                                      \
     X(threshold)                                                                                   \
     X(equalize)                                                                                    \
+    X(clahe)                                                                                       \
     X(normalize)                                                                                   \
     X(levels)                                                                                      \
     X(sigmoid)                                                                                     \
+    X(adjust)                                                                                      \
+    X(colormap)                                                                                    \
+    X(quantize)                                                                                    \
     X(expr)                                                                                        \
     X(field)                                                                                       \
     /* end */
