@@ -16,6 +16,9 @@ typedef struct gf_op {
     /* It makes an image from nothing, and so starts a chain. Its first parameter is an argument. */
     bool generates;
 
+    /* Its second input is numbers rather than colours, so it is never brought to the image's. */
+    bool second_is_data;
+
     /*
      * Options as a user would type them, ended by NULL. Help shows the first. The tests hold every
      * device to the reference on all, so together they should reach every path in the kernels;

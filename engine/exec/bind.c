@@ -5,6 +5,7 @@
 
 #include "engine/exec/pass.h"
 #include "filters/point/point.h"
+#include "filters/resize/resize.h"
 #include "io/gpu/steps.h"
 
 void gf_binder_init(gf_binder *binder, gf_context *context, gf_times *times)
@@ -38,7 +39,7 @@ static bool upload_table(gf_binder *binder, gf_call *call, gf_binding *binding, 
     return ok;
 }
 
-/* A second input on a device, in the layout and depth that a step asked for. */
+/* A second input on a device, in the size, layout and depth that a step asked for. */
 typedef struct operand {
     gf_device *device;
     gf_view image;
@@ -50,25 +51,55 @@ typedef struct conversion {
     const gf_step *step;
 } conversion;
 
-/* The conversion is one step at most, which needs no binding of its own. */
+/* A plan whose steps need no binding: they run on the host, or have no table. */
+static bool run_plan(gf_binder *binder, gf_device *device, const gf_plan *plan, const gf_view *from,
+                     gf_view *to, gf_error *err)
+{
+    gf_call *calls = gf_alloc_zero(plan->count * sizeof *calls, err);
+    for (int i = 0; calls && i < plan->count; i++)
+        calls[i] = (gf_call){.step = &plan->steps[i], .table = plan->steps[i].table};
+    const bool ok = calls && gf_device_image_alloc(device, to, plan->shape, err) &&
+                    gf_pass_run(&(gf_pass){binder->context,
+                                           device,
+                                           {.image = *from},
+                                           {.image = *to, .on_device = true},
+                                           plan->steps,
+                                           plan->count,
+                                           calls},
+                                binder->times, err);
+    free(calls);
+    return ok;
+}
+
+static bool resize_on_host(gf_binder *binder, const gf_view *from, gf_shape size, gf_view *to,
+                           gf_error *err)
+{
+    const gf_region all = {0, 0, from->shape.width, from->shape.height};
+    gf_plan plan = gf_plan_start(from->shape);
+    const bool ok = gf_plan_resize(&plan, all, size.width, size.height, GF_LANCZOS3, err) &&
+                    run_plan(binder, binder->context->cpu, &plan, from, to, err);
+    gf_plan_free(&plan);
+    return ok;
+}
+
 static bool make_operand(gf_lru_request *request, void *value, gf_error *err)
 {
     const conversion *c = request->arg;
+    const gf_view *original = c->step->with;
     const gf_shape shape = c->step->with_shape;
     operand *o = value;
     o->device = c->device;
-    gf_plan plan = gf_plan_start(c->step->with->shape);
-    const bool ok = gf_plan_convert(&plan, shape.layout, shape.depth, err) &&
-                    gf_device_image_alloc(o->device, &o->image, shape, err) &&
-                    gf_pass_run(&(gf_pass){c->binder->context,
-                                           o->device,
-                                           {.image = *c->step->with},
-                                           {.image = o->image, .on_device = true},
-                                           plan.steps,
-                                           plan.count,
-                                           &(gf_call){.step = plan.steps}},
-                                c->binder->times, err);
+    gf_view resized = {0};
+    const bool resizes =
+        original->shape.width != shape.width || original->shape.height != shape.height;
+    gf_plan plan = gf_plan_start(
+        (gf_shape){shape.width, shape.height, original->shape.layout, original->shape.depth});
+    const bool ok =
+        (!resizes || resize_on_host(c->binder, original, shape, &resized, err)) &&
+        gf_plan_convert(&plan, shape.layout, shape.depth, err) &&
+        run_plan(c->binder, o->device, &plan, resizes ? &resized : original, &o->image, err);
     gf_plan_free(&plan);
+    gf_device_image_free(c->binder->context->cpu, &resized);
     return ok;
 }
 
@@ -85,7 +116,11 @@ static bool bind_operand(gf_binder *binder, gf_call *call, gf_binding *binding, 
     const gf_shape shape = step->with_shape;
     gf_step_caches *lasting = step->with_id ? gf_step_caches_of(binding->device) : NULL;
     const uint64_t key[] = {lasting ? step->with_id : (uintptr_t)step->with,
-                            (uintptr_t)binding->device, shape.layout, shape.depth};
+                            (uintptr_t)binding->device,
+                            shape.layout,
+                            shape.depth,
+                            shape.width,
+                            shape.height};
     gf_lru_request request = {
         .key = key,
         .key_size = sizeof key,

@@ -219,6 +219,32 @@ static void check_measuring(const subject *s, rng *r, const gf_step *step, const
     }
 }
 
+/* Shows noise, and checks each step that reads it. */
+typedef struct checking_inspector {
+    gf_inspector base; /* first, since run() gets its address */
+    const subject *s;
+    rng *r;
+    trial *t;
+} checking_inspector;
+
+static bool check_analysis(gf_inspector *base, gf_plan *analysis, gf_view *result, gf_error *err)
+{
+    const checking_inspector *i = (checking_inspector *)base;
+    for (const gf_step *step = analysis->steps; step < analysis->steps + analysis->count; step++)
+        check_band(i->s, i->r, step, random_band(i->r, step), i->t->name);
+    i->t->inspector.shape = base->shape;
+    return i->t->inspector.run(&i->t->inspector, analysis, result, err);
+}
+
+/* Gives the step a table such as it has in use. */
+static void adapt_to_noise(const subject *s, rng *r, trial *t, gf_step *step)
+{
+    gf_error err;
+    checking_inspector inspector = {{check_analysis, .shape = step->in}, s, r, t};
+    assert_ok(step->adapt(step, &inspector.base, &err));
+    gf_stats_free(&inspector.base.stats);
+}
+
 /* False if the operation refuses the shape. */
 static bool check_example(const subject *s, rng *r, const char *example, gf_shape shape, bool whole)
 {
@@ -227,7 +253,9 @@ static bool check_example(const subject *s, rng *r, const char *example, gf_shap
     example_text(s->op, example, text, sizeof text);
     const bool planned = trial_plan(&t, r, text, shape);
     for (int i = 0; planned && i < t.plan.count; i++) {
-        const gf_step *step = &t.plan.steps[i];
+        gf_step *step = &t.plan.steps[i];
+        if (step->adapt && step->in.height > 0)
+            adapt_to_noise(s, r, &t, step);
         check_band(s, r, step, whole ? (gf_rows){0, step->out.height} : random_band(r, step),
                    t.name);
         check_measuring(s, r, step, t.name);
