@@ -59,8 +59,10 @@ gf_writer *gf_writer_open(const char *path, const gf_format *format,
         gf_sequencer_init(&writer->sequencer, &writer->output, options->threads);
         if (writer->name && begin_image(writer, err) &&
             (options->memory ? gf_output_open_memory(&writer->output, options->memory)
-                             : gf_output_open(&writer->output, path, GF_DRAFT_UNNAMED, err)))
+                             : gf_output_open(&writer->output, path, GF_DRAFT_UNNAMED, err))) {
+            writer->output.summing = options->checksum && !options->memory;
             return writer;
+        }
     }
     gf_error_prefix(err, "%s", name);
     gf_writer_close(writer);

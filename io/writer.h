@@ -31,6 +31,7 @@ typedef struct gf_write_options {
     int threads;   /* how many may call gf_writer_write at once */
 
     /* If set, the file replaces its contents, and the path only names it. Borrowed. */
+    bool checksum; /* the output sums its bytes as they are written */
     gf_buffer *memory;
 
     /* Float rows are stored in this type, rounded and saturated, where the format has it. */

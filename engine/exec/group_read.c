@@ -83,5 +83,7 @@ bool gf_group_read(gf_group *g, gf_error *err)
         r.for_host[owners[k]] = !images[k].data;
     }
     read_on_host(&r);
-    return r.ok && (g->staged == 0 || gf_group_wait(g, err));
+    r.ok = r.ok && (g->staged == 0 || gf_group_wait(g, err));
+    g->times.upload = 0; /* the stream's clock ran on while the host decoded */
+    return r.ok;
 }

@@ -17,6 +17,7 @@
 #include "core/hash.h"
 #include "core/text.h"
 #include "io/fs/attributes.h"
+#include "io/isal.h"
 
 /* The functions here that take no gf_error leave the cause of a failure in errno. */
 
@@ -65,7 +66,7 @@ static bool in_proc(const gf_output *out)
 }
 
 /* Follows symbolic links to a name that is not one, and may not exist. */
-static bool find_target(gf_output *out, const char *path)
+static bool find_target(gf_output *out, const char *path, bool *absent)
 {
     char next[PATH_MAX];
     if (snprintf(next, sizeof next, "%s", path) >= PATH_MAX)
@@ -74,6 +75,7 @@ static bool find_target(gf_output *out, const char *path)
         if (!walk_to(out, next))
             return false;
         const ssize_t length = readlinkat(out->directory, out->name, next, sizeof next - 1);
+        *absent = length < 0 && errno == ENOENT;
         if (length < 0 || in_proc(out))
             return true;
         next[length] = '\0';
@@ -143,8 +145,11 @@ static bool create_draft(gf_output *out, gf_draft draft, mode_t mode)
 /* `old` gets the status of any file that is there. */
 static bool open_file(gf_output *out, const char *path, gf_draft draft, struct stat *old)
 {
-    if (!find_target(out, path))
+    bool absent;
+    if (!find_target(out, path, &absent))
         return false;
+    if (absent)
+        return create_draft(out, draft, DEFFILEMODE);
     if (fstatat(out->directory, out->name, old, 0) != 0)
         return errno == ENOENT && create_draft(out, draft, DEFFILEMODE);
 
@@ -200,17 +205,34 @@ static bool write_all(int fd, const char *data, size_t size)
     return true;
 }
 
+/* A part at a time, so that the system copies it from the cache. */
+static bool sum_and_write(gf_output *out, const uint8_t *data, size_t size)
+{
+    enum { PART_BYTES = 256 << 10 };
+    for (size_t part; size > 0; data += part, size -= part) {
+        part = GF_MIN(size, PART_BYTES);
+        out->checksum = gf_crc64(out->checksum, data, part);
+        if (!write_all(out->fd, (const char *)data, part))
+            return false;
+    }
+    return true;
+}
+
 /* A closed pipe and a file size limit raise signals, which would end the process: swallow them. */
 bool gf_output_write(gf_output *out, const void *data, size_t size, gf_error *err)
 {
     if (out->memory)
         return gf_buffer_append(out->memory, data, size, err);
+    if (size == 0)
+        return true;
     sigset_t fatal, before;
     sigemptyset(&fatal);
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    const bool ok = write_all(out->fd, data, size) || gf_fail(err, "%m");
+    const bool ok =
+        (out->summing ? sum_and_write(out, data, size) : write_all(out->fd, data, size)) ||
+        gf_fail(err, "%m");
     while (!ok && sigtimedwait(&fatal, NULL, &(struct timespec){0}) > 0)
         continue;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -228,6 +250,7 @@ bool gf_output_rewrite(gf_output *out, const void *data, size_t size, gf_error *
         memcpy(out->memory->data, data, size);
         return true;
     }
+    out->summing = false;
     if (lseek(out->fd, 0, SEEK_SET) != 0)
         return gf_fail(err, "%m");
     return gf_output_write(out, data, size, err) &&

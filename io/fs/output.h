@@ -20,6 +20,8 @@ typedef struct gf_output {
     char draft_name[56];     /* what it is called until then; empty while it has no name */
     mode_t mode;             /* that the draft is created with */
     uint64_t origin;         /* for its mark; may be set before the commit */
+    bool summing;            /* may be set before the first write; cleared if `checksum` is void */
+    uint64_t checksum;       /* gf_crc64() of what was written */
     gf_buffer *memory;       /* if set, it takes the place of a file */
 } gf_output;
 

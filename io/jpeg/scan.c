@@ -58,6 +58,8 @@ static bool add_component(gf_jpeg_scan *scan, const struct jpeg_decompress_struc
         scan->blocks[scan->block_count].ac = &scan->ac_tables[ac];
         scan->blocks[scan->block_count].component = index;
     }
+    if (index > 0 && component[-1].dc_tbl_no == dc && component[-1].ac_tbl_no == ac)
+        return true;
     return gf_jpeg_build_table(&scan->dc_tables[dc], header->dc_huff_tbl_ptrs[dc], GF_JPEG_DC) &&
            gf_jpeg_build_table(&scan->ac_tables[ac], header->ac_huff_tbl_ptrs[ac], GF_JPEG_AC);
 }
@@ -67,7 +69,6 @@ bool gf_jpeg_scan_init(gf_jpeg_scan *scan, const struct jpeg_decompress_struct *
     if (header->progressive_mode || header->arith_code || header->Se != DCTSIZE2 - 1 ||
         header->comps_in_scan != header->num_components)
         return false;
-    memset(scan, 0, sizeof *scan);
     for (int i = 0; i < header->num_components; i++)
         if (!add_component(scan, header, i))
             return false;

@@ -54,7 +54,8 @@ typedef enum gf_jpeg_table_use { GF_JPEG_DC, GF_JPEG_AC, GF_JPEG_PROGRESSIVE_AC 
 /* Fills a zeroed table. False if `source` is NULL or is no prefix code. */
 bool gf_jpeg_build_table(gf_jpeg_table *table, const JHUFF_TBL *source, gf_jpeg_table_use use);
 
-/* From a header that libjpeg has read. False unless the file is of the kind described above. */
+/* Fills a zeroed scan from a header that libjpeg has read. False unless the file is of the kind
+ * described above. */
 bool gf_jpeg_scan_init(gf_jpeg_scan *scan, const struct jpeg_decompress_struct *header);
 
 /*

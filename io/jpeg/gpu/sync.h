@@ -19,6 +19,9 @@
 
 GF_BEGIN_C
 
+/* After this overlap, one thread in 200 or fewer is out of step in a camera's file. */
+enum { GF_SUBSEQUENCE_BYTES = 256, GF_OVERLAP_BYTES = 512 };
+
 /* For DC and then AC, first of luma and then of chroma. */
 typedef struct __attribute__((aligned(16))) gf_huffman_tables {
     gf_jpeg_table of[2][2];

@@ -2,8 +2,7 @@
 
 #include "io/jpeg/gpu/blocks.h"
 
-/* After this overlap, one thread in 200 or fewer is out of step in a camera's file. */
-enum { SUBSEQUENCE_BITS = 8 * 256, OVERLAP_BITS = 8 * 512 };
+enum { SUBSEQUENCE_BITS = 8 * GF_SUBSEQUENCE_BYTES, OVERLAP_BITS = 8 * GF_OVERLAP_BYTES };
 
 size_t gf_most_subsequences(const gf_jpeg_scan *scan, size_t data_size)
 {

@@ -1,5 +1,5 @@
-// Encodes PNG strips. One kernel filters rows. The next counts a strip's symbols and makes its
-// code, which gives its size, and the last packs the bits and adds the chunk's CRC.
+// Encodes PNG strips. Kernels filter the rows, count each strip's symbols and make its code, which
+// gives its size. The last packs the bits and adds the chunk's CRC.
 #include "device/launch.cuh"
 #include "io/gpu/bits.cuh"
 #include "io/png/gpu/crc.cuh"
@@ -91,13 +91,10 @@ class Tokens
             return false;
         first = tile + threadIdx.x * SHARE;
         end = min(first + SHARE, size + 1); // one more place, for the block's end
-        repeats = 0;
-        int last_change = 0, earlier, latest;
-        for (int i = first; i < end; i++) {
-            const bool same = i > 0 && i < size && data[i] == data[i - 1];
-            repeats |= same << (i - first);
-            last_change = same ? last_change : i;
-        }
+        load();
+        const unsigned changes = ~repeats & ((1u << max(end - first, 0)) - 1);
+        const int last_change = changes ? first + 31 - __clz(changes) : 0;
+        int earlier, latest;
         __syncthreads();
         Scan(storage).ExclusiveScan(last_change, earlier, tiles_last_change, Later(), latest);
         tiles_last_change = max(tiles_last_change, latest);
@@ -108,7 +105,12 @@ class Tokens
     template <class Put>
     __device__ void for_each(Put put) const
     {
+        uint4 rest = bytes;
+        int before = previous;
         for (int i = first, run = owed; i < end; i++) {
+            const int byte = rest.x & 0xFF;
+            rest = {__funnelshift_r(rest.x, rest.y, 8), __funnelshift_r(rest.y, rest.z, 8),
+                    __funnelshift_r(rest.z, rest.w, 8), rest.w >> 8};
             const bool same = repeats >> (i - first) & 1;
             if (same && ++run < GF_LONGEST_RUN)
                 continue;
@@ -116,11 +118,25 @@ class Tokens
                 put(gf_run_token(run));
             else
                 for (; run > 0; run--)
-                    put(gf_plain_token(data[i - 1]));
+                    put(gf_plain_token(before));
             run = 0;
+            before = byte;
             if (!same)
-                put(gf_plain_token(i < size ? data[i] : int(GF_END_OF_BLOCK)));
+                put(gf_plain_token(i < size ? byte : int(GF_END_OF_BLOCK)));
         }
+    }
+
+    // Adler's high sum counts a byte once for itself and once for each that follows.
+    __device__ void add_to_sums(uint64_t &low, uint64_t &high) const
+    {
+        const uint32_t words[] = {bytes.x, bytes.y, bytes.z, bytes.w};
+        unsigned sum = 0, placed = 0;
+        for (unsigned k = 0; k < 4; k++) {
+            sum = __dp4a(words[k], 0x01010101u, sum);
+            placed = __dp4a(words[k], 0x03020100 + 0x04040404 * k, placed);
+        }
+        low += sum;
+        high += uint64_t(max(size - first, 0)) * sum - placed;
     }
 
   private:
@@ -131,31 +147,37 @@ class Tokens
         }
     };
 
+    // Bytes beyond the data are zero, and repeat nothing.
+    __device__ void load()
+    {
+        const int count = GF_CLAMP(size - first, 0, SHARE);
+        const uint4 loaded = count > 0 ? *reinterpret_cast<const uint4 *>(data + first) : uint4{};
+        uint32_t words[] = {loaded.x, loaded.y, loaded.z, loaded.w};
+        previous = first > 0 && first <= size ? data[first - 1] : 0;
+        repeats = 0;
+        for (int k = 0; k < 4; k++) {
+            const uint32_t shifted =
+                __funnelshift_l(k ? words[k - 1] : previous << 24, words[k], 8);
+            repeats |= __dp4a(__vcmpeq4(words[k], shifted) & 0x08040201, 0x01010101u, 0u) << 4 * k;
+            words[k] &= __funnelshift_lc(~0u, 0, 8 * max(count - 4 * k, 0));
+        }
+        repeats &= (1u << count) - 1 - (first == 0);
+        bytes = {words[0], words[1], words[2], words[3]};
+    }
+
     const uint8_t *data;
+    uint4 bytes = {};
+    uint32_t previous = 0;
     int size, tile = -TILE_BYTES, tiles_last_change = 0;
     int first = 0, end = 0, owed = 0;
     unsigned repeats = 0; // bit i: byte first + i equals the one before it
 };
 
-// Adler's high sum counts a byte once for itself and once for each that follows.
-__device__ uint32_t checksum(const uint8_t *data, int size)
-{
-    __shared__ unsigned sums[2];
-    if (threadIdx.x < 2)
-        sums[threadIdx.x] = 0;
-    __syncthreads();
-    uint64_t low = 0, high = 0;
-    for (int i = threadIdx.x; i < size; i += THREADS) {
-        low += data[i];
-        high += uint64_t(size - i) * data[i];
-    }
-    atomicAdd(&sums[0], unsigned(low % GF_ADLER_MODULUS));
-    atomicAdd(&sums[1], unsigned(high % GF_ADLER_MODULUS));
-    __syncthreads();
-    return sums[1] % GF_ADLER_MODULUS << 16 | sums[0] % GF_ADLER_MODULUS;
-}
+// Until there is a code, the counts take the codebook's place.
+static_assert(sizeof(gf_png_codebook) >= sizeof(uint32_t[GF_DEFLATE_SYMBOLS]));
+static_assert(sizeof(gf_png_codebook) % SHARE == 0);
 
-struct Measure : gf::Groupable<THREADS> {
+struct CountSymbols : gf::Groupable<THREADS> {
     gf_strips strips;
     gf_view band;
     void *scratch;
@@ -163,22 +185,46 @@ struct Measure : gf::Groupable<THREADS> {
 
     __device__ void operator()() const
     {
-        __shared__ uint32_t counts[GF_DEFLATE_SYMBOLS];
-        __shared__ gf_png_codebook book;
+        __shared__ uint32_t counts[GF_DEFLATE_SYMBOLS], sums[2];
         __shared__ Tokens::Scan::TempStorage storage;
         const gf_view strip = gf_strip_of(&strips, &band, blockIdx.x);
-        gf_png_codebook *kept = book_of(strips, scratch, blockIdx.x);
-        const int size = gf_png_filtered_size(&strip);
+        gf_png_codebook *book = book_of(strips, scratch, blockIdx.x);
         if (threadIdx.x < GF_DEFLATE_SYMBOLS)
             counts[threadIdx.x] = 0;
-        for (Tokens tokens(gf_png_filtered(kept), size); tokens.advance(storage);)
+        if (threadIdx.x < 2)
+            sums[threadIdx.x] = 0;
+        uint64_t low = 0, high = 0;
+        for (Tokens tokens(gf_png_filtered(book), gf_png_filtered_size(&strip));
+             tokens.advance(storage);) {
             tokens.for_each([](gf_token token) { atomicAdd(&counts[token.symbol], 1); });
-
-        const uint32_t sums = checksum(gf_png_filtered(kept), size);
-        if (threadIdx.x == 0) {
-            summaries[blockIdx.x] = {gf_png_plan_chunk(&book, counts, strip.top == 0), sums, {}};
-            *kept = book;
+            tokens.add_to_sums(low, high);
         }
+        atomicAdd(&sums[0], unsigned(low % GF_ADLER_MODULUS));
+        atomicAdd(&sums[1], unsigned(high % GF_ADLER_MODULUS));
+        __syncthreads();
+        if (threadIdx.x < GF_DEFLATE_SYMBOLS)
+            reinterpret_cast<uint32_t *>(book)[threadIdx.x] = counts[threadIdx.x];
+        if (threadIdx.x == 0)
+            summaries[blockIdx.x] = {
+                0, sums[1] % GF_ADLER_MODULUS << 16 | sums[0] % GF_ADLER_MODULUS, {}};
+    }
+};
+
+// One thread's work, in a kernel of its own so that it keeps no others waiting.
+struct MakeCode : gf::Groupable<1> {
+    gf_strips strips;
+    int top;
+    void *scratch;
+    gf_strip_summary *summaries;
+
+    __device__ void operator()() const
+    {
+        __shared__ __align__(16) uint32_t counts[GF_DEFLATE_SYMBOLS];
+        __shared__ __align__(16) gf_png_codebook book;
+        void *kept = __builtin_assume_aligned(book_of(strips, scratch, blockIdx.x), 16);
+        memcpy(counts, kept, sizeof counts);
+        summaries[blockIdx.x].size = gf_png_plan_chunk(&book, counts, top == 0 && blockIdx.x == 0);
+        memcpy(kept, &book, sizeof book);
     }
 };
 
@@ -225,12 +271,18 @@ struct Emit : gf::Groupable<THREADS> {
             unsigned length = 0;
             tokens.for_each([&](gf_token token) { length += length_of(token); });
             const auto place = spacer.claim(length);
-            unsigned at = carried + place.start;
+            unsigned at = carried + place.start, pending = 0, count = 0;
             tokens.for_each([&](gf_token token) {
-                const uint32_t code = codes[token.symbol];
-                tile.put(at, code >> 8 | token.extra << code % 256, length_of(token));
-                at += length_of(token);
+                const uint32_t code = codes[token.symbol], own = length_of(token);
+                if (count + own > 32) {
+                    tile.put(at, pending, count);
+                    at += count;
+                    pending = count = 0;
+                }
+                pending |= (code >> 8 | token.extra << code % 256) << count;
+                count += own;
             });
+            tile.put(at, pending, count);
             out = write_out(tile, (carried + place.total) / 8, out);
             carried = tile.rewind(carried + place.total);
         }
@@ -252,12 +304,10 @@ void gf_png_measure_cuda(const gf_call *call)
     const auto &strips = gf::args_of<gf_strips>(call);
     gf::launch_groupable(call, call->in.bottom - call->in.top,
                          FilterRows{{}, strips, call->in, call->scratch});
-    gf::launch_groupable(call, gf_strip_count(&strips, &call->in),
-                         Measure{{},
-                                 strips,
-                                 call->in,
-                                 call->scratch,
-                                 reinterpret_cast<gf_strip_summary *>(call->out.data)});
+    const int count = gf_strip_count(&strips, &call->in);
+    auto *summaries = reinterpret_cast<gf_strip_summary *>(call->out.data);
+    gf::launch_groupable(call, count, CountSymbols{{}, strips, call->in, call->scratch, summaries});
+    gf::launch_groupable(call, count, MakeCode{{}, strips, call->in.top, call->scratch, summaries});
 }
 
 void gf_png_emit_cuda(const gf_call *call)
