@@ -219,12 +219,15 @@ struct MakeCode : gf::Groupable<1> {
 
     __device__ void operator()() const
     {
-        __shared__ __align__(16) uint32_t counts[GF_DEFLATE_SYMBOLS];
+        __shared__ uint4 counts[GF_DIV_UP(GF_DEFLATE_SYMBOLS, 4)];
         __shared__ __align__(16) gf_png_codebook book;
-        void *kept = __builtin_assume_aligned(book_of(strips, scratch, blockIdx.x), 16);
-        memcpy(counts, kept, sizeof counts);
-        summaries[blockIdx.x].size = gf_png_plan_chunk(&book, counts, top == 0 && blockIdx.x == 0);
-        memcpy(kept, &book, sizeof book);
+        auto *kept = reinterpret_cast<uint4 *>(book_of(strips, scratch, blockIdx.x));
+        for (int i = 0; i < GF_COUNT(counts); i++)
+            counts[i] = kept[i];
+        summaries[blockIdx.x].size = gf_png_plan_chunk(&book, reinterpret_cast<uint32_t *>(counts),
+                                                       top == 0 && blockIdx.x == 0);
+        for (int i = 0; i < int(sizeof book / sizeof(uint4)); i++)
+            kept[i] = reinterpret_cast<uint4 *>(&book)[i];
     }
 };
 
