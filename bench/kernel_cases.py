@@ -17,12 +17,13 @@ SEPIA = "'.39,.77,.19;.35,.69,.17;.27,.53,.13'"
 @dataclass(frozen=True)
 class Case:
     chain: str
-    layout: str = "rgb"
+    layout: str = "rgb"  # of noise; or discs, which are grey
     share: int | None = None  # the GPU's target, in percent of a device copy's speed
     npp: str | None = None  # a rival in npp.cu, and its size
     opencv: OpenCVCall | None = None
     ratio: float = 1  # the CPU's target, as a multiple of OpenCV's speed
     vips: tuple[float, str] | None = None  # the scale and kernel of a libvips resize to equal
+    task: bool = False  # it takes turns with the host, so the GPU's time is that of the whole task
 
 
 def opencv_sobel() -> OpenCVCall:
@@ -156,6 +157,106 @@ def resize_cases() -> list[Case]:
     ]
 
 
+def reusing(*stages: Callable[[Any, Any], Any]) -> OpenCVCall:
+    """Stages that each take the result before, and their own output of the last time."""
+    kept: list[Any] = [None] * len(stages)
+
+    def call(image: Any, _: Any) -> Any:
+        for i, stage in enumerate(stages):
+            image = kept[i] = stage(image, kept[i])
+        return image
+
+    return call
+
+
+def opencv_convert(code: int) -> Callable[[Any, Any], Any]:
+    return lambda image, out: cv2.cvtColor(image, code, out)
+
+
+def opencv_mask() -> OpenCVCall:
+    masks: list[Any] = []
+
+    def insert(rgba: Any, _: Any) -> Any:
+        if not masks:
+            masks.append(rgba[..., 0].copy())
+        return cv2.insertChannel(masks[0], rgba, 3)
+
+    return reusing(opencv_convert(cv2.COLOR_RGB2RGBA), insert)
+
+
+def colour_cases() -> list[Case]:
+    table, matrix = np.arange(256, dtype=np.uint8), np.eye(3) * 0.7 + 0.1
+
+    def look_up(image: Any, out: Any) -> Any:
+        return cv2.LUT(image, table, out)
+
+    def transform(image: Any, out: Any) -> Any:
+        return cv2.transform(image, matrix, out)
+
+    def colormap(image: Any, out: Any) -> Any:
+        return cv2.applyColorMap(image, cv2.COLORMAP_VIRIDIS, out)
+
+    everything = "adjust --brightness 1.1 --contrast 1.2 --saturation 1.5 --hue 40"
+    return [
+        Case("adjust --brightness 1.1 --contrast 1.2", "rgb", 80, "gamma:0", look_up),
+        Case("adjust --saturation 1.5", "rgb", 80, "twist:0", transform),
+        Case(everything, "rgb", 80, "twist:0", reusing(look_up, transform, transform)),
+        Case("mask --with gray", "rgb", 80, opencv=opencv_mask()),
+        Case("colormap --range 0:1", "gray", 80, "palette:0", reusing(colormap)),
+        Case("colormap --range 0:1", "rgb", 80, opencv=colormap),
+        Case("quantize", task=True),
+        Case("quantize --dither diffusion", task=True),
+    ]
+
+
+def opencv_clahe(layout: str) -> OpenCVCall:
+    clahe = cv2.createCLAHE(2, (8, 8))
+    on_luma = reusing(lambda image, out: cv2.extractChannel(image, 0, out), clahe.apply)
+    if layout == "gray":
+        return reusing(clahe.apply)
+    return reusing(
+        opencv_convert(cv2.COLOR_RGB2YCrCb),
+        lambda image, out: cv2.insertChannel(on_luma(image, None), image, 0),
+        opencv_convert(cv2.COLOR_YCrCb2RGB),
+    )
+
+
+def bilateral_case(sigma: int) -> Case:
+    def opencv(image: Any, out: Any) -> None:
+        cv2.bilateralFilter(image, 6 * sigma + 1, 25.5, sigma, out, cv2.BORDER_REPLICATE)
+
+    chain = f"bilateral --sigma {sigma} --range 0.1"
+    return Case(chain, npp=f"bilateral:{3 * sigma}", opencv=opencv)
+
+
+def analysis_cases() -> list[Case]:
+    def adaptive(image: Any, out: Any) -> Any:
+        method = cv2.ADAPTIVE_THRESH_MEAN_C
+        return cv2.adaptiveThreshold(image, 255, method, cv2.THRESH_BINARY, 31, 10.2, out)
+
+    def canny(image: Any, out: Any) -> Any:
+        return cv2.Canny(image, 51, 153, out, L2gradient=True)
+
+    def label(image: Any, out: Any) -> Any:
+        return cv2.connectedComponents(image, out, 8, cv2.CV_32S)[1]
+
+    edges, gray = "canny --low 0.2 --high 0.6", opencv_convert(cv2.COLOR_RGB2GRAY)
+    return [
+        Case("threshold --level local", "gray", npp="adaptive:15", opencv=reusing(adaptive)),
+        # OpenCV takes only grey, so it gets the same bytes as one wide image.
+        Case(
+            "threshold --level local",
+            opencv=reusing(lambda image, out: adaptive(image.reshape(len(image), -1), out)),
+        ),
+        *(Case("clahe", form, opencv=opencv_clahe(form), task=True) for form in ("gray", "rgb")),
+        Case(edges, "rgb", npp="canny:0", opencv=reusing(gray, canny), task=True),
+        Case(edges, "discs", npp="canny:0", opencv=reusing(canny), task=True),
+        Case("label", "discs", npp="label:0", opencv=reusing(label), task=True),
+        bilateral_case(1),
+        bilateral_case(2),
+    ]
+
+
 def all_cases() -> list[Case]:
     return [
         *core_cases("gray"),
@@ -166,4 +267,6 @@ def all_cases() -> list[Case]:
         *pixel_cases(),
         *rank_cases(),
         *resize_cases(),
+        *colour_cases(),
+        *analysis_cases(),
     ]

@@ -1,14 +1,16 @@
 // Times kernels on images already in a device's memory. bench/kernels.py drives it.
 //
-// Usage: bench_kernels SIDE THREADS. Each line of standard input is "DEVICE LAYOUT CHAIN", where
-// DEVICE is cpu, cuda, or the name and size of a rival such as "box:2" or "copy:0", and a second
-// input is named by its layout. The answer is a line of seconds and bytes moved.
+// Usage: bench_kernels SIDE THREADS. Each line of standard input is "DEVICE INPUT CHAIN". DEVICE is
+// cpu; cuda, for the kernels alone; task, for all that the engine does on a GPU; or the name and
+// size of a rival such as "box:2" or "copy:0". INPUT, and a second input, is a layout for noise, or
+// "discs". The answer is a line of seconds and bytes moved.
 #include <cstdio>
 #include <iostream>
 #include <map>
 
 #include "bench/timing.h"
 #include "core/clock.h"
+#include "device/buffer_cache.h"
 #include "engine/chain/chain.h"
 #include "engine/exec/bind.h"
 #include "engine/exec/pass.h"
@@ -34,6 +36,18 @@ double bytes_of(gf_shape shape)
     return double(gf_row_bytes(shape)) * shape.height;
 }
 
+// As in kernels.py: one in each square of 64 pixels, of which the largest touch their neighbours.
+void draw_discs(const gf_view &image)
+{
+    for (int y = 0; y < image.shape.height; y++) {
+        for (int x = 0; x < image.shape.width; x++) {
+            const int u = x % 64 - 32, v = y % 64 - 32,
+                      radius = 8 + (x / 64 * 7 + y / 64 * 13) % 32;
+            gf_row(&image, y)[x] = u * u + v * v < radius * radius ? 200 : 0;
+        }
+    }
+}
+
 class Bench
 {
   public:
@@ -48,13 +62,15 @@ class Bench
         require(gf_chain_parse(&chain, text.c_str(), &err));
         for (int i = 0; i < chain.count; i++)
             if (const char *second = gf_second_input_path(&chain.operations[i]))
-                chain.operations[i].second = noise(second);
-        const gf_view input = gf_chain_generates(&chain) ? gf_view{} : noise(layout);
+                chain.operations[i].second = image_named(second);
+        const gf_view input = gf_chain_generates(&chain) ? gf_view{} : image_named(layout);
         gf_plan plan = gf_plan_start(input.shape);
         plan.float_file = true;
         require(gf_chain_plan(&chain, &plan, &err) && gf_plan_fuse(&plan, &err));
 
-        const double seconds = device == "cpu" ? on_cpu(plan, input) : on_gpu(plan, input, device);
+        const double seconds = device == "cpu"    ? on_cpu(plan, input)
+                               : device == "task" ? as_gpu_task(plan, input)
+                                                  : on_gpu(plan, input, device);
         std::printf("%g %.0f\n", seconds, bytes_moved(plan, chain.operations[0].op));
         std::fflush(stdout);
         gf_plan_free(&plan);
@@ -68,7 +84,7 @@ class Bench
     gf_context context{};
     gf_device *gpu = nullptr;
     gf_times ignored{};
-    std::map<std::string, gf_view> noises;
+    std::map<std::string, gf_view> images;
     std::map<const uint8_t *, gf_view> uploads;
 
     // What an ideal single pass would read and write. A crop reads only what it keeps.
@@ -81,36 +97,55 @@ class Bench
         return bytes;
     }
 
-    const gf_view &noise(const std::string &layout)
+    const gf_view &image_named(const std::string &name)
     {
-        gf_view &image = noises[layout];
+        gf_view &image = images[name];
         if (image.data)
             return image;
-        int index = 0;
-        while (index < GF_LAYOUT_COUNT - 1 && layout != gf_layout_names[index])
-            index++;
+        int index = GF_LAYOUT_COUNT - 1;
+        while (index > GF_GRAY && name != gf_layout_names[index])
+            index--;
         require(gf_image_alloc(&image, {side, side, gf_layout(index), GF_U8}, &err));
-        rng random = {noises.size()};
+        rng random = {images.size()};
         for (auto *word = reinterpret_cast<uint64_t *>(image.data);
              word < reinterpret_cast<uint64_t *>(gf_row(&image, side)); word++)
             *word = random_bits(&random);
+        if (name == "discs")
+            draw_discs(image);
         return image;
+    }
+
+    double time_task(gf_device *device, gf_plan &plan, const gf_view &input)
+    {
+        gf_view output;
+        require(gf_device_image_alloc(device, &output, plan.shape, &err));
+        const auto timed = [&](int runs) {
+            const double start = gf_now();
+            while (runs--)
+                require(gf_render(&context, device, &plan, {nullptr, input, device->remote},
+                                  {nullptr, output, device->remote}, &ignored, &err));
+            return gf_now() - start;
+        };
+        const double seconds = median_seconds(timed, 0);
+        gf_device_image_free(device, &output);
+        return seconds;
     }
 
     double on_cpu(gf_plan &plan, const gf_view &input)
     {
-        gf_view output;
-        require(gf_image_alloc(&output, plan.shape, &err));
-        const auto timed = [&](int runs) {
-            const double start = gf_now();
-            while (runs--)
-                require(gf_render(&context, context.cpu, &plan, {nullptr, input, false},
-                                  {nullptr, output, false}, &ignored, &err));
-            return gf_now() - start;
-        };
-        const double seconds = median_seconds(timed, 0);
-        gf_image_free(&output);
-        return seconds;
+        return time_task(context.cpu, plan, input);
+    }
+
+    // As in a session, buffers are kept from one task to the next.
+    void open_gpu()
+    {
+        require(gpu || (gpu = gf_buffer_cache_open(gf_cuda_open(0, &err), &err)));
+    }
+
+    double as_gpu_task(gf_plan &plan, const gf_view &input)
+    {
+        open_gpu();
+        return time_task(gpu, plan, uploaded(input));
     }
 
     const gf_view &uploaded(const gf_view &image)
@@ -145,7 +180,7 @@ class Bench
 
     double on_gpu(const gf_plan &plan, const gf_view &input, const std::string &device)
     {
-        require(gpu || (gpu = gf_cuda_open(0, &err)));
+        open_gpu();
         std::vector<gf_call> calls(plan.count);
         std::vector<gf_binding> bindings(plan.count);
         gf_binder binder;

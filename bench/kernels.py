@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times each kernel beside a device copy, NPP and OpenCV, and prints Markdown tables.
 
-Images are 8192x8192, 8-bit and random, and already in the device's memory. A share is of the
+Images are 8192x8192, 8-bit and random (or discs), and already in the device's memory. A share is of the
 speed of a device copy that moves the same bytes.
 """
 
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -42,10 +43,20 @@ class Timer:
         return float(answer[0]), float(answer[1])
 
 
-def time_opencv(call: OpenCVCall, layout: str) -> float:
+def make_input(layout: str) -> Any:
+    if layout == "discs":  # as in kernels.cpp
+        y, x = np.ogrid[:SIDE, :SIDE]
+        radius = 8 + ((x // 64 * 7).astype(np.int16) + (y // 64 * 13).astype(np.int16)) % 32
+        u, v = ((i % 64 - 32).astype(np.int16) for i in (x, y))
+        return (u * u + v * v < radius * radius) * np.uint8(200)
     image = np.empty((SIDE, SIDE, CHANNELS[layout]), np.uint8)
     words = image.reshape(-1).view(np.uint64)
     words[:] = np.random.PCG64(1).random_raw(words.size)
+    return image
+
+
+def time_opencv(call: OpenCVCall, layout: str) -> float:
+    image = make_input(layout)
     out = np.empty_like(image)
     times: list[float] = []
     while len(times) < 2 or (len(times) < 8 and sum(times) < 1):
@@ -69,7 +80,7 @@ def gpu_table(timer: Timer, cases: list[Case]) -> None:
     heading("Chain", "Layout", "ms", "Share", "Target", "NPP's share")
     for case in cases:
         copy_seconds, copy_bytes = timer.ask("copy:0", Case("flip --axis vertical", case.layout))
-        seconds, moved = timer.ask("cuda", case)
+        seconds, moved = timer.ask("task" if case.task else "cuda", case)
         ideal = moved * copy_seconds / copy_bytes
         share = 100 * ideal / seconds
         npp = 100 * ideal / timer.ask(case.npp, case)[0] if case.npp else math.nan

@@ -123,6 +123,29 @@ bool median(const Operands &o)
                 ones(bytes));
 }
 
+bool canny(const Operands &o)
+{
+    const auto function = o.in.shape.layout == GF_GRAY ? nppiFilterCannyBorder_8u_C1R_Ctx
+                                                       : nppiFilterCannyBorder_8u_C3C1R_Ctx;
+    int bytes = 0;
+    return nppiFilterCannyBorderGetBufferSize(extent(o.in), &bytes) == NPP_SUCCESS &&
+           call(function, BORDERED, NPP_FILTER_SOBEL, NPP_MASK_SIZE_3_X_3, Npp16s(51), Npp16s(153),
+                nppiNormL2, NPP_BORDER_REPLICATE, ones(bytes));
+}
+
+// Its labels have 32 bits, and are not yet consecutive.
+bool label(const Operands &o)
+{
+    const int stride = o.in.shape.width * sizeof(Npp32u);
+    const size_t labels = size_t(stride) * o.in.shape.height;
+    int bytes = 0;
+    if (nppiLabelMarkersUFGetBufferSize_32u_C1R(extent(o.in), &bytes) != NPP_SUCCESS)
+        return false;
+    Npp8u *block = ones(labels + bytes);
+    return call(nppiLabelMarkersUF_8u32u_C1R_Ctx, PLANE(in), reinterpret_cast<Npp32u *>(block),
+                stride, extent(o.in), nppiNormInf, block + labels);
+}
+
 const int REVERSED[] = {2, 1, 0};
 const Npp32f SEPIA[3][4] = {{.39f, .77f, .19f, 0}, {.35f, .69f, .17f, 0}, {.27f, .53f, .13f, 0}};
 
@@ -164,6 +187,14 @@ const std::map<std::string, Rival> rivals = {
           GRAY[2]),
     RIVAL("gamma", nppiGammaFwd_8u_C3R_Ctx, PIXELWISE),
     RIVAL("twist", nppiColorTwist32f_8u_C3R_Ctx, PIXELWISE, SEPIA),
+    RIVAL("palette", nppiLUTPalette_8u24u_C1R_Ctx, PIXELWISE, ones(4 * 256), 8),
+    RIVAL("adaptive", nppiFilterThresholdAdaptiveBoxBorder_8u_C1R_Ctx, BORDERED,
+          NppiSize{2 * o.size + 1, 2 * o.size + 1}, 10.2f, Npp8u(255), Npp8u(0),
+          NPP_BORDER_REPLICATE),
+    RIVAL("bilateral", nppiFilterBilateralGaussBorder_8u_C3R_Ctx, BORDERED, o.size, 1, 650.0f,
+          o.size *o.size / 9.0f, NPP_BORDER_REPLICATE),
+    {"canny", canny},
+    {"label", label},
 #endif
 };
 
