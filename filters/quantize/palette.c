@@ -1,6 +1,6 @@
 /*
  * The cluster with the largest squared error is split until there are enough, and then k-means
- * refines them. Opaque bins and the others never share a cluster.
+ * refines them. Opaque bins keep to opaque clusters, which others may join without changing alpha.
  */
 #include "filters/quantize/palette.h"
 
@@ -27,7 +27,7 @@ typedef struct cluster {
 
 typedef struct clustering {
     gf_color_bin *bins;
-    int bin_count, count;
+    int bin_count, opaque_bins, count;
     cluster clusters[GF_MOST_COLORS];
     uint8_t owners[]; /* for each bin */
 } clustering;
@@ -111,7 +111,7 @@ static void find_neighbours(const clustering *s, cluster *k)
     for (const cluster *other = s->clusters; other < s->clusters + s->count; other++) {
         const float d = distance(k->centre, other->centre);
         int place = NEIGHBOURS - 1;
-        if (d >= k->neighbours[place].distance || other == k || other->opaque != k->opaque)
+        if (d >= k->neighbours[place].distance || other == k)
             continue;
         for (; place > 0 && d < k->neighbours[place - 1].distance; place--)
             k->neighbours[place] = k->neighbours[place - 1];
@@ -128,7 +128,9 @@ static float reassign(clustering *s, int bin)
     const float reach = 4 * least;
     int best = s->owners[bin];
     for (const neighbour *n = own->neighbours; n->distance < reach; n++) {
-        const float d = distance(point, s->clusters[n->index].centre);
+        const cluster *other = &s->clusters[n->index];
+        const float d =
+            bin < s->opaque_bins && !other->opaque ? INFINITY : distance(point, other->centre);
         best = d < least ? n->index : best;
         least = GF_MIN(d, least);
     }
@@ -150,7 +152,7 @@ static double refine(clustering *s, bool find_again)
         add_bin(&s->clusters[s->owners[i]], &s->bins[i]);
     }
     for (cluster *k = s->clusters; k < s->clusters + s->count; k++)
-        for (int c = 0; c < 4 && k->weight > 0; c++)
+        for (int c = 0; c < 4 - k->opaque && k->weight > 0; c++)
             k->centre[c] = (float)(k->sums[c] / k->weight);
     return error;
 }
@@ -204,6 +206,7 @@ bool gf_choose_colors(gf_color_table *palette, gf_color_histogram *histogram, in
         return false;
     const int opaque = histogram->opaque_count, visible = most - histogram->transparent;
     s->bins = histogram->bins;
+    s->opaque_bins = opaque;
     s->bin_count = visible == 1 && opaque > 0 ? opaque : histogram->count;
     if (opaque > 0)
         s->clusters[s->count++] = describe(s->bins, 0, opaque, true);

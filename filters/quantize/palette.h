@@ -26,7 +26,7 @@ bool gf_count_colors(gf_color_histogram *histogram, const gf_view *image, gf_err
 bool gf_choose_colors(gf_color_table *palette, gf_color_histogram *histogram, int most,
                       gf_error *err);
 
-/* Fills in the cells and lists for the search's palette: without `alpha`, only the opaque ones. */
-void gf_list_candidates(gf_color_search *search, bool alpha);
+/* Fills in the cells and lists for the search's palette, as far as such an image needs them. */
+void gf_list_candidates(gf_color_search *search, gf_shape image);
 
 #endif

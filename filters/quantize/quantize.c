@@ -77,7 +77,7 @@ static bool fill_search(const gf_step *step, const gf_view *sample, gf_error *er
         alpha && !gf_same_shape(sample->shape, step->in) && colors >= ENOUGH_TO_SPARE_ONE;
     ok = ok && gf_choose_colors(&search->palette, &histogram, colors, err);
     if (ok)
-        gf_list_candidates(search, alpha);
+        gf_list_candidates(search, step->in);
     free(histogram.bins);
     return ok;
 }

@@ -15,6 +15,7 @@ typedef struct candidates {
 
 typedef struct builder {
     gf_color_search *search;
+    int short_list;    /* a box with no more candidates is not divided */
     int used;          /* of the lists' capacity */
     int cell_size[4];  /* in this half of the grid */
     uint32_t fallback; /* the list of all its entries, for when there is no more room */
@@ -85,7 +86,7 @@ static void divide(builder *b, box part, const candidates *outer)
     for (int c = 0; c < 4; c++)
         if (part.size[c] > b->cell_size[c] && (longest < 0 || part.size[c] > part.size[longest]))
             longest = c;
-    if (list.count <= GF_LIST_UNIT || longest < 0) {
+    if (list.count <= b->short_list || longest < 0) {
         fill_cells(b, &part, add_list(b, &list));
         return;
     }
@@ -106,11 +107,15 @@ static int fill_half(builder b, box all, bool opaque)
     return b.used;
 }
 
-void gf_list_candidates(gf_color_search *search, bool alpha)
+/* Short lists take longer to make than a small image takes to search long ones. */
+void gf_list_candidates(gf_color_search *search, gf_shape image)
 {
-    const int used = fill_half((builder){search, .cell_size = {8, 8, 8, 1}},
+    enum { SMALL_PIXELS = 1 << 18 };
+    const int short_list =
+        GF_LIST_UNIT * ((int64_t)image.width * image.height < SMALL_PIXELS ? 4 : 1);
+    const int used = fill_half((builder){search, short_list, .cell_size = {8, 8, 8, 1}},
                                (box){{0, 0, 0, 255}, {256, 256, 256, 1}}, true);
-    if (alpha)
-        fill_half((builder){search, used, .cell_size = {16, 16, 16, 32}},
+    if (gf_has_alpha(image.layout))
+        fill_half((builder){search, 2 * short_list, used, .cell_size = {16, 16, 16, 32}},
                   (box){.size = {256, 256, 256, 256}}, false);
 }
