@@ -1,29 +1,25 @@
 #include "filters/planes.h"
 
-#ifdef __AVX2__
-#include <immintrin.h>
+#include "filters/rows.h"
+#include "filters/triples.h"
 
-/* Compilers take three times as many shuffles for 8-bit RGB. Both return the pixels done. */
+#ifdef __AVX2__
+/* Both return how many pixels they have moved. */
 GF_INLINE int load_triples(gf_planes *p, const uint8_t *row, int count, gf_layout layout)
 {
-    const __m256i first = _mm256_or_si256(_mm256_setr_epi32(0, 3, 6, 9, 4, 7, 10, 13),
-                                          _mm256_set1_epi32((int)0x80808000));
     int x = 0;
     for (; x + 8 <= count; x += 8) {
-        const __m256i bytes =
-            _mm256_loadu2_m128i((const __m128i *)(row + 3 * x + 8), (const __m128i *)(row + 3 * x));
+        const __m256i triples = gf_load_triples(row + 3 * x);
         for (int i = 0; i < 3; i++)
-            _mm256_store_si256(
-                (__m256i *)&p->v[gf_stored_channel(layout, i)][x],
-                _mm256_shuffle_epi8(bytes, _mm256_add_epi32(first, _mm256_set1_epi32(i))));
+            *(__m256i *)&p->v[gf_stored_channel(layout, i)][x] =
+                gf_pick_from_triples(triples, 0x80808000 + i);
     }
     return x;
 }
 
 GF_INLINE int store_triples(const gf_planes *p, uint8_t *row, int count, gf_layout layout)
 {
-    const __m256i order = _mm256_broadcastsi128_si256(
-        _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1));
+    const __m128i order = _mm_setr_epi8(0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, -1, -1, -1, -1);
     int x = 0;
     for (; x + 8 <= count; x += 8) {
         __m256i words = _mm256_setzero_si256();
@@ -31,10 +27,7 @@ GF_INLINE int store_triples(const gf_planes *p, uint8_t *row, int count, gf_layo
             const __m256i *plane = (const __m256i *)&p->v[gf_stored_channel(layout, i)][x];
             words = _mm256_or_si256(words, _mm256_slli_epi32(*plane, 8 * i));
         }
-        const __m256i bytes = _mm256_permutevar8x32_epi32(
-            _mm256_shuffle_epi8(words, order), _mm256_setr_epi32(0, 1, 2, 4, 5, 6, 3, 7));
-        _mm_storeu_si128((__m128i *)(row + 3 * x), _mm256_castsi256_si128(bytes));
-        _mm_storel_epi64((__m128i *)(row + 3 * x + 16), _mm256_extracti128_si256(bytes, 1));
+        gf_store_triples(row + 3 * x, words, order);
     }
     return x;
 }
@@ -85,14 +78,22 @@ GF_INLINE void store_as(const gf_planes *p, uint8_t *restrict row, int count, gf
      : (shape).layout == GF_BGR   ? GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_BGR)    \
                                   : GF_WITH_DEPTH((shape).depth, function, __VA_ARGS__, GF_BGRA))
 
+/* Memory would otherwise idle while the planes are worked on. */
+static void prefetch_after(const uint8_t *batch, int bytes)
+{
+    gf_prefetch(batch + 2 * bytes, bytes);
+}
+
 void gf_load_planes(gf_planes *planes, const gf_view *from, int x, int y, int count)
 {
     const uint8_t *first = gf_row(from, y) + x * gf_pixel_bytes(from->shape);
+    prefetch_after(first, count * gf_pixel_bytes(from->shape));
     WITH_FORMAT(from->shape, load_as, planes, first, count);
 }
 
 void gf_store_planes(const gf_planes *planes, const gf_view *to, int x, int y, int count)
 {
     uint8_t *first = gf_row(to, y) + x * gf_pixel_bytes(to->shape);
+    prefetch_after(first, count * gf_pixel_bytes(to->shape));
     WITH_FORMAT(to->shape, store_as, planes, first, count);
 }

@@ -1,6 +1,7 @@
 #include "filters/adjust/adjust.h"
 
 #include "filters/op.h"
+#include "filters/point/matrix.h"
 #include "filters/rgba.h"
 
 void gf_adjust_ref(const gf_call *call)
@@ -34,7 +35,19 @@ static void add_matrix(gf_adjust_args *args, double along, double across)
                 (float)(luma[k] + along * ((c == 2 * k) - luma[k]) + across * turned[c][k]);
 }
 
-/* A table is faster, and joins its neighbours. */
+/* Without a clamp between two functions, a point program does, and joins its neighbours. */
+static bool plan_matrix(gf_plan *plan, const gf_adjust_args *args, gf_error *err)
+{
+    const gf_shape shape = plan->shape;
+    double rows[3][4];
+    for (int c = 0; c < 3; c++) {
+        const double red = args->matrices[0][c][0], blue = args->matrices[0][c][1];
+        memcpy(rows[c], (const double[]){red, 1 - red - blue, blue, 0}, sizeof rows[c]);
+    }
+    const gf_program program = {1, {gf_matrix_op(rows, shape.depth)}};
+    return gf_plan_program(plan, &program, shape.layout, shape.depth, err) != NULL;
+}
+
 static bool plan_table(gf_plan *plan, const gf_adjust_args *args, gf_error *err)
 {
     const gf_depth depth = plan->shape.depth;
@@ -74,8 +87,11 @@ static bool plan_adjust(gf_plan *plan, const gf_value *values, gf_error *err)
         const gf_angle angle = gf_reduce((float)(hue * M_PI / 180));
         add_matrix(&args, gf_cos_of(angle), gf_sin_of(angle));
     }
-    if (args.matrix_count == 0 && brightness == 1 && contrast == 1)
+    const bool keeps_tone = brightness == 1 && contrast == 1;
+    if (args.matrix_count == 0 && keeps_tone)
         return true;
+    if (args.matrix_count == 1 && keeps_tone && shape.depth == GF_U8)
+        return plan_matrix(plan, &args, err);
     if (args.matrix_count == 0 && shape.depth != GF_F32)
         return plan_table(plan, &args, err);
     gf_step *step = gf_plan_add(plan, &kernels, shape, &args, sizeof args, err);

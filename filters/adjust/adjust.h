@@ -17,7 +17,8 @@ typedef struct gf_adjust_args {
 
 GF_DECLARE_KERNELS(gf_adjust);
 
-/* CSS clamps after each function. Floats keep their range, as everywhere. */
+/* CSS clamps after each function, but floats keep their range. Integer comparisons of the bits
+ * give the same for numbers, and compile to fewer vector instructions. */
 GF_INLINE float gf_adjust_clamp(float v, gf_depth depth)
 {
     if (depth == GF_F32)
@@ -25,19 +26,17 @@ GF_INLINE float gf_adjust_clamp(float v, gf_depth depth)
 #ifdef __CUDA_ARCH__
     return __saturatef(v);
 #else
-    v = v > 0.0f ? v : 0.0f;
-    return v < 1.0f ? v : 1.0f;
+    const int32_t bits = (int32_t)gf_float_bits(v), most = (int32_t)gf_float_bits(1.0f);
+    const int32_t positive = GF_MAX(bits, 0);
+    return gf_bits_float(GF_MIN(positive, most));
 #endif
 }
 
 GF_INLINE float gf_adjust_tone(float value, const gf_adjust_args *args, gf_depth depth)
 {
     const float v = gf_adjust_clamp(value * args->gain + args->offset, depth);
-#ifdef __CUDA_ARCH__
-    return depth == GF_F32 ? v : fminf(v, args->ceiling);
-#else
-    return depth == GF_F32 || v < args->ceiling ? v : args->ceiling;
-#endif
+    const uint32_t bits = gf_float_bits(v), most = gf_float_bits(args->ceiling);
+    return depth == GF_F32 ? v : gf_bits_float(GF_MIN(bits, most));
 }
 
 /* A level is in the low bits, under those of 2^23. */
@@ -59,9 +58,10 @@ GF_INLINE void gf_adjust_colors(float *v, const gf_adjust_args *args, int matric
         v[c] = gf_adjust_tone(v[c], args, depth);
     for (int m = 0; m < matrices; m++) {
         const float green = v[1], red = v[0] - green, blue = v[2] - green;
-        for (int c = 0; c < 3; c++)
-            v[c] = gf_adjust_clamp(
-                green + (args->matrices[m][c][0] * red + args->matrices[m][c][1] * blue), depth);
+        for (int c = 0; c < 3; c++) {
+            const float *row = args->matrices[m][c];
+            v[c] = gf_adjust_clamp(green + (row[0] * red + row[1] * blue), depth);
+        }
     }
 }
 

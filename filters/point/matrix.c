@@ -1,6 +1,7 @@
+#include "filters/point/matrix.h"
+
 #include "core/scan.h"
 #include "filters/op.h"
-#include "filters/point/point.h"
 #include "filters/range/range.h"
 
 /* Keeps an 8-bit row's fixed-point sum inside an int. */
@@ -41,7 +42,7 @@ static const char *scan_rows(const char **text, double rows[3][4])
     return scan_separator(text, '\0') ? NULL : "the end, after three rows";
 }
 
-static gf_instruction matrix_op(double rows[3][4], gf_depth depth)
+gf_instruction gf_matrix_op(double rows[3][4], gf_depth depth)
 {
     gf_instruction op = {.opcode = GF_OP_MATRIX, .depth = depth};
     for (int i = 0; i < 12; i++) {
@@ -69,7 +70,7 @@ static bool plan_matrix(gf_plan *plan, const gf_value *values, gf_error *err)
     const gf_shape shape = plan->shape;
     const gf_program program = {
         gf_colors(shape.layout) == 1 ? 2 : 1,
-        {matrix_op(rows, shape.depth), {.opcode = GF_OP_GRAY, .depth = shape.depth}}};
+        {gf_matrix_op(rows, shape.depth), {.opcode = GF_OP_GRAY, .depth = shape.depth}}};
     bool saturates = true;
     for (int r = 0; r < 3; r++)
         saturates &= gf_offset_saturates(rows[r][3], rows[r], 3) && rows[r][3] * rows[0][3] > 0;
