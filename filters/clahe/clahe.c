@@ -2,7 +2,7 @@
 
 #include "core/scan.h"
 #include "filters/op.h"
-#include "filters/stats/stats.h"
+#include "filters/range/extremes.h"
 #include "filters/tile.h"
 
 enum { MOST_TILES_ACROSS = 256, MOST_DEEP_TILES = 1024 };
@@ -128,13 +128,9 @@ static bool fill_table(gf_step *step, const gf_view *counts, gf_error *err)
 static bool adapt(gf_step *step, gf_inspector *input, gf_error *err)
 {
     gf_clahe_args *args = step->args;
-    gf_binning span = GF_UNIT_BINNING;
-    if (step->in.depth == GF_F32) {
-        const gf_stats *stats = gf_inspect_stats(input, span, err);
-        if (!stats)
-            return false;
-        gf_own_range(stats, &span);
-    }
+    gf_binning span;
+    if (!gf_inspect_span(input, &span, err))
+        return false;
     args->low = span.low;
     args->high = span.high;
     gf_view counts = {0};

@@ -5,6 +5,7 @@
 
 #include "core/scan.h"
 #include "filters/op.h"
+#include "filters/range/extremes.h"
 #include "filters/range/range.h"
 #include "filters/stats/stats.h"
 
@@ -82,14 +83,24 @@ static void set_range(gf_step *step, gf_range range)
     }
 }
 
+static bool find_extremes(gf_inspector *input, gf_binning *extremes, gf_error *err)
+{
+    if (input->shape.depth == GF_F32)
+        return gf_inspect_extremes(input, extremes, err);
+    const gf_stats *stats = gf_inspect_stats(input, GF_UNIT_BINNING, err);
+    if (stats)
+        *extremes = gf_colour_range(stats);
+    return stats != NULL;
+}
+
 /* A flat image has no range of its own, and goes by black and white. */
 static bool take_range(gf_step *step, gf_inspector *input, gf_error *err)
 {
-    const gf_stats *stats = gf_inspect_stats(input, GF_UNIT_BINNING, err);
-    if (!stats)
+    gf_binning own;
+    if (!find_extremes(input, &own, err))
         return false;
-    const gf_range own = {(float)stats->channels[0].min, (float)stats->channels[0].max};
-    set_range(step, own.low < own.high ? own : (gf_range){0, gf_full_value(step->in.depth)});
+    set_range(step, own.low < own.high ? (gf_range){own.low, own.high}
+                                       : (gf_range){0, gf_full_value(step->in.depth)});
     return true;
 }
 

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "filters/op.h"
 #include "filters/point/point.h"
+#include "filters/range/extremes.h"
 #include "filters/stats/stats.h"
 
 /* Of all colour channels together. */
@@ -81,9 +82,9 @@ static int otsu_level(const gf_stats *stats)
 
 static bool adapt_otsu(gf_step *step, gf_inspector *input, gf_error *err)
 {
-    const gf_stats *stats = gf_inspect_stats(input, GF_UNIT_BINNING, err);
-    gf_binning span = GF_UNIT_BINNING;
-    if (!stats || (gf_own_range(stats, &span) && !(stats = gf_inspect_stats(input, span, err))))
+    gf_binning span;
+    const gf_stats *stats;
+    if (!gf_inspect_span(input, &span, err) || !(stats = gf_inspect_histograms(input, span, err)))
         return false;
     const gf_depth depth = step->in.depth;
     const double level = (otsu_level(stats) + 0.5) / (gf_bin_count(depth) - 1);
@@ -155,14 +156,16 @@ static void exclude_outliers(const gf_stats *stats, gf_binning *span)
 static bool adapt_equalize(gf_step *step, gf_inspector *input, gf_error *err)
 {
     const gf_shape shape = step->in;
-    const gf_stats *stats = gf_inspect_stats(input, GF_UNIT_BINNING, err);
-    gf_binning span = GF_UNIT_BINNING;
-    if (stats && gf_own_range(stats, &span) &&
-        (stats = gf_inspect_stats(input, (gf_binning){.kind = GF_HIGH_BITS}, err))) {
+    gf_binning span;
+    const gf_stats *stats;
+    if (!gf_inspect_span(input, &span, err))
+        return false;
+    if (gf_leaves_unit_range(span)) {
+        if (!(stats = gf_inspect_histograms(input, (gf_binning){.kind = GF_HIGH_BITS}, err)))
+            return false;
         exclude_outliers(stats, &span);
-        stats = gf_inspect_stats(input, span, err);
     }
-    if (!stats)
+    if (!(stats = gf_inspect_histograms(input, span, err)))
         return false;
     if (shape.depth == GF_F32)
         set_span(step, span);
@@ -247,7 +250,7 @@ static bool normalize_floats(gf_step *step, gf_inspector *input, gf_error *err)
     float ends[2] = {0};
     for (int i = 0; i < 2 && ranks[0] > 0; i++) {
         const gf_binning within = {GF_LOW_BITS, .low = value_in(bins[i], 0)};
-        if (!(stats = gf_inspect_stats(input, within, err)))
+        if (!(stats = gf_inspect_histograms(input, within, err)))
             return false;
         ends[i] = value_in(bins[i], bin_at(stats, ranks[i]));
     }

@@ -17,7 +17,7 @@ void gf_partials_ref(const gf_call *call)
                 const int bin = gf_bin_of(sample, shape.depth, args->binning);
                 if (bin >= 0)
                     counts[i % channels * bins + bin]++;
-                if (shape.depth == GF_F32)
+                if (args->lanes)
                     gf_lane_add(&lanes[i % GF_LANES], gf_bits_float(sample));
             }
         }
@@ -33,16 +33,21 @@ static gf_rows reads(const gf_step *step, gf_rows out)
 
 static const gf_kernels kernels = {GF_KERNELS(gf_partials), .reads = reads};
 
-bool gf_plan_reduce(gf_plan *plan, gf_binning binning, gf_error *err)
+static bool add_reduction(gf_plan *plan, gf_binning binning, bool moments, gf_error *err)
 {
     /* Blocks large enough that their histograms are small beside them. */
     const gf_shape in = plan->shape;
     const int block_pixels = in.depth == GF_U8 ? 1 << 18 : 1 << 21;
-    const gf_stats_args args = {GF_DIV_UP(block_pixels, in.width), binning};
-    const size_t bytes =
-        gf_histogram_bytes(in) + (in.depth == GF_F32 ? GF_LANES * sizeof(gf_lane) : 0);
+    const gf_stats_args args = {GF_DIV_UP(block_pixels, in.width), binning,
+                                moments && in.depth == GF_F32};
+    const size_t bytes = gf_histogram_bytes(in) + (args.lanes ? GF_LANES * sizeof(gf_lane) : 0);
     const gf_shape out = {(int)bytes, GF_DIV_UP(in.height, args.block_rows), GF_GRAY, GF_U8};
     return gf_plan_add(plan, &kernels, out, &args, sizeof args, err) != NULL;
+}
+
+bool gf_plan_reduce(gf_plan *plan, gf_binning binning, gf_error *err)
+{
+    return add_reduction(plan, binning, true, err);
 }
 
 static void summarise_levels(gf_channel_stats *channel, int bins)
@@ -88,7 +93,8 @@ static void summarise_lanes(gf_channel_stats *channel, const gf_view *partials, 
         sqrt(fmax(squares / (double)channel->count - channel->mean * channel->mean, 0));
 }
 
-static bool gather(gf_stats *stats, gf_shape shape, const gf_view *partials, gf_error *err)
+static bool gather(gf_stats *stats, gf_shape shape, const gf_view *partials, bool moments,
+                   gf_error *err)
 {
     const int bins = gf_bin_count(shape.depth);
     *stats = (gf_stats){.shape = shape};
@@ -99,25 +105,38 @@ static bool gather(gf_stats *stats, gf_shape shape, const gf_view *partials, gf_
         for (int block = 0; block < partials->bottom; block++)
             for (int bin = 0; bin < bins; bin++)
                 channel->histogram[bin] += ((uint32_t *)gf_row(partials, block))[c * bins + bin];
-        if (shape.depth == GF_F32)
+        if (shape.depth != GF_F32)
+            summarise_levels(channel, bins);
+        else if (moments)
             summarise_lanes(channel, partials, shape, c);
         else
-            summarise_levels(channel, bins);
+            for (int bin = 0; bin < bins; bin++)
+                channel->count += (int64_t)channel->histogram[bin];
     }
     return true;
 }
 
-const gf_stats *gf_inspect_stats(gf_inspector *image, gf_binning binning, gf_error *err)
+static const gf_stats *inspect(gf_inspector *image, gf_binning binning, bool moments, gf_error *err)
 {
     gf_plan plan = gf_plan_start(image->shape);
     gf_view partials = {0};
     gf_stats_free(&image->stats);
-    const bool ok = gf_plan_reduce(&plan, binning, err) &&
+    const bool ok = add_reduction(&plan, binning, moments, err) &&
                     image->run(image, &plan, &partials, err) &&
-                    gather(&image->stats, image->shape, &partials, err);
+                    gather(&image->stats, image->shape, &partials, moments, err);
     gf_image_free(&partials);
     gf_plan_free(&plan);
     return ok ? &image->stats : NULL;
+}
+
+const gf_stats *gf_inspect_stats(gf_inspector *image, gf_binning binning, gf_error *err)
+{
+    return inspect(image, binning, true, err);
+}
+
+const gf_stats *gf_inspect_histograms(gf_inspector *image, gf_binning binning, gf_error *err)
+{
+    return inspect(image, binning, false, err);
 }
 
 gf_binning gf_colour_range(const gf_stats *stats)
@@ -135,7 +154,7 @@ gf_binning gf_colour_range(const gf_stats *stats)
 bool gf_own_range(const gf_stats *stats, gf_binning *binning)
 {
     const gf_binning own = gf_colour_range(stats);
-    if (stats->shape.depth != GF_F32 || own.low == own.high || (own.low >= 0 && own.high <= 1))
+    if (stats->shape.depth != GF_F32 || !gf_leaves_unit_range(own))
         return false;
     binning->low = own.low;
     binning->high = own.high;

@@ -70,6 +70,6 @@ void gf_partials_cuda(const gf_call *call)
     with_depth(in.shape, [&](auto depth) {
         launch(call, count_samples<depth>, grid_over(call, TEAMS, 1), THREADS, in, out, args);
     });
-    if (in.shape.depth == GF_F32)
+    if (args.lanes)
         for_each_item(call, GF_LANES, FillLane{in, out, args});
 }

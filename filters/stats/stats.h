@@ -24,6 +24,7 @@ typedef struct gf_lane {
 typedef struct gf_stats_args {
     int block_rows;
     gf_binning binning;
+    bool lanes; /* they follow the histograms */
 } gf_stats_args;
 
 GF_DECLARE_KERNELS(gf_partials);
@@ -33,6 +34,9 @@ bool gf_plan_reduce(gf_plan *plan, gf_binning binning, gf_error *err);
 
 /* Reads all of the image. The result holds until the next call; NULL is an error. */
 const gf_stats *gf_inspect_stats(gf_inspector *image, gf_binning binning, gf_error *err);
+
+/* The same, but floats get only their histograms and counts, which is quicker. */
+const gf_stats *gf_inspect_histograms(gf_inspector *image, gf_binning binning, gf_error *err);
 void gf_stats_free(gf_stats *stats);
 
 /* Levels from the least colour sample to the greatest; both are 0 if none is finite. */
@@ -40,6 +44,11 @@ gf_binning gf_colour_range(const gf_stats *stats);
 
 /* Whether floats need bins of their own, as they leave 0 to 1 and are not flat. Sets the ends. */
 bool gf_own_range(const gf_stats *stats, gf_binning *binning);
+
+GF_INLINE bool gf_leaves_unit_range(gf_binning extremes)
+{
+    return extremes.low != extremes.high && (extremes.low < 0 || extremes.high > 1);
+}
 
 GF_INLINE size_t gf_histogram_bytes(gf_shape shape)
 {

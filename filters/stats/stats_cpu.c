@@ -8,16 +8,33 @@ GF_INLINE void count_levels(uint32_t *counts, const uint8_t *row, int width, gf_
             counts[c * gf_bin_count(depth) + gf_load(row, x * channels + c, depth)]++;
 }
 
-/* Bins are found a batch at a time, so that the division vectorises. */
+GF_INLINE void find_bins(int *restrict bins, const float *values, int count, gf_binning binning,
+                         gf_binning_kind kind)
+{
+    binning.kind = kind;
+    for (int i = 0; i < count; i++) {
+        const bool counted = gf_is_counted(values[i]);
+        bins[i] = gf_float_bin(counted ? values[i] : 0.0f, binning) | (counted - 1);
+    }
+}
+
+/* Bins are found a batch at a time, and for one kind, so that it vectorises. */
 static void count_floats(uint32_t *counts, const uint8_t *row, gf_shape shape, gf_binning binning)
 {
     enum { BATCH = 384 }; /* a multiple of every channel count */
     const int samples = gf_row_samples(shape), channels = gf_channels(shape.layout);
     for (int first = 0; first < samples; first += BATCH) {
+        const float *values = (const float *)row + first;
         const int count = GF_MIN(BATCH, samples - first);
         int bins[BATCH];
-        for (int i = 0; i < count; i++)
-            bins[i] = gf_bin_of(gf_load(row, first + i, GF_F32), GF_F32, binning);
+        if (binning.kind == GF_NEAREST_LEVEL)
+            find_bins(bins, values, count, binning, GF_NEAREST_LEVEL);
+        else if (binning.kind == GF_EQUAL_BINS)
+            find_bins(bins, values, count, binning, GF_EQUAL_BINS);
+        else if (binning.kind == GF_HIGH_BITS)
+            find_bins(bins, values, count, binning, GF_HIGH_BITS);
+        else
+            find_bins(bins, values, count, binning, GF_LOW_BITS);
         for (int c = 0; c < channels; c++)
             for (int i = c; i < count; i += channels)
                 if (bins[i] >= 0)
@@ -51,7 +68,7 @@ void GF_ISA_NAME(gf_partials_cpu)(const gf_call *call)
         for (int y = rows.top; y < rows.bottom; y++) {
             const uint8_t *row = gf_row(&call->in, y);
             GF_WITH_DEPTH(shape.depth, count_row, (uint32_t *)partial, row, shape, args->binning);
-            if (shape.depth == GF_F32)
+            if (args->lanes)
                 add_to_lanes((gf_lane *)(partial + gf_histogram_bytes(shape)), (const float *)row,
                              gf_row_samples(shape));
         }
