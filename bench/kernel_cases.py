@@ -11,6 +11,7 @@ import numpy as np
 # Takes the input and an output of the same shape.
 OpenCVCall = Callable[[Any, Any], Any]
 
+WHITE = (255, 255, 255)
 SEPIA = "'.39,.77,.19;.35,.69,.17;.27,.53,.13'"
 
 
@@ -99,6 +100,46 @@ def moving_cases() -> list[Case]:
         Case("rotate --angle 90", share=80),
         Case("rotate --angle 180", share=80, npp="mirror:2"),
         Case("rotate --angle 270", share=80),
+    ]
+
+
+def pad_case(margin: int) -> Case:
+    kept: list[Any] = [None]
+
+    def opencv(image: Any, _: Any) -> None:
+        kept[0] = cv2.copyMakeBorder(image, *[margin] * 4, cv2.BORDER_CONSTANT, kept[0], WHITE)
+
+    return Case(f"pad --margin {margin}", "rgb", 80, f"pad:{margin}", opencv)
+
+
+def warp_cases(name: str, mode: int, npp_mode: int, share: int | None) -> list[Case]:
+    """npp.cu has the same mappings."""
+    tilt = "1.02,0.05,-150;0.03,1.05,-200;0.000002,0.000004,1"
+    matrix = np.array([row.split(",") for row in tilt.split(";")], float)
+
+    def rotation(angle: int) -> Case:
+        def opencv(image: Any, out: Any) -> None:
+            turn = cv2.getRotationMatrix2D([(n - 1) / 2 for n in image.shape[1::-1]], -angle, 1)
+            cv2.warpAffine(image, turn, image.shape[1::-1], out, mode, borderValue=WHITE)
+
+        chain = f"rotate --angle {angle} --keep-size --filter {name}"
+        return Case(chain, "rgb", share, f"rotate{angle}:{npp_mode}", opencv)
+
+    def perspective(image: Any, out: Any) -> None:
+        cv2.warpPerspective(image, matrix, image.shape[1::-1], out, mode, borderValue=WHITE)
+
+    chain = f"warp --matrix '{tilt}' --filter {name}"
+    return [rotation(3), rotation(30), Case(chain, "rgb", share, f"tilt:{npp_mode}", perspective)]
+
+
+def geometry_cases() -> list[Case]:
+    return [
+        pad_case(101),
+        *warp_cases("nearest", cv2.INTER_NEAREST, 1, None),
+        *warp_cases("linear", cv2.INTER_LINEAR, 2, 30),
+        *warp_cases("cubic", cv2.INTER_CUBIC, 4, None),
+        Case("warp --matrix '1,0,0;0,1,0;0,0.0001,1' --filter linear"),  # most of it shrinks
+        Case("resize --size 50% --like pillow --filter linear"),
     ]
 
 
@@ -264,6 +305,7 @@ def all_cases() -> list[Case]:
         *core_cases("rgba"),
         *linear_cases(),
         *moving_cases(),
+        *geometry_cases(),
         *pixel_cases(),
         *rank_cases(),
         *resize_cases(),

@@ -146,6 +146,20 @@ bool label(const Operands &o)
                 stride, extent(o.in), nppiNormInf, block + labels);
 }
 
+// In the warps, the size is an NppiInterpolationMode. They leave new area unwritten.
+#define WARPED o.in.data, extent(o.in), int(o.in.stride), all_of(o.in), PLANE(out), all_of(o.out)
+
+template <int DEGREES>
+bool rotate(const Operands &o)
+{
+    const double c = cos(DEGREES * M_PI / 180), s = sin(DEGREES * M_PI / 180);
+    const double x = (o.in.shape.width - 1) / 2.0, y = (o.in.shape.height - 1) / 2.0;
+    const double matrix[2][3] = {{c, -s, x - c * x + s * y}, {s, c, y - s * x - c * y}};
+    return call(NPP(nppiWarpAffine), WARPED, matrix, o.size);
+}
+
+const double TILT[3][3] = {{1.02, 0.05, -150}, {0.03, 1.05, -200}, {0.000002, 0.000004, 1}};
+
 const int REVERSED[] = {2, 1, 0};
 const Npp32f SEPIA[3][4] = {{.39f, .77f, .19f, 0}, {.35f, .69f, .17f, 0}, {.27f, .53f, .13f, 0}};
 
@@ -169,6 +183,11 @@ const std::map<std::string, Rival> rivals = {
     RIVAL("crop", NPP(nppiCopy), gf_row(&o.in, o.size) + o.size * gf_pixel_bytes(o.in.shape),
           int(o.in.stride), PLANE(out), extent(o.out)),
     RIVAL("mirror", NPP(nppiMirror), PIXELWISE, NppiAxis(o.size)),
+    RIVAL("pad", nppiCopyConstBorder_8u_C3R_Ctx, PLANE(in), extent(o.in), PLANE(out), extent(o.out),
+          o.size, o.size, GRAY[2]),
+    {"rotate3", rotate<3>},
+    {"rotate30", rotate<30>},
+    RIVAL("tilt", NPP(nppiWarpPerspective), WARPED, TILT, o.size),
     {"erode",
      [](const Operands &o) {
          return morphology(o, NPP(nppiErode3x3Border), NPP(nppiErodeBorder));
