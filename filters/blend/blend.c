@@ -45,9 +45,7 @@ static const gf_param params[] = {
               .choices = modes},
     [AT] = {"at", GF_PARAM_POINT, "X,Y", "Moves TOP inwards from the sides that gravity names.",
             "0,0", .min = -GF_MAX_SIDE, .max = GF_MAX_SIDE},
-    [GRAVITY] = {"gravity", GF_PARAM_CHOICE,
-                 .help = "The corner or side that TOP is placed against.", .fallback = "northwest",
-                 .choices = gf_gravity_names},
+    [GRAVITY] = GF_GRAVITY_PARAM("northwest", "The corner or side that TOP is placed against."),
     [WIDTH] = {"width", GF_PARAM_TEXT, "N%|N",
                .help = "First resizes TOP, in proportion, to this share of the image's width, or "
                        "to N pixels."},

@@ -46,6 +46,7 @@ const gf_op gf_op_mask = {
     .params =
         (const gf_param[]){
             {"with", GF_PARAM_IMAGE, "M", "The mask, of the same size.", .required = true}, {0}},
+    .second_is_data = true,
     .examples = (const char *const[]){"", NULL},
     .plan = plan_mask,
 };

@@ -118,6 +118,14 @@ def test_a_colour_mask_is_pillows_putalpha(gf, rng):
     )
 
 
+def test_a_mask_is_not_a_colour(gf, opencv):
+    """Another second input would lose sRGB's curve to meet a linear image."""
+    gf.ok("field", "0.5", "linear.hdr", "--size", "4x4")
+    Image.new("L", (4, 4), 51).save(gf.dir / "m.png")
+    gf.ok("mask", "--with", "m.png", "linear.hdr", "out.npy")
+    assert np.allclose(gf.load("out.npy")[..., -1], 0.2)
+
+
 @every_depth
 @pytest.mark.parametrize("width, pixels", [("25%", 50), ("130%", 260), ("31", 31), ("0.01%", 1)])
 def test_blend_width_is_a_resize_first(gf, rng, dtype, width, pixels):
