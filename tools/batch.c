@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/clock.h"
+#include "io/fs/paths.h"
 #include "tools/hints.h"
 #include "tools/json.h"
 #include "tools/process.h"
@@ -23,9 +24,29 @@ static void print_object(const gf_outcome *outcome)
     json_object(&out, NULL);
     json_string(&out, "input", outcome->input);
     json_string(&out, "output", outcome->output);
+    if (outcome->tee_count > 0) {
+        gf_path path;
+        json_array(&out, "tees");
+        for (int i = 0; i < outcome->tee_count; i++)
+            json_string(&out, NULL, gf_join(&path, outcome->destination, outcome->tees[i]));
+        json_end_array(&out);
+    }
     json_string(&out, "status", names[outcome->status]);
     json_string(&out, "error", outcome->error);
     json_end_object(&out);
+}
+
+static void print_plan(const gf_outcome *outcome)
+{
+    for (int i = 0; i <= outcome->tee_count; i++) {
+        gf_path path;
+        print_plain(stdout, outcome->input);
+        fputs(" -> ", stdout);
+        print_plain(stdout, i < outcome->tee_count
+                                ? gf_join(&path, outcome->destination, outcome->tees[i])
+                                : outcome->output);
+        putchar('\n');
+    }
 }
 
 static void print_outcome(void *arg, const gf_outcome *outcome, const gf_batch_totals *totals)
@@ -39,10 +60,7 @@ static void print_outcome(void *arg, const gf_outcome *outcome, const gf_batch_t
         print_object(outcome);
         flush_output(); /* for readers that follow along, and shards that share a pipe */
     } else if (outcome->status == GF_PLANNED) {
-        print_plain(stdout, outcome->input);
-        fputs(" -> ", stdout);
-        print_plain(stdout, outcome->output);
-        putchar('\n');
+        print_plan(outcome);
     }
     progress_update(&p->bar, totals);
 }

@@ -8,11 +8,9 @@
 #include "tools/topic.h"
 
 const command *const commands[] = {
-    &run_command,         &batch_command, &split_command,
-    &montage_command,     &diff_command,  &regress_command,
-    &verify_command,      &info_command,  &stats_command,
-    &devices_command,     &help_command,  &manual_command,
-    &completions_command, NULL,
+    &tee_command,     &run_command,     &batch_command,  &split_command,       &montage_command,
+    &diff_command,    &regress_command, &verify_command, &info_command,        &stats_command,
+    &devices_command, &help_command,    &manual_command, &completions_command, NULL,
 };
 
 bool find_command(invocation *call, const char *name, gf_error *err)
@@ -74,7 +72,7 @@ bool check_arguments(const invocation *call, gf_error *err)
 
 bool parse_chain(const invocation *call, gf_chain *chain, gf_error *err)
 {
-    if (gf_chain_parse(chain, call->arguments[0], err))
+    if (gf_chain_parse_with_tees(chain, call->arguments[0], err))
         return true;
     explain_options_in_chain(call, err);
     return false;

@@ -38,6 +38,7 @@ struct command {
     const char *example; /* without the program's name */
     unsigned groups;     /* a bit for each group of options that it takes */
     int fewest, most;    /* arguments */
+    bool is_stage;       /* of a chain, and listed only for its help */
     bool goes_on;        /* past an argument that names no file, even an empty one */
 
     /* Returns the exit status. With EXIT_ERROR, any message in `err` is printed. */
@@ -48,7 +49,7 @@ struct command {
 extern const command *const commands[];
 extern const command operation_command, run_command, batch_command, split_command, montage_command,
     diff_command, regress_command, verify_command, info_command, stats_command, devices_command,
-    help_command, manual_command, completions_command;
+    help_command, manual_command, completions_command, tee_command;
 
 /* Sets `call`'s command and operation from a name. */
 bool find_command(invocation *call, const char *name, gf_error *err);

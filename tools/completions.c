@@ -29,7 +29,7 @@ static const shell shells[] = {
 static void print_names(bool commands_too)
 {
     topic t;
-    for (int i = 0; topic_at(i, &t) && (t.op || commands_too); i++)
+    for (int i = 0; topic_at(i, &t) && (t.in_chains || commands_too); i++)
         printf("%s ", t.name);
 }
 

@@ -9,6 +9,7 @@
 #include "tools/confirm.h"
 #include "tools/hints.h"
 #include "tools/process.h"
+#include "tools/tee.h"
 #include "tools/text.h"
 
 static void print_report(const gf_report *report, int threads, double seconds)
@@ -44,13 +45,15 @@ static bool filter_file(const invocation *call, gf_chain *chain, int first, gf_e
                   .output = call->arguments[call->count - 1]};
     gf_context context;
     gf_report report;
+    tee_files tees = {0};
     const bool ok = open_context(call->groups, &context, err) &&
                     configure_job(call->groups, gf_pool_threads(context.pool), &job, err) &&
-                    gf_run_job(&context, &job, &report, err);
+                    name_tees(&tees, &job, err) && gf_run_job(&context, &job, &report, err);
     if (ok)
         warn_of_fallback(&report.warning, "the work");
     if (ok && is_verbose(call))
         print_report(&report, gf_pool_threads(context.pool), gf_now() - start);
+    free_tees(&tees);
     gf_context_close(&context);
     return ok;
 }
@@ -163,7 +166,8 @@ const command run_command = {
     .details = "CHAIN is a shell pipeline without the program and file names, such as 'gray | box "
                "--radius 2 | sobel'. It gives the pixels of that pipeline, with one decode, "
                "upload, download and encode. IN is left out if the chain starts with field. "
-               "With -o DIR in place of OUT, any number of inputs make a batch.",
+               "A stage tee PATH writes the image so far. With -o DIR in place of OUT, any number "
+               "of inputs make a batch.",
     .example = "run 'gray | box --radius 2 | sobel' in.png out.png",
     .groups = FILTER_GROUPS,
     .fewest = 1,

@@ -39,12 +39,12 @@ static void print_options(const char *title, const gf_op *op, unsigned groups)
     }
 }
 
-static void print_topics(const char *title, bool operations)
+static void print_topics(const char *title, bool operations, bool in_chains)
 {
     printf("\n%s:\n", title);
     topic t;
     for (int i = 0; topic_at(i, &t); i++)
-        if ((t.op != NULL) == operations)
+        if ((t.op != NULL) == operations && t.in_chains == in_chains)
             printf("  %-11s %s\n", t.name, t.summary);
 }
 
@@ -54,8 +54,9 @@ void print_overview(void)
          "       gpufilter OPERATION [OPTIONS] IN... -o DIR\n"
          "       gpufilter COMMAND [OPTIONS] ARGUMENTS...\n\n"
          "Filters images on the CPU or a GPU, with the same pixels on both.");
-    print_topics("Operations", true);
-    print_topics("Commands", false);
+    print_topics("Operations", true, true);
+    print_topics("Commands", false, false);
+    print_topics("Only in a chain", false, true);
     print_options("Options of every operation", NULL, 1u << GENERAL | operation_command.groups);
     puts("\nIN or OUT may be - for a pipe. The exit status is 0 when done, 1 when images\n"
          "differ, and 2 on an error. 'gpufilter help NAME' tells more.");

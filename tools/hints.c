@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "engine/chain/arguments.h"
+#include "engine/chain/tee.h"
 #include "io/format.h"
 
 /* Words as a shell takes them. What does not fit is cut off. */
@@ -234,7 +235,7 @@ static const gf_param *move_options(const command *what, const gf_words *words, 
             add_unquoted(chain, "|");
             continue;
         }
-        op = i == 0 || !words->list[i - 1] ? gf_find_op(word) : op;
+        op = i == 0 || !words->list[i - 1] ? gf_find_stage(word) : op;
         const gf_param *own = op && gf_is_option(word) ? find_param(op->params, word) : NULL;
         const gf_param *stray =
             op && gf_is_option(word) && !own ? find_command_param(what, word) : NULL;

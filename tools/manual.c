@@ -67,7 +67,7 @@ static void print_topics(const char *heading, bool operations)
     printf(".SH %s\n", heading);
     topic t;
     for (int i = 0; topic_at(i, &t); i++)
-        if ((t.op != NULL) == operations)
+        if (t.in_chains == operations)
             print_topic(&t);
 }
 

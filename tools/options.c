@@ -1,7 +1,7 @@
 #include "tools/options.h"
 
 #include "core/scan.h"
-#include "filters/background.h"
+#include "engine/chain/writing.h"
 #include "filters/gravity.h"
 
 #include <stdlib.h>
@@ -146,37 +146,6 @@ static const gf_param headerless[] = {
     {0},
 };
 
-enum { FORMAT, QUALITY, SUBSAMPLING, COMPRESSION, LOSSLESS, KEEP, STRIP, BACKGROUND, ALLOW_LOSS };
-
-static const gf_param writing[] = {
-    [FORMAT] = {"format", GF_PARAM_TEXT, "NAME",
-                .help = "The output's format, if not that of its extension (png for -)."},
-    [QUALITY] = {"quality", GF_PARAM_INTEGER, "N", "For JPEG and WebP.", "90", .min = 1,
-                 .max = 100},
-    [SUBSAMPLING] = {"subsampling", GF_PARAM_CHOICE, "J:a:b", .help = "JPEG's chroma resolution.",
-                     .fallback = "4:2:0",
-                     .choices = (const char *const[]){"4:2:0", "4:2:2", "4:4:4", NULL}},
-    [COMPRESSION] = {"compression", GF_PARAM_INTEGER, "N", "For PNG and TIFF; 1 is the fastest.",
-                     "1", .min = 0, .max = 9},
-    [LOSSLESS] = {"lossless", GF_PARAM_FLAG,
-                  .help = "Lose nothing in writing, or fail. From JPEG to JPEG, flip, turn and "
-                          "crop the coefficients."},
-    [KEEP] = {"keep", GF_PARAM_CHOICE,
-              .help = "Which metadata to write. safe leaves out places, serial numbers, makers' "
-                      "notes and previews. A file that replaces its input keeps all.",
-              .fallback = "safe", .choices = (const char *const[]){"safe", "all", "profile", NULL}},
-    [STRIP] = {"strip", GF_PARAM_FLAG,
-               .help = "Write no metadata. Colours become sRGB, since the profile goes too."},
-    [BACKGROUND] = {"background", GF_PARAM_COLOR, "COLOUR",
-                    .help =
-                        "What alpha is flattened onto when it must go, and what new area is filled "
-                        "with. Without it, new area is transparent in an image with alpha.",
-                    .fallback = "white"},
-    [ALLOW_LOSS] = {"allow-loss", GF_PARAM_FLAG,
-                    .help = "Replace an input even if some of what it holds cannot be kept."},
-    {0},
-};
-
 static const gf_param overwriting[] = {
     [OPT_OVERWRITE] =
         {"overwrite", GF_PARAM_FLAG,
@@ -185,11 +154,21 @@ static const gf_param overwriting[] = {
 };
 
 const gf_param *const group_params[GROUP_COUNT] = {
-    [GENERAL] = general,         [BATCHING] = batching,   [REGRESSING] = regressing,
-    [REPORTING] = reporting,     [DEVICE] = device,       [THREADING] = threading,
-    [READING] = reading,         [WRITING] = writing,     [COMPARING] = gf_compare_params,
-    [HEADERLESS] = headerless,   [CHECKING] = checking,   [OVERWRITING] = overwriting,
-    [DESTINATION] = destination, [SELECTING] = selecting, [SPLITTING] = splitting,
+    [GENERAL] = general,
+    [BATCHING] = batching,
+    [REGRESSING] = regressing,
+    [REPORTING] = reporting,
+    [DEVICE] = device,
+    [THREADING] = threading,
+    [READING] = reading,
+    [WRITING] = gf_writing_params,
+    [COMPARING] = gf_compare_params,
+    [HEADERLESS] = headerless,
+    [CHECKING] = checking,
+    [OVERWRITING] = overwriting,
+    [DESTINATION] = destination,
+    [SELECTING] = selecting,
+    [SPLITTING] = splitting,
     [ARRANGING] = arranging,
 };
 
@@ -252,39 +231,20 @@ gf_input_options input_options(const gf_options *groups, int threads)
 uint64_t hash_file_options(const gf_options *groups)
 {
     gf_options reads = groups[READING], writes = groups[WRITING];
-    reads.values[MAX_PIXELS].text = NULL;  /* it only refuses */
-    writes.values[ALLOW_LOSS].text = NULL; /* without it, a file is only refused */
-    writes.values[FORMAT].text = NULL;     /* the output's name tells it */
+    reads.values[MAX_PIXELS].text = NULL;           /* it only refuses */
+    writes.values[GF_WRITE_ALLOW_LOSS].text = NULL; /* without it, a file is only refused */
+    writes.values[GF_WRITE_FORMAT].text = NULL;     /* the output's name tells it */
     /* Even at its default, a quality that is given makes a lossless WebP lossy, and --keep
      * drops what an input's successor would have. */
-    const uint64_t hash =
-        GF_HASH_START + writes.values[QUALITY].given + 2 * writes.values[KEEP].given;
+    const uint64_t hash = GF_HASH_START + writes.values[GF_WRITE_QUALITY].given +
+                          2 * writes.values[GF_WRITE_KEEP].given;
     return gf_hash_options(gf_hash_options(hash, &reads), &writes);
 }
 
 bool configure_job(const gf_options *groups, int threads, gf_job *job, gf_error *err)
 {
-    const gf_value *values = groups[WRITING].values;
     job->reading = input_options(groups, threads);
-    job->writing = (gf_write_options){
-        .opencv = job->reading.read.opencv,
-        .quality = (int)values[QUALITY].integer,
-        .compression = (int)values[COMPRESSION].integer,
-        .subsampling = (gf_subsampling)values[SUBSAMPLING].integer,
-        .lossless = values[LOSSLESS].given,
-        .keep = (gf_keep)values[KEEP].integer,
-        .strip = values[STRIP].given,
-        .threads = threads,
-    };
-    job->format = values[FORMAT].text;
-    job->allow_loss = values[ALLOW_LOSS].given;
-    job->given.quality = values[QUALITY].given;
-    job->given.subsampling = values[SUBSAMPLING].given;
-    job->given.compression = values[COMPRESSION].given;
-    job->given.lossless = values[LOSSLESS].given;
-    job->given.keep = values[KEEP].given;
-    if (values[KEEP].given && values[STRIP].given)
-        return gf_fail(err, "--strip and --keep contradict each other");
-    job->background = gf_background_of(&values[BACKGROUND], (gf_background){0});
-    return chosen_device(groups, &job->device, err);
+    job->writing = (gf_write_options){.opencv = job->reading.read.opencv, .threads = threads};
+    gf_job_take_writing(job, &groups[WRITING], true);
+    return gf_check_writing(&groups[WRITING], err) && chosen_device(groups, &job->device, err);
 }

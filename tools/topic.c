@@ -20,14 +20,19 @@ topic topic_of(const command *what, const gf_op *op)
                .summary = op ? op->summary : what->summary,
                .details = op ? op->details : what->details,
                .op = op,
-               .groups = what->groups | 1u << GENERAL};
+               .in_chains = op || what->is_stage,
+               .groups = what->groups | (what->is_stage ? 0 : 1u << GENERAL)};
     snprintf(t.arguments, sizeof t.arguments, "%s", what->arguments);
     if (op)
         describe_operation(&t, op);
     else
         snprintf(t.example, sizeof t.example, "%s", what->example);
-    snprintf(t.usage, sizeof t.usage, "%s [OPTIONS]%s%s", t.name, *t.arguments ? " " : "",
-             t.arguments);
+    if (what->is_stage)
+        snprintf(t.usage, sizeof t.usage, "run '... | %s [OPTIONS] %s | ...' IN OUT", t.name,
+                 t.arguments);
+    else
+        snprintf(t.usage, sizeof t.usage, "%s [OPTIONS]%s%s", t.name, *t.arguments ? " " : "",
+                 t.arguments);
     return t;
 }
 

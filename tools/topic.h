@@ -12,6 +12,7 @@ typedef struct topic {
     char usage[128];    /* such as "sobel [OPTIONS] IN OUT" */
     char example[256];  /* likewise without the program's name */
     const gf_op *op;    /* if it is an operation */
+    bool in_chains;     /* it is one, or another stage of a chain */
     unsigned groups;    /* GENERAL included */
 } topic;
 

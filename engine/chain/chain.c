@@ -5,9 +5,10 @@
 #include "core/text.h"
 #include "engine/chain/arguments.h"
 #include "engine/chain/synonyms.h"
+#include "engine/chain/tee.h"
 #include "engine/chain/template.h"
 
-enum { MAX_OPERATIONS = 256, MAX_TEMPLATE_BYTES = 16384 };
+enum { MAX_TEMPLATE_BYTES = 16384 };
 
 bool gf_chain_append(gf_chain *chain, const gf_op *op, const gf_options *options, gf_error *err)
 {
@@ -15,8 +16,8 @@ bool gf_chain_append(gf_chain *chain, const gf_op *op, const gf_options *options
         return gf_fail_in(err, "%s", op->name);
     if (op->generates && chain->count > 0)
         return gf_fail(err, "%s reads no image, so it can only start a chain", op->name);
-    if (chain->count == MAX_OPERATIONS)
-        return gf_fail(err, "a chain has at most %d operations", MAX_OPERATIONS);
+    if (chain->count == GF_MAX_OPERATIONS)
+        return gf_fail(err, "a chain has at most %d operations", GF_MAX_OPERATIONS);
     gf_operation *operations =
         gf_realloc(chain->operations, (chain->count + 1) * sizeof *operations, err);
     if (!operations)
@@ -28,12 +29,13 @@ bool gf_chain_append(gf_chain *chain, const gf_op *op, const gf_options *options
 
 static const gf_op *find_op(const char *name, gf_error *err)
 {
-    const gf_op *op = gf_find_op(name);
+    const gf_op *op = gf_find_stage(name);
     if (op)
         return op;
     gf_suggestion suggestion = {.word = name};
     for (const gf_op *const *known = gf_ops; *known; known++)
         gf_suggestion_offer(&suggestion, (*known)->name);
+    gf_suggestion_offer(&suggestion, gf_op_tee.name);
     gf_suggest_synonym(&suggestion, false);
     gf_error_unknown(err, "operation", "", &suggestion);
     return NULL;
@@ -42,7 +44,7 @@ static const gf_op *find_op(const char *name, gf_error *err)
 static bool refuse_argument(const gf_op *op, const gf_options *options, const char *word,
                             gf_error *err)
 {
-    const gf_param *meant = gf_find_op(word) ? NULL : gf_param_for_value(options, word);
+    const gf_param *meant = gf_find_stage(word) ? NULL : gf_param_for_value(options, word);
     if (meant)
         return gf_fail(err, "%s: unexpected '%.100s'; did you mean '%s --%s %.100s'?", op->name,
                        word, op->name, meant->name, word);
@@ -66,12 +68,17 @@ static bool parse_stage(gf_chain *chain, char **words, int count, gf_error *err)
     if (arguments < 0 ||
         (op->generates && arguments > 0 && !gf_options_set(&options, 0, rest[0], err)))
         return gf_blame_options(op->name, err);
-    if (arguments > op->generates)
-        return refuse_argument(op, &options, rest[op->generates], err);
-    return gf_chain_append(chain, op, &options, err);
+    const int most = op->generates || op == &gf_op_tee;
+    if (arguments > most)
+        return refuse_argument(op, &options, rest[most], err);
+    if (!gf_chain_append(chain, op, &options, err))
+        return false;
+    gf_operation *added = &chain->operations[chain->count - 1];
+    added->path = op == &gf_op_tee && arguments > 0 ? rest[0] : NULL;
+    return op != &gf_op_tee || gf_check_tee(added, err);
 }
 
-bool gf_chain_parse(gf_chain *chain, const char *text, gf_error *err)
+bool gf_chain_parse_with_tees(gf_chain *chain, const char *text, gf_error *err)
 {
     *chain = (gf_chain){0};
     if (!gf_split_words(&chain->words, text, err))
@@ -85,6 +92,13 @@ bool gf_chain_parse(gf_chain *chain, const char *text, gf_error *err)
         first = end + 1;
     }
     return true;
+}
+
+bool gf_chain_parse(gf_chain *chain, const char *text, gf_error *err)
+{
+    return gf_chain_parse_with_tees(chain, text, err) &&
+           (gf_count_tees(chain) == 0 ||
+            gf_fail(err, "tee writes files, so only the program's run and batch take it"));
 }
 
 void gf_chain_free(gf_chain *chain)

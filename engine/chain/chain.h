@@ -8,12 +8,15 @@
 
 GF_BEGIN_C
 
+enum { GF_MAX_OPERATIONS = 256 };
+
 typedef struct gf_operation {
     const gf_op *op;
     gf_options options;
     gf_view second;                    /* the image that an option names, once loaded; owned */
     gf_second_colours *second_colours; /* loaded with it */
     const char *second_format;         /* of its file */
+    const char *path;                  /* a tee's template */
 } gf_operation;
 
 /* All zero is an empty chain. */
@@ -25,6 +28,10 @@ typedef struct gf_chain {
 
 /* Parses text such as "gray | box --radius 2". Free the chain even after an error. */
 bool gf_chain_parse(gf_chain *chain, const char *text, gf_error *err);
+
+/* The same for a caller that writes files, so that the chain may have tees. */
+bool gf_chain_parse_with_tees(gf_chain *chain, const char *text, gf_error *err);
+
 bool gf_chain_append(gf_chain *chain, const gf_op *op, const gf_options *options, gf_error *err);
 void gf_chain_free(gf_chain *chain);
 

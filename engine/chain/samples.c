@@ -14,6 +14,12 @@ static gf_sample_type choose_type(const gf_file_info *info, const gf_plan *plan,
     return widened || plan->chose_depth ? GF_SAMPLES_AS_HELD : type;
 }
 
+static bool can_stay_premultiplied(const gf_plan *plan, const gf_format *format)
+{
+    return (strcmp(format->name, "exr") == 0 || strcmp(format->name, "npy") == 0) &&
+           gf_plan_mapping(plan).exact;
+}
+
 /* An array says nothing of its alpha, so floats pass between it and OpenEXR as they stand. */
 static gf_alpha_kind settle_alpha(gf_reader *reader, const gf_plan *plan, const gf_format *format,
                                   bool unread)
@@ -21,8 +27,7 @@ static gf_alpha_kind settle_alpha(gf_reader *reader, const gf_plan *plan, const 
     const gf_file_info *info = gf_reader_info(reader);
     if (strcmp(info->format, "npy") == 0 && info->shape.depth == GF_F32)
         return GF_ALPHA_PREMULTIPLIED;
-    if ((strcmp(format->name, "exr") == 0 || strcmp(format->name, "npy") == 0) && unread &&
-        gf_plan_mapping(plan).exact)
+    if (unread && can_stay_premultiplied(plan, format))
         gf_reader_keep_premultiplied(reader);
     return info->alpha;
 }
@@ -46,6 +51,14 @@ bool gf_keeps_palette(const gf_file_info *info, const gf_plan *plan, const gf_fo
                                          info->metadata.origin != GF_PROFILE_TONE_MAPS)) &&
            (!gf_has_alpha(info->shape.layout) || gf_has_part(stores, GF_PART_ALPHA)) &&
            (info->shape.depth == GF_U8 || gf_has_part(stores, GF_PART_DEPTH));
+}
+
+bool gf_wants_stored_samples(const gf_file_info *info, const gf_plan *plan, const gf_format *format,
+                             const gf_write_options *options)
+{
+    return gf_keeps_palette(info, plan, format, options) ||
+           (info->linear && gf_has_alpha(info->shape.layout) &&
+            can_stay_premultiplied(plan, format));
 }
 
 bool gf_extend_palette(gf_palette *copy, const gf_palette *palette, gf_added_color *added)

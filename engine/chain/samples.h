@@ -17,6 +17,11 @@ void gf_choose_sample_storage(gf_reader *reader, bool unread, const gf_plan *pla
 bool gf_keeps_palette(const gf_file_info *info, const gf_plan *plan, const gf_format *format,
                       const gf_write_options *options);
 
+/* Whether the output would get other rows from an unread reader: indices, or premultiplied colours.
+ */
+bool gf_wants_stored_samples(const gf_file_info *info, const gf_plan *plan, const gf_format *format,
+                             const gf_write_options *options);
+
 /* Copies a palette, and gives the added colour an index in the copy. False if there is no room. */
 bool gf_extend_palette(gf_palette *copy, const gf_palette *palette, gf_added_color *added);
 

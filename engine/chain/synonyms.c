@@ -32,6 +32,7 @@ static const synonyms operations[] = {
     {"label", {"connected-components", "labelregions"}},
     {"text", {"annotate", "caption", "drawtext"}},
     {"convert", {"copy", "cast", "flatten", "magick"}},
+    {"tee", {"write", "save"}},
     {"expr", {"fx", "evaluate"}},
 };
 

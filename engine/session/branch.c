@@ -30,7 +30,7 @@ static bool end_in_file(gf_branch *b, const gf_job_setup *s, gf_shape full, gf_e
 {
     const gf_job *job = s->job;
     const gf_file_info *input = s->reader ? gf_reader_info(s->reader) : NULL;
-    b->plan.background = job->background;
+    b->plan.background = job->matte.given ? job->matte : job->background;
     b->options = job->writing;
     if (input) {
         b->options.lossless |= !job->given.quality && input->lossless_webp;

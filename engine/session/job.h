@@ -7,6 +7,12 @@
 #include "engine/chain/input.h"
 #include "engine/session/session.h"
 
+/* The file of one of a chain's tees. */
+typedef struct gf_tee_output {
+    const char *path; /* NULL if it is not wanted */
+    void *approve_arg;
+} gf_tee_output;
+
 typedef struct gf_job {
     gf_chain *chain;
     const char *input; /* NULL if the chain generates its image, or starts from `image` */
@@ -19,8 +25,9 @@ typedef struct gf_job {
         bool quality, subsampling, compression, keep, lossless;
     } given; /* by the user; for the others, an output may take after its input */
     gf_background background;
-    bool allow_loss; /* replace an input even if some of what it holds cannot be kept */
-    bool dry_run;    /* stop once the job is planned and checked, before anything is written */
+    gf_background matte; /* if given, the output's alpha is flattened onto this instead */
+    bool allow_loss;     /* replace an input even if some of what it holds cannot be kept */
+    bool dry_run;        /* stop once the job is planned and checked, before anything is written */
 
     /* Where these are set, and `writing.memory`, the paths above are only names for messages. */
     const gf_buffer *input_bytes;
@@ -36,7 +43,15 @@ typedef struct gf_job {
     /* If set, it is shown the finished file, which appears only if it returns true. */
     bool (*approve)(void *arg, gf_output *draft, const struct stat *file, gf_error *err);
     void *approve_arg;
+
+    const gf_tee_output *tees; /* one for each of the chain's; NULL passes over them all */
 } gf_job;
+
+/*
+ * Takes values of gf_writing_params. A command's set everything, with `defaults`. A tee's change
+ * only what they speak of, and the format.
+ */
+void gf_job_take_writing(gf_job *job, const gf_options *options, bool defaults);
 
 /* A job whose input is open. */
 typedef struct gf_job_setup {

@@ -35,25 +35,31 @@ static bool match_second_inputs(gf_prepared *p, gf_error *err)
 /* The reference runs steps apart, so that `verify` checks the joining too. */
 static bool fuse(gf_prepared *p, gf_error *err)
 {
-    return p->setup.session->choice.kind == GF_REF || gf_plan_fuse(&p->plan, err);
+    return p->setup.session->choice.kind == GF_REF || gf_fuse_between_tees(&p->tees, &p->plan, err);
 }
 
-static bool run_to_host(const gf_prepared *p, gf_plan *plan, gf_view *image, gf_error *err)
+static bool run_to_host(const gf_prepared *p, gf_task task, gf_view *image, gf_error *err)
 {
     const gf_job_setup *s = &p->setup;
-    return gf_image_alloc(image, plan->shape, err) &&
-           gf_run(s->session, s->context,
-                  &(gf_task){plan, p->source, {.image = *image}, .placement = s->job->placement},
-                  s->usage, err);
+    if (!gf_image_alloc(image, task.plan->shape, err))
+        return false;
+    task.source = p->source;
+    task.sink.image = *image;
+    task.placement = s->job->placement;
+    return gf_run(s->session, s->context, &task, s->usage, err);
 }
 
 static bool run_segment(gf_prepared *p, gf_error *err)
 {
-    if (!match_second_inputs(p, err) || !fuse(p, err))
+    if (!match_second_inputs(p, err) || !fuse(p, err) ||
+        (!p->setup.job->dry_run && !gf_tees_open(&p->tees, err)))
         return false;
     gf_plan segment = gf_steps_to_come(p);
+    gf_task task = {.plan = &segment};
+    gf_tees_attach(&p->tees, p->plan.sealed, &task);
     gf_view image = {0};
-    const bool ok = run_to_host(p, &segment, &image, err);
+    const bool ok = run_to_host(p, task, &image, err);
+    gf_tees_mark_written(&p->tees);
     gf_image_free(&p->held);
     p->held = image;
     p->source = (gf_source){.image = image};
@@ -65,7 +71,8 @@ static bool inspect(gf_inspector *inspector, gf_plan *analysis, gf_view *result,
 {
     gf_prepared *p = (gf_prepared *)inspector;
     const bool ready = !p->source.reader && p->plan.sealed == p->plan.count;
-    return (ready || run_segment(p, err)) && run_to_host(p, analysis, result, err);
+    return (ready || run_segment(p, err)) &&
+           run_to_host(p, (gf_task){.plan = analysis}, result, err);
 }
 
 static bool plan_chain(gf_prepared *p, gf_added_color added, gf_error *err)
@@ -80,7 +87,10 @@ static bool plan_chain(gf_prepared *p, gf_added_color added, gf_error *err)
     p->plan.float_file = format
                              ? strcmp(format->name, "npy") == 0 || !(format->stores & GF_STORES_U8)
                              : job->result.depth && job->result.sink->image.shape.depth == GF_F32;
-    return gf_plan_file(&p->plan, p->setup.reader, job->chain, &job->reading, err);
+    if (!gf_plan_with_tees(&p->tees, &p->setup, &p->plan, err))
+        return false;
+    p->plan.background = job->matte.given ? job->matte : job->background;
+    return true;
 }
 
 /* A chain that only moves pixels is planned again, for a palette's indices. */
@@ -88,7 +98,9 @@ static bool plan_samples(gf_prepared *p, gf_error *err)
 {
     const gf_job_setup *s = &p->setup;
     const gf_file_info *info = gf_reader_info(s->reader);
-    const bool unread = p->source.reader != NULL;
+    const bool unread =
+        p->source.reader && (!gf_wants_stored_samples(info, &p->plan, s->format, &p->options) ||
+                             gf_tees_separate(&p->tees, s));
     p->options.lossless |= !s->job->given.quality && info->lossless_webp;
     gf_choose_sample_storage(s->reader, unread, &p->plan, s->format, &p->options);
     gf_added_color added = p->plan.added;
@@ -172,6 +184,16 @@ static bool end_in_image(gf_prepared *p, gf_error *err)
            gf_plan_convert(&p->plan, p->stored.layout, p->stored.depth, err);
 }
 
+/* Without a task there are no taps. */
+static bool check_tees(gf_prepared *p, gf_error *err)
+{
+    return !(p->untouched || p->coded) || gf_tees_separate(&p->tees, &p->setup) ||
+           gf_fail(
+               err,
+               "%s: this output needs no pixels decoded, and a pipe cannot be read again for tee",
+               gf_reader_info(p->setup.reader)->name);
+}
+
 bool gf_prepare(gf_prepared *p, gf_error *err)
 {
     const gf_job_setup *s = &p->setup;
@@ -181,11 +203,13 @@ bool gf_prepare(gf_prepared *p, gf_error *err)
     p->source = s->reader ? (gf_source){.reader = s->reader} : s->job->image;
     const gf_shape full = gf_source_shape(&p->source);
     return plan_chain(p, (gf_added_color){0}, err) &&
-           (s->format ? end_in_file(p, full, err) : end_in_image(p, err)) && fuse(p, err);
+           (s->format ? end_in_file(p, full, err) : end_in_image(p, err)) && check_tees(p, err) &&
+           fuse(p, err);
 }
 
 void gf_prepared_free(gf_prepared *p)
 {
+    gf_tees_free(&p->tees);
     gf_plan_free(&p->plan);
     gf_image_free(&p->held);
     gf_stats_free(&p->inspector.stats);

@@ -1,5 +1,5 @@
 /*
- * From a job's open input to its plan, and to all that its writer needs. Nothing is written yet.
+ * From a job's open input to its plan, and to all that its writer needs. No file appears yet.
  *
  * An operation may inspect its input. The steps before it then run, their result is held in the
  * host's memory, and planning goes on from there.
@@ -9,6 +9,7 @@
 
 #include "engine/chain/output_metadata.h"
 #include "engine/session/lossless.h"
+#include "engine/session/tees.h"
 
 /* All but the setup starts out zeroed. */
 typedef struct gf_prepared {
@@ -24,6 +25,7 @@ typedef struct gf_prepared {
     bool untouched; /* the output is the input, and would not change */
     bool coded;     /* `transform` does the plan's work, on a JPEG's coefficients */
     gf_jpeg_transform transform;
+    gf_tees tees;
 } gf_prepared;
 
 /*

@@ -60,6 +60,8 @@ static bool plan_and_open_output(gf_job_run *r, gf_error *err)
     r->report->untouched = p->untouched;
     if (job->dry_run || p->untouched)
         return true;
+    if (!gf_tees_open(&p->tees, err))
+        return false;
     if (job->result.sink)
         return open_result(job, p->stored, err);
     if (r->writer)
@@ -82,7 +84,9 @@ static gf_task task_of(gf_job_run *r)
     const gf_job *job = r->prepared.setup.job;
     r->rest = gf_steps_to_come(&r->prepared);
     const gf_sink sink = job->result.sink ? *job->result.sink : (gf_sink){.writer = r->writer};
-    return (gf_task){&r->rest, r->prepared.source, sink, .placement = job->placement, .arg = r};
+    gf_task task = {&r->rest, r->prepared.source, sink, .placement = job->placement, .arg = r};
+    gf_tees_attach(&r->prepared.tees, r->prepared.plan.sealed, &task);
+    return task;
 }
 
 static bool restart(gf_task *task, gf_error *err)
@@ -104,7 +108,8 @@ static bool can_reopen(const gf_job_run *r)
     const gf_job_setup *setup = &r->prepared.setup;
     return (!setup->reader ||
             (!gf_is_standard(setup->job->input) && gf_reader_file(setup->reader)->size > 0)) &&
-           (!r->writer || gf_output_can_rewrite(gf_writer_output(r->writer)));
+           (!r->writer || gf_output_can_rewrite(gf_writer_output(r->writer))) &&
+           gf_tees_can_restart(&r->prepared.tees);
 }
 
 static bool run_image(gf_job_run *r, bool first, gf_error *err)
@@ -134,6 +139,9 @@ static bool run_later_frames(gf_job_run *r, gf_error *err)
         if (!gf_writer_finish(r->writer, &(struct stat){0}, err) ||
             !gf_reader_next(setup->reader, &more, err))
             return false;
+        if (more && r->prepared.tees.count > 0)
+            return gf_fail(err, "%s: it has several frames, and tee writes one; --frame N picks it",
+                           gf_reader_info(setup->reader)->name);
         if (more && gf_same_shape(gf_reader_info(setup->reader)->shape, planned) &&
             gf_frames_suit(plan, planned) && !gf_run_frames(setup, plan, r->writer, &more, err))
             return false;
@@ -144,17 +152,40 @@ static bool run_later_frames(gf_job_run *r, gf_error *err)
     }
 }
 
-static bool commit(gf_job_run *r, gf_error *err)
+static bool commit(const gf_job *job, gf_writer *writer, gf_usage *usage, gf_error *err)
 {
     const double start = gf_now();
-    const gf_job *job = r->prepared.setup.job;
     struct stat file;
-    const bool ok = (!job->approve ||
-                     (gf_writer_finish(r->writer, &file, err) &&
-                      job->approve(job->approve_arg, gf_writer_output(r->writer), &file, err))) &&
-                    gf_writer_commit(r->writer, err);
-    r->report->usage.times.encode += gf_now() - start;
+    const bool ok =
+        (!job->approve || (gf_writer_finish(writer, &file, err) &&
+                           job->approve(job->approve_arg, gf_writer_output(writer), &file, err))) &&
+        gf_writer_commit(writer, err);
+    usage->times.encode += gf_now() - start;
     return ok;
+}
+
+static bool run_separately(gf_job *job, const gf_job_setup *setup, gf_error *err)
+{
+    gf_report report;
+    job->reading.read.warn = NULL; /* the first reading does */
+    const bool ok = gf_run_job(setup->context, job, &report, err);
+    gf_times_add(&setup->usage->times, &report.usage.times);
+    err->kind = GF_OTHER_ERROR; /* it has named the file */
+    return ok;
+}
+
+/* Before the job's own output, which may replace the input that they are made from. */
+static bool commit_tees(gf_job_run *r, gf_error *err)
+{
+    const gf_job_setup *setup = &r->prepared.setup;
+    for (int i = 0; i < r->prepared.tees.count && !setup->job->dry_run; i++) {
+        gf_tee *tee = &r->prepared.tees.items[i];
+        if (tee->state == GF_TEE_SEPARATE
+                ? !run_separately(&tee->job, setup, err)
+                : tee->writer && !commit(&tee->job, tee->writer, setup->usage, err))
+            return false;
+    }
+    return true;
 }
 
 static void warn_of_the_rest(const gf_job_run *r)
@@ -163,7 +194,10 @@ static void warn_of_the_rest(const gf_job_run *r)
     const gf_read_options *options = &setup->job->reading.read;
     if (r->writer && !setup->all_frames)
         gf_warn_of_later_frames(setup->reader, options);
-    if (!r->prepared.output.position_dropped || !options->warn)
+    bool dropped = r->prepared.output.position_dropped;
+    for (int i = 0; i < r->prepared.tees.count; i++)
+        dropped |= r->prepared.tees.items[i].branch.output.position_dropped;
+    if (!dropped || !options->warn)
         return;
     gf_error warning;
     gf_error_set(
@@ -226,13 +260,14 @@ static bool finish(gf_job_run *r, gf_task_state state, gf_error *err)
     if (state == GF_TASK_ABANDONED && (gf_interrupted(setup->context) || !restart(&r->task, err)))
         return false;
     return (state == GF_TASK_DONE || run_image(r, true, err)) &&
-           (!setup->all_frames || run_later_frames(r, err)) && (!r->writer || commit(r, err));
+           (!setup->all_frames || run_later_frames(r, err)) && commit_tees(r, err) &&
+           (!r->writer || commit(setup->job, r->writer, setup->usage, err));
 }
 
 bool gf_job_end(gf_job_run *r, gf_task_state state, gf_error *err)
 {
     err->kind = GF_OTHER_ERROR;
-    return conclude(r, !has_work(r) || finish(r, state, err), err);
+    return conclude(r, has_work(r) ? finish(r, state, err) : commit_tees(r, err), err);
 }
 
 bool gf_run_job(gf_context *context, const gf_job *job, gf_report *report, gf_error *err)

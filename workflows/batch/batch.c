@@ -20,7 +20,8 @@ static bool check_request(const gf_batch_state *s, gf_error *err)
         return gf_fail(err,
                        "%s is both source and destination; add --in-place to replace its files",
                        s->roots.source);
-    if (!gf_check_standard_input(chain, gf_is_standard(batch->list), err))
+    if (!gf_check_standard_input(chain, gf_is_standard(batch->list), err) ||
+        !gf_check_tee_templates(batch, err))
         return false;
     return !batch->job.format || gf_output_format("--format", batch->job.format, err);
 }
@@ -75,9 +76,10 @@ static bool plan(gf_batch_state *s, gf_error *err)
 static bool execute(gf_batch_state *s, gf_error *err)
 {
     const bool dry_run = s->batch->dry_run;
-    s->totals->files[GF_PLANNED] = s->count;
     for (int i = 0; i < s->count; i++)
-        if (dry_run || s->entries[i].status != GF_PLANNED)
+        s->totals->files[GF_PLANNED] += !s->entries[i].tee;
+    for (int i = 0; i < s->count; i++)
+        if (!s->entries[i].tee && (dry_run || s->entries[i].status != GF_PLANNED))
             gf_entry_report(s, &s->entries[i]);
     if (dry_run)
         return true;

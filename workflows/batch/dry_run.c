@@ -35,5 +35,6 @@ bool gf_dry_run(gf_batch_state *s, gf_error *err)
     const bool ok = (d.alone.pool = gf_pool_create(1, err)) &&
                     gf_pool_run(pool, s->count, gf_pool_threads(pool), check_entry, &d, err);
     gf_pool_destroy(d.alone.pool);
+    gf_settle_tees(s);
     return ok;
 }

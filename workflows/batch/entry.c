@@ -45,7 +45,7 @@ void gf_entry_fail_on(const gf_batch_state *s, gf_entry *entry, gf_error *cause)
 
 bool gf_replaces_input(const gf_batch_state *s, const gf_entry *entry)
 {
-    return s->roots.same && strcmp(entry->input, entry->output) == 0;
+    return s->roots.same && !entry->tee && strcmp(entry->input, entry->output) == 0;
 }
 
 uint64_t gf_entry_origin(const gf_batch_state *s, const gf_entry *entry)
@@ -81,6 +81,12 @@ void gf_entry_report(const gf_batch_state *s, const gf_entry *entry)
         .input = gf_join(&input, s->roots.source, entry->input),
         .output = has_output ? gf_join(&output, s->batch->destination, entry->output) : NULL,
     };
+    const char *tees[GF_MAX_OPERATIONS];
+    outcome.destination = s->batch->destination;
+    outcome.tees = tees;
+    for (const gf_entry *tee = entry->next_tee; tee && has_output; tee = tee->next_tee)
+        if (tee->output)
+            tees[outcome.tee_count++] = tee->output;
     if (entry->status == GF_FAILED)
         outcome.error = entry->error ? entry->error : "out of memory";
     s->totals->files[GF_PLANNED]--;

@@ -107,7 +107,7 @@ bool gf_identify_output(const gf_batch_state *s, gf_entry *entry, gf_error *err)
     if (may_know_content(s, history, entry->output_stamp.size) &&
         (ok = read_output(s, entry, err)) &&
         ((entry->record = find_in_history(s, entry, history)) ||
-         (s->roots.same && (entry->record = find_elsewhere(s, entry)))))
+         (s->roots.same && !entry->tee && (entry->record = find_elsewhere(s, entry)))))
         return true;
 
     entry->match = history.count > 0 ? GF_ALTERED : GF_UNLISTED;

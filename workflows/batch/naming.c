@@ -82,5 +82,9 @@ bool gf_name_outputs(gf_batch_state *s, gf_error *err)
         return false;
     if (s->count > 0)
         sort_and_drop_repeats(s);
+    if (!gf_add_tee_entries(s, err))
+        return false;
+    if (s->count > s->file_count)
+        qsort(s->entries, s->count, sizeof *s->entries, by_output);
     return true;
 }

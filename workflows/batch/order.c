@@ -19,7 +19,7 @@ bool gf_order_files(gf_batch_order *order, const gf_batch_state *s, gf_error *er
         return false;
     for (int i = 0; i < s->count; i++) {
         gf_entry *entry = &s->entries[i];
-        if (entry->status == GF_PLANNED)
+        if (entry->status == GF_PLANNED && !entry->tee)
             order->files[order->count++] = (gf_ordered_file){
                 .entry = entry, .weight = (double)entry->input_stamp.size + OPENING_BYTES};
     }

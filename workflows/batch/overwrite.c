@@ -64,7 +64,7 @@ static bool belongs_to_namesake(const gf_batch_state *s, const gf_entry *entry)
 {
     gf_path theirs, ours;
     gf_join(&theirs, s->roots.source, entry->record->input);
-    return s->batch->names && access(theirs.text, F_OK) == 0 &&
+    return (s->batch->names || entry->tee) && access(theirs.text, F_OK) == 0 &&
            !gf_same_file(theirs.text, gf_join(&ours, s->roots.source, entry->input));
 }
 

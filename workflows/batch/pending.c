@@ -92,7 +92,7 @@ static bool identify_entry(void *arg, int item, int worker, gf_error *err)
 /* In place with another format, a rerun finds its own outputs beside their inputs. */
 static bool made_from(const gf_batch_state *s, const gf_entry *product, const gf_entry *origin)
 {
-    return gf_replaces_input(s, product) && product->record &&
+    return gf_replaces_input(s, product) && !origin->tee && product->record &&
            gf_record_names_input(product->record, origin->input);
 }
 
@@ -183,8 +183,13 @@ bool gf_find_pending(gf_batch_state *s, gf_error *err)
 {
     /* A record is written before its file appears, so in this order no file is seen without it. */
     if (!for_each_entry(s, stamp_entry, err) || !gf_load_records(s, err) ||
-        !for_each_entry(s, identify_entry, err) || !refuse_clashes(s, err))
+        !gf_screen_tees(s, err) || !for_each_entry(s, identify_entry, err) ||
+        !refuse_clashes(s, err))
         return false;
     skip_what_is_done(s);
-    return gf_load_source_records(s, err) && for_each_entry(s, protect_entry, err);
+    if (!gf_link_tees(s, err) || !gf_load_source_records(s, err) ||
+        !for_each_entry(s, protect_entry, err))
+        return false;
+    gf_settle_tees(s);
+    return true;
 }

@@ -125,12 +125,23 @@ static bool add_file(uint64_t *hash, const char *path, gf_error *err)
     return ok || gf_fail_in(err, "%s", path);
 }
 
+/* Even at its default, a tee's option takes the place of the command's. */
+static uint64_t add_tee(uint64_t hash, const gf_operation *tee)
+{
+    for (int i = 0; tee->options.params[i].name; i++)
+        if (tee->options.values[i].given)
+            hash = add_text(hash, tee->options.params[i].name);
+    return add_text(hash, tee->path);
+}
+
 bool gf_hash_chain(uint64_t *hash, const gf_chain *chain, gf_error *err)
 {
     for (int k = 0; k < chain->count; k++) {
         const gf_operation *operation = &chain->operations[k];
         const gf_options *options = &operation->options;
         *hash = gf_hash_options(add_text(add_text(*hash, "|"), operation->op->name), options);
+        if (operation->path)
+            *hash = add_tee(*hash, operation);
         if (operation->second.data && !add_second(hash, operation, err))
             return false;
         for (int i = 0; options->params && options->params[i].name; i++)

@@ -16,6 +16,7 @@ enum {
     GF_RECORD_ORIGINAL = 2,   /* ...and the output replaced its input */
     GF_RECORD_RECOGNISED = 4, /* the run found this output and did not make it */
     GF_RECORD_VERSION_1 = 8,  /* the other flags are unknown, and so is all that version 2 added */
+    GF_RECORD_TEE = 16,       /* the output is a tee's */
 };
 
 typedef struct gf_record {

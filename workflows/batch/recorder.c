@@ -27,7 +27,10 @@ gf_record gf_entry_record(const gf_batch_state *s, const gf_entry *entry)
         .input_stamp = entry->input_stamp,
         .origin = gf_entry_origin(s, entry),
         .mount = original ? 0 : s->mount,
-        .flags = (s->roots.same ? GF_RECORD_IN_PLACE : 0) | (original ? GF_RECORD_ORIGINAL : 0),
+        .flags = (entry->tee      ? GF_RECORD_TEE
+                  : s->roots.same ? GF_RECORD_IN_PLACE
+                                  : 0) |
+                 (original ? GF_RECORD_ORIGINAL : 0),
         .input = entry->input,
         .output = entry->output,
     };

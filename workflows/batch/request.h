@@ -18,8 +18,10 @@ typedef enum gf_status {
 typedef struct gf_outcome {
     gf_status status;
     const char *input;
-    const char *output; /* NULL if it has none */
-    const char *error;  /* NULL unless it failed */
+    const char *output;                    /* NULL if it has none */
+    const char *destination, *const *tees; /* its tees' outputs are relative to that */
+    int tee_count;
+    const char *error; /* NULL unless it failed */
 } gf_outcome;
 
 typedef struct gf_batch_totals {

@@ -18,6 +18,7 @@ typedef enum gf_match {
     GF_SAME_STAMP,
 } gf_match;
 
+/* A file of the source and one of its outputs. The entries of its tees are never reported. */
 typedef struct gf_entry {
     char *input;             /* relative to the source */
     char *output;            /* relative to the destination; NULL unless it is an image */
@@ -29,6 +30,10 @@ typedef struct gf_entry {
     gf_match match;
     const gf_record *record; /* that matches, or else the output's latest; or NULL */
     gf_content content;      /* of the output, if it had to be read */
+
+    int tee;                   /* which of the chain's, from 1; 0 for the chain's own output */
+    int file;                  /* a number that an input's entries share */
+    struct gf_entry *next_tee; /* the input's, in order, once they are linked */
 } gf_entry;
 
 typedef struct gf_batch_state {
@@ -39,6 +44,7 @@ typedef struct gf_batch_state {
     uint64_t recipe;
     gf_entry *entries;
     int count, capacity;
+    int file_count; /* the entries' numbers are below it */
 
     gf_buffer subdirectories;  /* of the destination, that may have records; each ends with a NUL */
     gf_records records;        /* as of the start */
@@ -63,6 +69,12 @@ bool gf_note_subdirectory(gf_batch_state *s, const char *path, size_t length, gf
 /* Decides which entries are images and names their outputs, then sorts them by output directory. */
 bool gf_name_outputs(gf_batch_state *s, gf_error *err);
 
+/* Fails unless every tee's template suits a batch. */
+bool gf_check_tee_templates(const gf_batch *batch, gf_error *err);
+
+/* Part of the naming: adds an entry for each tee of each image. */
+bool gf_add_tee_entries(gf_batch_state *s, gf_error *err);
+
 /* Warns of each named file that is no image, and fails if none is one. */
 bool gf_check_names(const gf_batch_state *s, gf_error *err);
 
@@ -72,6 +84,15 @@ bool gf_find_pending(gf_batch_state *s, gf_error *err);
 /* The destination's; and later the source's, if they may show that the two were swapped. */
 bool gf_load_records(gf_batch_state *s, gf_error *err);
 bool gf_load_source_records(gf_batch_state *s, gf_error *err);
+
+/* In place, forgets the inputs that earlier runs of tees made. Refuses tees over the others. */
+bool gf_screen_tees(gf_batch_state *s, gf_error *err);
+
+/* Once no entry will move. */
+bool gf_link_tees(gf_batch_state *s, gf_error *err);
+
+/* An input fails if one of its tees does, and is still to do if one of them is. */
+void gf_settle_tees(const gf_batch_state *s);
 
 /* Sets the match and the record of an entry whose output exists, even if that cannot be read. */
 bool gf_identify_output(const gf_batch_state *s, gf_entry *entry, gf_error *err);

@@ -1,66 +1,48 @@
-/* Runs a job for each of a batch's files, and records its output. */
+/* Runs a job for each of a batch's files, and records its outputs. */
 #include "core/clock.h"
 #include "core/memory.h"
+#include "engine/chain/tee.h"
 #include "engine/session/job_list.h"
 #include "io/format.h"
+#include "workflows/batch/draft.h"
 #include "workflows/batch/order.h"
 
 typedef struct batch_run {
     gf_batch_state *s;
     gf_batch_order order;
     gf_session session;
+    int tees;
     pthread_mutex_t reporting;
 } batch_run;
 
 /* One file, on its way. */
 typedef struct file_job {
-    gf_batch_state *s;
     gf_entry *entry;
     double weight;
     gf_job job;
     gf_job_paths paths;
-    gf_record record;
+    gf_batch_draft drafts[]; /* by their entries' `tee`; and then the job's `tees` */
 } file_job;
 
-static bool check_unchanged(const file_job *p, gf_error *err)
+static size_t file_job_size(int tees)
 {
-    struct stat now;
-    return (stat(p->paths.input.text, &now) == 0 &&
-            gf_same_size_and_time(gf_stamp_of(&now), p->record.input_stamp)) ||
-           gf_fail(err, "something else changed it during this run");
+    return sizeof(file_job) + (1 + tees) * sizeof(gf_batch_draft) + tees * sizeof(gf_tee_output);
 }
 
-/*
- * The record goes first, and counts only while a file with its content exists. So at whatever
- * moment a run is killed, the next can tell an input from the output that replaced it.
- */
-static bool record_output(void *arg, gf_output *draft, const struct stat *file, gf_error *err)
+/* A tee whose output is up to date is passed over. */
+static bool begin_tees(const batch_run *w, file_job *p, gf_error *err)
 {
-    file_job *p = arg;
-    gf_content content;
-    if (!gf_read_content(draft->fd, &content))
-        return gf_fail_errno(err, p->paths.output.text);
-    const bool original = gf_replaces_input(p->s, p->entry);
-    if (!(original ? check_unchanged(p, err) : gf_recheck_overwrite(p->s, p->entry, err)))
-        return false;
-    draft->origin = p->record.origin;
-    p->record.checksum = content.checksum;
-    p->record.output_stamp = gf_stamp_of(file);
-    p->record.output_stamp.changed = 0;
-    return gf_add_record(p->s, &p->record, err) &&
-           (!p->s->roots.same || gf_journal_sync(&p->s->journal, err));
-}
-
-/* Putting a file in place moves its times. Without this record, the next run has to read it. */
-static void confirm_record(file_job *p)
-{
-    struct stat file;
-    if (stat(p->paths.output.text, &file) != 0 ||
-        (uint64_t)file.st_size != p->record.output_stamp.size)
-        return;
-    p->record.output_stamp = gf_stamp_of(&file);
-    gf_error ignored;
-    gf_add_record(p->s, &p->record, &ignored);
+    gf_tee_output *outputs = memset(p->drafts + 1 + w->tees, 0, w->tees * sizeof *outputs);
+    p->job.tees = outputs;
+    for (const gf_entry *tee = p->entry->next_tee; tee; tee = tee->next_tee) {
+        gf_batch_draft *draft = &p->drafts[tee->tee];
+        if (tee->status != GF_PLANNED)
+            continue;
+        if (!gf_draft_begin(draft, w->s, tee, err))
+            return false;
+        outputs[tee->tee - 1] = (gf_tee_output){draft->path.text, draft};
+    }
+    return true;
 }
 
 static const gf_job *begin_file(void *arg, int index, void *item, bool *shared, gf_error *err)
@@ -69,16 +51,28 @@ static const gf_job *begin_file(void *arg, int index, void *item, bool *shared, 
     gf_batch_state *s = w->s;
     const gf_ordered_file *file = &w->order.files[index];
     file_job *p = item;
-    p->s = s;
     p->entry = file->entry;
     p->weight = file->weight;
-    p->record = gf_entry_record(s, p->entry);
     *shared = file->shared;
     p->job = gf_entry_job(s, p->entry, &p->paths, *shared ? gf_pool_threads(s->context->pool) : 1);
     p->job.session = &w->session;
-    p->job.approve = record_output;
-    p->job.approve_arg = p;
-    return gf_make_way(&s->roots, p->entry->output, err) ? &p->job : NULL;
+    p->job.writing.checksum = true;
+    p->job.approve = gf_draft_approve;
+    p->job.approve_arg = p->drafts;
+    return gf_draft_begin(p->drafts, s, p->entry, err) && begin_tees(w, p, err) ? &p->job : NULL;
+}
+
+/* Returns whether the job wrote any. */
+static bool confirm_drafts(file_job *p, const gf_report *report)
+{
+    bool any = false;
+    for (const gf_entry *entry = p->entry; entry; entry = entry->next_tee) {
+        if (entry->tee ? entry->status != GF_PLANNED : report->untouched)
+            continue;
+        gf_draft_confirm(&p->drafts[entry->tee]);
+        any = true;
+    }
+    return any;
 }
 
 /* Settles the entry, unless the run is interrupted. */
@@ -92,9 +86,7 @@ static void end_file(void *arg, void *item, const gf_report *report, gf_error *f
     if (failure)
         gf_entry_fail_on(w->s, entry, failure);
     else
-        entry->status = report->untouched ? GF_SKIPPED : GF_DONE;
-    if (entry->status == GF_DONE)
-        confirm_record(p);
+        entry->status = confirm_drafts(p, report) ? GF_DONE : GF_SKIPPED;
 
     gf_batch_totals *totals = w->s->totals;
     pthread_mutex_lock(&w->reporting);
@@ -139,7 +131,7 @@ static bool do_files(batch_run *w, gf_error *err)
         gf_session_describe(&w->session, s->totals->devices, sizeof s->totals->devices);
         s->totals->reason = w->session.reason;
         s->totals->started = gf_now();
-        const gf_job_list list = {w->order.count, sizeof(file_job), begin_file, end_file, w};
+        const gf_job_list list = {w->order.count, file_job_size(w->tees), begin_file, end_file, w};
         ok = gf_run_jobs(&w->session, &list, err);
         s->totals->has_gpu = gf_session_device(&w->session)->remote;
         s->totals->warning = w->session.warning;
@@ -151,7 +143,7 @@ static bool do_files(batch_run *w, gf_error *err)
 
 bool gf_work(gf_batch_state *s, gf_error *err)
 {
-    batch_run w = {.s = s};
+    batch_run w = {.s = s, .tees = gf_count_tees(s->batch->job.chain)};
     pthread_mutex_init(&w.reporting, NULL);
     const bool ok = gf_order_files(&w.order, s, err) && (w.order.count == 0 || do_files(&w, err));
     pthread_mutex_destroy(&w.reporting);
