@@ -17,6 +17,8 @@ static void print_report(const gf_report *report, int threads, double seconds)
     if (report->format)
         say("read %s as %s with %s", report->format, describe_shape(report->read).text,
             report->codec);
+    if (*report->finding)
+        say("%s", report->finding);
     say_device(report->usage.device, threads, report->usage.reason);
     if (report->usage.gpu_decoded)
         say("decoded on the GPU");

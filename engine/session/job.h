@@ -70,7 +70,8 @@ typedef struct gf_report {
     const char *format, *codec; /* of the input */
     bool untouched; /* the output is the input, nothing would change, and so nothing was written */
     gf_usage usage;
-    gf_error warning; /* of its own session */
+    gf_error warning;                            /* of its own session */
+    char finding[sizeof((gf_plan *)0)->finding]; /* the plan's */
 } gf_report;
 
 #endif

@@ -58,6 +58,7 @@ static bool plan_and_open_output(gf_job_run *r, gf_error *err)
         return false;
     r->report->written = p->stored;
     r->report->untouched = p->untouched;
+    memcpy(r->report->finding, p->plan.finding, sizeof p->plan.finding);
     if (job->dry_run || p->untouched)
         return true;
     if (!gf_tees_open(&p->tees, err))

@@ -172,11 +172,29 @@ static bool protect_entry(void *arg, int item, int worker, gf_error *err)
     return true;
 }
 
-static bool for_each_entry(gf_batch_state *s, bool (*step)(void *, int, int, gf_error *),
-                           gf_error *err)
+typedef struct entry_loop {
+    gf_batch_state *s;
+    gf_work_fn *step;
+    int length; /* of a thread's run of entries: one alone is less work than handing it out */
+} entry_loop;
+
+static bool do_entries(void *arg, int item, int worker, gf_error *err)
 {
-    gf_pool *pool = s->context->pool;
-    return gf_pool_run(pool, s->count, gf_pool_threads(pool), step, s, err);
+    const entry_loop *loop = arg;
+    const int first = item * loop->length;
+    for (int i = first; i < first + GF_MIN(loop->length, loop->s->count - first); i++)
+        if (!loop->step(loop->s, i, worker, err))
+            return false;
+    return true;
+}
+
+static bool for_each_entry(gf_batch_state *s, gf_work_fn *step, gf_error *err)
+{
+    enum { RUNS_A_THREAD = 64 };
+    const int threads = gf_pool_threads(s->context->pool);
+    entry_loop loop = {s, step, 1 + s->count / threads / RUNS_A_THREAD};
+    return gf_pool_run(s->context->pool, GF_DIV_UP(s->count, loop.length), threads, do_entries,
+                       &loop, err);
 }
 
 bool gf_find_pending(gf_batch_state *s, gf_error *err)
