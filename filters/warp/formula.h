@@ -9,7 +9,7 @@
 GF_BEGIN_C
 
 /* Up to this span, what folds back lies too near the Nyquist frequency to show as moire. */
-#define GF_WARP_SHARP 1.25f
+#define GF_WARP_SHARP 1.28125f
 
 enum {
     GF_WARP_MAX_TAPS = GF_WARP_LANCZOS3,

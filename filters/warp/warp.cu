@@ -52,16 +52,15 @@ __device__ bool find_plain_windows(Window (&windows)[N], const Job &job, double 
     return plain;
 }
 
-// BYTES bytes from an address that is a multiple of ALIGN. No word is loaded that holds none of
-// them.
-template <int BYTES, int ALIGN>
-__device__ Words<GF_DIV_UP(BYTES, 4)> load_bytes(const uint8_t *from)
+// BYTES bytes that start `skew` bytes into a word. No word is loaded that holds none of them.
+template <int BYTES>
+__device__ Words<GF_DIV_UP(BYTES, 4)> load_bytes(const uint8_t *word, unsigned skew)
 {
     constexpr int N = GF_DIV_UP(BYTES, 4);
-    const unsigned skew = ALIGN % 4 ? reinterpret_cast<uintptr_t>(from) % 4 : 0;
-    const uint32_t *aligned = reinterpret_cast<const uint32_t *>(from - skew);
-    const auto words = make_words<N + 1>(
-        [&](int i) { return i < N || skew + BYTES > 4 * N ? __ldg(aligned + i) : 0; });
+    const auto words = make_words<N + 1>([&](int i) {
+        return i < N || skew > 4 * N - BYTES ? __ldg(reinterpret_cast<const uint32_t *>(word) + i)
+                                             : 0;
+    });
     return make_words<N>(
         [&](int i) { return __funnelshift_r(words.word[i], words.word[i + 1], 8 * skew); });
 }
@@ -92,9 +91,11 @@ template <gf_depth DEPTH, int C, int TAPS>
 __device__ void make_plain_pixel(uint32_t (&samples)[C], const gf_view &in, Window window)
 {
     constexpr int BYTES = C << DEPTH;
-    const uint8_t *from = gf_row(&in, window.y) + window.x * BYTES;
+    // The input is whole, and its rows start at whole words.
+    const unsigned stride = in.stride, offset = window.x * BYTES, skew = BYTES % 4 ? offset % 4 : 0;
+    const uint8_t *from = in.data + (uint64_t(unsigned(window.y)) * stride + (offset - skew));
     if constexpr (TAPS == GF_WARP_NEAREST) {
-        const auto pixel = load_bytes<BYTES, BYTES>(from);
+        const auto pixel = load_bytes<BYTES>(from, skew);
 #pragma unroll
         for (int c = 0; c < C; c++)
             samples[c] = pixel.template sample<DEPTH>(c);
@@ -104,7 +105,7 @@ __device__ void make_plain_pixel(uint32_t (&samples)[C], const gf_view &in, Wind
         gf_warp_weights(wy, window.ty, TAPS);
 #pragma unroll
         for (int j = 0; j < TAPS; j++) {
-            const auto row = load_bytes<TAPS * BYTES, BYTES>(from + j * in.stride);
+            const auto row = load_bytes<TAPS * BYTES>(from + uint64_t(stride) * j, skew);
 #pragma unroll
             for (int c = 0; c < C; c++)
                 rows[c][j] = mix_row<DEPTH, C, TAPS>(row, c, wx);
@@ -113,13 +114,18 @@ __device__ void make_plain_pixel(uint32_t (&samples)[C], const gf_view &in, Wind
         for (int c = 0; c < C; c++)
             terms[c] = gf_warp_mix(rows[c], 0, wy, TAPS);
 #pragma unroll
-        for (int c = 0; c < C; c++)
-            samples[c] = gf_warp_sample(terms[c], terms[C - 1], c, DEPTH, C);
+        for (int c = 0; c < C; c++) {
+            // A linear mix of levels needs no saturation. Bits above a sample are not stored.
+            if constexpr (TAPS == GF_WARP_LINEAR && DEPTH != GF_F32 && C % 2)
+                samples[c] = __float_as_uint(__fadd_rz(terms[c] + 0.5f, 8388608.0f));
+            else
+                samples[c] = gf_warp_sample(terms[c], terms[C - 1], c, DEPTH, C);
+        }
     }
 }
 
 template <gf_depth DEPTH, int C, int TAPS>
-__global__ __launch_bounds__(THREADS) void warp_tiles(Job job)
+__global__ __launch_bounds__(THREADS, TAPS <= GF_WARP_CUBIC ? 4 : 2) void warp_tiles(Job job)
 {
     constexpr int BYTES = C << DEPTH, CHUNKS = SIDE * BYTES / 16;
     __shared__ uint4 tile[SIDE][CHUNKS + 1];

@@ -21,12 +21,15 @@ enum {
 
 typedef float floats __attribute__((vector_size(4 * LANES), may_alias));
 typedef int words __attribute__((vector_size(4 * LANES)));
+typedef double doubles __attribute__((vector_size(4 * LANES)));
+typedef int64_t longs __attribute__((vector_size(4 * LANES), may_alias));
 typedef float run_floats[RUN] __attribute__((aligned(64)));
 
 /* Positions in the input, as gf_warp_split() gives them. */
 typedef struct places {
     run_floats tx, ty;
-    int x[RUN], y[RUN];
+    int64_t offset[RUN]; /* of those pixels, in bytes */
+    int x[RUN], y[RUN];  /* unless `inside` */
     bool inside; /* all are so far from the edges that only the picture shows, and loads are safe */
 } places;
 
@@ -69,17 +72,74 @@ static void split(run *restrict r, const double *x, const double *y, double offs
     for (int i = 0; i < RUN; i++)
         inside &= is_inside(r, at->x[i], at->y[i]);
     at->inside = inside;
+    for (int i = 0; i < RUN; i++)
+        at->offset[i] = at->y[i] * r->in.stride + at->x[i] * gf_pixel_bytes(r->in.shape);
+}
+
+/* With a pixel to spare, for the rounding of the points between two such. */
+static bool is_well_inside(const run *r, gf_warp_point p)
+{
+    const double x = p.x - r->args.in_x, y = p.y - r->args.in_y;
+    return x >= MARGIN + 1 && x < r->in.shape.width - r->load_pixels - 2 && y >= MARGIN + 1 &&
+           y < r->in.shape.height - MARGIN - 2;
+}
+
+GF_INLINE doubles whole_part(doubles x)
+{
+#ifdef __AVX2__
+    return _mm256_floor_pd(x);
+#else
+    return (doubles){(int)x[0], (int)x[1]};
+#endif
+}
+
+GF_INLINE void store_fractions(float *to, doubles x)
+{
+    typedef float narrow __attribute__((vector_size(sizeof x / 2), may_alias));
+    *(narrow *)to = __builtin_convertvector(x, narrow);
+}
+
+/* Most runs have both ends inside, and are located and split without tests. False for the others.
+ */
+GF_INLINE bool split_inside(run *r, int u, int v, bool nearest, bool perspective)
+{
+    if (!is_well_inside(r, gf_warp_locate(&r->args, u, v, perspective)) ||
+        !is_well_inside(r, gf_warp_locate(&r->args, u + RUN - 1, v, perspective)))
+        return false;
+    const gf_homography h = r->args.to_input;
+    const double bytes = gf_pixel_bytes(r->in.shape), stride = (double)r->in.stride;
+    /* A whole number that is added to this stands in the low bits of the sum. */
+    const doubles magic = (doubles){0} + 0x1.8p52;
+    const doubles origin = magic - (r->args.in_y * stride + r->args.in_x * bytes);
+    doubles across;
+    for (int i = 0; i < LANES / 2; i++)
+        across[i] = u + i;
+    for (int i = 0; i < RUN; i += LANES / 2, across += LANES / 2.0) {
+        doubles x = h.m[0][0] * across + (h.m[0][1] * v + h.m[0][2]);
+        doubles y = h.m[1][0] * across + (h.m[1][1] * v + h.m[1][2]);
+        if (perspective) {
+            const doubles inverse_w = 1 / (h.m[2][0] * across + (h.m[2][1] * v + h.m[2][2]));
+            x *= inverse_w;
+            y *= inverse_w;
+        }
+        const doubles left = whole_part(nearest ? x + 0.5 : x),
+                      top = whole_part(nearest ? y + 0.5 : y);
+        *(longs *)&r->at.offset[i] = (longs)(top * stride + (left * bytes + origin)) - (longs)magic;
+        if (!nearest) {
+            store_fractions(&r->at.tx[i], x - left);
+            store_fractions(&r->at.ty[i], y - top);
+        }
+    }
+    return r->at.inside = true;
 }
 
 /* Hardware does not foresee slanted reads, so ask for those of the run to the right. */
 static void prefetch_next(const run *r)
 {
-    const places *at = &r->at;
-    const ptrdiff_t bytes = gf_pixel_bytes(r->in.shape), stride = r->in.stride;
-    const int across = at->x[RUN - 1] - at->x[0], down = at->y[RUN - 1] - at->y[0];
+    const int64_t *offset = r->at.offset, ahead = offset[RUN - 1] - offset[0];
+    const ptrdiff_t below = r->args.taps / 2 * r->in.stride;
     for (int i = 0; i < RUN; i += 8)
-        __builtin_prefetch(
-            r->in.data + (at->y[i] + down + 1) * stride + (at->x[i] + across) * bytes, 0, 2);
+        __builtin_prefetch(r->in.data + (offset[i] + ahead + below), 0, 2);
 }
 
 GF_INLINE void find_weights(run_floats *restrict weights, const float *fractions, int taps)
@@ -96,7 +156,7 @@ GF_INLINE void find_weights(run_floats *restrict weights, const float *fractions
 
 /* Word `k` of each lane's address goes to that lane of to[k]. It loads 8 bytes, or multiples of 16.
  */
-GF_INLINE void load_words(words *to, const uint8_t *base, const ptrdiff_t *offsets, int count)
+GF_INLINE void load_words(words *to, const uint8_t *base, const int64_t *offsets, int count)
 {
 #ifdef __AVX2__
     if (count <= 2) {
@@ -139,6 +199,12 @@ GF_INLINE floats value_at(const words *row, int i, gf_depth depth)
 {
     if (depth == GF_F32)
         return (floats)row[i];
+#ifdef __AVX2__
+    if (depth == GF_U8) { /* one instruction, where a shift and a mask are two */
+        const words bytes = ((words){0, 4, 8, 12, 0, 4, 8, 12} + i % 4) | ~0xFF;
+        return _mm256_cvtepi32_ps(_mm256_shuffle_epi8((__m256i)row[i / 4], (__m256i)bytes));
+    }
+#endif
     const int bits = 8 << depth;
     return __builtin_convertvector(row[i * bits / 32] >> i * bits % 32 & (int)gf_full_sample(depth),
                                    floats);
@@ -199,18 +265,15 @@ GF_INLINE void mix_windows(run_floats *terms, const run *r, int taps, gf_depth d
 {
     const ptrdiff_t bytes = channels * gf_sample_bytes(depth);
     windows copies;
+    int64_t in_copies[LANES];
+    for (int i = 0; i < LANES; i++)
+        in_copies[i] = i * WINDOW_PITCH;
     for (int first = 0; first < r->count; first += LANES) {
         const bool copied = !r->at.inside && copy_windows(copies, r, first);
         const ptrdiff_t stride = copied ? (ptrdiff_t)sizeof copies[0] : r->in.stride;
         const uint8_t *base =
             copied ? copies[0][0] : r->in.data - gf_warp_centre(taps) * (stride + bytes);
-        ptrdiff_t offsets[LANES];
-        if (copied)
-            for (int i = 0; i < LANES; i++)
-                offsets[i] = i * WINDOW_PITCH;
-        else
-            for (int i = 0; i < LANES; i++)
-                offsets[i] = r->at.y[first + i] * stride + r->at.x[first + i] * bytes;
+        const int64_t *offsets = copied ? in_copies : r->at.offset + first;
 
         floats rows[4][GF_WARP_MAX_TAPS];
         GF_UNROLL(2)
@@ -351,8 +414,50 @@ static void add_probes(run *r)
                 total[i] == 1 ? r->terms[c][i] : r->terms[c][i] + sums[c][i] / total[i];
 }
 
+#ifdef __AVX2__
+/* Mixes of bytes are small and finite, so they can saturate as integers. */
+GF_INLINE void store_bytes(uint8_t *restrict to, const run *r, int channels)
+{
+    uint8_t interleave[32];
+    int gather[LANES];
+    GF_UNROLL(32)
+    for (int i = 0; i < 32; i++)
+        interleave[i] = i % 16 % channels * 4 + i % 16 / channels % 4;
+    GF_UNROLL(8)
+    for (int i = 0; i < LANES; i++)
+        gather[i] = i / channels * 4 + i % channels;
+
+    for (int first = 0; first < RUN; first += LANES) {
+        const floats last = *(const floats *)&r->terms[channels - 1][first];
+        const words visible = last * 255.0f + 0.5f >= 1.0f;
+        __m256i levels[4] = {0};
+        GF_UNROLL(4)
+        for (int c = 0; c < channels; c++) {
+            floats value = *(const floats *)&r->terms[c][first];
+            if (channels % 2 == 0 && c == channels - 1)
+                value *= 255.0f;
+            else if (channels % 2 == 0)
+                value = (floats)((words)(value / last) & visible);
+            levels[c] = _mm256_cvttps_epi32(value + 0.5f);
+        }
+        const __m256i planes = _mm256_packus_epi16(_mm256_packs_epi32(levels[0], levels[1]),
+                                                   _mm256_packs_epi32(levels[2], levels[3]));
+        const __m256i halves = _mm256_shuffle_epi8(planes, _mm256_loadu_si256((void *)interleave));
+        const __m256i pixels =
+            _mm256_permutevar8x32_epi32(halves, _mm256_loadu_si256((void *)gather));
+        memcpy(to + first * channels, &pixels, LANES * channels);
+    }
+}
+#endif
+
 GF_INLINE void store_pixels(uint8_t *restrict to, const run *r, gf_depth depth, int channels)
 {
+#ifdef __AVX2__
+    if (depth == GF_U8) {
+        store_bytes(to, r, channels);
+        return;
+    }
+#endif
     for (int i = 0; i < RUN; i++) {
         GF_UNROLL(4)
         for (int c = 0; c < channels; c++)
@@ -390,11 +495,16 @@ static void mix_run(uint8_t *to, run *r)
 GF_INLINE void pick_pixels(uint8_t *restrict to, const run *r, gf_depth depth, int channels)
 {
     const ptrdiff_t bytes = channels * gf_sample_bytes(depth);
-    for (int i = 0; i < r->count; i++) {
+    const uint8_t *data = r->in.data;
+    int i = 0;
+    if (r->at.inside) { /* but for the last, a copy may be a sample too long */
+        GF_UNROLL(4)
+        for (const int most = r->count - 1; i < most; i++)
+            memcpy(to + i * bytes, data + r->at.offset[i], channels == 3 ? bytes / 3 * 4 : bytes);
+    }
+    for (; i < r->count; i++) {
         const bool shown = r->at.inside || gf_warp_within(&r->args, r->x[i], r->y[i], 0);
-        memcpy(to + i * bytes,
-               shown ? r->in.data + r->at.y[i] * r->in.stride + r->at.x[i] * bytes : r->fill,
-               bytes);
+        memcpy(to + i * bytes, shown ? data + r->at.offset[i] : r->fill, bytes);
     }
 }
 
@@ -403,15 +513,29 @@ GF_INLINE void pick_run(uint8_t *to, const run *r, gf_depth depth)
     GF_WITH_CHANNELS(gf_channels(r->in.shape.layout), pick_pixels, to, r, depth);
 }
 
+GF_INLINE void place_run(run *r, int u, int v, bool nearest)
+{
+    const bool perspective = r->args.perspective;
+    const bool inside =
+        perspective ? split_inside(r, u, v, nearest, true) : split_inside(r, u, v, nearest, false);
+    if (inside && !r->args.shrinks)
+        return;
+    if (perspective)
+        locate(r, u, v, true);
+    else
+        locate(r, u, v, false);
+    if (!inside)
+        split(r, r->x, r->y, nearest ? 0.5 : 0);
+}
+
 static void make_run(uint8_t *to, run *r, int u, int v)
 {
     const size_t bytes = (size_t)r->count * gf_pixel_bytes(r->in.shape);
     const bool nearest = r->args.taps == GF_WARP_NEAREST;
-    if (r->args.perspective)
-        locate(r, u, v, true);
+    if (nearest)
+        place_run(r, u, v, true);
     else
-        locate(r, u, v, false);
-    split(r, r->x, r->y, nearest ? 0.5 : 0);
+        place_run(r, u, v, false);
     if (!r->at.inside && !any_within(r, gf_warp_fade(&r->args))) {
         memcpy(to, r->fill, bytes);
         return;

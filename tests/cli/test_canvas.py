@@ -95,7 +95,9 @@ def test_a_translucent_background_is_flattened_onto_white(gf, background, flat):
 )
 def test_crops(gf, rng, options, box):
     image = noise(rng, (8, 11))
-    assert_array_equal(gf.apply(f"crop {options}", image), np.array(Image.fromarray(image).crop(box)))
+    assert_array_equal(
+        gf.apply(f"crop {options}", image), np.array(Image.fromarray(image).crop(box))
+    )
 
 
 @pytest.mark.parametrize("device", ["ref", "cpu"])
@@ -144,15 +146,24 @@ def test_trim_takes_off_missing_data(gf):
         ("pad --size 20x20 --margin 1", "either"),
         ("pad --size 20x8", "does not fit"),
         *((f"pad --size {s}", "--size must be") for s in ("20x", "x20", "0", "9x9x9", "50%")),
-        *((f"pad --margin {m}", "--margin must be") for m in ("-1", "1,2", "1.5", "1,2,3,4,5", "1,", "nan", "1e30")),
+        *(
+            (f"pad --margin {m}", "--margin must be")
+            for m in ("-1", "1,2", "1.5", "1,2,3,4,5", "1,", "nan", "1e30")
+        ),
         ("pad --margin 50000", "--max-pixels"),
         ("pad --size 9223372036854775807", "--max-pixels"),
-        *((f"pad --margin 1 --background '{c}'", "must be") for c in ("#12345", "1000", "#gg0000ff")),
+        *(
+            (f"pad --margin 1 --background '{c}'", "must be")
+            for c in ("#12345", "1000", "#gg0000ff")
+        ),
         ("crop", "either --area or --aspect"),
         ("crop --area 10x9", "not inside"),
         ("crop --area 2x2+9223372036854775807+0 --gravity east", "not inside"),
         ("crop --area 2x2+1", "--area must be"),
-        *((f"crop --aspect {a}", "--aspect must be") for a in ("0:1", "1:0", "-1:-1", "nan:1", "4:")),
+        *(
+            (f"crop --aspect {a}", "--aspect must be")
+            for a in ("0:1", "1:0", "-1:-1", "nan:1", "4:")
+        ),
         ("trim --tolerance 10", "--tolerance must be"),
     ],
 )

@@ -75,7 +75,10 @@ def test_new_area_finds_or_gains_an_entry(gf, options, index):
     gf.ok("pad", "--margin=1", "a.png", "a.png")
     result = Image.open(gf.dir / "a.png")
     assert_array_equal(np.asarray(result), np.pad(np.zeros((3, 3)), 1, constant_values=index))
-    assert result.getpalette()[: 3 * index + 3] == [200, 0, 0, 0, 0, 200, 255, 255, 255][: 3 * index + 3]
+    assert (
+        result.getpalette()[: 3 * index + 3]
+        == [200, 0, 0, 0, 0, 200, 255, 255, 255][: 3 * index + 3]
+    )
 
 
 def test_two_colours_of_new_area_give_samples(gf, rng):

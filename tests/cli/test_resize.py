@@ -153,7 +153,9 @@ def test_no_enlarge_keeps_the_pixels(gf, rng):
     image = noise(rng, (20, 30))
     chain = "resize --size 40x24 --fit contain --no-enlarge"
     assert (gf.apply(chain, image) == np.pad(image, [(2, 2), (5, 5)], constant_values=255)).all()
-    assert (gf.apply("resize --size 10x24 --fit cover --no-enlarge", image) == image[:, 10:20]).all()
+    assert (
+        gf.apply("resize --size 10x24 --fit cover --no-enlarge", image) == image[:, 10:20]
+    ).all()
 
 
 @pytest.mark.parametrize("name", FILTERS)
@@ -161,11 +163,20 @@ def test_no_enlarge_keeps_the_pixels(gf, rng):
 def test_like_pillow_is_bit_for_bit(gf, rng, name, mode):
     for case in range(12):
         width, height, *size = (int(side) for side in rng.integers(1, 100, 4))
-        size = {0: (width, height), 1: (width, size[1]), 2: (size[0], height), 3: (3 * width, 1)}.get(case, tuple(size))
+        size = {
+            0: (width, height),
+            1: (width, size[1]),
+            2: (size[0], height),
+            3: (3 * width, 1),
+        }.get(case, tuple(size))
         image = noise(rng, (height, width, len(mode)))
         image[rng.random(image.shape) < 0.3] = rng.choice([0, 255])
         picture, covers = Image.frombytes(mode, (width, height), image.tobytes()), case % 2
-        expected = ImageOps.fit(picture, size, FILTERS[name]) if covers else picture.resize(size, FILTERS[name])
+        expected = (
+            ImageOps.fit(picture, size, FILTERS[name])
+            if covers
+            else picture.resize(size, FILTERS[name])
+        )
         chain = f"resize --size {size[0]}x{size[1]} --like pillow --filter {name} --fit "
         actual = gf.apply(chain + ("cover" if covers else "exact"), image, device="cpu")
         assert actual.tobytes() == expected.tobytes(), (width, height, size)

@@ -63,7 +63,9 @@ def test_colour_is_weighted_by_alpha(gf, rng, dtype):
     inside = interior(x, y, image)
     actual = gf.apply(f"warp --matrix {rows(AFFINE)} --filter linear", image)[inside]
     alpha = interpolate(image[..., 3:], x[inside], y[inside], "linear")
-    sums = interpolate(image[..., :3] * image[..., 3:].astype(float), x[inside], y[inside], "linear")
+    sums = interpolate(
+        image[..., :3] * image[..., 3:].astype(float), x[inside], y[inside], "linear"
+    )
     assert_within_1(actual[:, 3:], alpha)
     seen = alpha[:, 0] > 0.05 * full(dtype)
     assert_within_1(actual[seen, :3], sums[seen] / alpha[seen])
@@ -123,7 +125,9 @@ def test_moves_by_whole_pixels_are_exact(gf, rng):
     image = noise(rng, (20, 30, 4), np.float32)
     image[5, 5] = np.inf
     assert_array_equal(gf.apply("warp --matrix '2,0,0;0,2,0;0,0,2'", image), image)
-    assert_array_equal(gf.apply("warp --matrix 0,-1,20,1,0,0 --size 20x30", image), np.rot90(image, -1))
+    assert_array_equal(
+        gf.apply("warp --matrix 0,-1,20,1,0,0 --size 20x30", image), np.rot90(image, -1)
+    )
     assert_array_equal(gf.apply("warp --corners 3,2,13,2,13,9,3,9", image), image[2:9, 3:13])
     moved = gf.apply("warp --matrix '1 0 -4; 0 1 3'", image)
     assert_array_equal(moved, np.pad(image[:-3, 4:], [(3, 0), (0, 4), (0, 0)]))
@@ -137,7 +141,9 @@ def test_shrinking_alone_is_a_resize(gf, rng, name):
 
 
 def test_no_background_seeps_into_an_enlargement(gf):
-    assert not gf.apply("warp --corners 0,0,9,0,9,5,0,5 --size 90x70", np.zeros((5, 9), np.uint8)).any()
+    assert not gf.apply(
+        "warp --corners 0,0,9,0,9,5,0,5 --size 90x70", np.zeros((5, 9), np.uint8)
+    ).any()
 
 
 @pytest.mark.parametrize("name", KERNELS)
@@ -162,7 +168,9 @@ def test_shrinking_does_not_alias(gf, name, matrix):
 
 def test_nothing_shows_from_beyond_the_horizon(gf):
     image = np.zeros((100, 100), np.uint8)
-    result = gf.apply("warp --matrix '1,0,0;0,-1,30;0,0.02,-0.4' --size 200x200", image, device="cpu")
+    result = gf.apply(
+        "warp --matrix '1,0,0;0,-1,30;0,0.02,-0.4' --size 200x200", image, device="cpu"
+    )
     x, y = sources(np.array([[1, 0, 0], [0, -1, 30], [0, 0.02, -0.4]]), 200, 200)
     assert (result[interior(x, y, image) & (y > 20)] == 0).all()
     mirrored = gf.apply("warp --matrix '-1,0,0;0,1,-30;0,0.02,-0.4' --size 200x200", image)
@@ -197,7 +205,12 @@ def test_bands_and_threads_change_nothing(gf, rng, chain):
         ),
         *(
             (f"warp --matrix '{m}'", "singular")
-            for m in ("1,2,0;2,4,0", ".1,.2,.3;.4,.5,.6;.7,.8,.9", "1e-200,0,0;0,1,0", "0,0,0;0,0,0")
+            for m in (
+                "1,2,0;2,4,0",
+                ".1,.2,.3;.4,.5,.6;.7,.8,.9",
+                "1e-200,0,0;0,1,0",
+                "0,0,0;0,0,0",
+            )
         ),
         ("warp --corners 0,0,9,0,9,9", "--corners must be"),
         *(
@@ -214,7 +227,14 @@ def test_bad_options(gf, chain, message):
 
 
 @pytest.mark.parametrize(
-    "matrix", ["1e-9,0,0;0,1e-9,0", "1e9,0,0;0,1e9,0", "1,0,1e9;0,1,0", "1,1,0;1,1.000001,0", "1,0,0;0,1,0;9,9,1e-9"]
+    "matrix",
+    [
+        "1e-9,0,0;0,1e-9,0",
+        "1e9,0,0;0,1e9,0",
+        "1,0,1e9;0,1,0",
+        "1,1,0;1,1.000001,0",
+        "1,0,0;0,1,0;9,9,1e-9",
+    ],
 )
 def test_extreme_matrices_are_quick_and_equal(gf, rng, matrix):
     image, chain = noise(rng, (60, 80, 3)), f"warp --matrix '{matrix}'"
