@@ -73,13 +73,19 @@ static gf_extent bounds(const polygon *p, int axis, int size, int margin)
     return gf_extent_within((int)fmax(low, 0) - margin, (int)fmin(high, size) + margin + 1, size);
 }
 
+/* How far from a pixel's own place its taps may lie. */
+static int margin_of(const gf_warp_args *args)
+{
+    return GF_WARP_MAX_TAPS / 2 + 1 + (args->shrinks ? 2 * GF_WARP_MAX_REACH : 0);
+}
+
 static bool cut_tile(gf_tile *tile, gf_error *err)
 {
     gf_warp_args *args = gf_tile_own_args(tile, sizeof *args, err);
     if (!args)
         return false;
     const polygon seen = seen_part(args, tile->out, gf_warp_fade(args) + 1);
-    const int margin = GF_WARP_MAX_TAPS / 2 + 1 + (args->shrinks ? 2 * GF_WARP_MAX_REACH : 0);
+    const int margin = margin_of(args);
     tile->in =
         (gf_patch){bounds(&seen, 0, args->width, margin), bounds(&seen, 1, args->height, margin)};
     args->in_x = tile->in.x.start;
@@ -219,6 +225,7 @@ bool gf_plan_warp(gf_plan *plan, const gf_warp *warp, gf_error *err)
     if (!step)
         return false;
     step->whole_input = true;
+    step->halo = margin_of(&args); /* how small a tile is worth making */
     step->band_rows = 32; /* so that whole cache lines of the input are used, at any angle */
     step->cost = (0.4f + 0.1f * (float)(args.taps * args.taps)) * (args.shrinks ? 5.0f : 1.0f);
     if (args.taps == GF_WARP_NEAREST)
