@@ -15,6 +15,10 @@ static bool convert_second(const gf_output_setup *how, gf_step *step, const gf_b
     const gf_operation *operation = how->chain->operations;
     while (&operation->second != step->with)
         operation++;
+    if (operation->op->second_is_data) {
+        step->with_id = operation->second_colours->id;
+        return true;
+    }
     void *variant =
         gf_buffer_reserve(variants, sizeof variant, err)
             ? gf_second_in_profile(operation->second_colours, step, icc, light, how->pool, err)
