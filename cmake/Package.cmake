@@ -23,6 +23,6 @@ if(TIFF_VERSION_STRING AND TIFF_VERSION_STRING VERSION_LESS 4.5)
   set(libtiff libtiff5)
 endif()
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "${libtiff}, libgif7, libwebp7, libwebpdemux2, libwebpmux3, liblcms2-2, libcjson1, libexpat1, libturbojpeg0 | libturbojpeg, libpangocairo-1.0-0")
+    "${libtiff}, libgif7, libwebp7, libwebpdemux2, libwebpmux3, liblcms2-2, libcjson1, libexpat1, libturbojpeg0 | libturbojpeg, libpangocairo-1.0-0, fonts-dejavu-core | fonts-noto-core | fonts-liberation")
 
 include(CPack)

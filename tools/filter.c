@@ -97,14 +97,6 @@ static bool names_file(const char *path)
            (gf_format_of_extension(path) && (stat(path, &status) != 0 || !S_ISDIR(status.st_mode)));
 }
 
-static const gf_param *first_given(const gf_options *options)
-{
-    for (int i = 0; options->params[i].name; i++)
-        if (options->values[i].given)
-            return &options->params[i];
-    return NULL;
-}
-
 /* Many tools take `-o OUT` for a single file. It then becomes the last argument. */
 static bool find_destination(invocation *call, bool *is_batch, gf_error *err)
 {

@@ -91,6 +91,19 @@ static bool is_file(const char *path)
     return stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
+/* Free text, as in `text Hello a b`, is known only by standing first. */
+static const gf_param *param_for_argument(const invocation *call, int index)
+{
+    const char *word = call->arguments[index];
+    if (access(word, F_OK) == 0)
+        return NULL;
+    const gf_param *found = gf_param_for_value(&call->op_options, word),
+                   *first = call->op_options.params;
+    const bool lacks_text =
+        first->required && first->type == GF_PARAM_TEXT && !call->op_options.values->given;
+    return !found && index == 0 && lacks_text && !gf_format_of_extension(word) ? first : found;
+}
+
 bool check_bare_value(const invocation *call, gf_error *err)
 {
     const int files = call->groups[DESTINATION].values[OPT_OUTPUT].given ? 1 : 2;
@@ -100,8 +113,7 @@ bool check_bare_value(const invocation *call, gf_error *err)
     const int count = call->count - (files == 2 && gf_second_input_param(call->op) >= 0);
     for (int i = 0; i < count; i++) {
         const char *word = call->arguments[i];
-        const gf_param *param =
-            access(word, F_OK) == 0 ? NULL : gf_param_for_value(&call->op_options, word);
+        const gf_param *param = param_for_argument(call, i);
         if (!param)
             continue;
         changes c = {.old = {word}};
@@ -116,7 +128,7 @@ bool check_bare_value(const invocation *call, gf_error *err)
 static const char *advice_for_png(const char *bits)
 {
     static const char *const kinds[][2] = {
-        {"8", "a PNG has a palette only if its input had one"},
+        {"8", "quantize reduces an image to 256 colours"},
         {"24", "convert --layout rgb --depth 8 makes such a PNG"},
         {"32", "convert --layout rgba --depth 8 makes such a PNG"},
         {"48", "convert --layout rgb --depth 16 makes such a PNG"},
@@ -148,6 +160,11 @@ bool check_format_prefix(const invocation *call, const char *output, gf_error *e
     if (format != gf_format_of_extension(path)) {
         add_unquoted(c.new, "--format");
         add_unquoted(c.new, format_name);
+    }
+    if (strcmp(name, "png8") == 0 && call->op && strcmp(call->op->name, "convert") == 0 &&
+        !first_given(&call->op_options)) {
+        c.old[1] = call->arguments[-1]; /* the command's name */
+        add_unquoted(&c.new[1], "quantize");
     }
     snprintf(cause, sizeof cause, "'%.*s:' before a name chooses no format (%s)", length, output,
              advice ? advice : "a file that is so named needs ./");

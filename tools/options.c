@@ -172,6 +172,14 @@ const gf_param *const group_params[GROUP_COUNT] = {
     [ARRANGING] = arranging,
 };
 
+const gf_param *first_given(const gf_options *options)
+{
+    for (int i = 0; options->params[i].name; i++)
+        if (options->values[i].given)
+            return &options->params[i];
+    return NULL;
+}
+
 bool parse_box(const gf_options *options, int index, int *width, int *height, gf_error *err)
 {
     const char *text = options->values[index].text, *at = text;

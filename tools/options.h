@@ -47,6 +47,9 @@ enum { OPT_OVERWRITE };
 
 extern const gf_param *const group_params[GROUP_COUNT];
 
+/* NULL if none is. */
+const gf_param *first_given(const gf_options *options);
+
 /* Parses an option's WxH, or N for NxN. */
 bool parse_box(const gf_options *options, int index, int *width, int *height, gf_error *err);
 

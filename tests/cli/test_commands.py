@@ -87,7 +87,7 @@ def test_choices_may_be_spelt_as_in_other_tools(gf, photo):
 
     expected = blend("southeast", "color-burn", "4:4:4")
     assert blend("South-East", "ColorBurn", "444") == expected != blend("south", "over", "420")
-    assert "90, 180 or 270" in gf.fails("rotate", "--angle", "-90", "in.png", "out.png")
+    assert "4 or 8" in gf.fails("label", "--connectivity", "-4", "in.png", "out.png")
 
 
 @pytest.mark.parametrize("name", ["blend", "mix"])
@@ -228,7 +228,7 @@ def test_version(gf):
         ('run "mix --with \'a" in.png out.png', "column 12"),
         ("swizzle --order rgbx in.png out.png", "letters r, g, b and a"),
         ("crop --area 400x300+1+0 in.png out.png", "not inside the 400x300 image"),
-        ("crop --area 10x10 in.png out.png", "WxH+X+Y"),
+        ("crop --area 10x10+1 in.png out.png", "--area must be"),
         ("sobel missing.png out.png", "missing.png: No such file"),
         ("sobel empty.png out.png", "empty.png: "),
         ("sobel cut.png out.png", "cut.png: "),

@@ -9,7 +9,8 @@ import pytest
 from PIL import Image
 from support import PROGRAM, ROOT
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+# test_recipes.py runs that page, on files that suit it.
+PAGES = {*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")} - {ROOT / "docs/recipes.md"}
 CALL = re.compile(r"(?:^|(?<!--target)[\s|'(])gpufilter [a-z-]")
 IMAGE = re.compile(r"(?<![\w*/$}.])[\w/-]+\.(?:png|jpg|tiff?|webp|ppm|bmp)\b")
 TREES = ["photos", "baseline", "actual", "data/in"]

@@ -40,7 +40,9 @@ MEANT = {
     """batch 'gray --strip | expr --formula "v * 2" --format=jpg' . out""": (
         """batch "gray | expr --formula 'v * 2'" --strip --format=jpg . out"""
     ),
-    "convert a.png png8:o.png": "convert a.png o.png",
+    "convert a.png png8:o.png": "quantize a.png o.png",
+    "gray a.png png8:o.png": "gray a.png o.png",
+    "text 'A b' a.png o.png": "text --string 'A b' a.png o.png",
     "convert a.png JPG:o.dat": "convert a.png o.dat --format jpg",
     "batch gray a.png": "run gray a.png -o DIR",
     "batch gray a.png b.png": "run gray a.png b.png -o DIR",

@@ -29,7 +29,9 @@ def test_images_are_centred_in_their_rows_and_columns(gf, rng, count):
     columns, gap = int(np.ceil(np.sqrt(count))), 3
     widths = [max(image.shape[1] for image in images[c::columns]) for c in range(columns)]
     heights = [max(len(im) for im in images[i : i + columns]) for i in range(0, count, columns)]
-    xs, ys = (np.cumsum([0, *sides]) + gap * np.arange(len(sides) + 1) for sides in (widths, heights))
+    xs, ys = (
+        np.cumsum([0, *sides]) + gap * np.arange(len(sides) + 1) for sides in (widths, heights)
+    )
     expected = np.full((ys[-1] - gap, xs[-1] - gap, 3), [255, 0, 0], np.uint8)
     for i, image in enumerate(images):
         (row, column), (height, width, _) = divmod(i, columns), image.shape
@@ -49,11 +51,16 @@ def test_the_richest_layout_and_depth_win(gf, rng):
 
 def test_cells_hold_upright_thumbnails(gf):
     plant(gf.dir, ["small.png"], (5, 10))
-    gf.ok("montage", tagged(gf, "a.jpg", icc_profile=None), "small.png", "--cell=20x12", "-o", "o.png")
+    gf.ok(
+        "montage", tagged(gf, "a.jpg", icc_profile=None), "small.png", "--cell=20x12", "-o", "o.png"
+    )
     gf.ok("thumbnail", "--size=20x12", "a.jpg", "first.png")
     gf.ok("resize", "--size=20x12", "small.png", "second.png")
     expected = np.full((12, 40, 3), 255)
-    expected[:, 5:15], expected[1:11, 20:] = pixels(gf.dir / "first.png"), pixels(gf.dir / "second.png")
+    expected[:, 5:15], expected[1:11, 20:] = (
+        pixels(gf.dir / "first.png"),
+        pixels(gf.dir / "second.png"),
+    )
     assert np.array_equal(pixels(gf.dir / "o.png"), expected)
 
 

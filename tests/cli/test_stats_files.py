@@ -45,7 +45,9 @@ def test_grey_counts_as_colour_and_depths_are_promoted(gf, rng):
     for c in range(3):
         values = np.append(gray * 257.0, rgba[..., c])
         assert_describes(total["channels"][c], values)
-        assert total["channels"][c]["histogram"] == np.histogram(values, 256, (0, 65536))[0].tolist()
+        assert (
+            total["channels"][c]["histogram"] == np.histogram(values, 256, (0, 65536))[0].tolist()
+        )
     assert_describes(total["channels"][3], rgba[..., 3].astype(float))
 
 

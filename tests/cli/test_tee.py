@@ -80,11 +80,15 @@ def test_templates_and_pipes(gf):
     (image,) = plant(gf.dir, ["d/a.b.png"]).values()
     piped = gf.ok("run", "tee {dir}/{name}-copy.{ext} | tee - | invert", "d/a.b.png", "o.png")
     assert piped == (gf.dir / "d/a.b-copy.png").read_bytes()
-    assert np.array_equal(gf.decode(gf.ok("run", "invert | tee t.png", "-", "-", input=piped)), ~image)
+    assert np.array_equal(
+        gf.decode(gf.ok("run", "invert | tee t.png", "-", "-", input=piped)), ~image
+    )
     assert np.array_equal(pixels(gf.dir / "t.png"), ~image)
     gf.ok("run", "field 1 --size 2x2 | tee f.png | invert", "o.png")
     assert np.array_equal(pixels(gf.dir / "f.png"), ~pixels(gf.dir / "o.png"))
-    assert "several frames" in gf.fails("run", "tee s.png", "-", "s.pgm", input=b"P5 1 1 255\na" * 2)
+    assert "several frames" in gf.fails(
+        "run", "tee s.png", "-", "s.pgm", input=b"P5 1 1 255\na" * 2
+    )
     assert not list(gf.dir.glob("s.*"))
 
 

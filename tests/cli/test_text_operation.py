@@ -112,5 +112,8 @@ def test_bad_options_are_refused(gf, args, words):
 def test_pango_is_loaded_on_demand_and_needs_a_font(gf):
     assert b"pango" not in subprocess.check_output(["ldd", PROGRAM])
     (gf.dir / "none.conf").write_text(f"<fontconfig><cachedir>{gf.dir}</cachedir></fontconfig>")
-    name, environment = gf.save("in.npy", np.uint8([[0]])), {"FONTCONFIG_FILE": gf.dir / "none.conf"}
+    name, environment = (
+        gf.save("in.npy", np.uint8([[0]])),
+        {"FONTCONFIG_FILE": gf.dir / "none.conf"},
+    )
     assert "needs a font" in gf.fails("text", "--string", "x", name, "o.npy", env=environment)

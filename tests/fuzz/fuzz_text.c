@@ -5,6 +5,8 @@
 
 #include "core/hash.h"
 #include "engine/chain/arguments.h"
+#include "engine/chain/tee.h"
+#include "engine/chain/template.h"
 #include "io/fs/globs.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/formulas.h"
@@ -172,9 +174,29 @@ static bool check_settings(char *text, size_t size, gf_error *err)
     return ok || err->text[0] || gf_fail(err, "refused without a message");
 }
 
+/* Fields that stand for themselves give the text back, unless it has an escape. */
+static bool check_template(char *text, size_t size, gf_error *err)
+{
+    (void)size;
+    const gf_field fields[] = {{"name", "{name}", 6}, {"x", "{x}", 3}, {0}};
+    gf_path path;
+    gf_chain chain;
+    if (gf_chain_parse_with_tees(&chain, text, err) && gf_count_tees(&chain) > 0)
+        gf_tee_path(gf_nth_tee(&chain, 0), text, &path, err);
+    gf_chain_free(&chain);
+    gf_check_template(text, fields, err);
+    if (!gf_fill_template(path.text, sizeof path.text, text, fields, err))
+        return strlen(text) >= sizeof path.text;
+    return strstr(text, "{{") ||
+           (strcmp(path.text, text) == 0 &&
+            gf_template_has(text, "x") == (strstr(text, "{x}") != NULL)) ||
+           gf_fail(err, "a template changed");
+}
+
 static checker *const checkers[256] = {
-    ['c'] = check_chain, ['f'] = check_formula, ['g'] = check_glob,    ['k'] = check_kernel,
-    ['l'] = check_list,  ['o'] = check_options, ['r'] = check_records, ['s'] = check_settings,
+    ['c'] = check_chain,   ['f'] = check_formula,  ['g'] = check_glob,
+    ['k'] = check_kernel,  ['l'] = check_list,     ['o'] = check_options,
+    ['r'] = check_records, ['s'] = check_settings, ['t'] = check_template,
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -180,6 +180,29 @@ static void auto_takes_the_gpu_for_heavy_work_and_survives_its_failure(void **st
     assert_true(stand_in.runs[0] >= FILES);
 }
 
+/* A job that starts again opens its tees' files again too. */
+static void tees_survive_a_gpu_s_failure(void **state)
+{
+    gf_error err;
+    rig *g = *state;
+    assert_ok(gf_chain_parse_with_tees(
+        &g->chain,
+        "transpose | transpose | tee a/{name}.ppm | "
+        "text --string X --color transparent | invert | invert | tee b/{name}.ppm",
+        &err));
+    g->chain.operations[0].op = &(const gf_op){.name = "heavy", .plan = plan_heavy};
+    for (int calls = 0; calls == 0 || g->totals.warning.text[0]; calls += 17) {
+        use_new_destination(g);
+        assert_ok(run(g, "auto", calls, &err));
+        assert_int_equal(check_outputs(g), FILES);
+        for (const char *tee = "ab"; *tee; tee++) {
+            snprintf(g->destination, sizeof g->destination, "dst%d/%c", (g->runs - 1) % 1000, *tee);
+            assert_int_equal(check_outputs(g), FILES);
+        }
+    }
+    assert_true(stand_in.runs[0] >= FILES);
+}
+
 static void a_buffer_cache_hoards_no_blocks(void **state)
 {
     (void)state;
@@ -206,6 +229,7 @@ int main(void)
         TEST(two_gpus_share_the_files),
         TEST(a_rerun_finishes_what_a_gpu_error_left),
         TEST(auto_takes_the_gpu_for_heavy_work_and_survives_its_failure),
+        TEST(tees_survive_a_gpu_s_failure),
         cmocka_unit_test(a_buffer_cache_hoards_no_blocks),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
