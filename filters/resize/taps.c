@@ -81,13 +81,13 @@ static double support(const mapping *m)
     return gf_filter_radius(m->filter) * fmax(m->scale, 1);
 }
 
-static double response(gf_resize_filter filter, double offset)
+GF_INLINE double response(gf_resize_filter filter, double offset)
 {
     const double d = fabs(offset);
     if (filter == GF_AREA)
         return offset > -0.5 && offset <= 0.5;
     if (filter == GF_LINEAR)
-        return fmax(1 - d, 0);
+        return GF_MAX(1 - d, 0);
     if (filter == GF_CUBIC) /* Catmull-Rom */
         return d < 1 ? 1 + d * d * (1.5 * d - 2.5) : d < 2 ? 0.5 * (1 - d) * (2 - d) * (2 - d) : 0;
     if (d == 0 || d >= 3)
@@ -97,38 +97,79 @@ static double response(gf_resize_filter filter, double offset)
     return (3 - 4 * square) * square / (3 * t * t);
 }
 
-/* Rounds the running total rather than each weight, so that they add up to exactly 1. */
-static void normalise(gf_taps *taps)
+static void fill_nearest(void *table, gf_axis axis, const mapping *m)
 {
-    const double unit = 0x1p-23;
-    double total = 0, sum = 0, given = 0;
-    for (int k = 0; k < taps->count; k++)
-        total += taps->weight[k];
-    if (total == 0) /* rounding put both ends of an area's window just outside it */
-        total = taps->weight[0] = 1;
-    for (int k = 0; k < taps->count; k++) {
-        sum += taps->weight[k];
-        const double due = (double)(int)(sum / total / unit + 0x1p23 + 0.5) - 0x1p23;
-        taps->weight[k] = (float)((due - given) * unit);
-        given = due;
+    for (int i = 0; i < m->outputs; i++) {
+        gf_taps *taps = (gf_taps *)gf_taps_at(table, axis, i);
+        *taps = (gf_taps){GF_MIN((int)(m->start + (i + 0.5) * m->scale), m->inputs - 1), 1};
+        taps->weight[0] = 1;
     }
 }
 
-static void fill_taps(gf_taps *taps, const mapping *m, int i, int most)
+/* A batch of small files plans tens of thousands of resizes a second, so outputs go in lanes. */
+enum { LANES = 16 };
+
+typedef struct windows {
+    gf_taps *taps[LANES];
+    double first[LANES], count[LANES], centre[LANES], total[LANES];
+} windows;
+
+static void find_windows(windows *w, void *table, gf_axis axis, const mapping *m, int output,
+                         int lanes)
 {
-    const double centre = m->start + (i + 0.5) * m->scale;
-    if (m->filter == GF_NEAREST) {
-        *taps = (gf_taps){GF_MIN((int)centre, m->inputs - 1), 1};
-        taps->weight[0] = 1;
-        return;
+    const double reach = support(m);
+    for (int i = 0; i < lanes; i++) {
+        const int at = output + i;
+        const double centre = m->start + (at + 0.5) * m->scale;
+        const int first = GF_CLAMP((int)(centre - reach + 0.5), 0, m->inputs - 1);
+        const int end = GF_MIN((int)(centre + reach + 0.5), m->inputs);
+        w->taps[i] = (gf_taps *)gf_taps_at(table, axis, at);
+        *w->taps[i] = (gf_taps){first, GF_CLAMP(end - first, 1, axis.most)};
+        w->first[i] = first;
+        w->count[i] = w->taps[i]->count;
+        w->centre[i] = centre;
+        w->total[i] = 0;
     }
-    const double reach = support(m), narrowing = 1 / fmax(m->scale, 1);
-    const int first = GF_CLAMP((int)(centre - reach + 0.5), 0, m->inputs - 1);
-    const int end = GF_MIN((int)(centre + reach + 0.5), m->inputs);
-    *taps = (gf_taps){first, GF_CLAMP(end - first, 1, most)};
-    for (int k = 0; k < taps->count; k++)
-        taps->weight[k] = (float)response(m->filter, (first + k - centre + 0.5) * narrowing);
-    normalise(taps);
+}
+
+GF_INLINE void weigh(windows *w, int lanes, int most, double narrowing, gf_resize_filter filter)
+{
+    for (int k = 0; k < most; k++) {
+        float weights[LANES];
+        for (int i = 0; i < lanes; i++) {
+            const double weight =
+                response(filter, (w->first[i] + k - w->centre[i] + 0.5) * narrowing);
+            weights[i] = (float)(k < w->count[i] ? weight : 0);
+        }
+        for (int i = 0; i < lanes; i++) {
+            w->taps[i]->weight[k] = weights[i];
+            w->total[i] += weights[i];
+        }
+    }
+}
+
+/* Rounds the running total rather than each weight, so that they add up to exactly 1. */
+static void normalise(windows *w, int lanes, int most)
+{
+    const double unit = 0x1p-23;
+    double sum[LANES] = {0};
+    int given[LANES] = {0};
+    for (int i = 0; i < lanes; i++)
+        if (w->total[i] == 0) /* rounding put both ends of an area's window just outside it */
+            w->total[i] = w->taps[i]->weight[0] = 1;
+    for (int k = 0; k < most; k++) {
+        float weights[LANES];
+        for (int i = 0; i < lanes; i++)
+            weights[i] = w->taps[i]->weight[k];
+        for (int i = 0; i < lanes; i++) {
+            sum[i] += weights[i];
+            const int due = (int)(sum[i] / w->total[i] / unit + 0x1p23 + 0.5) - (1 << 23);
+            weights[i] = (float)(due - given[i]) * (float)unit;
+            given[i] = due;
+        }
+        for (int i = 0; i < lanes; i++)
+            w->taps[i]->weight[k] = weights[i];
+    }
 }
 
 /* Places an axis at `*size` in the table, and advances that. */
@@ -143,8 +184,21 @@ static gf_axis place_axis(const mapping *m, int64_t *size)
 
 static void fill_axis(void *table, gf_axis axis, const mapping *m)
 {
-    for (int i = 0; i < m->outputs; i++)
-        fill_taps((gf_taps *)gf_taps_at(table, axis, i), m, i, axis.most);
+    if (m->filter == GF_NEAREST) {
+        fill_nearest(table, axis, m);
+        return;
+    }
+    const double narrowing = 1 / fmax(m->scale, 1);
+    for (int output = 0; output < m->outputs; output += LANES) {
+        const int lanes = GF_MIN(m->outputs - output, LANES);
+        windows w;
+        find_windows(&w, table, axis, m, output, lanes);
+        if (m->filter == GF_LINEAR)
+            weigh(&w, lanes, axis.most, narrowing, GF_LINEAR);
+        else
+            weigh(&w, lanes, axis.most, narrowing, m->filter);
+        normalise(&w, lanes, axis.most);
+    }
 }
 
 bool gf_add_taps_table(gf_step *step, int64_t size, gf_error *err)
