@@ -14,6 +14,10 @@
 #define DECODE_SECONDS 2.5e-9
 #define ENCODE_SECONDS 2e-9
 
+/* Files that compress well decode sooner: for each sample, and for each of their bytes. */
+#define DECODE_SAMPLE_SECONDS 1.1e-9
+#define DECODE_BYTE_SECONDS 5e-9
+
 /* For each byte: copied through a pinned buffer, made or used in one, and sent through a pipe. */
 #define COPY_SECONDS 0.3e-9
 #define PINNED_SECONDS 0.05e-9
@@ -85,19 +89,23 @@ static gf_estimate frame_of_stream(work w, int threads)
 gf_estimate gf_estimate_in_list(const gf_context *context, const gf_task *task, int count,
                                 bool gpu_format)
 {
-    const work w = work_of(task);
+    work w = work_of(task);
     const gf_reader *reader = task->source.reader;
+    const bool decodes = reader && gf_reader_gpu_samples(reader) > 0;
+    if (decodes)
+        w.decode = w.decode / DECODE_SECONDS * DECODE_SAMPLE_SECONDS +
+                   DECODE_BYTE_SECONDS * (double)gf_reader_file(reader)->size;
     const int threads = gf_pool_threads(context->pool);
     const double members =
         GF_CLAMP(fmin(count, ALL_GROUPS_BYTES / (w.in + 1)) / threads, 1, GF_MOST_MEMBERS);
     const double on_cpu = w.decode + PINNED_SECONDS * w.in;
     const double on_gpu =
-        reader && gf_reader_gpu_samples(reader) > 0
-            ? GROUP_THREAD_SECONDS * w.in + w.decode * gf_reader_gpu_slowdown(reader) / members
-            : INFINITY;
+        decodes ? GROUP_THREAD_SECONDS * w.in + w.decode * gf_reader_gpu_slowdown(reader) / members
+                : INFINITY;
     const double encode = gpu_format * ENCODE_SECONDS * samples_in(task->plan->shape);
-    const double cores =
-        (fmin(on_cpu, on_gpu) + TRIPS_SECONDS / members + PINNED_SECONDS * w.out) / threads;
+    const double cores = (fmin(on_cpu, on_gpu) + TRIPS_SECONDS / members +
+                          (gpu_format ? PINNED_SECONDS : COPY_SECONDS) * w.out) /
+                         threads;
     const double gpu = (w.filter + encode) / GPU_CORES +
                        (on_gpu < on_cpu) * GROUP_GPU_SECONDS * w.in + DRIVER_SECONDS / members;
     return (gf_estimate){(w.decode + w.filter + encode) / threads, fmax(cores, gpu),

@@ -96,7 +96,10 @@ static bool compare_frame(gf_compare_run *run, gf_cursor files[2], gf_error *err
         return false;
     if (both && run->job->options->metric == &gf_metric_exact)
         match_alpha(files);
-    const gf_source sources[] = {{.reader = files[0].reader}, {.reader = files[1].reader}};
+    const bool first = run->total->frames.counts[0] + run->total->frames.counts[1] == 0;
+    gf_source sources[2] = {{.reader = files[0].reader}, {.reader = files[1].reader}};
+    for (int i = 0; first && i < 2; i++)
+        sources[i].image = run->job->decoded[i];
     const bool alike = both && !gf_bands_pair_by_number(files);
     gf_frame f;
     const bool ok = gf_frame_open(&f, run, sources, alike, err) &&

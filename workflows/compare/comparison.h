@@ -9,6 +9,7 @@
 typedef struct gf_compare_job {
     const char *a, *b;
     const gf_view *images[2]; /* if set, these host images are compared, and are only named above */
+    gf_view decoded[2]; /* optional: the files' pixels as they are stored, which may be changed */
     const gf_compare_options *options;
     gf_input_options reading;
 

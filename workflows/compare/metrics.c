@@ -46,6 +46,10 @@ bool gf_run_metrics(gf_session *session, gf_context *context, const gf_compare_o
         .taps = (gf_tap[]){{0, &plans[DELTAS], {.image = s.spans}},
                            {0, &plans[SSIM], {.image = m->ssim}}},
         .tap_count = m->ssim.data ? 2 : 1,
+        /* Among many pairs, auto has a GPU only for decoding. */
+        .placement = session->choice.kind == GF_AUTO && session->pace == GF_MANY_IMAGES
+                         ? GF_CPU_ONLY
+                         : GF_ANY_DEVICE,
         .skipped = gf_session_weighs_tasks(session) ? share_of_equal_rows(m) : 0,
         .wants_result = any_pixel_differs,
         .arg = &s,

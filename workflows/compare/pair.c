@@ -8,6 +8,7 @@ typedef struct side {
     gf_source source;
     gf_plan plan;
     gf_view *image;
+    bool *borrowed;
     gf_times times;
 } side;
 
@@ -45,6 +46,14 @@ static bool plan_promotion(side *sides, gf_error *err)
            (b.width == 0 || gf_plan_convert(&sides[1].plan, layout, depth, err));
 }
 
+/* Planning may have asked the reader for other colours. */
+static bool is_decoded(const gf_source *source)
+{
+    const gf_file_info *info = source->reader ? gf_reader_info(source->reader) : NULL;
+    return info && source->image.data && !info->converted &&
+           gf_same_shape(info->shape, source->image.shape);
+}
+
 static bool decode(void *arg, int item, int worker, gf_error *err)
 {
     (void)worker;
@@ -52,6 +61,13 @@ static bool decode(void *arg, int item, int worker, gf_error *err)
     side *s = &l->sides[item];
     if (s->plan.shape.width == 0)
         return true;
+    if (is_decoded(&s->source)) {
+        s->source.reader = NULL;
+        if ((*s->borrowed = s->plan.count == 0)) {
+            *s->image = s->source.image;
+            return true;
+        }
+    }
     if (!gf_image_alloc(s->image, s->plan.shape, err))
         return s->source.reader && gf_fail_in(err, "%s", gf_reader_info(s->source.reader)->name);
     return gf_render(l->context, l->context->cpu, &s->plan, s->source,
@@ -65,7 +81,9 @@ bool gf_pair_load(gf_context *context, const gf_compare_job *job, const gf_sourc
     gf_context each = *context;
     if (gf_threads_per_file(context) == 1 && !(each.pool = gf_pool_create(1, err)))
         return false;
-    loading l = {&each, {{sources[0], .image = &pair->a}, {sources[1], .image = &pair->b}}};
+    loading l = {&each,
+                 {{sources[0], .image = &pair->a, &pair->borrowed[0]},
+                  {sources[1], .image = &pair->b, &pair->borrowed[1]}}};
     bool ok =
         plan_side(&l.sides[0], &job->reading, err) && plan_side(&l.sides[1], &job->reading, err);
     pair->stored[0] = l.sides[0].plan.shape;
@@ -82,6 +100,8 @@ bool gf_pair_load(gf_context *context, const gf_compare_job *job, const gf_sourc
 
 void gf_pair_free(gf_pair *pair)
 {
-    gf_image_free(&pair->a);
-    gf_image_free(&pair->b);
+    if (!pair->borrowed[0])
+        gf_image_free(&pair->a);
+    if (!pair->borrowed[1])
+        gf_image_free(&pair->b);
 }

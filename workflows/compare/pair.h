@@ -7,12 +7,16 @@
 typedef struct gf_pair {
     gf_view a, b;
     gf_shape stored[2]; /* upright, in each file's own layout and depth */
+    bool borrowed[2];
 } gf_pair;
 
 /* How many threads will read each file, for its reader's options. */
 int gf_threads_per_file(const gf_context *context);
 
-/* Decodes both at once. An empty source gives an empty image. Free it even after an error. */
+/*
+ * Decodes both at once. An empty source gives an empty image. One that has both a reader and its
+ * stored pixels may lend those to the pair. Free it even after an error.
+ */
 bool gf_pair_load(gf_context *context, const gf_compare_job *job, const gf_source sources[2],
                   gf_pair *pair, gf_times *times, gf_error *err);
 void gf_pair_free(gf_pair *pair);

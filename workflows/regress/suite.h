@@ -53,6 +53,7 @@ typedef struct gf_suite {
     bool has_actual;         /* the actual tree has an image, be it included or not */
     gf_buffer drafts; /* those left in the baseline by a killed update; a NUL ends each path */
     char device_name[128];
+    int gpu_decoded; /* files */
 } gf_suite;
 
 GF_INLINE bool gf_case_skipped(const gf_suite *suite, const gf_case *c)
