@@ -1,27 +1,11 @@
 #include "io/jpeg/edges.h"
 
-#include <string.h>
-
-#include "io/jpeg/gpu/dct.h"
-
 #if GF_JPEG_CAN_TAKE_OVER_EDGES
 #include <jpegint.h>
 
 #if JPEG_LIB_VERSION >= 70
 #define DCT_scaled_size DCT_h_scaled_size
 #endif
-
-/* False for a block far beyond what a picture can give, which would overflow the transform. */
-static bool dequantize(int16_t *block, const JCOEF *coded, const UINT16 *steps)
-{
-    enum { LIMIT = 2048 };
-    int energy = 0;
-    for (int k = 0; k < DCTSIZE2; k++) {
-        block[k] = (int16_t)GF_CLAMP(coded[k] * steps[k], -LIMIT, LIMIT);
-        energy += block[k] * block[k];
-    }
-    return energy < LIMIT * LIMIT;
-}
 
 static __attribute__((noinline)) void transform_near_edge(j_decompress_ptr jpeg,
                                                           jpeg_component_info *component,
@@ -36,16 +20,10 @@ static __attribute__((noinline)) void transform_near_edge(j_decompress_ptr jpeg,
         y += (int)(rows - e->last_units) / e->side;
     }
     const int width = e->width - (int)column / e->side * DCTSIZE, height = e->height - y * DCTSIZE;
-    int16_t block[DCTSIZE2];
     if (GF_MIN(width, height) >= DCTSIZE ||
-        !dequantize(block, coded, component->quant_table->quantval)) {
+        !e->edge_block(rows, column, coded, component->quant_table->quantval, e->side, width,
+                       height))
         e->transform(jpeg, component, coded, rows, column);
-        return;
-    }
-    uint8_t samples[DCTSIZE2];
-    gf_dct_edge_samples(samples, DCTSIZE, e->side, block, e->side, width, height);
-    for (int i = 0; i < e->side; i++)
-        memcpy(rows[i] + column, samples + i * DCTSIZE, e->side);
 }
 
 static void transform(j_decompress_ptr jpeg, jpeg_component_info *component, JCOEFPTR coded,
@@ -60,6 +38,7 @@ static void transform(j_decompress_ptr jpeg, jpeg_component_info *component, JCO
 
 void gf_jpeg_take_over_edges(j_decompress_ptr jpeg, gf_jpeg_edges edges[static MAX_COMPONENTS])
 {
+    static gf_jpeg_edge_fn *const kernels[] = GF_ISA_TABLE(gf_jpeg_edge_block);
     jpeg->client_data = edges;
     for (int c = 0; c < jpeg->num_components; c++) {
         const jpeg_component_info *component = &jpeg->comp_info[c];
@@ -71,8 +50,9 @@ void gf_jpeg_take_over_edges(j_decompress_ptr jpeg, gf_jpeg_edges edges[static M
         if (side >= DCTSIZE || (width % DCTSIZE == 0 && height % DCTSIZE == 0) ||
             !component->quant_table)
             continue;
-        edges[c] = (gf_jpeg_edges){jpeg->idct->inverse_DCT[c], side, width, height,
-                                   width / DCTSIZE * side,     NULL};
+        edges[c] = (gf_jpeg_edges){
+            jpeg->idct->inverse_DCT[c], side, width, height, width / DCTSIZE * side, NULL,
+            kernels[gf_cpu_isa()]};
         jpeg->idct->inverse_DCT[c] = transform;
     }
 }

@@ -5,6 +5,7 @@
 #ifndef GF_IO_JPEG_EDGES_H
 #define GF_IO_JPEG_EDGES_H
 
+#include "core/cpu.h"
 #include "io/jpeg/errors.h"
 
 typedef void gf_jpeg_transform_fn(j_decompress_ptr jpeg, jpeg_component_info *component,
@@ -17,6 +18,12 @@ typedef void gf_jpeg_transform_fn(j_decompress_ptr jpeg, jpeg_component_info *co
 #define GF_JPEG_CAN_TAKE_OVER_EDGES 0
 #endif
 
+/* For a block of which `width` by `height` samples are shown. False if it could overflow. */
+typedef bool gf_jpeg_edge_fn(JSAMPARRAY rows, JDIMENSION column, const JCOEF *coded,
+                             const UINT16 *steps, int side, int width, int height);
+
+GF_ISA_DECLARE(gf_jpeg_edge_fn, gf_jpeg_edge_block);
+
 /* One for each component. */
 typedef struct gf_jpeg_edges {
     gf_jpeg_transform_fn *transform; /* libjpeg's */
@@ -24,6 +31,7 @@ typedef struct gf_jpeg_edges {
     int width, height;               /* in samples at the full size */
     JDIMENSION inner_width;          /* of the blocks that are wholly inside, as decoded */
     JSAMPARRAY last_units;           /* the rows that the last row of units goes to */
+    gf_jpeg_edge_fn *edge_block;
 } gf_jpeg_edges;
 
 /* Once decompression has started. It takes the `client_data`. */
