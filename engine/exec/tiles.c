@@ -41,6 +41,21 @@ static size_t block_size(const tiling *t, int block)
     return sizes[block];
 }
 
+/* Whether the current tile fits its share; with `kept`, in blocks that only grow. */
+static bool fits(const tiling *t, bool kept)
+{
+    size_t bytes = 0;
+    for (int i = 0; i < BLOCK_COUNT; i++)
+        if (i != TABLE || t->tile.step.table != t->host.step->table)
+            bytes += GF_MAX(block_size(t, i), kept ? t->sizes[i] : 0);
+    return bytes <= gf_share_of(t->device, GF_BANDS_SHARE);
+}
+
+static bool is_least(const gf_step *step, int side)
+{
+    return side <= 1 + step->halo / 4;
+}
+
 static gf_extent middle(int length, int size)
 {
     return (gf_extent){(size - length) / 2, (size - length) / 2 + length};
@@ -55,11 +70,8 @@ static bool choose_size(tiling *t, gf_shape *size, gf_error *err)
                                   middle(size->height, step->out.height)};
         if (!cut(t, typical, err))
             return false;
-        size_t bytes = 0;
-        for (int i = 0; i < BLOCK_COUNT; i++)
-            bytes += i == TABLE && t->tile.step.table == step->table ? 0 : block_size(t, i);
         int *longer = size->width > size->height ? &size->width : &size->height;
-        if (bytes <= gf_share_of(t->device, GF_BANDS_SHARE) || *longer <= 1 + step->halo / 4)
+        if (fits(t, false) || is_least(step, *longer))
             return true;
         *longer = GF_DIV_UP(*longer, 2);
     }
@@ -68,6 +80,12 @@ static bool choose_size(tiling *t, gf_shape *size, gf_error *err)
 static bool grow_blocks(tiling *t, gf_error *err)
 {
     const gf_backend *backend = t->device->backend;
+    const bool afresh = fits(t, false) && !fits(t, true);
+    for (int i = 0; afresh && i < BLOCK_COUNT; i++) {
+        backend->release(t->device, GF_ON_DEVICE, t->blocks[i]);
+        t->blocks[i] = NULL;
+        t->sizes[i] = 0;
+    }
     for (int i = 0; i < BLOCK_COUNT; i++) {
         if (block_size(t, i) <= t->sizes[i])
             continue;
@@ -126,7 +144,7 @@ static bool do_tile(tiling *t, gf_patch patch, gf_times *times, gf_error *err)
     const gf_backend *backend = t->device->backend;
     const gf_tile *tile = &t->tile;
     const gf_step *step = &tile->step;
-    if (!cut(t, patch, err) || !grow_blocks(t, err))
+    if (!grow_blocks(t, err))
         return false;
     const gf_call call = {
         .step = step,
@@ -147,6 +165,21 @@ static bool do_tile(tiling *t, gf_patch patch, gf_times *times, gf_error *err)
            backend->wait(t->stream, times, err);
 }
 
+/* A warp's tile may need far more input than the typical one, and is then halved again. */
+static bool do_patch(tiling *t, gf_patch patch, gf_times *times, gf_error *err)
+{
+    if (!cut(t, patch, err))
+        return false;
+    const bool wide = gf_length(patch.x) > gf_length(patch.y);
+    const gf_extent longer = wide ? patch.x : patch.y;
+    if (fits(t, false) || is_least(t->host.step, gf_length(longer)))
+        return do_tile(t, patch, times, err);
+    gf_patch first = patch, second = patch;
+    (wide ? &first.x : &first.y)->end = (wide ? &second.x : &second.y)->start =
+        longer.start + gf_length(longer) / 2;
+    return do_patch(t, first, times, err) && do_patch(t, second, times, err);
+}
+
 static bool do_tiles(tiling *t, const gf_context *context, gf_times *times, gf_error *err)
 {
     const gf_shape whole = t->out->shape;
@@ -159,7 +192,7 @@ static bool do_tiles(tiling *t, const gf_context *context, gf_times *times, gf_e
                                     {y, GF_MIN(y + size.height, whole.height)}};
             if (gf_interrupted(context))
                 return gf_fail(err, "the work was cancelled");
-            if (!do_tile(t, patch, times, err))
+            if (!do_patch(t, patch, times, err))
                 return false;
         }
     }

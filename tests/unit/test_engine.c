@@ -260,7 +260,7 @@ static void check_verdicts(rig *g, gf_device *(*open)(int, gf_error *))
         {"invert", 0, 1, 150},
         {"box --radius 5 --border replicate", 0, 1, 150},
         {"transpose", 0, 1, 150},
-        {"crop --area 9x70+0+60 | transpose", 60, 1, 130},
+        {"crop --area 9x70+0+60 --gravity northwest | transpose", 60, 1, 130},
         {"resize --size 9x30 --fit exact --filter nearest | equalize", 2, 5, 150},
     };
     for (int i = 0; i < 100 * test_rounds(2); i++) {
