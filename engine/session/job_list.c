@@ -27,14 +27,13 @@ typedef struct worker {
 } worker;
 
 /* Groups shrink towards the end, so that the threads finish together. */
-int gf_group_limit(const gf_session *session, int left)
+int gf_group_limit(const gf_session *session, int left, int outputs)
 {
-    enum { DESCRIPTORS_A_JOB = 8 }; /* three for a plain one, and the rest stay free */
+    const int each = 4 * (1 + outputs); /* descriptors, of which half stay free */
     const int threads = gf_pool_threads(session->context->pool);
     struct rlimit files = {0};
     getrlimit(RLIMIT_NOFILE, &files);
-    const int most =
-        (int)GF_MIN(files.rlim_cur / DESCRIPTORS_A_JOB / threads, (rlim_t)GF_MOST_MEMBERS);
+    const int most = (int)GF_MIN(files.rlim_cur / each / threads, (rlim_t)GF_MOST_MEMBERS);
     return GF_MAX(GF_MIN(GF_DIV_UP(left, threads), most), 1);
 }
 
@@ -84,7 +83,8 @@ static void place_job(worker *w, slot *s, int index, bool shared)
         return;
     }
     if (w->count == 0)
-        w->limit = gf_group_limit(session, w->all->list->count - index);
+        w->limit =
+            gf_group_limit(session, w->all->list->count - index, 1 + s->run.prepared.tees.count);
     w->members[w->count++] = (gf_member){task, &s->report.usage, false};
     w->bytes += bytes;
     if (w->count == w->limit)

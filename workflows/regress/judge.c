@@ -108,7 +108,7 @@ static void take(const state *s, taken *t, gf_case *c, gf_decode_group *group)
 /* Those that wait for the group come first in `cases`. Any other is settled at once. */
 static bool judge_some(state *s, gf_error *err)
 {
-    const int limit = gf_group_limit(s->session, s->suite->count - s->next);
+    const int limit = gf_group_limit(s->session, s->suite->count - s->next, 1);
     taken cases[GF_MOST_MEMBERS];
     gf_decode_group group = {0};
     int waiting = 0;
