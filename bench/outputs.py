@@ -1,6 +1,6 @@
 #!/usr/bin/python3
-"""Times several outputs from one decode as whole processes, taking turns: three sizes by tee against
-the largest alone, and split against `vips dzsave --depth one`.
+"""Times several outputs from one decode as whole processes, taking turns: three sizes by tee
+against the largest alone, and split against `vips dzsave --depth one`.
 
 It needs roses-16mp.jpg in the photos directory. To use fewer cores, run it under taskset.
 """
@@ -79,7 +79,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory(dir=args.work) as work:
         sources = {"jpg": args.photos.resolve() / "roses-16mp.jpg", "png": Path(work, "roses.png")}
         Image.open(sources["jpg"]).save(sources["png"], compress_level=1)
-        time_split(args, sources, Path(work, "out"))
+        if args.vips or shutil.which("vips"):
+            time_split(args, sources, Path(work, "out"))
+        else:
+            print("split is skipped: vips is missing, and --vips names none")
         print()
         time_tee(args, sources, Path(work, "out"))
 

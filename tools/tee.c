@@ -33,8 +33,8 @@ bool name_tees(tee_files *files, gf_job *job, gf_error *err)
         return false;
     for (int i = 0; i < count; i++) {
         const char *path = files->outputs[i].path = files->paths[i].text;
-        if (!gf_tee_path(gf_nth_tee(job->chain, i), job->input ? job->input : "", &files->paths[i],
-                         err))
+        if (!gf_tee_path(gf_nth_tee(job->chain, i)->path, job->input ? job->input : "",
+                         &files->paths[i], err))
             return false;
         for (int k = 0; k <= i; k++)
             if (is_same_output(path, k < i ? files->paths[k].text : job->output))

@@ -75,7 +75,7 @@ static bool parse_stage(gf_chain *chain, char **words, int count, gf_error *err)
         return false;
     gf_operation *added = &chain->operations[chain->count - 1];
     added->path = op == &gf_op_tee && arguments > 0 ? rest[0] : NULL;
-    return op != &gf_op_tee || gf_check_tee(added, err);
+    return op != &gf_op_tee || gf_check_tee(added->path, &options, err);
 }
 
 bool gf_chain_parse_with_tees(gf_chain *chain, const char *text, gf_error *err)
@@ -115,6 +115,22 @@ void gf_chain_free(gf_chain *chain)
 bool gf_chain_generates(const gf_chain *chain)
 {
     return chain->count > 0 && chain->operations[0].op->generates;
+}
+
+int gf_count_tees(const gf_chain *chain)
+{
+    int count = 0;
+    for (int i = 0; i < chain->count; i++)
+        count += chain->operations[i].op == &gf_op_tee;
+    return count;
+}
+
+const gf_operation *gf_nth_tee(const gf_chain *chain, int number)
+{
+    const gf_operation *operation = chain->operations;
+    while (operation->op != &gf_op_tee || number-- > 0)
+        operation++;
+    return operation;
 }
 
 int gf_second_input_param(const gf_op *op)

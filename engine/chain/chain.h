@@ -38,6 +38,11 @@ void gf_chain_free(gf_chain *chain);
 /* Whether it makes its own image rather than reading one. */
 bool gf_chain_generates(const gf_chain *chain);
 
+int gf_count_tees(const gf_chain *chain);
+
+/* The chain's tee with this number, from 0. */
+const gf_operation *gf_nth_tee(const gf_chain *chain, int number);
+
 /* The index of the parameter that names an operation's second input, or -1. */
 int gf_second_input_param(const gf_op *op);
 

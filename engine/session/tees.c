@@ -2,7 +2,6 @@
 
 #include "core/text.h"
 #include "engine/chain/samples.h"
-#include "engine/chain/tee.h"
 #include "engine/session/lossless.h"
 #include "filters/point/point.h"
 #include "io/fs/tree.h"

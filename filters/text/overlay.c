@@ -37,10 +37,12 @@ static void overlay_cpu(const gf_call *call)
     run(blend.cpu[gf_cpu_isa()], call);
 }
 
+#ifdef GF_HAVE_CUDA
 static void overlay_cuda(const gf_call *call)
 {
     run(blend.cuda, call);
 }
+#endif
 
 static bool cut_tile(gf_tile *tile, gf_error *err)
 {
@@ -69,7 +71,9 @@ static bool cut_tile(gf_tile *tile, gf_error *err)
 static const gf_kernels kernels = {
     .ref = overlay_ref,
     .cpu = {[0 ... GF_ISA_COUNT - 1] = overlay_cpu},
+#ifdef GF_HAVE_CUDA
     .cuda = overlay_cuda,
+#endif
     .tile = cut_tile,
 };
 

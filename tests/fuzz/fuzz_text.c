@@ -182,7 +182,7 @@ static bool check_template(char *text, size_t size, gf_error *err)
     gf_path path;
     gf_chain chain;
     if (gf_chain_parse_with_tees(&chain, text, err) && gf_count_tees(&chain) > 0)
-        gf_tee_path(gf_nth_tee(&chain, 0), text, &path, err);
+        gf_tee_path(gf_nth_tee(&chain, 0)->path, text, &path, err);
     gf_chain_free(&chain);
     gf_check_template(text, fields, err);
     if (!gf_fill_template(path.text, sizeof path.text, text, fields, err))

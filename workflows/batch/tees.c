@@ -35,7 +35,8 @@ bool gf_check_tee_templates(const gf_batch *batch, gf_error *err)
 static bool name_tee(const gf_batch_state *s, gf_entry *entry, gf_path *path, gf_error *err)
 {
     const gf_operation *tee = gf_nth_tee(s->batch->job.chain, entry->tee - 1);
-    if (!gf_tee_path(tee, s->batch->names ? gf_base_name(entry->input) : entry->input, path, err) ||
+    if (!gf_tee_path(tee->path, s->batch->names ? gf_base_name(entry->input) : entry->input, path,
+                     err) ||
         !check_inside(path->text, err))
         return false;
     gf_tidy_path(path->text);

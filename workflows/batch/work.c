@@ -1,7 +1,6 @@
 /* Runs a job for each of a batch's files, and records its outputs. */
 #include "core/clock.h"
 #include "core/memory.h"
-#include "engine/chain/tee.h"
 #include "engine/session/job_list.h"
 #include "io/format.h"
 #include "workflows/batch/draft.h"

@@ -3,7 +3,7 @@
 #define GF_WORKFLOWS_MONTAGE_LAYOUT_H
 
 #include "filters/tile.h"
-#include "workflows/montage/montage.h"
+#include "workflows/montage/request.h"
 
 typedef struct gf_cell {
     gf_shape shape; /* of the image, upright and resized */

@@ -72,9 +72,17 @@ static bool find_shape(const sheet *s, gf_reader *reader, const gf_chain *chain,
     return ok;
 }
 
-static bool same_bytes(const gf_buffer *a, const gf_buffer *b)
+static bool same_bytes(const void *a, const void *b, size_t size)
 {
-    return a->size == b->size && (a->size == 0 || memcmp(a->data, b->data, a->size) == 0);
+    return size == 0 || memcmp(a, b, size) == 0;
+}
+
+static bool same_colour_space(const gf_file_info *a, const gf_file_info *b)
+{
+    const gf_buffer *icc = &a->metadata.icc;
+    return a->linear == b->linear && icc->size == b->metadata.icc.size &&
+           same_bytes(icc->data, b->metadata.icc.data, icc->size) &&
+           same_bytes(&a->chromaticities, &b->chromaticities, sizeof a->chromaticities);
 }
 
 static bool read_header(void *arg, int item, int worker, gf_error *err)
@@ -91,12 +99,9 @@ static bool read_header(void *arg, int item, int worker, gf_error *err)
         ok = find_shape(s, reader, file->chain = small ? &s->enlarge : &s->shrink, shape, err);
     }
     if (ok) {
-        const gf_file_info *info = gf_reader_info(reader), *first = gf_reader_info(s->first);
+        const gf_file_info *info = gf_reader_info(reader);
         file->linear = info->linear;
-        file->foreign =
-            !same_bytes(&info->metadata.icc, &first->metadata.icc) ||
-            info->linear != first->linear ||
-            memcmp(&info->chromaticities, &first->chromaticities, sizeof info->chromaticities) != 0;
+        file->foreign = !same_colour_space(info, gf_reader_info(s->first));
     }
     gf_reader_close(reader);
     return ok;

@@ -4,7 +4,7 @@
 
 #include "filters/tile.h"
 #include "io/fs/paths.h"
-#include "workflows/split/split.h"
+#include "workflows/split/request.h"
 
 typedef struct gf_grid {
     const gf_split *split;

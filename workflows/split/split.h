@@ -2,13 +2,7 @@
 #ifndef GF_WORKFLOWS_SPLIT_SPLIT_H
 #define GF_WORKFLOWS_SPLIT_SPLIT_H
 
-#include "engine/session/job.h"
-
-typedef struct gf_split {
-    gf_job job; /* with an empty chain; its output is a template */
-    int width, height, overlap;
-    bool overwrite; /* replace files that gpufilter did not write */
-} gf_split;
+#include "workflows/split/request.h"
 
 /* Nothing is written unless every tile's name is free for it. Gives the number of tiles. */
 bool gf_run_split(gf_context *context, const gf_split *split, int *tiles, gf_usage *usage,
