@@ -21,6 +21,14 @@ GF_INLINE uint64_t total_at(const void *totals, int i, gf_depth depth)
     return depth == GF_U8 ? ((const uint32_t *)totals)[i] : ((const uint64_t *)totals)[i];
 }
 
+GF_INLINE void set_total(void *totals, ptrdiff_t i, uint64_t total, gf_depth depth)
+{
+    if (depth == GF_U8)
+        ((uint32_t *)totals)[i] = (uint32_t)total;
+    else
+        ((uint64_t *)totals)[i] = total;
+}
+
 /* Each total is of the columns before it in its channel. */
 GF_INLINE void accumulate(void *restrict totals, const uint32_t *columns, int pixels,
                           gf_depth depth, int channels)
@@ -29,12 +37,22 @@ GF_INLINE void accumulate(void *restrict totals, const uint32_t *columns, int pi
     GF_UNROLL(4)
     for (ptrdiff_t i = 0; i < (ptrdiff_t)pixels * channels; i += channels) {
         for (int c = 0; c < channels; c++) {
-            if (depth == GF_U8)
-                ((uint32_t *)totals)[i + c] = (uint32_t)sum[c];
-            else
-                ((uint64_t *)totals)[i + c] = sum[c];
+            set_total(totals, i + c, sum[c], depth);
             sum[c] += columns[i + c];
         }
+    }
+}
+
+/* The window above the band's first row. Rows beyond an edge are counted rather than added. */
+GF_INLINE void start_columns(uint32_t *restrict columns, const gf_call *call, gf_depth depth)
+{
+    const int samples = gf_row_samples(call->in.shape), last = call->in.shape.height - 1;
+    const int top = call->out.top - call->step->halo, bottom = call->out.top + call->step->halo - 1;
+    for (int y = GF_MAX(top, 0); y <= GF_MIN(bottom, last); y++) {
+        const uint8_t *row = gf_row(&call->in, y);
+        const uint32_t times = (y == last ? bottom : y) - (y == 0 ? top : y) + 1;
+        for (int i = 0; i < samples; i++)
+            columns[i] += times * gf_load(row, i, depth);
     }
 }
 
@@ -43,22 +61,29 @@ GF_INLINE void threshold_levels(const gf_call *call, gf_depth depth)
     const gf_local_args args = *(const gf_local_args *)call->step->args;
     const gf_shape shape = call->in.shape;
     const int channels = gf_channels(shape.layout), samples = gf_row_samples(shape);
-    const int radius = args.radius, pixels = shape.width + 2 * radius + 1;
-    const int span = (2 * radius + 1) * channels;
+    const int margin = GF_MIN(args.radius, shape.width), pixels = shape.width + 2 * margin + 1;
+    const int span = (2 * margin + 1) * channels;
     uint32_t *padded = memset(call->scratch, 0, (size_t)pixels * channels * sizeof *padded);
-    uint32_t *columns = padded + radius * channels;
+    uint32_t *columns = padded + margin * channels;
     void *totals = spare_row(call);
 
-    for (int y = call->out.top - 2 * radius; y < call->out.bottom; y++) {
-        const uint8_t *gained = row_at(call, y + radius);
-        const uint8_t *lost = y > call->out.top ? row_at(call, y - radius - 1) : NULL;
+    start_columns(columns, call, depth);
+    for (int y = call->out.top; y < call->out.bottom; y++) {
+        const uint8_t *gained = row_at(call, y + args.radius);
+        const uint8_t *lost = y > call->out.top ? row_at(call, y - args.radius - 1) : NULL;
         GF_INDEPENDENT
         for (int i = 0; i < samples; i++)
             columns[i] += gf_load(gained, i, depth) - (lost ? gf_load(lost, i, depth) : 0);
-        if (y < call->out.top)
-            continue;
-        gf_pad_row(columns, shape.width, radius, channels * sizeof *columns, GF_REPLICATE);
+        gf_pad_row(columns, shape.width, margin, channels * sizeof *columns, GF_REPLICATE);
         GF_WITH_CHANNELS(channels, accumulate, totals, padded, pixels, depth);
+
+        /* Past a margin as wide as the image, every window has the same columns. */
+        for (int i = 0; margin < args.radius && i < samples; i++) {
+            const uint64_t edges =
+                columns[i % channels] + columns[samples - channels + i % channels];
+            set_total(totals, i, total_at(totals, i, depth) - edges * (args.radius - margin),
+                      depth);
+        }
 
         const uint8_t *in = gf_row(&call->in, y);
         uint8_t *out = gf_row(&call->out, y);
