@@ -13,7 +13,7 @@ void gf_adjust_ref(const gf_call *call)
             gf_rgba pixel = gf_load_rgba(gf_row(&call->in, y), x, shape.layout, shape.depth);
             float v[3];
             for (int c = 0; c < 3; c++)
-                v[c] = gf_value_of(pixel.v[c], shape.depth);
+                v[c] = gf_value_of(pixel.v[c], shape.depth) * args->gain;
             gf_adjust_colors(v, args, args->matrix_count, shape.depth);
             for (int c = 0; c < 3; c++)
                 pixel.v[c] = gf_adjust_sample(v[c], shape.depth);
@@ -54,7 +54,7 @@ static bool plan_table(gf_plan *plan, const gf_adjust_args *args, gf_error *err)
     gf_step *step = gf_plan_lookup(plan, 1, err);
     for (int level = 0; step && level < gf_bin_count(depth); level++)
         gf_store(step->table, level, depth,
-                 gf_adjust_sample(gf_adjust_tone((float)level, args, depth), depth));
+                 gf_adjust_sample(gf_adjust_tone((float)level * args->gain, args, depth), depth));
     return step != NULL;
 }
 

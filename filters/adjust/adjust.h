@@ -32,9 +32,10 @@ GF_INLINE float gf_adjust_clamp(float v, gf_depth depth)
 #endif
 }
 
-GF_INLINE float gf_adjust_tone(float value, const gf_adjust_args *args, gf_depth depth)
+/* From a value times the gain. */
+GF_INLINE float gf_adjust_tone(float scaled, const gf_adjust_args *args, gf_depth depth)
 {
-    const float v = gf_adjust_clamp(value * args->gain + args->offset, depth);
+    const float v = gf_adjust_clamp(scaled + args->offset, depth);
     const uint32_t bits = gf_float_bits(v), most = gf_float_bits(args->ceiling);
     return depth == GF_F32 ? v : gf_bits_float(GF_MIN(bits, most));
 }
@@ -51,7 +52,7 @@ GF_INLINE uint32_t gf_adjust_sample(float v, gf_depth depth)
     return gf_adjust_bits(v, depth) & (depth == GF_F32 ? UINT32_MAX : 0xFFFF);
 }
 
-/* Takes the values of red, green and blue to their results, from 0 to 1. */
+/* Takes red, green and blue, each times the gain, to their results, from 0 to 1. */
 GF_INLINE void gf_adjust_colors(float *v, const gf_adjust_args *args, int matrices, gf_depth depth)
 {
     for (int c = 0; c < 3; c++)

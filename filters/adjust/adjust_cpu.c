@@ -7,7 +7,7 @@ GF_INLINE void adjust_planes(gf_planes *restrict p, gf_adjust_args args, int cou
     for (int i = 0; i < count; i++) {
         float v[3];
         for (int c = 0; c < 3; c++)
-            v[c] = gf_value_of(p->v[c][i], depth);
+            v[c] = gf_value_of(p->v[c][i], depth) * args.gain;
         gf_adjust_colors(v, &args, matrices, depth);
         for (int c = 0; c < 3; c++)
             p->v[c][i] = gf_adjust_sample(v[c], depth);

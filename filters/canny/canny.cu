@@ -59,7 +59,8 @@ __device__ Gradients gradients_of(const Sums &above, const Sums &middle, const S
     return g;
 }
 
-__global__ __launch_bounds__(THREADS) void find_edges(gf_view in, gf_view out, gf_canny_args args)
+__global__ __launch_bounds__(THREADS, 3) void find_edges(gf_view in, gf_view out,
+                                                         gf_canny_args args)
 {
     const int x = (blockIdx.x * THREADS + threadIdx.x) * COLUMNS, width = in.shape.width;
     const int top = out.top + blockIdx.y * STRIP_ROWS, bottom = min(top + STRIP_ROWS, out.bottom);
