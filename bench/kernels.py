@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Times each kernel beside a device copy, NPP and OpenCV, and prints Markdown tables.
 
-Images are 8192x8192, 8-bit and random (or discs), and already in the device's memory. A share is of the
-speed of a device copy that moves the same bytes.
+Images are 8192x8192, 8-bit and random (or discs), and already in the device's memory. A share is
+of the speed of a device copy that moves the same bytes.
 """
 
 import argparse

@@ -20,7 +20,7 @@ static void filter_pixel(const gf_call *call, int x, int y)
 void gf_bilateral_ref(const gf_call *call)
 {
     for (int y = call->out.top; y < call->out.bottom; y++)
-        for (int x = 0; x < call->out.shape.width; x++)
+        for (int x = 0; x < call->in.shape.width; x++)
             filter_pixel(call, x, y);
 }
 

@@ -54,8 +54,8 @@ static bool count_tiles(gf_inspector *input, const gf_clahe_args *args, gf_view 
                         gf_error *err)
 {
     static const gf_kernels kernels = {GF_KERNELS(gf_tile_histograms), .reads = counted_rows};
-    const int bytes = args->x.tiles * gf_bin_count(input->shape.depth) * (int)sizeof(uint32_t);
-    const gf_shape out = {bytes, args->y.tiles * args->slices, GF_GRAY, GF_U8};
+    const int bins = args->x.tiles * gf_bin_count(input->shape.depth);
+    const gf_shape out = {bins, args->y.tiles * args->slices, GF_GRAY, GF_F32}; /* for 32 bits */
     gf_plan plan = gf_plan_start(input->shape);
     const bool ok = gf_plan_add(&plan, &kernels, out, args, sizeof *args, err) &&
                     input->run(input, &plan, counts, err);

@@ -180,7 +180,7 @@ static bool plan_colormap(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     const gf_depth depth = plan->shape.depth;
     const bool automatic = strcmp(values[RANGE].text, "auto") == 0;
-    gf_range range;
+    gf_range range = {0};
     plan->chose_layout = plan->chose_depth = true;
     return (automatic || (parse_range(values[RANGE].text, &range, err) &&
                           (depth == GF_F32 ? check_float_range(plan, range, err)
