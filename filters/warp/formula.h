@@ -65,14 +65,21 @@ typedef struct gf_warp_jacobian {
     float xu, yu, xv, yv;
 } gf_warp_jacobian;
 
+/* Limited, so that its fourth power is finite. */
+GF_INLINE float gf_warp_slope(double numerator, double denominator, double at, double inverse_w)
+{
+    const float slope = (float)((numerator - at * denominator) * inverse_w);
+    return GF_CLAMP(slope, -1e8f, 1e8f);
+}
+
 GF_INLINE gf_warp_jacobian gf_warp_derive(const gf_warp_args *args, gf_warp_point p)
 {
     const double(*m)[3] = args->to_input.m;
     const gf_warp_jacobian j = {
-        (float)((m[0][0] - p.x * m[2][0]) * p.inverse_w),
-        (float)((m[1][0] - p.y * m[2][0]) * p.inverse_w),
-        (float)((m[0][1] - p.x * m[2][1]) * p.inverse_w),
-        (float)((m[1][1] - p.y * m[2][1]) * p.inverse_w),
+        gf_warp_slope(m[0][0], m[2][0], p.x, p.inverse_w),
+        gf_warp_slope(m[1][0], m[2][0], p.y, p.inverse_w),
+        gf_warp_slope(m[0][1], m[2][1], p.x, p.inverse_w),
+        gf_warp_slope(m[1][1], m[2][1], p.y, p.inverse_w),
     };
     return j;
 }
@@ -99,25 +106,51 @@ GF_INLINE float gf_warp_shown(const gf_warp_args *args, gf_warp_point p, gf_warp
            gf_warp_overlap(p.y, args->height, gf_warp_length(j.yu, j.yv), fade);
 }
 
-/* Probes lie one input pixel apart, under a tent that falls to zero at `reach`. */
-typedef struct gf_warp_probes {
-    float dx, dy, reach;
-} gf_warp_probes;
+/* An output pixel covers an ellipse of the input. This is its matrix, J times J transposed. */
+typedef struct gf_warp_ellipse {
+    float xx, xy, yy;
+} gf_warp_ellipse;
 
-/* The reach catches up with the span gradually, so that no seam shows where probing starts. */
-GF_INLINE gf_warp_probes gf_warp_probes_along(const gf_warp_args *args, float x, float y)
+GF_INLINE gf_warp_ellipse gf_warp_ellipse_of(gf_warp_jacobian j)
 {
-    const float span = gf_warp_length(x, y), eased = 1 + 2 * (span - GF_WARP_SHARP);
-    const float reach = GF_MAX(GF_MIN(span, eased), 1.0f), most = gf_warp_fade(args);
-    const gf_warp_probes probes = {x / span, y / span, GF_MIN(reach, most)};
-    return probes;
+    const gf_warp_ellipse e = {j.xu * j.xu + j.xv * j.xv, j.xu * j.yu + j.xv * j.yv,
+                               j.yu * j.yu + j.yv * j.yv};
+    return e;
 }
 
-/* Whether the reach is 1 both ways, for certain. A pixel's spans along x and y are then below 2. */
+/* Whether neither of its axes is longer than GF_WARP_SHARP. */
 GF_INLINE bool gf_warp_is_sharp(gf_warp_jacobian j)
 {
+    const gf_warp_ellipse e = gf_warp_ellipse_of(j);
     const float limit = GF_WARP_SHARP * GF_WARP_SHARP;
-    return (j.xu * j.xu + j.yu * j.yu <= limit) & (j.xv * j.xv + j.yv * j.yv <= limit);
+    return (e.xx <= limit) & (e.yy <= limit) & ((limit - e.xx) * (limit - e.yy) >= e.xy * e.xy);
+}
+
+/* Probes lie on a grid of one input pixel along those axes, under tents that end at each reach. */
+typedef struct gf_warp_probes {
+    float dx, dy; /* the major axis's direction */
+    float major, minor;
+} gf_warp_probes;
+
+/* It catches up with the span gradually, so that no seam shows where probing starts. */
+GF_INLINE float gf_warp_reach(float span, float most)
+{
+    const float eased = 1 + 2 * (span - GF_WARP_SHARP), reach = GF_MAX(GF_MIN(span, eased), 1.0f);
+    return GF_MIN(reach, most);
+}
+
+GF_INLINE gf_warp_probes gf_warp_probes_of(const gf_warp_args *args, gf_warp_jacobian j)
+{
+    const gf_warp_ellipse e = gf_warp_ellipse_of(j);
+    const float half = 0.5f * (e.xx - e.yy), spread = sqrtf(half * half + e.xy * e.xy);
+    const float along = fabsf(half) + spread + 1e-10f, length = gf_warp_length(along, e.xy);
+    const float major = sqrtf(0.5f * (e.xx + e.yy) + spread);
+    const float minor = fabsf(j.xu * j.yv - j.xv * j.yu) / major;
+    const float most = gf_warp_is_sharp(j) ? 1 : gf_warp_fade(args);
+    const gf_warp_probes probes = {(half >= 0 ? along : e.xy) / length,
+                                   (half >= 0 ? e.xy : along) / length, gf_warp_reach(major, most),
+                                   gf_warp_reach(minor, most)};
+    return probes;
 }
 
 GF_INLINE float gf_warp_tent(float reach, int k)
@@ -254,20 +287,19 @@ GF_INLINE void gf_warp_average(float *terms, const gf_view *in, const gf_warp_ar
                                gf_warp_point p, gf_warp_jacobian j, gf_depth depth, int channels,
                                int taps)
 {
-    const gf_warp_probes u = gf_warp_probes_along(args, j.xu, j.yu);
-    const gf_warp_probes v = gf_warp_probes_along(args, j.xv, j.yv);
-    float sums[4] = {0}, total = u.reach * v.reach;
+    const gf_warp_probes g = gf_warp_probes_of(args, j);
+    float sums[4] = {0}, total = g.major * g.minor;
     gf_warp_interpolate(terms, in, args, p.x, p.y, depth, channels, taps);
     if (total == 1)
         return;
-    for (int l = -(int)v.reach; l <= (int)v.reach; l++) {
-        for (int k = -(int)u.reach; k <= (int)u.reach; k++) {
-            const float weight = gf_warp_tent(u.reach, k) * gf_warp_tent(v.reach, l);
+    for (int l = -(int)g.minor; l <= (int)g.minor; l++) {
+        for (int k = -(int)g.major; k <= (int)g.major; k++) {
+            const float weight = gf_warp_tent(g.major, k) * gf_warp_tent(g.minor, l);
             if (weight == 0 || (k == 0 && l == 0))
                 continue;
             float probe[4];
-            gf_warp_interpolate(probe, in, args, gf_warp_probe_at(p.x, k, u.dx, l, v.dx),
-                                gf_warp_probe_at(p.y, k, u.dy, l, v.dy), depth, channels, taps);
+            gf_warp_interpolate(probe, in, args, gf_warp_probe_at(p.x, k, g.dx, l, -g.dy),
+                                gf_warp_probe_at(p.y, k, g.dy, l, g.dx), depth, channels, taps);
             for (int c = 0; c < channels; c++)
                 sums[c] += weight * (probe[c] - terms[c]);
             total += weight;

@@ -3,7 +3,7 @@
  *
  * Shrinking is done in two parts. What the whole picture shares is left to a resize beforehand.
  * Where an output pixel still spans more than GF_WARP_SHARP input pixels, several interpolated
- * probes are averaged along each of its axes, as in anisotropic texture filtering.
+ * probes are averaged over the ellipse that it covers, as in anisotropic texture filtering.
  *
  * Taps beyond the input repeat its edge. The background is mixed in afterwards, by the share of the
  * output pixel that lies outside, so it neither rings nor spreads in an enlargement.

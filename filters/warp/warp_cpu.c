@@ -357,23 +357,12 @@ static void find_shown(run *r)
     }
 }
 
-typedef struct probes {
-    run_floats dx, dy, reach;
-} probes;
-
-GF_INLINE void set_probes(probes *to, int i, gf_warp_probes from)
-{
-    to->dx[i] = from.dx;
-    to->dy[i] = from.dy;
-    to->reach[i] = from.reach;
-}
-
 /* How many probes on either side of the centre have any weight. */
-static int probe_radius(const probes *p)
+static int probe_radius(const float *reach)
 {
     int most = 0;
     for (int i = 0; i < RUN; i++)
-        most = GF_MAX(most, (int)ceilf(p->reach[i]) - 1);
+        most = GF_MAX(most, (int)ceilf(reach[i]) - 1);
     return most;
 }
 
@@ -381,24 +370,26 @@ static int probe_radius(const probes *p)
 static void add_probes(run *r)
 {
     const int channels = gf_channels(r->in.shape.layout);
-    probes u, v;
+    run_floats dx, dy, major, minor;
     run_floats sums[4] = {{0}}, probe[4] = {{0}}, total, weight;
     for (int i = 0; i < RUN; i++) {
-        const gf_warp_jacobian j = jacobian_at(r, i);
-        set_probes(&u, i, gf_warp_probes_along(&r->args, j.xu, j.yu));
-        set_probes(&v, i, gf_warp_probes_along(&r->args, j.xv, j.yv));
-        total[i] = u.reach[i] * v.reach[i];
+        const gf_warp_probes g = gf_warp_probes_of(&r->args, jacobian_at(r, i));
+        dx[i] = g.dx;
+        dy[i] = g.dy;
+        major[i] = g.major;
+        minor[i] = g.minor;
+        total[i] = major[i] * minor[i];
     }
-    const int across = probe_radius(&u), down = probe_radius(&v);
+    const int across = probe_radius(major), down = probe_radius(minor);
     for (int l = -down; l <= down; l++) {
         for (int k = -across; k <= across; k++) {
             if (k == 0 && l == 0)
                 continue;
             double x[RUN], y[RUN];
             for (int i = 0; i < RUN; i++) {
-                x[i] = gf_warp_probe_at(r->x[i], k, u.dx[i], l, v.dx[i]);
-                y[i] = gf_warp_probe_at(r->y[i], k, u.dy[i], l, v.dy[i]);
-                weight[i] = gf_warp_tent(u.reach[i], k) * gf_warp_tent(v.reach[i], l);
+                x[i] = gf_warp_probe_at(r->x[i], k, dx[i], l, -dy[i]);
+                y[i] = gf_warp_probe_at(r->y[i], k, dy[i], l, dx[i]);
+                weight[i] = gf_warp_tent(major[i], k) * gf_warp_tent(minor[i], l);
                 total[i] += weight[i];
             }
             split(r, x, y, 0);

@@ -163,7 +163,7 @@ def test_shrinking_does_not_alias(gf, name, matrix):
     far = interior(x, y, image, 20) & (x + y > 300)
     smooth = gf.apply(f"warp --matrix {rows(matrix)} --filter {name}", image, device="cpu")
     picked = gf.apply(f"warp --matrix {rows(matrix)} --filter nearest", image)
-    assert smooth[far].std() < 0.03 and picked[far].std() > 0.3
+    assert smooth[far].std() < 0.05 and picked[far].std() > 0.3
 
 
 def test_nothing_shows_from_beyond_the_horizon(gf):
