@@ -163,7 +163,7 @@ bool gf_is_template(const gf_param *param)
 /* An operation has one at most. */
 static bool fill_template(const char *input, gf_options *options, char *text, gf_error *err)
 {
-    for (int i = 0; options->params[i].name; i++) {
+    for (int i = 0; options->params && options->params[i].name; i++) {
         gf_value *value = &options->values[i];
         if (!gf_is_template(&options->params[i]) || !value->text)
             continue;
