@@ -100,6 +100,8 @@ static bool judge(const invocation *call, gf_suite *suite, gf_error *err)
         snprintf(pace, sizeof pace, "%d image%s in %.0f ms", suite->count,
                  suite->count == 1 ? "" : "s", (gf_now() - start) * 1000);
         say_device(suite->device_name, threads, pace);
+        if (suite->gpu_decoded > 0)
+            fprintf(stderr, "gpufilter: files decoded on the GPU: %d\n", suite->gpu_decoded);
     }
     return ok;
 }
@@ -141,6 +143,8 @@ static bool check_options(const gf_value *values, gf_error *err)
 static int run_regress(invocation *call, gf_error *err)
 {
     keep_freed_memory();
+    allow_many_open_files();
+    ask_for_queues(16); /* one for each thread's group, since a decoding kernel keeps it for long */
     const gf_options *options = &call->groups[REGRESSING];
     const gf_value *values = options->values;
     if (!check_options(values, err))
