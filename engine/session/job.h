@@ -62,6 +62,7 @@ typedef struct gf_job_setup {
     const gf_format *format; /* NULL unless it writes one */
     bool all_frames;         /* of the input are wanted */
     gf_usage *usage;
+    struct gf_inspections *inspections; /* set while planning, if the input can be opened again */
 } gf_job_setup;
 
 /* What happened, as far as the job got. */

@@ -1,6 +1,8 @@
 #include "engine/session/prepare.h"
 
+#include "engine/chain/mapping.h"
 #include "engine/chain/samples.h"
+#include "engine/session/inspections.h"
 #include "filters/point/point.h"
 #include "filters/range/range.h"
 #include "filters/stats/stats.h"
@@ -70,9 +72,14 @@ static bool run_segment(gf_prepared *p, gf_error *err)
 static bool inspect(gf_inspector *inspector, gf_plan *analysis, gf_view *result, gf_error *err)
 {
     gf_prepared *p = (gf_prepared *)inspector;
+    gf_inspections *log = p->setup.inspections;
+    if (log && log->replaying)
+        return gf_inspections_replay(log, analysis->shape, result, err);
+    const bool records = log && gf_plan_only_moves(&p->plan);
     const bool ready = !p->source.reader && p->plan.sealed == p->plan.count;
     return (ready || run_segment(p, err)) &&
-           run_to_host(p, (gf_task){.plan = analysis}, result, err);
+           run_to_host(p, (gf_task){.plan = analysis}, result, err) &&
+           (!records || gf_inspections_record(log, result, err));
 }
 
 static bool plan_chain(gf_prepared *p, gf_added_color added, gf_error *err)
@@ -84,6 +91,8 @@ static bool plan_chain(gf_prepared *p, gf_added_color added, gf_error *err)
     p->plan.inspector = &p->inspector;
     p->plan.background = job->background;
     p->plan.added = added;
+    if (p->setup.inspections)
+        p->setup.inspections->next = 0;
     p->plan.float_file = format
                              ? strcmp(format->name, "npy") == 0 || !(format->stores & GF_STORES_U8)
                              : job->result.depth && job->result.sink->image.shape.depth == GF_F32;
@@ -160,6 +169,11 @@ static bool end_in_file(gf_prepared *p, gf_shape full, gf_error *err)
         return true;
 
     gf_take_after_input(job, &replacement, &p->options);
+    p->reopens = p->held.data && s->inspections && s->inspections->results.size > 0 &&
+                 gf_tees_can_restart(&p->tees) &&
+                 gf_keeps_palette(outline.input, &p->plan, s->format, &p->options);
+    if (p->reopens)
+        return true;
     if (s->reader && !plan_samples(p, err))
         return false;
     p->stored = gf_storable_shape(s->format, &p->options, p->plan.shape);

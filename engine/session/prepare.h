@@ -23,6 +23,7 @@ typedef struct gf_prepared {
     gf_shape stored;
     gf_output_metadata output;
     bool untouched; /* the output is the input, and would not change */
+    bool reopens;   /* planning has stopped, to replay its inspections with an unread input */
     bool coded;     /* `transform` does the plan's work, on a JPEG's coefficients */
     gf_jpeg_transform transform;
     gf_tees tees;

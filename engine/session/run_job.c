@@ -5,6 +5,7 @@
 #include "core/clock.h"
 #include "core/text.h"
 #include "engine/session/frames.h"
+#include "engine/session/inspections.h"
 #include "engine/session/load.h"
 #include "io/format.h"
 
@@ -49,12 +50,51 @@ static bool open_result(const gf_job *job, gf_shape needs, gf_error *err)
                    image->shape.height, needs.width, needs.height);
 }
 
+static void close_files(gf_job_run *r)
+{
+    gf_writer_close(r->writer);
+    gf_prepared_free(&r->prepared);
+    gf_reader_close(r->prepared.setup.reader);
+    r->writer = NULL;
+    r->prepared.setup.reader = NULL;
+}
+
+/* Pipes and devices cannot go back. */
+static bool can_reopen(const gf_job_run *r)
+{
+    const gf_job_setup *setup = &r->prepared.setup;
+    return (!setup->reader ||
+            (!gf_is_standard(setup->job->input) && gf_reader_file(setup->reader)->size > 0)) &&
+           (!r->writer || gf_output_can_rewrite(gf_writer_output(r->writer))) &&
+           gf_tees_can_restart(&r->prepared.tees);
+}
+
+/* Inspecting a palette file reads its colours, so its indices need a second reading. */
+static bool prepare(gf_job_run *r, gf_error *err)
+{
+    gf_prepared *p = &r->prepared;
+    gf_job_setup *setup = &p->setup;
+    gf_inspections log = {0};
+    if (setup->reader && gf_reader_info(setup->reader)->palette.count > 0 && !setup->all_frames &&
+        can_reopen(r))
+        setup->inspections = &log;
+    bool ok = gf_prepare(p, err);
+    if (ok && p->reopens) {
+        close_files(r);
+        log.replaying = true;
+        ok = open_input(r, err) && gf_prepare(p, err);
+    }
+    setup->inspections = NULL;
+    gf_inspections_free(&log);
+    return ok;
+}
+
 /* Also for a stream's later frames, where the plan does not suit them. */
 static bool plan_and_open_output(gf_job_run *r, gf_error *err)
 {
     gf_prepared *p = &r->prepared;
     const gf_job *job = p->setup.job;
-    if (!gf_prepare(p, err))
+    if (!prepare(r, err))
         return false;
     r->report->written = p->stored;
     r->report->untouched = p->untouched;
@@ -69,15 +109,6 @@ static bool plan_and_open_output(gf_job_run *r, gf_error *err)
         return gf_writer_next(r->writer, p->stored, &p->options, err);
     r->writer = gf_writer_open(job->output, p->setup.format, &p->options, p->stored, err);
     return r->writer != NULL;
-}
-
-static void close_files(gf_job_run *r)
-{
-    gf_writer_close(r->writer);
-    gf_prepared_free(&r->prepared);
-    gf_reader_close(r->prepared.setup.reader);
-    r->writer = NULL;
-    r->prepared.setup.reader = NULL;
 }
 
 static gf_task task_of(gf_job_run *r)
@@ -103,16 +134,6 @@ static bool restart(gf_task *task, gf_error *err)
     return true;
 }
 
-/* Pipes and devices cannot go back. */
-static bool can_reopen(const gf_job_run *r)
-{
-    const gf_job_setup *setup = &r->prepared.setup;
-    return (!setup->reader ||
-            (!gf_is_standard(setup->job->input) && gf_reader_file(setup->reader)->size > 0)) &&
-           (!r->writer || gf_output_can_rewrite(gf_writer_output(r->writer))) &&
-           gf_tees_can_restart(&r->prepared.tees);
-}
-
 static bool run_image(gf_job_run *r, bool first, gf_error *err)
 {
     const gf_prepared *p = &r->prepared;
@@ -129,7 +150,8 @@ static bool run_image(gf_job_run *r, bool first, gf_error *err)
     return gf_run(setup->session, setup->context, &task, usage, err);
 }
 
-/* A frame that is the first of its shape, or too large to hold, goes as a single image does. */
+/* A frame goes as a single image does if it is the first of its shape, or too large to hold, or if
+ * the plan depends on its pixels. */
 static bool run_later_frames(gf_job_run *r, gf_error *err)
 {
     const gf_job_setup *setup = &r->prepared.setup;
@@ -143,7 +165,8 @@ static bool run_later_frames(gf_job_run *r, gf_error *err)
         if (more && r->prepared.tees.count > 0)
             return gf_fail(err, "%s: it has several frames, and tee writes one; --frame N picks it",
                            gf_reader_info(setup->reader)->name);
-        if (more && gf_same_shape(gf_reader_info(setup->reader)->shape, planned) &&
+        if (more && !r->prepared.held.data &&
+            gf_same_shape(gf_reader_info(setup->reader)->shape, planned) &&
             gf_frames_suit(plan, planned) && !gf_run_frames(setup, plan, r->writer, &more, err))
             return false;
         if (!more)
@@ -203,7 +226,7 @@ static void warn_of_the_rest(const gf_job_run *r)
     gf_error warning;
     gf_error_set(
         &warning,
-        "%s: its GeoTIFF position was dropped, as it follows only crops, resizes and flips",
+        "%s: its GeoTIFF position was dropped, as it follows only crops, pads, resizes and flips",
         gf_reader_info(setup->reader)->name);
     options->warn(&warning);
 }

@@ -159,3 +159,10 @@ def test_between_two_ffmpegs(there, options, back):
     expected = shell(f"{source} | {theirs} -f rawvideo -")
     assert len(expected) >= 12 * 320 * 180 * 3
     assert shell(f"{source} | {ours} | ffmpeg -v error {back} -i - -f rawvideo -") == expected
+
+
+def test_each_frame_is_inspected_on_its_own(gf):
+    blank = b"P5\n4 1\n255\n"
+    stream = blank + bytes([0, 99, 0, 0]) + blank + bytes([0, 0, 88, 77])
+    trimmed = gf.ok("trim", "-", "-", "--format", "pgm", input=stream)
+    assert trimmed == b"P5\n1 1\n255\n" + bytes([99]) + b"P5\n2 1\n255\n" + bytes([88, 77])

@@ -140,6 +140,8 @@ def test_threads_are_not_left_waiting(gf, rng, extension):
         "gray | box --border wrap | sobel | equalize | transpose | threshold --level otsu",
         "gaussian --sigma 1 | sharpen | convolve --kernel @kernel | median | erode",
         "thumbnail --size 9 | blend --with in.jpg | crop --area 2x2+1+1 | expr --formula v*x",
+        "pad --margin 2 --background '#f008' | trim | deskew | resize --size 9 --like pillow",
+        "rotate --angle 9 | warp --matrix '.4,0,0;0,.4,0' | resize --size 9x3 --fit contain",
         "field 'sin(x) * y' --size 9x9 --colormap magma | levels --gamma 2 | resize --size 50%",
     ],
 )
@@ -154,6 +156,11 @@ def test_converting_colours(gf, monkeypatch, depth):
     if depth == 8:  # Little CMS 2.14 leaks the curves of a transform that it cannot finish
         monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
     starve(gf, "convert", tagged(gf, "a.png"), "out/a.ppm", f"--depth={depth}")
+
+
+def test_trimming_a_palette_file(gf):
+    Image.new("P", (9, 9)).save(gf.dir / "a.png")
+    starve(gf, "trim", "a.png", "out/a.png")
 
 
 def test_stats(gf):

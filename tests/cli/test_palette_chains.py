@@ -86,3 +86,16 @@ def test_two_colours_of_new_area_give_samples(gf, rng):
     gf.ok("run", "pad --margin 1 --background '#010203' | pad --margin 1", "in.png", "out.png")
     result = Image.open(gf.dir / "out.png").convert("RGB")
     assert [result.getpixel((i, i)) for i in (0, 1)] == [(255, 255, 255), (1, 2, 3)]
+
+
+def test_trim_measures_colours_and_moves_indices(gf, rng):
+    indices, palette = mask(gf, rng, "in.png")
+    framed = np.pad(indices, 3, constant_values=2)
+    framed[1, 1] = 255  # another index, but the same colour
+    image = Image.fromarray(framed, "P")
+    image.putpalette(palette.tobytes())
+    image.save(gf.dir / "in.png")
+    gf.ok("run", "flip --axis vertical | trim --tolerance 0", "in.png", "in.png")
+    result = Image.open(gf.dir / "in.png")
+    assert (result.mode, result.getpalette()) == ("P", palette.ravel().tolist())
+    assert_array_equal(np.asarray(result), indices[::-1])

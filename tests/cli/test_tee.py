@@ -58,6 +58,7 @@ def test_it_takes_the_command_s_options_unless_it_has_its_own(gf):
 def test_palettes_are_kept_by_those_that_can(gf, last):
     Image.fromarray(picture(1, (20, 20))).quantize(7).save(gf.dir / "in.png")
     check(gf, "in.png", [("a.jpg",), "transpose", ("b.png",), "crop --area 9x9+1+1"], last)
+    check(gf, "in.png", ["pad --margin 2", ("a.jpg",), "trim", ("b.png",), ("c.ppm",)], last)
     assert Image.open(gf.dir / "tee-b.png").mode == "P"
 
 
