@@ -9,14 +9,6 @@
 #include "engine/exec/context.h"
 #include "engine/exec/task.h"
 
-enum { GF_MOST_MEMBERS = 64 };
-
-typedef struct gf_member {
-    gf_task *task;
-    gf_usage *usage;
-    bool done;
-} gf_member;
-
 /* About how much of the device's memory a task takes in a group; 0 if it is better off alone. */
 size_t gf_member_bytes(const gf_context *context, const gf_device *device, const gf_task *task);
 

@@ -2,7 +2,8 @@
 #ifndef GF_ENGINE_EXEC_GROUP_STATE_H
 #define GF_ENGINE_EXEC_GROUP_STATE_H
 
-#include "engine/exec/group.h"
+#include "engine/exec/context.h"
+#include "engine/exec/task.h"
 
 /* Images up to a quarter of this cross the bus together. Larger ones go in bands. */
 enum { GF_GROUP_STAGING_BYTES = 8 << 20 };

@@ -224,12 +224,3 @@ bool gf_decode_whole(gf_context *context, gf_reader *reader, gf_view *image, gf_
     return gf_pass_run(&(gf_pass){context, context->cpu, {.reader = reader}, .sink.image = *image},
                        times, err);
 }
-
-bool gf_measure(gf_context *context, gf_device *device, gf_source source, gf_binning binning,
-                gf_stats *stats, gf_times *times, gf_error *err)
-{
-    inspection i = {{inspect, .shape = gf_source_shape(&source)}, context, device, source, times};
-    const bool ok = gf_inspect_stats(&i.inspector, binning, err);
-    *stats = i.inspector.stats;
-    return ok;
-}

@@ -26,10 +26,6 @@ bool gf_render_image(gf_context *context, gf_device *device, gf_plan *plan, gf_s
 bool gf_decode_whole(gf_context *context, gf_reader *reader, gf_view *image, gf_times *times,
                      gf_error *err);
 
-/* An image's statistics, the same on every device. Free them even after an error. */
-bool gf_measure(gf_context *context, gf_device *device, gf_source source, gf_binning binning,
-                gf_stats *stats, gf_times *times, gf_error *err);
-
 GF_END_C
 
 #endif

@@ -61,6 +61,15 @@ typedef struct gf_usage {
     gf_times times;
 } gf_usage;
 
+/* A task in a group (group.h). */
+typedef struct gf_member {
+    gf_task *task;
+    gf_usage *usage;
+    bool done;
+} gf_member;
+
+enum { GF_MOST_MEMBERS = 64 };
+
 static inline gf_shape gf_source_shape(const gf_source *source)
 {
     return source->reader ? gf_reader_info(source->reader)->shape : source->image.shape;

@@ -1,7 +1,5 @@
 #include "engine/session/estimate.h"
 
-#include "engine/exec/group.h"
-
 #define START_SECONDS 0.24
 #define STOP_SECONDS 0.10 /* pinned buffers, and leaving the driver */
 #define GPU_CORES 300     /* CPU cores that a modest GPU is worth */
