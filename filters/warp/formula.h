@@ -123,7 +123,8 @@ GF_INLINE bool gf_warp_is_sharp(gf_warp_jacobian j)
 {
     const gf_warp_ellipse e = gf_warp_ellipse_of(j);
     const float limit = GF_WARP_SHARP * GF_WARP_SHARP;
-    return (e.xx <= limit) & (e.yy <= limit) & ((limit - e.xx) * (limit - e.yy) >= e.xy * e.xy);
+    const float x = limit - e.xx, y = limit - e.yy;
+    return (x + y >= 0) & (x * y >= e.xy * e.xy);
 }
 
 /* Probes lie on a grid of one input pixel along those axes, under tents that end at each reach. */
@@ -135,18 +136,20 @@ typedef struct gf_warp_probes {
 /* It catches up with the span gradually, so that no seam shows where probing starts. */
 GF_INLINE float gf_warp_reach(float span, float most)
 {
-    const float eased = 1 + 2 * (span - GF_WARP_SHARP), reach = GF_MAX(GF_MIN(span, eased), 1.0f);
+    const float eased = 2 * (span - GF_WARP_SHARP), beyond = GF_MIN(span - 1, eased);
+    const float reach =
+        1 + 0.5f * (beyond + fabsf(beyond)); /* a maximum here defeats GCC's vectoriser */
     return GF_MIN(reach, most);
 }
 
-GF_INLINE gf_warp_probes gf_warp_probes_of(const gf_warp_args *args, gf_warp_jacobian j)
+GF_INLINE gf_warp_probes gf_warp_probes_of(gf_warp_jacobian j, float most)
 {
     const gf_warp_ellipse e = gf_warp_ellipse_of(j);
     const float half = 0.5f * (e.xx - e.yy), spread = sqrtf(half * half + e.xy * e.xy);
     const float along = fabsf(half) + spread + 1e-10f, length = gf_warp_length(along, e.xy);
     const float major = sqrtf(0.5f * (e.xx + e.yy) + spread);
     const float minor = fabsf(j.xu * j.yv - j.xv * j.yu) / major;
-    const float most = gf_warp_is_sharp(j) ? 1 : gf_warp_fade(args);
+    most = gf_warp_is_sharp(j) ? 1 : most;
     const gf_warp_probes probes = {(half >= 0 ? along : e.xy) / length,
                                    (half >= 0 ? e.xy : along) / length, gf_warp_reach(major, most),
                                    gf_warp_reach(minor, most)};
@@ -287,7 +290,7 @@ GF_INLINE void gf_warp_average(float *terms, const gf_view *in, const gf_warp_ar
                                gf_warp_point p, gf_warp_jacobian j, gf_depth depth, int channels,
                                int taps)
 {
-    const gf_warp_probes g = gf_warp_probes_of(args, j);
+    const gf_warp_probes g = gf_warp_probes_of(j, gf_warp_fade(args));
     float sums[4] = {0}, total = g.major * g.minor;
     gf_warp_interpolate(terms, in, args, p.x, p.y, depth, channels, taps);
     if (total == 1)

@@ -34,7 +34,7 @@ def test_margins_equal_numpys(gf, rng, dtype, channels):
 @pytest.mark.parametrize("gravity", GRAVITIES)
 def test_gravity_places_the_image_and_finds_it_again(gf, rng, gravity):
     image = noise(rng, (9, 14, 3))
-    x, y = (int(share * room) for share, room in zip(GRAVITIES[gravity], (7, 11)))
+    x, y = (int(share * room) for share, room in zip(GRAVITIES[gravity], (7, 11), strict=True))
     expected = ImageOps.expand(Image.fromarray(image), (x, y, 7 - x, 11 - y), "#204060")
     padded = gf.apply(f"pad --size 21x20 --gravity {gravity} --background '#204060'", image)
     assert_array_equal(padded, np.array(expected))
