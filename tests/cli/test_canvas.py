@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from batches import batch, plant
 from numpy.testing import assert_array_equal
 from PIL import Image, ImageChops, ImageOps
 from support import DTYPES, full, noise
@@ -66,6 +67,15 @@ def test_the_rule_for_new_area(gf, chain, channels, background, corner):
     if background:
         own = gf.apply(f"{chain} --background '{background}'", image, "--background", "blue")
         assert_array_equal(own, shared)
+
+
+@pytest.mark.parametrize("chain", [*ADDERS, "rotate --angle 90", "resize --size 9"])
+def test_a_batch_is_redone_if_the_background_matters(gf, chain):
+    plant(gf.dir / "src", ["a.png"])
+    batch(gf, chain=chain)
+    status = "done" if chain in ADDERS else "skipped"
+    assert batch(gf, "--background", "white", chain=chain) == {status: {"a.png"}}
+    assert batch(gf, "--background", "#fff8", chain=chain) == {"done": {"a.png"}}
 
 
 def test_colours_follow_the_storage_order(gf):
