@@ -24,7 +24,8 @@ enum {
 
 /* clang-format off */
 static const gf_format formats[] = {
-    {"png",  "PNG",  CODEC(png, png),   .stores = GRAY | COLOR | ALPHA | U8 | U16},
+    {"png",  "PNG",  CODEC(png, png),   .stores = GRAY | COLOR | ALPHA | U8 | U16,
+                                        .holds_hdr = true},
     {"jpeg", "JPEG", CODEC(jpeg, jpeg), .stores = GRAY | COLOR | U8,
                                         .extensions = {"jpg", "jpe", "jfif"}, .max_side = 65500,
                                         .lossy = true},

@@ -28,6 +28,7 @@ struct gf_format {
     bool holds_frames; /* images that follow one another make a valid file */
     bool rounds;       /* to fewer bits than the rows have */
     bool lossy;        /* it takes a quality */
+    bool holds_hdr;    /* it can say that its samples are PQ or HLG */
     bool plain_values; /* programs take its samples as numbers, whatever their colour space */
     bool linear;       /* it holds linear light */
     bool content_only; /* its extension does not promise an image, so batches pass over it */
