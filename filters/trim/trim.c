@@ -3,6 +3,7 @@
 #include "filters/geometry/geometry.h"
 #include "filters/op.h"
 #include "filters/tile.h"
+#include "filters/trim/content.h"
 
 void gf_trim_scan_ref(const gf_call *call)
 {
@@ -84,13 +85,20 @@ static gf_patch bounds_of(const gf_view *spans)
     return bounds;
 }
 
-static bool plan_trim(gf_plan *plan, const gf_value *values, gf_error *err)
+bool gf_find_content(gf_plan *plan, double tolerance, gf_patch *bounds, gf_error *err)
 {
     gf_inspector *input = gf_plan_inspect(plan, err);
     gf_view spans = {0};
-    const bool ok = input && find_spans(input, values[0].number, &spans, err);
-    const gf_patch kept = ok ? bounds_of(&spans) : (gf_patch){0};
+    const bool ok = input && find_spans(input, tolerance, &spans, err);
+    *bounds = ok ? bounds_of(&spans) : (gf_patch){0};
     gf_image_free(&spans);
+    return ok;
+}
+
+static bool plan_trim(gf_plan *plan, const gf_value *values, gf_error *err)
+{
+    gf_patch kept;
+    const bool ok = gf_find_content(plan, values[0].number, &kept, err);
     if (kept.y.end == 0 || gf_same_shape(gf_patch_shape(plan->shape, kept), plan->shape))
         return ok;
     return gf_plan_crop(plan, kept.x.start, kept.y.start, gf_length(kept.x), gf_length(kept.y),
