@@ -20,6 +20,7 @@ typedef struct gf_warp_args {
     gf_homography to_input;
     int width, height;            /* of the whole input */
     int in_x, in_y, out_x, out_y; /* the corners of a tile */
+    double rounder;               /* 2^(52 - GF_WARP_FRACTION_BITS) */
     int taps;
     bool perspective, shrinks;
     gf_fill fill;
@@ -32,19 +33,26 @@ typedef struct gf_warp_point {
     double x, y, inverse_w;
 } gf_warp_point;
 
-/* What lies behind the horizon is put far outside. */
-GF_INLINE gf_warp_point gf_warp_locate(const gf_warp_args *args, double u, double v,
-                                       bool perspective)
+GF_INLINE gf_warp_point gf_warp_project(const gf_warp_args *args, double u, double v,
+                                        bool perspective)
 {
     const double(*m)[3] = args->to_input.m;
     gf_warp_point p = {m[0][0] * u + (m[0][1] * v + m[0][2]), m[1][0] * u + (m[1][1] * v + m[1][2]),
                        1};
     if (perspective) {
-        const double w = m[2][0] * u + (m[2][1] * v + m[2][2]);
-        p.inverse_w = 1 / w;
-        p.x = w > 1e-30 ? p.x * p.inverse_w : -1e9;
+        p.inverse_w = 1 / (m[2][0] * u + (m[2][1] * v + m[2][2]));
+        p.x *= p.inverse_w;
         p.y *= p.inverse_w;
     }
+    return p;
+}
+
+/* The same, but what lies behind the horizon is put far outside. On it, nothing is finite. */
+GF_INLINE gf_warp_point gf_warp_locate(const gf_warp_args *args, double u, double v,
+                                       bool perspective)
+{
+    gf_warp_point p = gf_warp_project(args, u, v, perspective);
+    p.x = p.inverse_w > 0 ? p.x : -1e9;
     return p;
 }
 
@@ -166,20 +174,24 @@ GF_INLINE double gf_warp_probe_at(double centre, int k, float across, int l, flo
     return centre + ((float)k * across + (float)l * down);
 }
 
+/* Positions are rounded to so many bits. With 15, a linear mix of two bytes is exact, and can be
+ * done in integers. */
+#define GF_WARP_FRACTION_BITS(depth, channels) ((depth) == GF_U8 && (channels) % 2 ? 15 : 23)
+
 /* The pixel at or before a position on one side of a tile, and the fraction beyond it. */
-GF_INLINE int gf_warp_split(double at, int corner, int size, float *fraction)
+GF_INLINE int gf_warp_split(double at, int corner, int size, double rounder, float *fraction)
 {
     at = GF_MAX(at - corner, 0.0);
-    at = GF_MIN(at, size - 1.0);
+    at = (GF_MIN(at, size - 1.0) + rounder) - rounder;
     const int whole = (int)at;
     *fraction = (float)(at - whole);
     return whole;
 }
 
-GF_INLINE int gf_warp_nearest(double at, int corner, int size)
+GF_INLINE int gf_warp_nearest(double at, int corner, int size, double rounder)
 {
     float fraction;
-    return gf_warp_split(at + 0.5, corner, size, &fraction);
+    return gf_warp_split(at + 0.5, corner, size, rounder, &fraction);
 }
 
 /* Among the taps, the index of that pixel. */
@@ -267,8 +279,8 @@ GF_INLINE void gf_warp_interpolate(float *terms, const gf_view *in, const gf_war
     const int width = in->shape.width, height = in->shape.height;
     const int bytes = channels * gf_sample_bytes(depth);
     float tx, ty, wx[GF_WARP_MAX_TAPS], wy[GF_WARP_MAX_TAPS], rows[4][GF_WARP_MAX_TAPS];
-    const int left = gf_warp_split(x, args->in_x, width, &tx) - gf_warp_centre(taps);
-    const int top = gf_warp_split(y, args->in_y, height, &ty) - gf_warp_centre(taps);
+    const int left = gf_warp_split(x, args->in_x, width, args->rounder, &tx) - gf_warp_centre(taps);
+    const int top = gf_warp_split(y, args->in_y, height, args->rounder, &ty) - gf_warp_centre(taps);
     gf_warp_weights(wx, tx, taps);
     gf_warp_weights(wy, ty, taps);
     for (int j = 0; j < taps; j++) {
@@ -323,8 +335,9 @@ GF_INLINE void gf_warp_pixel(uint32_t *samples, const gf_view *in, const gf_warp
     if (!gf_warp_within(args, p.x, p.y, taps == GF_WARP_NEAREST ? 0 : gf_warp_fade(args)))
         return;
     if (taps == GF_WARP_NEAREST) {
-        const uint8_t *row = gf_row(in, gf_warp_nearest(p.y, args->in_y, in->shape.height));
-        const int x = gf_warp_nearest(p.x, args->in_x, in->shape.width);
+        const uint8_t *row =
+            gf_row(in, gf_warp_nearest(p.y, args->in_y, in->shape.height, args->rounder));
+        const int x = gf_warp_nearest(p.x, args->in_x, in->shape.width, args->rounder);
         for (int c = 0; c < channels; c++)
             samples[c] = gf_load(row, x * channels + c, depth);
         return;

@@ -218,6 +218,7 @@ bool gf_plan_warp(gf_plan *plan, const gf_warp *warp, gf_error *err)
     gf_warp_args args = args_for(&rest, in);
     args.shrinks = find_shrinkage(&rest, in).anywhere;
     args.taps = moves_whole_pixels(&args) ? GF_WARP_NEAREST : args.taps;
+    args.rounder = ldexp(1, 52 - GF_WARP_FRACTION_BITS(in.depth, gf_channels(in.layout)));
     args.fill = fill;
     for (int c = 0; c < gf_channels(in.layout); c++)
         args.fill_terms[c] = gf_warp_load_term(&fill, c, in.depth, gf_channels(in.layout));

@@ -25,8 +25,10 @@ static void split(run *restrict r, const double *x, const double *y, double offs
 {
     places *at = &r->at;
     for (int i = 0; i < RUN; i++) {
-        at->x[i] = gf_warp_split(x[i] + offset, r->args.in_x, r->in.shape.width, &at->tx[i]);
-        at->y[i] = gf_warp_split(y[i] + offset, r->args.in_y, r->in.shape.height, &at->ty[i]);
+        at->x[i] = gf_warp_split(x[i] + offset, r->args.in_x, r->in.shape.width, r->args.rounder,
+                                 &at->tx[i]);
+        at->y[i] = gf_warp_split(y[i] + offset, r->args.in_y, r->in.shape.height, r->args.rounder,
+                                 &at->ty[i]);
     }
     int inside = 1;
     for (int i = 0; i < RUN; i++)
@@ -72,7 +74,7 @@ GF_INLINE bool split_inside(run *r, int u, int v, bool nearest, bool perspective
         return false;
     const gf_homography h = r->args.to_input;
     const double bytes = gf_pixel_bytes(r->in.shape), stride = (double)r->in.stride;
-    const double origin = r->args.in_y * stride + r->args.in_x * bytes;
+    const double origin = r->args.in_y * stride + r->args.in_x * bytes, rounder = r->args.rounder;
     doubles across;
     for (int i = 0; i < LANES / 2; i++)
         across[i] = u + i;
@@ -84,8 +86,9 @@ GF_INLINE bool split_inside(run *r, int u, int v, bool nearest, bool perspective
             x *= inverse_w;
             y *= inverse_w;
         }
-        const doubles left = whole_part(nearest ? x + 0.5 : x),
-                      top = whole_part(nearest ? y + 0.5 : y);
+        x = ((nearest ? x + 0.5 : x) + rounder) - rounder;
+        y = ((nearest ? y + 0.5 : y) + rounder) - rounder;
+        const doubles left = whole_part(x), top = whole_part(y);
         store_offsets(&r->at.offset[i], top * stride + (left * bytes - origin));
         if (!nearest) {
             store_fractions(&r->at.tx[i], x - left);
