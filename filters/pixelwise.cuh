@@ -107,11 +107,12 @@ __launch_bounds__(PIXELWISE_THREADS) void map_groups_kernel(gf_view out,
     for (int g = 0; g < GROUPS; g++)
         inputs[g] = body.read(inside(g), y);
     body.prepare();
+    if (first >= width)
+        return;
 #pragma unroll
     for (int g = 0; g < GROUPS; g++)
-        if (first + g * SPAN < width)
-            store_together(gf_row(&out, y), start(g) * BYTES, width * BYTES,
-                           body(inputs[g], inside(g), y), stages[threadIdx.x / WARP]);
+        store_together(gf_row(&out, y), start(g) * BYTES, width * BYTES,
+                       body(inputs[g], inside(g), y), stages[threadIdx.x / WARP]);
 }
 
 template <class Body>

@@ -14,7 +14,7 @@ void gf_adjust_ref(const gf_call *call)
             float v[3];
             for (int c = 0; c < 3; c++)
                 v[c] = gf_value_of(pixel.v[c], shape.depth) * args->gain;
-            gf_adjust_colors(v, args, args->matrix_count, shape.depth);
+            gf_adjust_colors(v, args, args->kind, shape.depth);
             for (int c = 0; c < 3; c++)
                 pixel.v[c] = gf_adjust_sample(v[c], shape.depth);
             gf_store_rgba(gf_row(&call->out, y), x, pixel, shape.layout, shape.depth);
@@ -22,28 +22,27 @@ void gf_adjust_ref(const gf_call *call)
     }
 }
 
-/* The columns for red and blue of feColorMatrix's saturate and hueRotate: the grey, plus `along`
- * times the colour's difference from it, plus `across` times that turned by a right angle. */
-static void add_matrix(gf_adjust_args *args, double along, double across)
+static const double luma[3] = {0.213, 0.715, 0.072};
+
+/* feColorMatrix's saturate and then its hueRotate, as one: the grey, plus the colour's difference
+ * from it, scaled and turned. Green's column makes each row add up to 1. */
+static void fill_rows(double rows[3][4], double saturation, double degrees)
 {
-    static const double luma[2] = {0.213, 0.072};
     static const double turned[3][2] = {{-0.213, 0.928}, {0.143, -0.283}, {-0.787, 0.072}};
-    float(*matrix)[2] = args->matrices[args->matrix_count++];
-    for (int c = 0; c < 3; c++)
-        for (int k = 0; k < 2; k++)
-            matrix[c][k] =
-                (float)(luma[k] + along * ((c == 2 * k) - luma[k]) + across * turned[c][k]);
+    const gf_angle angle = gf_reduce((float)(degrees * M_PI / 180));
+    const double along = saturation * gf_cos_of(angle), across = saturation * gf_sin_of(angle);
+    for (int c = 0; c < 3; c++) {
+        for (int k = GF_RED; k <= GF_BLUE; k += 2)
+            rows[c][k] = luma[k] + along * ((c == k) - luma[k]) + across * turned[c][k / 2];
+        rows[c][GF_GREEN] = 1 - rows[c][GF_RED] - rows[c][GF_BLUE];
+        rows[c][3] = 0;
+    }
 }
 
-/* Without a clamp between two functions, a point program does, and joins its neighbours. */
-static bool plan_matrix(gf_plan *plan, const gf_adjust_args *args, gf_error *err)
+/* Where a point program will do, it is faster, and joins its neighbours. */
+static bool plan_matrix(gf_plan *plan, double rows[3][4], gf_error *err)
 {
     const gf_shape shape = plan->shape;
-    double rows[3][4];
-    for (int c = 0; c < 3; c++) {
-        const double red = args->matrices[0][c][0], blue = args->matrices[0][c][1];
-        memcpy(rows[c], (const double[]){red, 1 - red - blue, blue, 0}, sizeof rows[c]);
-    }
     const gf_program program = {1, {gf_matrix_op(rows, shape.depth)}};
     return gf_plan_program(plan, &program, shape.layout, shape.depth, err) != NULL;
 }
@@ -52,9 +51,11 @@ static bool plan_table(gf_plan *plan, const gf_adjust_args *args, gf_error *err)
 {
     const gf_depth depth = plan->shape.depth;
     gf_step *step = gf_plan_lookup(plan, 1, err);
-    for (int level = 0; step && level < gf_bin_count(depth); level++)
-        gf_store(step->table, level, depth,
-                 gf_adjust_sample(gf_adjust_tone((float)level * args->gain, args, depth), depth));
+    for (int level = 0; step && level < gf_bin_count(depth); level++) {
+        float v[3] = {(float)level * args->gain};
+        gf_adjust_colors(v, args, GF_TONE_ONLY, depth);
+        gf_store(step->table, level, depth, gf_adjust_sample(v[0], depth));
+    }
     return step != NULL;
 }
 
@@ -72,31 +73,46 @@ static const gf_param params[] = {
     {0},
 };
 
+static gf_adjust_args args_for(const gf_value *values, gf_shape shape, double rows[3][4])
+{
+    const double contrast = values[CONTRAST].number, full = gf_full_value(shape.depth);
+    const double saturation = values[SATURATION].number, hue = remainder(values[HUE].number, 360);
+    const bool mixes = gf_colors(shape.layout) == 3 && (saturation != 1 || hue != 0);
+    const double boost =
+        mixes && saturation > 1 && hue != 0 && shape.depth != GF_F32 ? saturation : 1;
+    gf_adjust_args args = {
+        .kind = boost > 1 ? GF_BOOST_AND_MATRIX
+                : mixes   ? GF_ONE_MATRIX
+                          : GF_TONE_ONLY,
+        .gain = (float)(boost * values[BRIGHTNESS].number * contrast / full),
+        .offset = (float)(boost * (0.5 - contrast / 2)),
+        .ceiling = (float)(boost * fmin(0.5 + contrast / 2, 1)),
+    };
+    fill_rows(rows, saturation / boost, hue);
+    for (int c = 0; c < 3; c++) {
+        args.boost[c] = (float)(luma[c] * (1 / boost - 1));
+        args.matrix[c][0] = (float)(rows[c][GF_RED] * full);
+        args.matrix[c][1] = (float)(rows[c][GF_BLUE] * full);
+    }
+    return args;
+}
+
 static bool plan_adjust(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     static const gf_kernels kernels = {GF_KERNELS(gf_adjust)};
     const gf_shape shape = plan->shape;
-    const double brightness = values[BRIGHTNESS].number, contrast = values[CONTRAST].number;
-    const double hue = remainder(values[HUE].number, 360);
-    gf_adjust_args args = {.gain = (float)(brightness * contrast / gf_full_value(shape.depth)),
-                           .offset = (float)(0.5 - contrast / 2),
-                           .ceiling = (float)(0.5 + contrast / 2)};
-    if (gf_colors(shape.layout) == 3 && values[SATURATION].number != 1)
-        add_matrix(&args, values[SATURATION].number, 0);
-    if (gf_colors(shape.layout) == 3 && hue != 0) {
-        const gf_angle angle = gf_reduce((float)(hue * M_PI / 180));
-        add_matrix(&args, gf_cos_of(angle), gf_sin_of(angle));
-    }
-    const bool keeps_tone = brightness == 1 && contrast == 1;
-    if (args.matrix_count == 0 && keeps_tone)
+    double rows[3][4];
+    const gf_adjust_args args = args_for(values, shape, rows);
+    const bool keeps_tone = values[BRIGHTNESS].number == 1 && values[CONTRAST].number == 1;
+    if (args.kind == GF_TONE_ONLY && keeps_tone)
         return true;
-    if (args.matrix_count == 1 && keeps_tone && shape.depth == GF_U8)
-        return plan_matrix(plan, &args, err);
-    if (args.matrix_count == 0 && shape.depth != GF_F32)
+    if (args.kind == GF_TONE_ONLY && shape.depth != GF_F32)
         return plan_table(plan, &args, err);
+    if (args.kind == GF_ONE_MATRIX && keeps_tone && shape.depth == GF_U8)
+        return plan_matrix(plan, rows, err);
     gf_step *step = gf_plan_add(plan, &kernels, shape, &args, sizeof args, err);
     if (step)
-        step->cost = 0.35f;
+        step->cost = 0.5f;
     return step != NULL;
 }
 

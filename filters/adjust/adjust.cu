@@ -6,7 +6,7 @@ namespace
 
 using namespace gf;
 
-template <class F, int MATRICES>
+template <class F, gf_adjust_kind KIND>
 struct Adjust : GroupBody<F> {
     static constexpr int GROUPS = F::BYTES == 3 ? 8 : GroupBody<F>::GROUPS;
     gf_adjust_args args;
@@ -24,18 +24,25 @@ struct Adjust : GroupBody<F> {
 
     __device__ typename F::Group operator()(const typename F::Group &group, int, int) const
     {
-        return F::group([&](int k) {
-            float v[3];
+        float results[GROUP][3];
+#pragma unroll
+        for (int k = 0; k < GROUP; k++) {
 #pragma unroll
             for (int c = 0; c < 3; c++)
-                v[c] = scaled(group, k * F::CHANNELS + gf_channel_position(F::LAYOUT, c));
-            gf_adjust_colors(v, &args, MATRICES, F::DEPTH);
-            gf_rgba pixel = F::pixel(group, k);
-#pragma unroll
-            for (int c = 0; c < 3; c++)
-                pixel.v[c] = gf_adjust_bits(v[c], F::DEPTH);
-            return pixel;
-        });
+                results[k][c] = scaled(group, k * F::CHANNELS + gf_channel_position(F::LAYOUT, c));
+            gf_adjust_colors(results[k], &args, KIND, F::DEPTH);
+        }
+        const auto sample = [&](int i) -> uint32_t {
+            const int c = gf_stored_channel(F::LAYOUT, i % F::CHANNELS);
+            if (c == GF_ALPHA)
+                return group.template sample<F::DEPTH>(i);
+            const float result = results[i / F::CHANNELS][c % 3];
+            return F::DEPTH == GF_F32 ? gf_canonical_bits(result) : __float2int_rz(result);
+        };
+        if constexpr (F::DEPTH == GF_F32)
+            return make_words<F::BYTES>(sample);
+        else
+            return pack_saturated<F::BYTES, F::DEPTH>(sample);
     }
 };
 
@@ -45,12 +52,13 @@ void gf_adjust_cuda(const gf_call *call)
 {
     const auto &args = args_of<gf_adjust_args>(call);
     with_format(call->in.shape, [&](auto format) {
-        with_constant<0, 1, 2>(args.matrix_count, [&](auto matrices) {
+        with_constant<GF_TONE_ONLY, GF_ONE_MATRIX, GF_BOOST_AND_MATRIX>(args.kind, [&](auto kind) {
             using F = decltype(format);
-            constexpr int MATRICES = decltype(matrices)::value;
-            // Grey has no matrix, and integers without one have a table instead.
-            if constexpr (MATRICES > 0 ? F::COLORS == 3 : F::DEPTH == GF_F32)
-                map_groups(call, Adjust<F, MATRICES>{{call->in}, args});
+            constexpr gf_adjust_kind KIND = decltype(kind)::value;
+            // Only the kinds that planning gives each format.
+            if constexpr ((F::COLORS == 3 || KIND == GF_TONE_ONLY) &&
+                          KIND != (F::DEPTH == GF_F32 ? GF_BOOST_AND_MATRIX : GF_TONE_ONLY))
+                map_groups(call, Adjust<F, KIND>{{call->in}, args});
         });
     });
 }

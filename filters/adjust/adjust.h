@@ -1,4 +1,9 @@
-/* CSS's brightness, contrast, saturate and hue-rotate: the formula that every kernel equals. */
+/*
+ * CSS's brightness, contrast, saturate and hue-rotate: the formula that every kernel equals.
+ *
+ * Saturation and hue make one matrix, unless a saturation above 1 has to be clamped before the hue
+ * turns. Such a boost is a stage of its own, whose factor is folded into the gain.
+ */
 #ifndef GF_FILTERS_ADJUST_H
 #define GF_FILTERS_ADJUST_H
 
@@ -6,64 +11,66 @@
 
 GF_BEGIN_C
 
-typedef struct gf_adjust_args {
-    /* Brightness and contrast, from a sample's value to 0 to 1. */
-    float gain, offset, ceiling;
+typedef enum gf_adjust_kind { GF_TONE_ONLY, GF_ONE_MATRIX, GF_BOOST_AND_MATRIX } gf_adjust_kind;
 
-    /* Each keeps greys, so a colour is green plus these weights of red and blue less green. */
-    int matrix_count;
-    float matrices[2][3][2];
+typedef struct gf_adjust_args {
+    gf_adjust_kind kind;
+    float gain, offset, ceiling; /* brightness and contrast, from a value to a scale of 0 to 1 */
+    float boost[3];              /* weights for what is added to every colour */
+
+    /* It keeps greys, so a colour's value is green's plus these times red and blue less green. */
+    float matrix[3][2];
 } gf_adjust_args;
 
 GF_DECLARE_KERNELS(gf_adjust);
 
-/* CSS clamps after each function, but floats keep their range. Integer comparisons of the bits
- * give the same for numbers, and compile to fewer vector instructions. */
-GF_INLINE float gf_adjust_clamp(float v, gf_depth depth)
+/* Numbers from 0 up compare as their bits do, which takes fewer instructions. */
+GF_INLINE float gf_adjust_clamp(float v, float ceiling)
 {
-    if (depth == GF_F32)
-        return v;
-#ifdef __CUDA_ARCH__
-    return __saturatef(v);
+    const int32_t bits = (int32_t)gf_float_bits(v), most = (int32_t)gf_float_bits(ceiling);
+#if __CUDA_ARCH__ >= 900
+    return gf_bits_float(__vimin_s32_relu(bits, most));
 #else
-    const int32_t bits = (int32_t)gf_float_bits(v), most = (int32_t)gf_float_bits(1.0f);
     const int32_t positive = GF_MAX(bits, 0);
     return gf_bits_float(GF_MIN(positive, most));
 #endif
 }
 
-/* From a value times the gain. */
-GF_INLINE float gf_adjust_tone(float scaled, const gf_adjust_args *args, gf_depth depth)
+GF_INLINE float gf_adjust_saturate(float v)
 {
-    const float v = gf_adjust_clamp(scaled + args->offset, depth);
-    const uint32_t bits = gf_float_bits(v), most = gf_float_bits(args->ceiling);
-    return depth == GF_F32 ? v : gf_bits_float(GF_MIN(bits, most));
+#ifdef __CUDA_ARCH__
+    return __saturatef(v);
+#else
+    return gf_adjust_clamp(v, 1.0f);
+#endif
 }
 
-/* A level is in the low bits, under those of 2^23. */
-GF_INLINE uint32_t gf_adjust_bits(float v, gf_depth depth)
+/* Takes the values of red, green and blue, each times the gain, to their results. Those of integers
+ * have a half added, and are not yet saturated. Floats are never clamped. */
+GF_INLINE void gf_adjust_colors(float *v, const gf_adjust_args *args, gf_adjust_kind kind,
+                                gf_depth depth)
 {
-    return depth == GF_F32 ? gf_canonical_bits(v)
-                           : gf_float_bits(v * gf_full_value(depth) + 0x1p23f);
-}
-
-GF_INLINE uint32_t gf_adjust_sample(float v, gf_depth depth)
-{
-    return gf_adjust_bits(v, depth) & (depth == GF_F32 ? UINT32_MAX : 0xFFFF);
-}
-
-/* Takes red, green and blue, each times the gain, to their results, from 0 to 1. */
-GF_INLINE void gf_adjust_colors(float *v, const gf_adjust_args *args, int matrices, gf_depth depth)
-{
-    for (int c = 0; c < 3; c++)
-        v[c] = gf_adjust_tone(v[c], args, depth);
-    for (int m = 0; m < matrices; m++) {
-        const float green = v[1], red = v[0] - green, blue = v[2] - green;
-        for (int c = 0; c < 3; c++) {
-            const float *row = args->matrices[m][c];
-            v[c] = gf_adjust_clamp(green + (row[0] * red + row[1] * blue), depth);
-        }
+    for (int c = 0; c < 3; c++) {
+        v[c] += args->offset;
+        v[c] = depth == GF_F32 ? v[c] : gf_adjust_clamp(v[c], args->ceiling);
     }
+    if (kind == GF_BOOST_AND_MATRIX) {
+        const float added = args->boost[0] * v[0] + args->boost[1] * v[1] + args->boost[2] * v[2];
+        for (int c = 0; c < 3; c++)
+            v[c] = gf_adjust_saturate(v[c] + added);
+    }
+    const float red = v[0] - v[1], blue = v[2] - v[1];
+    for (int c = 0; depth != GF_F32 && c < 3; c++)
+        v[c] = v[c] * gf_full_value(depth) + 0.5f;
+    const float green = v[1];
+    for (int c = 0; kind != GF_TONE_ONLY && c < 3; c++)
+        v[c] = green + (args->matrix[c][0] * red + args->matrix[c][1] * blue);
+}
+
+GF_INLINE uint32_t gf_adjust_sample(float result, gf_depth depth)
+{
+    return depth == GF_F32 ? gf_canonical_bits(result)
+                           : (uint32_t)(int)gf_adjust_clamp(result, gf_full_value(depth));
 }
 
 GF_END_C

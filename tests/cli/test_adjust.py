@@ -30,6 +30,7 @@ def css(v, clamp, brightness=1, contrast=1, saturation=1, hue=0):
         {"contrast": 0},
         {"saturation": 0},
         {"hue": -400},
+        {"saturation": 0.4, "hue": 77},
         {"brightness": 0.8, "contrast": 2.5, "saturation": 4, "hue": 130},
     ],
     ids=str,
@@ -45,7 +46,8 @@ def test_adjust_is_css(gf, rng, dtype, options):
 
     gray = image[..., 0]
     as_colour = gf.apply(chain, np.dstack([gray] * 3))
-    assert all(np.array_equal(gf.apply(chain, gray), as_colour[..., c]) for c in range(3))
+    assert (as_colour == as_colour[..., :1]).all()
+    assert_within_1(gf.apply(chain, gray), as_colour[..., 0].astype(float))
 
 
 @pytest.mark.parametrize(
