@@ -17,11 +17,13 @@ static void find_bits(const gf_call *call, const gf_components *c, int y)
 
 static void paint(const gf_call *call, const gf_components *c, int y)
 {
+    const bool hysteresis = ((const gf_components_args *)call->step->args)->hysteresis;
     for (int x = 0; x < call->out.shape.width; x++) {
         const gf_mask_word word = gf_mask_word_at(c, x / 64, y);
         const uint64_t bit = word.set & (uint64_t)1 << x % 64;
+        const bool strong = hysteresis && gf_row(&call->in, y)[x] == GF_STRONG_EDGE;
         gf_store(gf_row(&call->out, y), x, call->out.shape.depth,
-                 bit ? gf_run_value(c, word, y, gf_through_lowest(bit)) : 0);
+                 bit ? gf_run_value(c, word, y, gf_through_lowest(bit)) : strong * GF_STRONG_EDGE);
     }
 }
 

@@ -128,30 +128,37 @@ struct MarkStrong {
     }
 };
 
-// A thread paints 16 bytes, a run at a time.
+// A thread paints 16 bytes, a run at a time. Bytes are hysteresis's, which adds the strong edges.
 template <gf_depth DEPTH>
 struct Paint {
     static constexpr int PIXELS = 16 >> DEPTH;
     gf_view out;
     gf_components c;
 
+    // The multiplications spread the bits of `pixels` to the lowest of each sample.
+    __device__ static void paint(Words<4> &words, uint32_t pixels, uint32_t value)
+    {
+#pragma unroll
+        for (int i = 0; i < 4; i++)
+            words.word[i] |=
+                value * (DEPTH == GF_U8 ? (pixels >> 4 * i & 15) * 0x204081 & 0x01010101
+                                        : (pixels >> 2 * i & 3) * 0x8001 & 0x00010001);
+    }
+
     __device__ void operator()(int chunk, int y) const
     {
         const int x = chunk * PIXELS, shift = x % 64;
         const gf_mask_word word = gf_mask_word_at(&c, x / 64, y);
-        Words<4> painted = {};
+        Words<4> words = {};
+        if (DEPTH == GF_U8)
+            paint(words, uint32_t(c.strong[word.index] >> shift), GF_STRONG_EDGE);
         for (uint32_t left = uint32_t(word.set >> shift) & ((1 << PIXELS) - 1); left;) {
             const uint32_t run = left & ~(left + (left & -left));
-            const uint32_t value =
-                gf_run_value(&c, word, y, gf_through_lowest(uint64_t(left) << shift));
-#pragma unroll
-            for (int i = 0; i < 4; i++) // a 1 in the lowest bit of each of the run's samples
-                painted.word[i] |=
-                    value * (DEPTH == GF_U8 ? (run >> 4 * i & 15) * 0x204081 & 0x01010101
-                                            : (run >> 2 * i & 3) * 0x8001 & 0x00010001);
+            paint(words, run,
+                  gf_run_value(&c, word, y, gf_through_lowest(uint64_t(left) << shift)));
             left &= ~run;
         }
-        store(gf_row(&out, y) + 16 * chunk, 0, 16, painted);
+        store(gf_row(&out, y) + 16 * chunk, 0, 16, words);
     }
 };
 

@@ -15,7 +15,7 @@ GF_BEGIN_C
 
 enum { GF_WEAK_EDGE = 160, GF_STRONG_EDGE = 255 };
 
-/* In 8-bit grey, areas of at least GF_WEAK_EDGE that hold a GF_STRONG_EDGE become white. */
+/* In 8-bit grey, keeps each GF_STRONG_EDGE, and whitens the areas of weak ones that touch one. */
 bool gf_plan_hysteresis(gf_plan *plan, gf_error *err);
 
 /* In order. A phase gets all rows, or only the first if it says "once". */
@@ -40,6 +40,7 @@ typedef struct gf_components_args {
 
 /* The parts of the workspace. */
 typedef struct gf_components {
+    int height;
     int across;             /* words in a row */
     uint64_t *set, *strong; /* a bit a pixel, the leftmost lowest */
     uint32_t *ranks;        /* for each word, the runs that start before it in its row */
@@ -59,6 +60,7 @@ GF_INLINE gf_components gf_components_of(const gf_call *call)
 {
     const gf_shape shape = call->in.shape;
     gf_components c;
+    c.height = shape.height;
     c.across = GF_DIV_UP(shape.width, 64);
     const size_t words = (size_t)c.across * shape.height;
     c.set = (uint64_t *)call->scratch;
@@ -71,11 +73,12 @@ GF_INLINE gf_components gf_components_of(const gf_call *call)
     return c;
 }
 
-/* Neither black nor transparent; or for hysteresis, at least a weak edge. */
+/* Neither black nor transparent; or for hysteresis, a weak edge, since strong ones need no joining.
+ */
 GF_INLINE bool gf_is_set(gf_rgba pixel, bool hysteresis, gf_depth depth)
 {
     if (hysteresis)
-        return pixel.v[0] >= GF_WEAK_EDGE;
+        return pixel.v[0] - GF_WEAK_EDGE < GF_STRONG_EDGE - GF_WEAK_EDGE;
     bool lit[4];
     for (int c = 0; c < 4; c++)
         lit[c] = depth == GF_F32 ? gf_bits_float(pixel.v[c]) > 0.0f : pixel.v[c] > 0;
@@ -169,16 +172,28 @@ GF_INLINE void gf_join_word(const gf_components *c, int i, int y, bool diagonal)
     }
 }
 
-/* Marks the components with a strong pixel in a word. The addition carries each run's first strong
- * pixel through the run, and so leaves it alone of them all in the sum's complement. */
+/* The pixels of a word that have a strong one among their neighbours. */
+GF_INLINE uint64_t gf_near_strong(const gf_components *c, int i, int y)
+{
+    uint64_t near = 0;
+    for (int v = GF_MAX(y - 1, 0); v <= GF_MIN(y + 1, c->height - 1); v++) {
+        const uint64_t *strong = c->strong + (size_t)v * c->across + i;
+        near |= *strong | *strong << 1 | *strong >> 1;
+        near |= (i > 0 ? strong[-1] >> 63 : 0) | (i + 1 < c->across ? strong[1] << 63 : 0);
+    }
+    return near;
+}
+
+/* Marks the components that touch a strong pixel in a word. A run's first such pixel starts a
+ * carry, which leaves only that one clear in the sum. */
 GF_INLINE void gf_mark_word(const gf_components *c, int i, int y)
 {
     const gf_mask_word word = gf_mask_word_at(c, i, y);
-    const uint64_t strong = c->strong[word.index];
-    for (uint64_t seeds = strong & ~(word.set + strong); seeds; seeds &= seeds - 1) {
+    const uint64_t touching = word.set ? word.set & gf_near_strong(c, i, y) : 0;
+    for (uint64_t seeds = touching & ~(word.set + touching); seeds; seeds &= seeds - 1) {
         const uint32_t root = gf_root_of(c, gf_run_at(c, word, y, gf_through_lowest(seeds)));
         if (!GF_RACING_LOAD(c->values[root]))
-            GF_RACING_STORE(c->values[root], 255);
+            GF_RACING_STORE(c->values[root], GF_STRONG_EDGE);
     }
 }
 

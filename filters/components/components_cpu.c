@@ -54,9 +54,10 @@ static void find_bits(const gf_call *call, const gf_components *c, int y)
     for (int i = 0; i < c->across; i++) {
         const size_t index = (size_t)y * c->across + i;
         bytes = 64 * i % GF_BATCH ? bytes + 64 : batch_bytes(&call->in, 64 * i, y, spare);
-        c->set[index] = at_least(bytes, hysteresis ? GF_WEAK_EDGE : 1);
         if (hysteresis)
             c->strong[index] = at_least(bytes, GF_STRONG_EDGE);
+        c->set[index] =
+            hysteresis ? at_least(bytes, GF_WEAK_EDGE) & ~c->strong[index] : at_least(bytes, 1);
     }
 }
 
@@ -94,12 +95,22 @@ GF_INLINE void paint_row(uint8_t *row, int width, gf_components c, int y, gf_dep
     }
 }
 
+static void add_strong(uint8_t *restrict out, const uint8_t *in, int width)
+{
+    for (int x = 0; x < width; x++)
+        out[x] |= in[x] == GF_STRONG_EDGE ? GF_STRONG_EDGE : 0;
+}
+
 static void paint(const gf_call *call, const gf_components *c, int y)
 {
-    if (call->out.shape.depth == GF_U8)
-        paint_row(gf_row(&call->out, y), call->out.shape.width, *c, y, GF_U8);
-    else
-        paint_row(gf_row(&call->out, y), call->out.shape.width, *c, y, GF_U16);
+    uint8_t *out = gf_row(&call->out, y);
+    const int width = call->out.shape.width;
+    if (((const gf_components_args *)call->step->args)->hysteresis) {
+        paint_row(out, width, *c, y, GF_U8);
+        add_strong(out, gf_row(&call->in, y), width);
+    } else {
+        paint_row(out, width, *c, y, GF_U16);
+    }
 }
 
 void GF_ISA_NAME(gf_components_cpu)(const gf_call *call)
