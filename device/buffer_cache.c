@@ -32,13 +32,23 @@ struct buffer_cache {
     stream *idle;
 };
 
-/* Up to one of four sizes for each power of two, so that images of about one size share blocks. */
-static size_t size_class(size_t size)
+/* There are four sizes for each power of two, so that images of about one size share blocks. */
+static size_t class_step(size_t size)
 {
     size_t step = 4096;
     while (size / 8 > step)
         step *= 2;
-    return GF_ROUND_UP(GF_MAX(size, 1), step);
+    return step;
+}
+
+static size_t size_class(size_t size)
+{
+    return GF_ROUND_UP(GF_MAX(size, 1), class_step(size));
+}
+
+size_t gf_buffer_cache_round_down(size_t size)
+{
+    return size - size % class_step(size);
 }
 
 static block *unlink_block(block **link)

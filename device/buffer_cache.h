@@ -18,6 +18,9 @@ typedef struct gf_step_caches {
 /* Takes over `device`, even after an error. Passes on a NULL, so that it can wrap an opening. */
 gf_device *gf_buffer_cache_open(gf_device *device, gf_error *err);
 
+/* The largest size up to that which it would not round up. */
+size_t gf_buffer_cache_round_down(size_t size);
+
 /* Frees the memory that it keeps for later jobs. */
 void gf_buffer_cache_trim(gf_device *device);
 

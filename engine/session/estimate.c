@@ -24,7 +24,9 @@
 /* For each byte of a group's pixels: its thread's time for the files, and the GPU's. */
 #define GROUP_THREAD_SECONDS 0.1e-9
 #define GROUP_GPU_SECONDS 0.02e-9
-#define ALL_GROUPS_BYTES 1.4e9 /* of decoded pixels, in an ordinary card's memory */
+#define GROUP_START_SECONDS 0.11  /* for the buffers of large groups... */
+#define SERIAL_START_SECONDS 0.22 /* ...and more if their files are decoded in order, and wait */
+#define ALL_GROUPS_BYTES 1.4e9    /* of decoded pixels, in an ordinary card's memory */
 
 typedef struct work {
     double decode, filter; /* seconds on one thread */
@@ -106,8 +108,10 @@ gf_estimate gf_estimate_in_list(const gf_context *context, const gf_task *task, 
                          threads;
     const double gpu = (w.filter + encode) / GPU_CORES +
                        (on_gpu < on_cpu) * GROUP_GPU_SECONDS * w.in + DRIVER_SECONDS / members;
-    return (gf_estimate){(w.decode + w.filter + encode) / threads, fmax(cores, gpu),
-                         START_SECONDS + STOP_SECONDS};
+    const double start = START_SECONDS + STOP_SECONDS +
+                         GROUP_START_SECONDS * fmin(members / 16, 1) +
+                         SERIAL_START_SECONDS * (decodes && gf_reader_gpu_slowdown(reader) > 0);
+    return (gf_estimate){(w.decode + w.filter + encode) / threads, fmax(cores, gpu), start};
 }
 
 gf_estimate gf_estimate_task(const gf_context *context, const gf_task *task, gf_pace pace)

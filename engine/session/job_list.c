@@ -23,7 +23,7 @@ typedef struct worker {
     slot *slots[GF_MOST_MEMBERS]; /* the members', and then spare ones */
     gf_member members[GF_MOST_MEMBERS];
     int count, limit;
-    size_t bytes;
+    size_t bytes, file_weight;
 } worker;
 
 /* Groups shrink towards the end, so that the threads finish together. */
@@ -56,7 +56,7 @@ static void run_group(worker *w)
             if (w->members[i].done == done)
                 end_job(w, w->slots[i], done ? GF_TASK_DONE : GF_TASK_ABANDONED);
     w->count = 0;
-    w->bytes = 0;
+    w->bytes = w->file_weight = 0;
 }
 
 /* Runs the members so far, and makes the job that came after them the first. */
@@ -69,6 +69,16 @@ static void make_room(worker *w)
     w->slots[0] = newest;
 }
 
+/*
+ * A group's files are read into pinned memory, which is slow to get, and are held to an eighth of
+ * its room. Those that the whole GPU shares gain little from company, and so count for more.
+ */
+static size_t file_weight(const gf_task *task)
+{
+    const gf_reader *reader = task->source.reader;
+    return reader ? gf_reader_file(reader)->size * (gf_reader_gpu_slowdown(reader) ? 8 : 32) : 0;
+}
+
 static void place_job(worker *w, slot *s, int index, bool shared)
 {
     gf_session *session = w->all->session;
@@ -76,7 +86,8 @@ static void place_job(worker *w, slot *s, int index, bool shared)
     gf_task *task = room > 0 ? gf_job_task(&s->run) : NULL;
     const size_t bytes =
         task ? gf_member_bytes(session->context, gf_session_device(session), task) : 0;
-    if (shared || w->bytes + bytes > room)
+    const size_t weight = bytes ? file_weight(task) : 0;
+    if (shared || w->bytes + bytes > room || w->file_weight + weight > room)
         make_room(w);
     if (bytes == 0 || bytes > room) {
         end_job(w, s, GF_TASK_NOT_RUN);
@@ -87,6 +98,7 @@ static void place_job(worker *w, slot *s, int index, bool shared)
             gf_group_limit(session, w->all->list->count - index, 1 + s->run.prepared.tees.count);
     w->members[w->count++] = (gf_member){task, &s->report.usage, false};
     w->bytes += bytes;
+    w->file_weight += weight;
     if (w->count == w->limit)
         run_group(w);
 }

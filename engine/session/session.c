@@ -282,14 +282,17 @@ bool gf_run(gf_session *s, gf_context *context, gf_task *task, gf_usage *usage, 
 
 size_t gf_group_room(const gf_session *s)
 {
-    enum { MOST_BYTES = 512 << 20, MOST_SHORTAGES = 8 }; /* more would only pin more memory */
+    enum { MOST_BYTES = 512 << 20, MOST_SHORTAGES = 16 }; /* more would only pin more memory */
     const gf_device *gpu = gf_session_device(s);
     if (!gpu->remote || (s->choice.kind == GF_AUTO && auto_gave_up(s)) ||
         s->shortages > MOST_SHORTAGES)
         return 0;
     const int threads = GF_DIV_UP(gf_pool_threads(s->context->pool), s->devices.count);
     const size_t share = gf_share_of(gpu, GF_GROUP_SHARE);
-    return GF_MIN(share / GF_MAX(threads, 3) * 3, (size_t)MOST_BYTES) >> s->shortages;
+    size_t room = GF_MIN(share / GF_MAX(threads, 3) * 3, (size_t)MOST_BYTES);
+    for (int i = 0; i < s->shortages; i++)
+        room -= room / 4;
+    return gf_buffer_cache_round_down(room);
 }
 
 /* Blocks of few sizes are found again in the buffer cache. */

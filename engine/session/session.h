@@ -24,7 +24,7 @@ typedef struct gf_session {
     double forgone;       /* ...and the seconds that one would have saved them */
     atomic_int fallbacks; /* tasks that the CPU did after the GPU failed at them */
     gf_error warning;     /* empty, or why auto took work away from the GPU */
-    atomic_int shortages; /* groups that found too little memory; each halves the later ones */
+    atomic_int shortages; /* groups that found too little memory; each shrinks the later ones */
 } gf_session;
 
 /* It starts no GPU yet. Close the session even after an error. */

@@ -16,7 +16,8 @@ typedef struct encoding {
     const gf_view *image;
     gf_step measure, emit;
     int band_strips;
-    size_t scratch, summaries, table; /* where its own start, among those of all images */
+    uint8_t *scratch;
+    size_t summaries, table; /* where its own start, among those of all images */
 
     gf_view band;        /* of this round; without rows once the image is done */
     size_t offset, size; /* of the band's bytes, among those of the round */
@@ -28,7 +29,7 @@ typedef struct transfer {
     gf_times times;
     encoding *first, *end;
     gf_call *calls;
-    uint8_t *scratch, *summaries, *tables; /* on the device */
+    uint8_t *summaries, *tables; /* on the device */
     size_t summary_bytes, table_bytes;
     uint8_t *staging;
 } transfer;
@@ -70,7 +71,7 @@ static bool queue_measuring(transfer *t, gf_error *err)
         e->band = gf_band(e->image, top, top + rows);
         if (rows > 0)
             t->calls[count++] = (gf_call){&e->measure, e->band, .out = summaries_of(t, e),
-                                          t->tables + e->table, t->scratch + e->scratch};
+                                          t->tables + e->table, e->scratch};
     }
     return gf_run_calls(t->device->backend, t->stream, t->calls, count, err);
 }
@@ -101,7 +102,7 @@ static bool queue_emitting(transfer *t, uint8_t *bytes, gf_error *err)
                                           summaries_of(t, e),
                                           gf_byte_rows(bytes + e->offset, e->size, 1),
                                           t->tables + e->table,
-                                          .scratch = t->scratch + e->scratch};
+                                          .scratch = e->scratch};
     }
     return gf_run_calls(t->device->backend, t->stream, t->calls, count, err);
 }
@@ -169,32 +170,34 @@ static bool same_table(const gf_gpu_encoder *a, const gf_gpu_encoder *b)
 }
 
 /* Returns the number of rounds that the image takes. */
-static int lay_out(transfer *t, encoding *e, size_t scratch_bytes, size_t *all_scratch)
+static int lay_out(transfer *t, encoding *e, size_t scratch_bytes)
 {
     const gf_gpu_encoder *encoder = &e->writer->gpu_encoder;
     const bool shares = e > t->first && same_table(&e[-1].writer->gpu_encoder, encoder);
     e->measure = (gf_step){.kernels = encoder->measure, .args = encoder->args};
     e->emit = (gf_step){.kernels = encoder->emit, .args = encoder->args};
     e->band_strips = strips_in_band(e->writer, scratch_bytes);
-    e->scratch = *all_scratch;
     e->summaries = t->summary_bytes;
     e->table = shares ? e[-1].table : t->table_bytes;
-    *all_scratch += e->band_strips * encoder->args->scratch;
     t->summary_bytes += e->band_strips * sizeof(gf_strip_summary);
     t->table_bytes += shares ? 0 : GF_ROUND_UP(encoder->table_size, GF_GPU_ALIGN);
     return GF_DIV_UP(e->image->bottom, e->band_strips * encoder->args->rows);
 }
 
 /* The tables are staged behind the summaries, which are the first to come back. */
-static bool prepare_device(transfer *t, size_t scratch, gf_error *err)
+static bool prepare_device(transfer *t, gf_error *err)
 {
     const gf_backend *backend = t->device->backend;
     const size_t small = t->summary_bytes + t->table_bytes;
-    if (!(t->scratch = backend->alloc(t->device, GF_ON_DEVICE, scratch + small, err)) ||
+    for (encoding *e = t->first; e < t->end; e++) /* apart, so that they fit an arena's gaps */
+        if (!(e->scratch =
+                  backend->alloc(t->device, GF_ON_DEVICE,
+                                 e->band_strips * e->writer->gpu_encoder.args->scratch, err)))
+            return false;
+    if (!(t->summaries = backend->alloc(t->device, GF_ON_DEVICE, small, err)) ||
         !(t->staging = backend->alloc(t->device, GF_STAGING, GF_MAX(STAGING_BYTES, small), err)) ||
         !(t->stream = backend->open_stream(t->device, err)))
         return false;
-    t->summaries = t->scratch + scratch;
     t->tables = t->summaries + t->summary_bytes;
     uint8_t *staged = t->staging + t->summary_bytes;
     for (const encoding *e = t->first; e < t->end; e++)
@@ -213,20 +216,21 @@ bool gf_write_from_device(gf_device *device, gf_writer *const *writers, const gf
     if (!t.first)
         return false;
     t.calls = (gf_call *)(t.first + count);
-    size_t scratch = 0;
     int rounds = 0;
     for (t.end = t.first; t.end < t.first + count; t.end++) {
         *t.end = (encoding){.writer = *writers++, .image = images++};
-        const int own = lay_out(&t, t.end, scratch_bytes, &scratch);
+        const int own = lay_out(&t, t.end, scratch_bytes);
         rounds = GF_MAX(rounds, own);
     }
-    bool ok = prepare_device(&t, scratch, err);
+    bool ok = prepare_device(&t, err);
     while (ok && rounds-- > 0)
         ok = run_round(&t, err);
     if (t.stream)
         device->backend->close_stream(t.stream);
     device->backend->release(device, GF_STAGING, t.staging);
-    device->backend->release(device, GF_ON_DEVICE, t.scratch);
+    device->backend->release(device, GF_ON_DEVICE, t.summaries);
+    for (const encoding *e = t.first; e < t.end; e++)
+        device->backend->release(device, GF_ON_DEVICE, e->scratch);
     free(t.first);
     times->download += t.times.download;
     times->encode += gf_now() - start - t.times.download;

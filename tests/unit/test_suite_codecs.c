@@ -92,6 +92,29 @@ static void groups_give_the_cpus_results_within_any_memory(void **state)
     }
 }
 
+static bool yes(void)
+{
+    return true;
+}
+
+static void auto_leaves_a_light_suite_to_the_cpu(void **state)
+{
+    (void)state;
+    gf_error err;
+    gf_context context;
+    gf_options given;
+    gf_options_init(&given, gf_compare_params);
+    gf_settings *settings = gf_settings_open(NULL, &given, &err);
+    assert_ok(settings && gf_context_open(&context, 2, &err));
+    context.gpu_present = yes;
+    context.open_gpu = stand_in_open;
+    gf_suite suite = judge(&context, settings, (gf_choice){.kind = GF_AUTO});
+    assert_memory_equal(suite.device_name, "cpu", 3);
+    gf_suite_free(&suite);
+    gf_context_close(&context);
+    gf_settings_close(settings);
+}
+
 static void a_real_gpu_gives_the_cpus_results(void **state)
 {
     (void)state;
@@ -104,6 +127,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(groups_give_the_cpus_results_within_any_memory),
+        cmocka_unit_test(auto_leaves_a_light_suite_to_the_cpu),
         cmocka_unit_test(a_real_gpu_gives_the_cpus_results),
     };
     return cmocka_run_group_tests(tests, set_up, leave_scratch_directory);

@@ -44,13 +44,20 @@ GF_INLINE void gf_skip_bits(gf_bit_reader *r, int count)
     }
 }
 
-/* A symbol of no bits if no code starts there. */
+/* A symbol of no bits if no code starts there. It has no loop, for which a whole warp would wait.
+ */
 GF_INLINE gf_jpeg_symbol gf_peek_symbol(const gf_bit_reader *r, const gf_jpeg_table *table)
 {
-    const gf_jpeg_symbol *found,
-        symbol = table->by_prefix[gf_peek_bits(r) >> (64 - GF_JPEG_LOOKUP_BITS)];
-    return symbol.total_bits || !(found = gf_jpeg_find_symbol(table, gf_peek_bits(r))) ? symbol
-                                                                                       : *found;
+    const uint32_t top = (uint32_t)(gf_peek_bits(r) >> 48);
+    gf_jpeg_symbol symbol = table->by_prefix[top >> (16 - GF_JPEG_LOOKUP_BITS)];
+    if (symbol.total_bits == 0) {
+        int length = GF_JPEG_LOOKUP_BITS + 1;
+        for (int shorter = GF_JPEG_LOOKUP_BITS + 1; shorter < 16; shorter++)
+            length += top >= table->limit[shorter];
+        if (top >= table->limit[GF_JPEG_LOOKUP_BITS] && top < table->limit[16])
+            symbol = table->by_rank[(uint8_t)(table->rank_offset[length] + (top >> (16 - length)))];
+    }
+    return symbol;
 }
 
 /* Moves past the symbol, and gives the value after its code. */
@@ -64,7 +71,9 @@ GF_INLINE int gf_take_value(gf_bit_reader *r, gf_jpeg_symbol symbol)
 /* No code is all ones, so fewer than eight before the end can only be padding. */
 GF_INLINE bool gf_only_padding_left(const gf_bit_reader *r, uint32_t end)
 {
-    return r->at + 8 > end && (r->at >= end || ~gf_peek_bits(r) >> (64 - (end - r->at)) == 0);
+    const int left = (int)(end - r->at);
+    const uint32_t zeros = ~(uint32_t)(gf_peek_bits(r) >> 32) >> 24;
+    return (left < 8) & (zeros >> (8 - GF_CLAMP(left, 0, 8)) == 0);
 }
 
 #endif

@@ -41,7 +41,7 @@ gf_gpu_encoder gf_jpeg_gpu_encoder(gf_jpeg_gpu_state *state,
         .unit_blocks = across * down + jpeg->num_components - 1,
         .units_across = GF_DIV_UP(shape.width, across * DCTSIZE),
     };
-    args->strips.scratch = sizeof(int16_t[DCTSIZE2]) * args->unit_blocks *
+    args->strips.scratch = (sizeof(int16_t[DCTSIZE2]) + GF_JPEG_KEPT_BYTES) * args->unit_blocks *
                            gf_jpeg_units_in(args, GF_MIN(strip_rows, shape.height));
     for (int table = 0; table < 2; table++) {
         assign_codes(state->codes[table].dc, jpeg->dc_huff_tbl_ptrs[table]);

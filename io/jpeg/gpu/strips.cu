@@ -1,5 +1,7 @@
 // Encodes JPEG strips. One kernel turns pixels into coefficients. The other codes a strip's blocks
-// a tile at a time, and runs twice: escaping makes the size known only once the bits are packed.
+// a tile at a time. Escaping makes the size known only once the bits are packed, so it runs twice:
+// the second time it copies the bytes into place, or codes them again if they were too many to
+// keep.
 #include "device/launch.cuh"
 #include "io/gpu/bits.cuh"
 #include "io/jpeg/gpu/strips.h"
@@ -85,7 +87,9 @@ __device__ void for_each_code(const gf_jpeg_codes &codes, const int16_t *block, 
 }
 
 // Follows each 0xFF among the tile's bytes with a zero, and returns how many bytes that makes.
-__device__ unsigned escape(Tile &tile, unsigned bytes, Spacer &spacer, uint8_t *out)
+// They go after the `done` bytes of `out`, if they fit its room.
+__device__ unsigned escape(Tile &tile, unsigned bytes, Spacer &spacer, uint8_t *out, unsigned done,
+                           unsigned room)
 {
     const unsigned share = GF_DIV_UP(bytes, THREADS);
     const unsigned first = min(threadIdx.x * share, bytes), end = min(first + share, bytes);
@@ -93,7 +97,8 @@ __device__ unsigned escape(Tile &tile, unsigned bytes, Spacer &spacer, uint8_t *
     for (unsigned i = first; i < end; i++)
         size += tile.byte(i) == 0xFF;
     auto [at, total] = spacer.claim(size);
-    for (unsigned i = first; out && i < end; i++)
+    at += done;
+    for (unsigned i = first; done + total <= room && i < end; i++)
         if ((out[at++] = tile.byte(i)) == 0xFF)
             out[at++] = 0;
     return total;
@@ -110,18 +115,40 @@ struct Code : gf::Groupable<THREADS> {
 
     __device__ void operator()() const
     {
+        __shared__ Spacer spacer;
+        const gf_view strip = gf_strip_of(&s.strips, &band, blockIdx.x);
+        const int count = s.unit_blocks * gf_jpeg_units_in(&s, strip.bottom - strip.top);
+        auto *blocks = static_cast<int16_t *>(gf_strip_scratch(&s.strips, scratch, blockIdx.x));
+        auto *kept = reinterpret_cast<uint8_t *>(blocks + count * GF_JPEG_BLOCK);
+        const unsigned room = count * GF_JPEG_KEPT_BYTES;
+        if (!bytes) {
+            const unsigned size = code_blocks(blocks, count, spacer, kept, room);
+            if (threadIdx.x == 0)
+                summaries[blockIdx.x] = {size + 2, 0, {}};
+            return;
+        }
+
+        uint8_t *out = bytes + spacer.strip_offset(summaries);
+        const unsigned size = summaries[blockIdx.x].size - 2;
+        if (size > room)
+            code_blocks(blocks, count, spacer, out, size);
+        for (unsigned i = threadIdx.x; size <= room && i < size; i += THREADS)
+            out[i] = kept[i];
+        if (threadIdx.x == 0) {
+            out[size] = 0xFF;
+            out[size + 1] = gf_jpeg_marker_after(&s, &strip);
+        }
+    }
+
+    // Returns the size, even if `out` has no room for it.
+    __device__ unsigned code_blocks(const int16_t *blocks, int count, Spacer &spacer, uint8_t *out,
+                                    unsigned room) const
+    {
         __shared__ gf_jpeg_codes codes[2];
         __shared__ Tile tile;
-        __shared__ Spacer spacer;
         for (int i = threadIdx.x; i < int(sizeof codes / sizeof(gf_jpeg_code)); i += THREADS)
             reinterpret_cast<gf_jpeg_code *>(codes)[i] = table[i];
         tile.clear();
-        uint8_t *out = bytes ? bytes + spacer.strip_offset(summaries) : nullptr;
-
-        const gf_view strip = gf_strip_of(&s.strips, &band, blockIdx.x);
-        const int count = s.unit_blocks * gf_jpeg_units_in(&s, strip.bottom - strip.top);
-        const auto *blocks =
-            static_cast<int16_t *>(gf_strip_scratch(&s.strips, scratch, blockIdx.x));
         unsigned size = 0, carried = 0;
         for (int first = 0; first < count; first += THREADS) {
             const int own = first + threadIdx.x, before = gf_jpeg_predecessor(&s, own);
@@ -145,16 +172,10 @@ struct Code : gf::Groupable<THREADS> {
                 tile.put(end, (1 << padding) - 1, padding);
             end += padding;
             __syncthreads();
-            size += escape(tile, end / 8, spacer, out ? out + size : nullptr);
+            size += escape(tile, end / 8, spacer, out, size, room);
             carried = tile.rewind(end);
         }
-
-        if (threadIdx.x == 0 && out) {
-            out[size] = 0xFF;
-            out[size + 1] = gf_jpeg_marker_after(&s, &strip);
-        } else if (threadIdx.x == 0) {
-            summaries[blockIdx.x] = {size + 2, 0, {}};
-        }
+        return size;
     }
 };
 

@@ -2,7 +2,8 @@
  * The arithmetic of a baseline JPEG encoder, for C and CUDA. It rounds and pads wherever libjpeg
  * does, so a strip has the very bytes that io/jpeg/write.c gets from that.
  *
- * A strip's scratch holds its blocks of coefficients, each in zigzag order. The steps' table has
+ * A strip's scratch holds its blocks of coefficients, each in zigzag order. The CUDA kernels
+ * keep its bytes after them, if they fit a quarter as much room. The steps' table has
  * the codes of luma and of chroma.
  */
 #ifndef GF_IO_JPEG_GPU_STRIPS_H
@@ -14,7 +15,7 @@
 
 GF_BEGIN_C
 
-enum { GF_JPEG_SIXTEEN_ZEROS = 0xF0 };
+enum { GF_JPEG_SIXTEEN_ZEROS = 0xF0, GF_JPEG_KEPT_BYTES = 32 /* for each block */ };
 
 /* Some bits of the file: their value << 5 | their number. */
 typedef uint32_t gf_jpeg_code;

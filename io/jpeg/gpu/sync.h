@@ -67,7 +67,7 @@ gf_kernel gf_huffman_sync_cuda, gf_huffman_index_cuda;
 /*
  * Parses the blocks that start before `end`, and lists them unless `starts` is NULL. It goes on
  * after a flaw, which may only mean that it is not yet in step. One loop takes every kind of
- * symbol, so that a GPU's threads stay together.
+ * symbol, almost without branches, so that a GPU's threads stay together.
  */
 GF_INLINE gf_sync_result gf_parse_codes(const gf_huffman_tables *t, gf_jpeg_units units,
                                         const uint8_t *data, gf_sync_point from,
@@ -81,15 +81,11 @@ GF_INLINE gf_sync_result gf_parse_codes(const gf_huffman_tables *t, gf_jpeg_unit
                         0,
                         false};
     gf_bit_reader r = gf_bit_reader_at(data, from.bit);
-    for (int place = -1; place >= 0 || !gf_only_padding_left(&r, from.end);) {
+    for (int place = -1; (place >= 0) | !gf_only_padding_left(&r, from.end);) {
         const int component = gf_component_of_slot(units, slot);
-        const gf_jpeg_symbol symbol = gf_peek_symbol(&r, &t->of[place >= 0][component > 0]);
-        if (!symbol.total_bits) {
-            f.flawed = true;
-            gf_skip_bits(&r, 1);
-            place = -1;
-            continue;
-        }
+        gf_jpeg_symbol symbol = gf_peek_symbol(&r, &t->of[place >= 0][component > 0]);
+        const bool invalid = symbol.total_bits == 0;
+        symbol.total_bits += invalid;
         const int value = gf_take_value(&r, symbol);
         const int mean = gf_move_mean(f.means, component, place < 0 ? value : 0);
         if (place < 0 && starts) {
@@ -97,12 +93,12 @@ GF_INLINE gf_sync_result gf_parse_codes(const gf_huffman_tables *t, gf_jpeg_unit
             starts[blocks].mean = mean;
         }
         place += symbol.advance;
-        if (place < LAST)
-            continue;
-        f.flawed |= place == LAST ? symbol.value_bits == 0 : symbol.advance != GF_JPEG_END_OF_BLOCK;
-        slot = slot + 1 < units.blocks ? slot + 1 : 0;
-        blocks++;
-        place = -1;
+        const bool ends = place >= LAST;
+        f.flawed |= invalid | ((place == LAST) & (symbol.value_bits == 0)) |
+                    ((place > LAST) & (symbol.advance != GF_JPEG_END_OF_BLOCK));
+        slot = slot + ends < units.blocks ? slot + ends : 0;
+        blocks += ends;
+        place = ends | invalid ? -1 : place;
     }
     f.stop.bit = r.at;
     f.stop.slot = slot;
