@@ -1,4 +1,4 @@
-/* The symbols of deflate (RFC 1951) with runs as the only matches, and its stream of bits. */
+/* The symbols of deflate (RFC 1951), and its stream of bits. */
 #ifndef GF_IO_PNG_DEFLATE_H
 #define GF_IO_PNG_DEFLATE_H
 
@@ -6,7 +6,10 @@
 
 enum {
     GF_END_OF_BLOCK = 256,
-    GF_DEFLATE_SYMBOLS = 286,
+    GF_DEFLATE_SYMBOLS = 286, /* of literals and lengths */
+    GF_DISTANCE_SYMBOLS = 30,
+    GF_ALL_SYMBOLS = GF_DEFLATE_SYMBOLS + GF_DISTANCE_SYMBOLS,
+    GF_DEFLATE_WINDOW = 32768,
     GF_LONGEST_CODE = 15,
     GF_SHORTEST_RUN = 4, /* shorter ones are cheaper as literals */
     GF_LONGEST_RUN = 258,
@@ -39,11 +42,26 @@ GF_INLINE gf_token gf_run_token(int length)
     return length == GF_LONGEST_RUN ? gf_plain_token(GF_DEFLATE_SYMBOLS - 1) : token;
 }
 
-/* A run's symbol is followed by the rest of its length, and by a 0 bit for the distance 1. */
+GF_INLINE gf_token gf_distance_token(int distance)
+{
+    const int bits = gf_bit_width((distance - 1) | 2) - 2;
+    const gf_token token = {GF_DEFLATE_SYMBOLS + 2 * bits + ((distance - 1) >> bits),
+                            (distance - 1) & ((1u << bits) - 1)};
+    return token;
+}
+
+/* Where runs are the only matches, each length is followed by a 0 bit for the distance 1. */
 GF_INLINE int gf_bits_after(int symbol)
 {
     const bool has_rest = symbol >= 261 && symbol < GF_DEFLATE_SYMBOLS - 1;
     return (symbol > GF_END_OF_BLOCK) + (has_rest ? (symbol - 261) / 4 : 0);
+}
+
+/* Otherwise a distance is a symbol of its own. */
+GF_INLINE int gf_extra_bits(int symbol)
+{
+    return symbol < GF_DEFLATE_SYMBOLS ? gf_bits_after(symbol) - (symbol > GF_END_OF_BLOCK)
+                                       : GF_MAX((symbol - GF_DEFLATE_SYMBOLS) / 2 - 1, 0);
 }
 
 typedef struct gf_bit_writer {
@@ -77,6 +95,14 @@ GF_INLINE void gf_put_bits(gf_bit_writer *w, uint64_t bits, unsigned count)
 {
     gf_add_bits(w, bits, count);
     gf_flush_bits(w);
+}
+
+/* Appends an empty stored block, which ends on a byte, and returns that end. */
+GF_INLINE uint8_t *gf_end_on_byte(gf_bit_writer *w)
+{
+    gf_put_bits(w, 0, GF_ROUND_UP(w->count + 3, 8) - w->count);
+    gf_put_bits(w, 0xFFFF0000, 32);
+    return w->out;
 }
 
 #endif

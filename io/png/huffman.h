@@ -118,8 +118,20 @@ GF_INLINE void gf_huffman_code(const uint32_t *counts, int symbols, int max_leng
         codes[symbol] = gf_huffman_reversed(next_code[lengths[symbol]]++, lengths[symbol]);
 }
 
+/* Two distances are taken to occur, since some inflaters accept only a complete code. */
+GF_INLINE void gf_huffman_code_matches(const uint32_t counts[GF_ALL_SYMBOLS],
+                                       uint8_t lengths[GF_ALL_SYMBOLS], uint16_t *codes)
+{
+    GF_HUFFMAN_ARRAY uint32_t distances[GF_DISTANCE_SYMBOLS];
+    for (int i = 0; i < GF_DISTANCE_SYMBOLS; i++)
+        distances[i] = GF_MAX(counts[GF_DEFLATE_SYMBOLS + i], (uint32_t)(i < 2));
+    gf_huffman_code(counts, GF_DEFLATE_SYMBOLS, GF_LONGEST_CODE, lengths, codes);
+    gf_huffman_code(distances, GF_DISTANCE_SYMBOLS, GF_LONGEST_CODE, lengths + GF_DEFLATE_SYMBOLS,
+                    codes + GF_DEFLATE_SYMBOLS);
+}
+
 /* A header lists the code lengths in an alphabet of its own: 0 to 15, and three kinds of run. */
-enum { GF_REPEAT = 16, GF_FEW_ZEROS, GF_MANY_ZEROS, GF_HEADER_SYMBOLS, GF_DISTANCE_CODES = 2 };
+enum { GF_REPEAT = 16, GF_FEW_ZEROS, GF_MANY_ZEROS, GF_HEADER_SYMBOLS };
 
 typedef struct gf_header_item {
     uint8_t symbol, extra, extra_bits, span;
@@ -142,21 +154,23 @@ GF_INLINE gf_header_item gf_next_header_item(const uint8_t *lengths, int at, int
     return at > 0 && lengths[at - 1] == lengths[at] ? repeated : single;
 }
 
-/* Starts a block with these literal and length codes, in which a 0 bit is the distance 1. */
-GF_INLINE void gf_put_block_header(gf_bit_writer *w, const uint8_t lengths[GF_DEFLATE_SYMBOLS])
+/* Starts a block. If it has only `runs`, `lengths` has no distances, and a 0 bit stands for 1. */
+GF_INLINE void gf_put_block_header(gf_bit_writer *w, const uint8_t *lengths, bool runs)
 {
     const uint8_t order[GF_HEADER_SYMBOLS] = {16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
                                               11, 4,  12, 3, 13, 2, 14, 1, 15};
-    /* A second distance is never used, but makes a complete code, which every inflater accepts. */
-    GF_HUFFMAN_ARRAY uint8_t all[GF_DEFLATE_SYMBOLS + GF_DISTANCE_CODES];
+    /* Runs never use their second distance, but it makes the code complete. */
+    const int symbols = runs ? GF_DEFLATE_SYMBOLS + 2 : GF_ALL_SYMBOLS;
+    GF_HUFFMAN_ARRAY uint8_t all[GF_ALL_SYMBOLS];
     memcpy(all, lengths, GF_DEFLATE_SYMBOLS);
-    memset(all + GF_DEFLATE_SYMBOLS, 1, GF_DISTANCE_CODES);
+    for (int i = GF_DEFLATE_SYMBOLS; i < symbols; i++)
+        all[i] = runs ? 1 : lengths[i];
 
-    GF_HUFFMAN_ARRAY gf_header_item items[GF_COUNT(all)];
+    GF_HUFFMAN_ARRAY gf_header_item items[GF_ALL_SYMBOLS];
     uint32_t counts[GF_HEADER_SYMBOLS] = {0};
     int item_count = 0;
-    for (int at = 0; at < GF_COUNT(all); at += items[item_count++].span) {
-        items[item_count] = gf_next_header_item(all, at, GF_COUNT(all));
+    for (int at = 0; at < symbols; at += items[item_count++].span) {
+        items[item_count] = gf_next_header_item(all, at, symbols);
         counts[items[item_count].symbol]++;
     }
     uint8_t item_lengths[GF_HEADER_SYMBOLS];
@@ -165,7 +179,7 @@ GF_INLINE void gf_put_block_header(gf_bit_writer *w, const uint8_t lengths[GF_DE
 
     gf_put_bits(w, 2 << 1, 3); /* not final, with dynamic codes */
     gf_put_bits(w, GF_DEFLATE_SYMBOLS - 257, 5);
-    gf_put_bits(w, GF_DISTANCE_CODES - 1, 5);
+    gf_put_bits(w, symbols - GF_DEFLATE_SYMBOLS - 1, 5);
     gf_put_bits(w, GF_HEADER_SYMBOLS - 4, 4);
     for (int i = 0; i < GF_HEADER_SYMBOLS; i++)
         gf_put_bits(w, item_lengths[order[i]], 3);

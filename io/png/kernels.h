@@ -8,6 +8,7 @@
 #include "core/cpu.h"
 #include "core/image.h"
 #include "io/png/filter.h"
+#include "io/png/matches.h"
 
 /*
  * Writes the type of the filter whose differences look cheapest, and then those. Without a row
@@ -24,19 +25,24 @@ typedef void gf_png_filter_fn(uint8_t *out, const uint8_t *row, const uint8_t *a
 typedef void gf_png_unfilter_fn(const gf_view *band, const gf_view *filtered, const uint8_t *above,
                                 size_t begin, size_t end);
 
-enum { GF_RLE_PADDING = 128, GF_RLE_WORKSPACE = 132 << 10 };
+enum { GF_DEFLATE_PADDING = 128, GF_DEFLATE_WORKSPACE = 132 << 10 };
 
 /*
  * Deflates with runs as the only matches, and returns the end of the output: blocks that are not
- * final and end on a byte. It reads GF_RLE_PADDING bytes past `data`, and writes up to
- * GF_RLE_BOUND(size).
+ * final and end on a byte. It reads GF_DEFLATE_PADDING bytes past `data`, and writes up to
+ * GF_DEFLATE_BOUND(size).
  */
 typedef uint8_t *gf_rle_deflate_fn(uint8_t *out, const uint8_t *data, size_t size, void *workspace);
 
-#define GF_RLE_BOUND(size) (2 * (size) + 1024)
+/* The same, with any matches. The bytes past `data` must be zero. */
+typedef uint8_t *gf_match_deflate_fn(uint8_t *out, const uint8_t *data, size_t size,
+                                     gf_match_steps steps, void *workspace);
+
+#define GF_DEFLATE_BOUND(size) (2 * (size) + 1024)
 
 GF_ISA_DECLARE(gf_png_filter_fn, gf_png_filter_row);
 GF_ISA_DECLARE(gf_png_unfilter_fn, gf_png_unfilter);
 GF_ISA_DECLARE(gf_rle_deflate_fn, gf_rle_deflate);
+GF_ISA_DECLARE(gf_match_deflate_fn, gf_match_deflate);
 
 #endif

@@ -1,12 +1,32 @@
-/* Takes samples of what runs cannot code, and looks for each in the bytes before it. */
 #include "io/png/repeats.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/compiler.h"
+#include "io/png/matches.h"
 
-enum { PARTS = 16, SAMPLE_BYTES = 48, WINDOW_BYTES = 32 << 10 };
+static bool has_equal_neighbour(const gf_view *strip, gf_png_sample sample)
+{
+    enum { NEIGHBOURS = GF_PNG_ROWS_ABOVE + 24 };
+    for (int i = 0; i < NEIGHBOURS; i++) {
+        const uint8_t *neighbour = gf_png_neighbour(strip, sample, i);
+        if (neighbour && memcmp(neighbour, sample.bytes, GF_PNG_SAMPLE_BYTES) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool gf_png_pixels_repeat(const gf_view *strip)
+{
+    if (gf_row_bytes(strip->shape) < GF_PNG_SAMPLE_BYTES)
+        return true;
+    int missed = 0;
+    for (int i = 0; i < GF_PNG_SAMPLES && missed <= GF_PNG_SAMPLES / 2; i++)
+        missed += !has_equal_neighbour(strip, gf_png_sample_of(strip, i));
+    return missed <= GF_PNG_SAMPLES / 2;
+}
+
+enum { PARTS = 16, SAMPLE_BYTES = 48 };
 enum { MIN_CHANGES = 3, MIN_FOUND = 4, FOUND_PER_MISS = 6 };
 
 static bool is_varied(const uint8_t *sample)
@@ -43,6 +63,7 @@ static bool occurs_before(const uint8_t *sample, size_t reach)
     return false;
 }
 
+/* Takes samples of what runs cannot code, and looks for each in the bytes before it. */
 bool gf_png_rows_repeat(const uint8_t *data, size_t size, size_t stride)
 {
     const size_t part = size / PARTS;
@@ -52,7 +73,7 @@ bool gf_png_rows_repeat(const uint8_t *data, size_t size, size_t stride)
         const uint8_t *sample = find_sample(data, i * part, (i + 1) * part, stride);
         if (!sample)
             continue;
-        const bool hit = occurs_before(sample, GF_MIN(sample - data, WINDOW_BYTES));
+        const bool hit = occurs_before(sample, GF_MIN(sample - data, GF_DEFLATE_WINDOW));
         found += hit;
         missed += !hit;
     }

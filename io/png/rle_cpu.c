@@ -22,7 +22,8 @@ enum {
     TOKEN_KINDS = PLAIN_BITS + 128,
 };
 
-_Static_assert((BLOCK_TOKENS + 4 * WINDOW) * sizeof(uint16_t) <= GF_RLE_WORKSPACE, "tokens fit");
+_Static_assert((BLOCK_TOKENS + 4 * WINDOW) * sizeof(uint16_t) <= GF_DEFLATE_WORKSPACE,
+               "tokens fit");
 
 /* Bit i says whether byte i equals the one before it. */
 GF_INLINE uint64_t find_repeats(const uint8_t *bytes)
@@ -124,7 +125,7 @@ static void put_block(gf_bit_writer *writer, codebook *book, const uint16_t *tok
     uint32_t counts[GF_DEFLATE_SYMBOLS];
     count_symbols(tokens, count, counts);
     gf_huffman_code(counts, GF_DEFLATE_SYMBOLS, MAX_CODE_LENGTH, book->lengths, book->codes);
-    gf_put_block_header(writer, book->lengths);
+    gf_put_block_header(writer, book->lengths, true);
 
     gf_bit_writer w = *writer; /* a copy that no store can alias stays in registers */
     for (const uint16_t *token = tokens; token < tokens + count; token += 4) {
@@ -158,9 +159,5 @@ uint8_t *GF_ISA_NAME(gf_rle_deflate)(uint8_t *out, const uint8_t *data, size_t s
             *token++ = PLAIN_BITS + 1;
         put_block(&writer, &book, tokens, token - tokens);
     }
-
-    /* An empty stored block ends on a byte. */
-    gf_put_bits(&writer, 0, GF_ROUND_UP(writer.count + 3, 8) - writer.count);
-    gf_put_bits(&writer, 0xFFFF0000, 32);
-    return writer.out;
+    return gf_end_on_byte(&writer);
 }

@@ -18,11 +18,10 @@
 #include "io/png/metadata.h"
 #include "io/png/repeats.h"
 
-enum { WINDOW_BYTES = 1 << MAX_WBITS };
-
 typedef struct png_state {
     gf_png_filter_fn *filter_row;
     gf_rle_deflate_fn *deflate_runs;
+    gf_match_deflate_fn *deflate_matches;
     int bits;      /* of a sample or an index */
     size_t stride; /* of filtered rows */
     gf_strips for_devices;
@@ -70,6 +69,7 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     static gf_png_filter_fn *const filters[] = GF_ISA_TABLE(gf_png_filter_row);
     static gf_rle_deflate_fn *const deflaters[] = GF_ISA_TABLE(gf_rle_deflate);
+    static gf_match_deflate_fn *const matchers[] = GF_ISA_TABLE(gf_match_deflate);
     const gf_shape shape = writer->shape;
     png_state *s = writer->state;
     const gf_palette *palette = writer->options.palette;
@@ -77,9 +77,10 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     s->stride = 1 + GF_DIV_UP((size_t)gf_row_samples(shape) * s->bits, 8);
     s->filter_row = filters[gf_cpu_isa()];
     s->deflate_runs = deflaters[gf_cpu_isa()];
+    s->deflate_matches = matchers[gf_cpu_isa()];
     writer->strip_rows = gf_rows_in(shape, strip_bytes(shape, writer->options.compression), 1);
     if (writer->options.compression > 1)
-        writer->lookback.rows = gf_rows_in(shape, WINDOW_BYTES, 1) + 1;
+        writer->lookback.rows = gf_rows_in(shape, GF_DEFLATE_WINDOW, 1) + 1;
     if (writer->options.compression == 1 && !palette)
         writer->gpu_encoder = gf_png_gpu_encoder(&s->for_devices, shape, writer->strip_rows);
     writer->gpu_encoder.add_checksum = add_to_checksum;
@@ -112,14 +113,25 @@ static bool pack_row(uint8_t *out, const uint8_t *indices, int width, int bits, 
     return true;
 }
 
-static bool filter_strip(const gf_writer *writer, const gf_view *strip, gf_buffer *storage,
-                         filtered_rows *filtered, gf_error *err)
+/* Matches want no filter, but a row that equals the one above is cheapest as zeros. */
+static void copy_row(uint8_t *out, const uint8_t *row, const uint8_t *above, size_t size)
+{
+    const bool same = above && memcmp(row, above, size) == 0;
+    *out = same ? GF_PNG_UP : GF_PNG_NONE;
+    if (same)
+        memset(out + 1, 0, size);
+    else
+        memcpy(out + 1, row, size);
+}
+
+static bool filter_strip(const gf_writer *writer, const gf_view *strip, bool for_matches,
+                         gf_buffer *storage, filtered_rows *filtered, gf_error *err)
 {
     const png_state *s = writer->state;
     const int readable = GF_MAX(strip->top - writer->lookback.rows, 0);
     const int first = GF_MIN(readable > 0 ? readable + 1 : 0, strip->top);
     const size_t size = gf_row_bytes(strip->shape), stride = s->stride;
-    if (!gf_buffer_reserve(storage, stride * (strip->bottom - first) + GF_RLE_PADDING, err))
+    if (!gf_buffer_reserve(storage, stride * (strip->bottom - first) + GF_DEFLATE_PADDING, err))
         return false;
 
     uint8_t *out = storage->data;
@@ -129,31 +141,20 @@ static bool filter_strip(const gf_writer *writer, const gf_view *strip, gf_buffe
                 return false;
             continue;
         }
-        s->filter_row(out, gf_row(strip, y), y > readable ? gf_row(strip, y - 1) : NULL, size,
-                      gf_pixel_bytes(strip->shape), writer->options.compression <= 1);
+        const uint8_t *row = gf_row(strip, y), *above = y > readable ? gf_row(strip, y - 1) : NULL;
+        if (for_matches)
+            copy_row(out, row, above, size);
+        else
+            s->filter_row(out, row, above, size, gf_pixel_bytes(strip->shape),
+                          writer->options.compression <= 1);
         /* Filters pair each byte with the same byte of other samples, so the swap can come last. */
         gf_reorder_samples(out + 1, size, gf_sample_bytes(strip->shape.depth), true);
     }
-    memset(out, 0, GF_RLE_PADDING);
+    memset(out, 0, GF_DEFLATE_PADDING);
     const size_t history = stride * (strip->top - first);
     *filtered =
         (filtered_rows){storage->data + history, stride * (strip->bottom - strip->top), history};
     return true;
-}
-
-static bool deflate_runs(gf_writer *writer, const filtered_rows *filtered, gf_buffer *out,
-                         gf_error *err)
-{
-    const png_state *s = writer->state;
-    gf_buffer work = gf_buffer_pool_take(&writer->scratch);
-    const bool ok = gf_buffer_reserve(&work, GF_RLE_WORKSPACE, err) &&
-                    gf_buffer_reserve(out, GF_RLE_BOUND(filtered->size), err);
-    if (ok)
-        out->size =
-            s->deflate_runs(out->data + out->size, filtered->data, filtered->size, work.data) -
-            out->data;
-    gf_buffer_pool_give(&writer->scratch, work);
-    return ok;
 }
 
 /* With libpng's settings, and a flush that ends on a byte. */
@@ -171,7 +172,7 @@ static bool deflate_zlib(int level, const filtered_rows *filtered, gf_buffer *ou
     };
     if (deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL, Z_FILTERED) != Z_OK)
         return gf_fail_no_memory_in(err, "zlib");
-    const size_t window = GF_MIN(filtered->history, WINDOW_BYTES);
+    const size_t window = GF_MIN(filtered->history, GF_DEFLATE_WINDOW);
     const bool ok = deflateSetDictionary(&stream, filtered->data - window, window) == Z_OK &&
                     deflate(&stream, Z_SYNC_FLUSH) == Z_OK && stream.avail_out > 0;
     out->size = stream.next_out - out->data;
@@ -179,52 +180,89 @@ static bool deflate_zlib(int level, const filtered_rows *filtered, gf_buffer *ou
     return ok || gf_fail(err, "zlib could not compress a strip");
 }
 
-/*
- * Runs, unless the strip plainly repeats. Its matches are then zlib's, since ISA-L's depend on the
- * processor and libdeflate cannot leave a stream open.
- */
-static bool deflate_fast(gf_writer *writer, const filtered_rows *filtered, gf_buffer *out,
-                         gf_error *err)
+/* One strip on its way through the default level, which may try several ways and keeps the best. */
+typedef struct fast_strip {
+    gf_writer *writer;
+    gf_buffer *out, work;
+    size_t start, size; /* in `out`, of the best so far; 0 bytes until there is one */
+    uint32_t checksum;
+} fast_strip;
+
+static bool try_deflating(fast_strip *f, const filtered_rows *rows, bool matches, gf_error *err)
 {
-    enum { MATCHING_LEVEL = 6, GOOD_RATIO = 64 };
-    const png_state *s = writer->state;
-    const size_t start = out->size;
-    if (!deflate_runs(writer, filtered, out, err))
+    const png_state *s = f->writer->state;
+    if (!gf_buffer_reserve(&f->work, GF_DEFLATE_WORKSPACE, err) ||
+        !gf_buffer_reserve(f->out, GF_DEFLATE_BOUND(rows->size), err))
         return false;
-    const size_t end = out->size;
-    if (end - start < filtered->size / GOOD_RATIO ||
-        !gf_png_rows_repeat(filtered->data, filtered->size, s->stride))
+    uint8_t *const at = f->out->data + f->out->size;
+    const gf_match_steps steps = gf_match_steps_of(gf_pixel_bytes(f->writer->shape), s->stride);
+    const size_t size =
+        (matches ? s->deflate_matches(at, rows->data, rows->size, steps, f->work.data)
+                 : s->deflate_runs(at, rows->data, rows->size, f->work.data)) -
+        at;
+    if (f->size > 0 && size >= f->size)
         return true;
-    if (!deflate_zlib(MATCHING_LEVEL, filtered, out, err))
-        return false;
-    const size_t matched = out->size - end;
-    if (matched < end - start)
-        memmove(out->data + start, out->data + end, matched);
-    out->size = GF_MIN(start + matched, end);
+    if (f->size > 0)
+        memmove(f->out->data + f->start, at, size);
+    f->size = size;
+    f->out->size = f->start + size;
+    f->checksum = gf_adler32(0, rows->data, rows->size);
     return true;
 }
 
-static bool append_data(gf_writer *writer, const filtered_rows *filtered, bool first,
-                        gf_buffer *out, gf_error *err)
+/*
+ * A drawn picture gets matches in unfiltered rows. A photograph, or whatever that leaves large,
+ * gets runs in filtered ones, and matches there only if they plainly repeat.
+ */
+static bool choose_deflating(fast_strip *f, const gf_view *strip, gf_buffer *storage, gf_error *err)
 {
-    static const uint8_t zlib_header[] = {0x78, 0x01};
-    const size_t start = out->size;
+    enum { GOOD_FOR_MATCHES = 16, GOOD_FOR_RUNS = 64 };
+    const png_state *s = f->writer->state;
+    const bool indexed = f->writer->options.palette;
+    filtered_rows rows;
+    if (indexed || gf_png_pixels_repeat(strip)) {
+        if (!filter_strip(f->writer, strip, true, storage, &rows, err) ||
+            !try_deflating(f, &rows, true, err))
+            return false;
+        if (f->size < rows.size / GOOD_FOR_MATCHES)
+            return true;
+    }
+    if (indexed)
+        return try_deflating(f, &rows, false, err);
+    return filter_strip(f->writer, strip, false, storage, &rows, err) &&
+           try_deflating(f, &rows, false, err) &&
+           (f->size < rows.size / GOOD_FOR_RUNS ||
+            !gf_png_rows_repeat(rows.data, rows.size, s->stride) ||
+            try_deflating(f, &rows, true, err));
+}
+
+static bool deflate_strip(gf_writer *writer, const gf_view *strip, gf_buffer *storage,
+                          gf_buffer *out, gf_error *err)
+{
     const int level = writer->options.compression;
-    return gf_png_begin_chunk(out, "IDAT", err) &&
-           (!first || gf_buffer_append(out, zlib_header, sizeof zlib_header, err)) &&
-           (level == 1 ? deflate_fast(writer, filtered, out, err)
-                       : deflate_zlib(level, filtered, out, err)) &&
-           gf_png_end_chunk(out, start, err);
+    if (level == 1) {
+        fast_strip f = {writer, out, gf_buffer_pool_take(&writer->scratch), .start = out->size};
+        const bool ok = choose_deflating(&f, strip, storage, err);
+        gf_buffer_pool_give(&writer->scratch, f.work);
+        add_to_checksum(writer, strip, f.checksum);
+        return ok;
+    }
+    filtered_rows rows;
+    if (!filter_strip(writer, strip, false, storage, &rows, err))
+        return false;
+    add_to_checksum(writer, strip, gf_adler32(0, rows.data, rows.size));
+    return deflate_zlib(level, &rows, out, err);
 }
 
 static bool png_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err)
 {
+    static const uint8_t zlib_header[] = {0x78, 0x01};
+    const size_t start = out->size;
     gf_buffer storage = gf_buffer_pool_take(&writer->scratch);
-    filtered_rows filtered;
-    const bool ok = filter_strip(writer, strip, &storage, &filtered, err) &&
-                    append_data(writer, &filtered, strip->top == 0, out, err);
-    if (ok)
-        add_to_checksum(writer, strip, gf_adler32(0, filtered.data, filtered.size));
+    const bool ok =
+        gf_png_begin_chunk(out, "IDAT", err) &&
+        (strip->top > 0 || gf_buffer_append(out, zlib_header, sizeof zlib_header, err)) &&
+        deflate_strip(writer, strip, &storage, out, err) && gf_png_end_chunk(out, start, err);
     gf_buffer_pool_give(&writer->scratch, storage);
     return ok;
 }

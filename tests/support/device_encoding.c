@@ -79,6 +79,22 @@ void assert_device_encodes(gf_device *device, const char *path, const gf_view *i
     gf_buffer_free(&expected);
 }
 
+/* Copies of what lies to the left and above, as text and patterns are made of. */
+static void stamp(rng *r, const gf_view *image)
+{
+    const int pixel = gf_pixel_bytes(image->shape), longest = 1 << random_int(r, 4, 9);
+    const int size = (int)gf_row_bytes(image->shape);
+    for (int y = 0; y < image->shape.height; y++) {
+        uint8_t *row = gf_row(image, y);
+        for (int x = 0; x < size; x += random_int(r, 0, 3)) {
+            const int up = random_int(r, 0, 1) ? 0 : random_int(r, 1, 9);
+            const int back = up ? 0 : pixel * random_int(r, 1, 1 << random_int(r, 0, 6));
+            for (const int end = x + random_int(r, 1, GF_MIN(8 * longest, size - x)); x < end; x++)
+                row[x] = up <= y && back <= x ? gf_row(image, y - up)[x - back] : row[x];
+        }
+    }
+}
+
 void check_group_of_images(gf_device *device, int count, size_t scratch_bytes)
 {
     enum { MOST = 64, LARGE = 3 };
@@ -92,6 +108,8 @@ void check_group_of_images(gf_device *device, int count, size_t scratch_bytes)
         const gf_shape shape = {i == LARGE ? 900 : random_int(&r, 1, 200),
                                 i == LARGE ? 800 : random_int(&r, 1, 200), GF_RGB, GF_U8};
         gf_view image = random_image(&r, shape, TEXTURE_NOISE);
+        if (i % 4 == 1)
+            stamp(&r, &image);
         gf_write_options options = default_writing;
         expected[i] = expected_file(path, &image, options);
         options.memory = &written[i];
@@ -138,8 +156,11 @@ static void check_random_image(gf_device *device, rng *r, const char *path, gf_s
                                gf_write_options options)
 {
     gf_view image = random_image(r, shape, random_int(r, 0, TEXTURE_COUNT - 1));
-    if (random_int(r, 0, 2) == 0)
+    const int kind = random_int(r, 0, 2);
+    if (kind == 0)
         smear(r, &image);
+    if (kind == 1)
+        stamp(r, &image);
     assert_device_encodes(device, path, &image, options);
     gf_image_free(&image);
 }

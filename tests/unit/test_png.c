@@ -238,12 +238,12 @@ static void runs_of_every_length_deflate_within_bounds(void **state)
     (void)state;
     gf_rle_deflate_fn *const deflaters[] = GF_ISA_TABLE(gf_rle_deflate);
     rng r = {test_seed()};
-    guarded work = guarded_alloc(GF_RLE_WORKSPACE, false);
+    guarded work = guarded_alloc(GF_DEFLATE_WORKSPACE, false);
     for (int round = 0; round < 900; round++) {
         const size_t size = round % 50 ? round : random_int(&r, 60000, 300000);
         const int longest = 1 << random_int(&r, 0, 10);
-        guarded in = guarded_alloc(size + GF_RLE_PADDING, round % 2);
-        guarded out = guarded_alloc(GF_RLE_BOUND(size), false);
+        guarded in = guarded_alloc(size + GF_DEFLATE_PADDING, round % 2);
+        guarded out = guarded_alloc(GF_DEFLATE_BOUND(size), false);
         for (size_t at = 0, run; at < size; at += run) {
             run = random_int(&r, 1, longest);
             memset(in.data + at, random_int(&r, 0, 255), GF_MIN(run, size + 9 - at));

@@ -1,5 +1,5 @@
-// Encodes PNG strips. Kernels filter the rows, count each strip's symbols and make its code, which
-// gives its size. The last packs the bits and adds the chunk's CRC.
+// Encodes PNG strips. After the search for matches, kernels filter the rows, count each strip's
+// symbols and choose its code, which gives its size. The last packs the bits and adds the CRC.
 #include "device/launch.cuh"
 #include "io/gpu/bits.cuh"
 #include "io/png/gpu/crc.cuh"
@@ -7,11 +7,6 @@
 
 namespace
 {
-
-__device__ gf_png_codebook *book_of(const gf_strips &strips, void *scratch, int index)
-{
-    return static_cast<gf_png_codebook *>(gf_strip_scratch(&strips, scratch, index));
-}
 
 // A row, and the one above it in the same strip or else the row again.
 struct Rows {
@@ -60,8 +55,9 @@ struct FilterRows : gf::Groupable<GF_PNG_SPAN> {
         const Rows rows = {gf_row(&band, y), gf_row(&band, y - (place > 0)),
                            int(gf_row_bytes(band.shape)), gf_pixel_bytes(band.shape)};
         const gf_png_filter filter = cheapest_filter(rows);
-        uint8_t *out = gf_png_filtered(book_of(strips, scratch, blockIdx.x / strips.rows)) +
-                       place * (rows.size + 1);
+        uint8_t *out =
+            gf_png_filtered(gf_png_strip_of(&strips, scratch, blockIdx.x / strips.rows)) +
+            place * (rows.size + 1);
         const int swap = band.shape.depth == GF_U16; // the high byte goes first
         if (threadIdx.x == 0)
             out[0] = filter;
@@ -173,9 +169,7 @@ class Tokens
     unsigned repeats = 0; // bit i: byte first + i equals the one before it
 };
 
-// Until there is a code, the counts take the codebook's place.
-static_assert(sizeof(gf_png_codebook) >= sizeof(uint32_t[GF_DEFLATE_SYMBOLS]));
-static_assert(sizeof(gf_png_codebook) % SHARE == 0);
+static_assert(sizeof(gf_png_strip) % SHARE == 0);
 
 struct CountSymbols : gf::Groupable<THREADS> {
     gf_strips strips;
@@ -185,16 +179,16 @@ struct CountSymbols : gf::Groupable<THREADS> {
 
     __device__ void operator()() const
     {
-        __shared__ uint32_t counts[GF_DEFLATE_SYMBOLS], sums[2];
+        __shared__ uint32_t counts[GF_ALL_SYMBOLS], sums[2];
         __shared__ Tokens::Scan::TempStorage storage;
         const gf_view strip = gf_strip_of(&strips, &band, blockIdx.x);
-        gf_png_codebook *book = book_of(strips, scratch, blockIdx.x);
-        if (threadIdx.x < GF_DEFLATE_SYMBOLS)
+        gf_png_strip *state = gf_png_strip_of(&strips, scratch, blockIdx.x);
+        if (threadIdx.x < GF_ALL_SYMBOLS)
             counts[threadIdx.x] = 0;
         if (threadIdx.x < 2)
             sums[threadIdx.x] = 0;
         uint64_t low = 0, high = 0;
-        for (Tokens tokens(gf_png_filtered(book), gf_png_filtered_size(&strip));
+        for (Tokens tokens(gf_png_filtered(state), gf_png_filtered_size(&strip));
              tokens.advance(storage);) {
             tokens.for_each([](gf_token token) { atomicAdd(&counts[token.symbol], 1); });
             tokens.add_to_sums(low, high);
@@ -202,13 +196,21 @@ struct CountSymbols : gf::Groupable<THREADS> {
         atomicAdd(&sums[0], unsigned(low % GF_ADLER_MODULUS));
         atomicAdd(&sums[1], unsigned(high % GF_ADLER_MODULUS));
         __syncthreads();
-        if (threadIdx.x < GF_DEFLATE_SYMBOLS)
-            reinterpret_cast<uint32_t *>(book)[threadIdx.x] = counts[threadIdx.x];
+        if (threadIdx.x < GF_ALL_SYMBOLS)
+            state->counts[0][threadIdx.x] = counts[threadIdx.x];
         if (threadIdx.x == 0)
             summaries[blockIdx.x] = {
                 0, sums[1] % GF_ADLER_MODULUS << 16 | sums[0] % GF_ADLER_MODULUS, {}};
     }
 };
+
+template <class T>
+__device__ void copy_aligned(T &to, const T &from)
+{
+    static_assert(sizeof(T) % sizeof(uint4) == 0);
+    for (int i = 0; i < int(sizeof(T) / sizeof(uint4)); i++)
+        reinterpret_cast<uint4 *>(&to)[i] = reinterpret_cast<const uint4 *>(&from)[i];
+}
 
 // One thread's work, in a kernel of its own so that it keeps no others waiting.
 struct MakeCode : gf::Groupable<1> {
@@ -219,15 +221,24 @@ struct MakeCode : gf::Groupable<1> {
 
     __device__ void operator()() const
     {
-        __shared__ uint4 counts[GF_DIV_UP(GF_DEFLATE_SYMBOLS, 4)];
-        __shared__ __align__(16) gf_png_codebook book;
-        auto *kept = reinterpret_cast<uint4 *>(book_of(strips, scratch, blockIdx.x));
-        for (int i = 0; i < GF_COUNT(counts); i++)
-            counts[i] = kept[i];
-        summaries[blockIdx.x].size = gf_png_plan_chunk(&book, reinterpret_cast<uint32_t *>(counts),
-                                                       top == 0 && blockIdx.x == 0);
-        for (int i = 0; i < int(sizeof book / sizeof(uint4)); i++)
-            kept[i] = reinterpret_cast<uint4 *>(&book)[i];
+        __shared__ __align__(16) uint32_t counts[GF_ALL_SYMBOLS];
+        __shared__ gf_png_codebook book;
+        gf_png_strip *state = gf_png_strip_of(&strips, scratch, blockIdx.x);
+        gf_strip_summary &summary = summaries[blockIdx.x];
+        const int ways = state->matched ? 2 : 1;
+#pragma unroll 1
+        for (int matched = 0; matched < ways; matched++) {
+            copy_aligned(counts, state->counts[matched]);
+            const uint32_t size =
+                gf_png_plan_chunk(&book, counts, matched, top == 0 && blockIdx.x == 0);
+            if (matched && size >= summary.size)
+                break;
+            copy_aligned(state->book, book);
+            state->matched = matched;
+            summary.size = size;
+            if (matched)
+                summary.checksum = state->unfiltered_checksum;
+        }
     }
 };
 
@@ -243,34 +254,27 @@ __device__ uint8_t *write_out(Tile &tile, unsigned bytes, uint8_t *out)
     return out + bytes;
 }
 
-struct Emit : gf::Groupable<THREADS> {
-    gf_strips strips;
-    gf_view band;
-    void *scratch;
-    const gf_strip_summary *summaries;
-    uint8_t *bytes;
+// A chunk's bits on their way out. All of a block's threads call each function together.
+struct Packer {
+    const uint32_t *codes; // each << 8 | its length
+    Tile &tile;
+    gf::Spacer<THREADS> &spacer;
+    uint8_t *out;
+    unsigned carried;
 
-    __device__ void operator()() const
+    __device__ void flush(unsigned added)
     {
-        __shared__ uint32_t codes[GF_DEFLATE_SYMBOLS]; // each << 8 | its length
-        __shared__ Tile tile;
-        __shared__ gf::Spacer<THREADS> spacer;
-        __shared__ Tokens::Scan::TempStorage storage;
-        const gf_view strip = gf_strip_of(&strips, &band, blockIdx.x);
-        gf_png_codebook *book = book_of(strips, scratch, blockIdx.x);
-        uint8_t *const chunk = bytes + spacer.strip_offset(summaries), *out = chunk;
-        unsigned carried = book->prefix_bits;
-        tile.clear();
-        if (threadIdx.x < GF_DEFLATE_SYMBOLS)
-            codes[threadIdx.x] = book->codes[threadIdx.x] << 8 | book->lengths[threadIdx.x];
-        if (threadIdx.x <= carried / 8)
-            tile.byte(threadIdx.x) = book->prefix[threadIdx.x];
+        out = write_out(tile, (carried + added) / 8, out);
+        carried = tile.rewind(carried + added);
+    }
 
-        const auto length_of = [](gf_token token) {
+    __device__ void put_runs(const uint8_t *data, int size)
+    {
+        __shared__ Tokens::Scan::TempStorage storage;
+        const auto length_of = [&](gf_token token) {
             return codes[token.symbol] % 256 + gf_bits_after(token.symbol);
         };
-        Tokens tokens(gf_png_filtered(book), gf_png_filtered_size(&strip));
-        while (tokens.advance(storage)) {
+        for (Tokens tokens(data, size); tokens.advance(storage);) {
             unsigned length = 0;
             tokens.for_each([&](gf_token token) { length += length_of(token); });
             const auto place = spacer.claim(length);
@@ -286,17 +290,65 @@ struct Emit : gf::Groupable<THREADS> {
                 count += own;
             });
             tile.put(at, pending, count);
-            out = write_out(tile, (carried + place.total) / 8, out);
-            carried = tile.rewind(carried + place.total);
+            flush(place.total);
         }
+    }
 
-        const unsigned stored = GF_ROUND_UP(carried + 3, 8);
+    // A thread takes an item at a time. The block's end follows the `last` segment's.
+    __device__ void put_items(const uint16_t *items, int count, bool last)
+    {
+        for (int first = 0; first < count + last; first += THREADS) {
+            const int i = first + threadIdx.x;
+            const gf_token token = gf_item_token(i < count ? items[i] : uint16_t(GF_END_OF_BLOCK));
+            const uint32_t code = codes[token.symbol];
+            const unsigned length = i < count + last ? code % 256 + gf_extra_bits(token.symbol) : 0;
+            const auto place = spacer.claim(length);
+            if (length)
+                tile.put(carried + place.start, code >> 8 | token.extra << code % 256, length);
+            flush(place.total);
+        }
+    }
+};
+
+struct Emit : gf::Groupable<THREADS> {
+    gf_strips strips;
+    gf_view band;
+    void *scratch;
+    const gf_strip_summary *summaries;
+    uint8_t *bytes;
+
+    __device__ void operator()() const
+    {
+        __shared__ uint32_t codes[GF_ALL_SYMBOLS];
+        __shared__ Tile tile;
+        __shared__ gf::Spacer<THREADS> spacer;
+        const gf_view strip = gf_strip_of(&strips, &band, blockIdx.x);
+        gf_png_strip *state = gf_png_strip_of(&strips, scratch, blockIdx.x);
+        const gf_png_codebook &book = state->book;
+        uint8_t *const chunk = bytes + spacer.strip_offset(summaries);
+        tile.clear();
+        if (threadIdx.x < GF_ALL_SYMBOLS)
+            codes[threadIdx.x] = book.codes[threadIdx.x] << 8 | book.lengths[threadIdx.x];
+        if (threadIdx.x <= book.prefix_bits / 8)
+            tile.byte(threadIdx.x) = book.prefix[threadIdx.x];
+        __syncthreads();
+
+        Packer packer = {codes, tile, spacer, chunk, book.prefix_bits};
+        const int size = gf_png_filtered_size(&strip);
+        if (state->matched)
+            for (int i = 0; i < GF_PNG_SEGMENTS; i++)
+                packer.put_items(gf_png_items(state, size, i), state->items[i],
+                                 i == GF_PNG_SEGMENTS - 1);
+        else
+            packer.put_runs(gf_png_filtered(state), size);
+
+        const unsigned stored = GF_ROUND_UP(packer.carried + 3, 8);
         if (threadIdx.x == 0)
             tile.put(stored, 0xFFFF0000, 32);
-        out = write_out(tile, stored / 8 + 4, out);
-        const uint32_t crc = gf::block_crc(chunk + 4, out - chunk - 4);
+        uint8_t *const end = write_out(tile, stored / 8 + 4, packer.out);
+        const uint32_t crc = gf::block_crc(chunk + 4, end - chunk - 4);
         if (threadIdx.x == 0)
-            gf_store_be(out, GF_PNG_CRC_BYTES, crc);
+            gf_store_be(end, GF_PNG_CRC_BYTES, crc);
     }
 };
 
@@ -305,6 +357,7 @@ struct Emit : gf::Groupable<THREADS> {
 void gf_png_measure_cuda(const gf_call *call)
 {
     const auto &strips = gf::args_of<gf_strips>(call);
+    gf_png_search_cuda(call);
     gf::launch_groupable(call, call->in.bottom - call->in.top,
                          FilterRows{{}, strips, call->in, call->scratch});
     const int count = gf_strip_count(&strips, &call->in);
