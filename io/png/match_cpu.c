@@ -12,11 +12,19 @@ typedef struct short_token {
     uint16_t symbol, extra;
 } short_token;
 
+/* The fixed ones, then the last match's, then those of the hash tables. */
+typedef struct candidates {
+    ptrdiff_t offsets[GF_MATCH_CANDIDATES];
+    uint32_t ranks[GF_MATCH_CANDIDATES];
+} candidates;
+
+enum { FIXED = 5, LAST = FIXED };
+
 typedef struct search {
     uint16_t places[2 << HASH_BITS];
     short_token tokens[BLOCK_TOKENS + 2];
     size_t at;
-    int last; /* distance */
+    int last; /* match's distance */
 } search;
 
 _Static_assert(sizeof(search) <= GF_DEFLATE_WORKSPACE, "the search fits");
@@ -40,54 +48,71 @@ GF_INLINE int count_equal(const uint8_t *a, const uint8_t *b)
     return __builtin_ctzll(~equal);
 }
 
-GF_INLINE int measure(const uint8_t *here, int distance, int length, int longest)
+GF_INLINE int measure(const uint8_t *here, const uint8_t *there, int length, int longest)
 {
     for (int more = SPAN; more == SPAN && length < longest; length += more)
-        more = count_equal(here + length, here + length - distance);
+        more = count_equal(here + length, there + length);
     return GF_MIN(length, longest);
 }
 
-/* Compares each candidate's first span without a branch, which settles most searches. */
-GF_INLINE uint32_t best_match(const uint8_t *here, int longest, const int *distances)
+/* The rank of a match of no length there. What is out of reach gives way to the distance 1. */
+GF_INLINE uint32_t candidate_at(unsigned distance, size_t at)
 {
-    uint32_t best = 0, longer = 0;
-#pragma GCC unroll 8
-    for (int i = 0; i < GF_MATCH_CANDIDATES; i++) {
-        const unsigned equal = count_equal(here, here - distances[i]);
-        const uint32_t rank = gf_match_rank(0, distances[i]) + equal * RANK_OF_A_BYTE;
-        best = GF_MAX(best, rank);
-        longer |= equal / SPAN << i;
-    }
-    for (int length = SPAN - 1; longer && length < longest; longer &= longer - 1) {
-        const int distance = distances[__builtin_ctz(longer)];
-        if (here[length] != here[length - distance])
-            continue;
-        const uint32_t rank = gf_match_rank(measure(here, distance, SPAN, longest), distance);
-        best = GF_MAX(best, rank);
-        length = gf_ranked_length(best);
-    }
-    return best;
+    const unsigned beyond_one = (distance - 1) & -(distance - 1 < GF_MIN(at, GF_DEFLATE_WINDOW));
+    return gf_match_rank(0, (int)beyond_one + 1);
 }
 
-/* A candidate that is out of reach gives way to the distance 1. `at` is above 0. */
-GF_INLINE uint32_t search_at(search *s, const uint8_t *data, size_t at, int longest,
-                             gf_match_steps steps, int last)
+GF_INLINE void set_candidate(candidates *c, int index, uint32_t rank)
+{
+    c->ranks[index] = rank;
+    c->offsets[index] = -gf_ranked_distance(rank);
+}
+
+/* Returns the place from which more of the fixed candidates are within reach. */
+static size_t set_fixed_candidates(candidates *c, gf_match_steps steps, size_t at)
+{
+    size_t next = SIZE_MAX;
+    for (int i = 0; i < FIXED; i++) {
+        const size_t distance = gf_match_candidate(i, steps, 0, 0, 0);
+        set_candidate(c, i, candidate_at(distance, at));
+        next = distance > at ? GF_MIN(next, distance) : next;
+    }
+    return next;
+}
+
+GF_INLINE void look_up_candidates(candidates *c, uint16_t *places, const uint8_t *data, size_t at,
+                                  gf_match_steps steps)
 {
     uint64_t bytes;
     memcpy(&bytes, data + at, sizeof bytes);
     bytes = GF_HOST_IS_BIG ? __builtin_bswap64(bytes) : bytes;
-    uint16_t *colour = &s->places[gf_match_slot(bytes, false, steps, HASH_BITS)];
-    uint16_t *whole = &s->places[gf_match_slot(bytes, true, steps, HASH_BITS)];
-    const unsigned reach = GF_MIN(at, GF_DEFLATE_WINDOW);
-    int distances[GF_MATCH_CANDIDATES];
+    for (int whole = 0; whole < 2; whole++) {
+        uint16_t *place = &places[gf_match_slot(bytes, whole, steps, HASH_BITS)];
+        set_candidate(c, LAST + 1 + whole, candidate_at((uint16_t)(at - *place), at));
+        *place = at;
+    }
+}
+
+/* Compares each candidate's first span without a branch, which settles most searches. */
+GF_INLINE uint32_t best_match(const candidates *c, const uint8_t *here, int longest)
+{
+    uint32_t best = 0, longer = 0;
 #pragma GCC unroll 8
     for (int i = 0; i < GF_MATCH_CANDIDATES; i++) {
-        const unsigned beyond_one =
-            gf_match_candidate(i, steps, last, at - *colour, at - *whole) - 1;
-        distances[i] = 1 + (beyond_one & -(beyond_one < reach));
+        const unsigned equal = count_equal(here, here + c->offsets[i]);
+        best = GF_MAX(best, c->ranks[i] + equal * RANK_OF_A_BYTE);
+        longer |= (equal & SPAN) << i;
     }
-    *colour = *whole = at;
-    return best_match(data + at, longest, distances);
+    longer /= SPAN;
+    for (int length = SPAN - 1; longer && length < longest; longer &= longer - 1) {
+        const int i = __builtin_ctz(longer);
+        if (here[length] != here[length + c->offsets[i]])
+            continue;
+        length = measure(here, here + c->offsets[i], SPAN, longest);
+        best = GF_MAX(best, c->ranks[i] + (uint32_t)length * RANK_OF_A_BYTE);
+        length = gf_ranked_length(best);
+    }
+    return best;
 }
 
 GF_INLINE short_token *add(short_token *to, gf_token token)
@@ -100,29 +125,35 @@ GF_INLINE short_token *add(short_token *to, gf_token token)
 static int search_block(search *s, const uint8_t *data, size_t size, gf_match_steps steps)
 {
     short_token *token = s->tokens, *const full = token + BLOCK_TOKENS;
-    size_t at = s->at;
-    int last = s->last;
+    size_t at = s->at, settled = 0;
     if (at == 0)
         token = add(token, gf_plain_token(data[at++]));
+    candidates c;
+    set_candidate(&c, LAST, candidate_at(s->last, at));
     while (at < size && token < full) {
+        if (at >= settled)
+            settled = set_fixed_candidates(&c, steps, at);
+        look_up_candidates(&c, s->places, data, at, steps);
         const int longest = (int)GF_MIN(size - at, GF_LONGEST_RUN);
-        const uint32_t best = search_at(s, data, at, longest, steps, last);
+        const uint32_t best = best_match(&c, data + at, longest);
         const int length = GF_MIN(gf_ranked_length(best), longest);
         if (length < GF_SHORTEST_MATCH) {
             token = add(token, gf_plain_token(data[at++]));
             continue;
         }
-        last = gf_ranked_distance(best);
+        const int distance = gf_ranked_distance(best);
+        set_candidate(&c, LAST, best - (uint32_t)length * RANK_OF_A_BYTE);
         /* A flat area needs no more searches while it lasts. */
         do {
-            token = add(add(token, gf_run_token(length)), gf_distance_token(last));
+            token = add(add(token, gf_run_token(length)), gf_distance_token(distance));
             at += length;
-        } while (length == GF_LONGEST_RUN && last <= steps.pixel && token < full &&
-                 size - at >= GF_LONGEST_RUN && measure(data + at, last, 0, length) == length);
+        } while (length == GF_LONGEST_RUN && distance <= steps.pixel && token < full &&
+                 size - at >= GF_LONGEST_RUN &&
+                 measure(data + at, data + at - distance, 0, length) == length);
     }
     token = add(token, gf_plain_token(GF_END_OF_BLOCK));
     s->at = at;
-    s->last = last;
+    s->last = (int)-c.offsets[LAST];
     return (int)(token - s->tokens);
 }
 

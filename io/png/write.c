@@ -216,7 +216,7 @@ static bool try_deflating(fast_strip *f, const filtered_rows *rows, bool matches
  */
 static bool choose_deflating(fast_strip *f, const gf_view *strip, gf_buffer *storage, gf_error *err)
 {
-    enum { GOOD_FOR_MATCHES = 16, GOOD_FOR_RUNS = 64 };
+    enum { GOOD_FOR_MATCHES = 10, GOOD_FOR_RUNS = 64 };
     const png_state *s = f->writer->state;
     const bool indexed = f->writer->options.palette;
     filtered_rows rows;
