@@ -93,7 +93,8 @@ bool gf_run_batch(gf_context *context, const gf_batch *batch, gf_batch_totals *t
 {
     *totals = (gf_batch_totals){0};
     gf_batch_state s = {.context = context, .batch = batch, .totals = totals, .journal.fd = -1};
-    pthread_mutex_init(&s.recording, NULL);
+    /* It is held for less time than it takes to sleep and wake. */
+    s.recording = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     const bool ok = plan(&s, err) && execute(&s, err);
     gf_finish_recording(&s);
     pthread_mutex_destroy(&s.recording);
