@@ -102,8 +102,10 @@ static void add_metadata(const gf_metadata *m, gf_contents *contents)
 bool gf_reader_list_contents(const gf_reader *reader, gf_contents *contents, gf_error *err)
 {
     const gf_file_info *info = &reader->info;
-    *contents = (gf_contents){
-        .format = reader->format, .shape = info->shape, .sample_type = info->sample_type};
+    *contents = (gf_contents){.format = reader->format,
+                              .shape = info->shape,
+                              .sample_type = info->sample_type,
+                              .file_size = reader->file.size};
     add_pixels(info, contents);
     add_metadata(&info->metadata, contents);
     gf_list_fn *list = reader->format->decoder->list_contents;
@@ -138,6 +140,7 @@ gf_part_set gf_stored_parts(const gf_contents *contents, const gf_format *format
     const gf_part_set in_palette =
         options->palette ? GF_PART(PALETTE) | GF_PART(COLOUR) | GF_PART(ALPHA) | GF_PART(DEPTH) : 0;
     return (gf_storable_parts(format, options) & GF_METADATA_PARTS) | in_palette |
+           part_if(encoder == &gf_gif_encoder, GF_PART_PALETTE) |
            part_if(gf_colors(shape.layout) > 1, GF_PART_COLOUR) |
            part_if(gf_has_alpha(shape.layout), GF_PART_ALPHA) |
            part_if(shape.depth >= contents->shape.depth, GF_PART_DEPTH) |

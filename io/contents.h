@@ -13,6 +13,7 @@ typedef enum gf_part {
     GF_PART_FRAMES,
     GF_PART_BANDS,
     GF_PART_APPENDED, /* images, video or any other bytes after the end */
+    GF_PART_GAIN_MAP, /* which makes a JPEG's picture HDR */
     GF_PART_PALETTE,
     GF_PART_COLOUR_MODEL, /* one that is read as RGB, such as CMYK */
     GF_PART_COLOUR,
@@ -56,6 +57,9 @@ typedef struct gf_contents {
     gf_shape shape;
     gf_sample_type sample_type;
     gf_jpeg_tables jpeg;
+    int bits; /* of a HEIC's or an AVIF's samples, or 0; such a file also has the next */
+    gf_subsampling subsampling;
+    uint64_t file_size;
 } gf_contents;
 
 /* The reader was opened with nothing picked or converted. From a pipe, only the header counts. */

@@ -65,12 +65,17 @@ struct gf_decoder {
 
 struct gf_reader {
     gf_input input;
-    gf_span file; /* all of it; empty for a pipe, unless the options say `hold` */
+    gf_span file;    /* all of it; empty for a pipe, unless the options say `hold` */
+    gf_span whole;   /* the same, or a pipe's bytes after gf_reader_hold() */
+    gf_input held;   /* an earlier frame's input, which owns those */
+    off_t resume_at; /* where another reader of the same descriptor had got to; or -1 */
     gf_read_options options;
     gf_file_info info;
     const gf_format *format;
     const gf_decoder *decoder;
     void *state; /* the decoder's, zeroed before `open` */
+
+    struct gf_player *player; /* an animation's, which passes from frame to frame */
 
     /* Set by a decoder that can leave bands out. Otherwise gf_picker picks, from `source`. */
     gf_bands bands;
@@ -92,6 +97,9 @@ struct gf_reader {
 
     const char *beyond_opencv; /* a feature of this file that OpenCV would misread */
 };
+
+/* Fills in `whole`, before any of the input is consumed. */
+bool gf_reader_hold(gf_reader *reader, gf_error *err);
 
 /* Checks the size against the limits, and sets the info's shape. */
 bool gf_reader_set_shape(gf_reader *reader, int64_t width, int64_t height, gf_layout layout,
@@ -132,7 +140,7 @@ gf_reader *gf_reader_open_memory(const void *data, size_t size, const gf_read_op
                                  gf_error *err);
 
 extern const gf_decoder gf_png_decoder, gf_jpeg_decoder, gf_pnm_decoder, gf_npy_decoder,
-    gf_tiff_decoder, gf_webp_decoder, gf_gif_decoder, gf_bmp_decoder, gf_raw_decoder,
-    gf_exr_decoder, gf_opencv_decoder, gf_picker;
+    gf_tiff_decoder, gf_webp_decoder, gf_gif_decoder, gf_apng_decoder, gf_animated_webp_decoder,
+    gf_bmp_decoder, gf_raw_decoder, gf_exr_decoder, gf_opencv_decoder, gf_picker;
 
 #endif

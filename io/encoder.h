@@ -31,6 +31,12 @@ struct gf_encoder {
     bool (*end)(gf_writer *writer, gf_buffer *out, gf_error *err);
 
     void (*close)(gf_writer *writer); /* optional; also after a failed `begin` */
+
+    /* For files of several frames, each of which has the calls above. */
+    gf_frame_kind frames;
+    bool patches; /* it then goes back to what it has written, so a pipe's bytes are spooled */
+    size_t file_state_size;
+    void (*close_file)(gf_writer *writer); /* optional */
 };
 
 struct gf_writer {
@@ -50,6 +56,13 @@ struct gf_writer {
     bool finished;
     gf_sequencer sequencer;
     gf_output output;
+
+    int frame;        /* from 0 */
+    bool more;        /* `end` is called for a frame that is not the last */
+    void *file_state; /* the encoder's, zeroed before the first frame */
+    gf_view previous; /* the frame before's `image` */
+    gf_output pipe;   /* if open, `output` is only a spool for it */
+    gf_buffer spool;  /* where there is no temporary file */
 };
 
 /* How many rows, a multiple of `unit`, come to about `bytes`. */
@@ -61,8 +74,13 @@ GF_INLINE int gf_rows_in(gf_shape shape, size_t bytes, int unit)
 /* Appends the view's rows, without padding, in the given byte order. */
 bool gf_append_rows(gf_buffer *out, const gf_view *view, bool big_endian, gf_error *err);
 
-extern const gf_encoder gf_png_encoder, gf_jpeg_encoder, gf_pbm_encoder, gf_pnm_encoder,
-    gf_pam_encoder, gf_pfm_encoder, gf_npy_encoder, gf_tiff_encoder, gf_webp_encoder,
-    gf_bmp_encoder, gf_raw_encoder, gf_exr_encoder, gf_opencv_encoder;
+/* The bytes that have been written, to an output that can be rewritten. */
+gf_span gf_writer_written(const gf_writer *writer);
+bool gf_writer_patch(gf_writer *writer, uint64_t offset, const void *data, size_t size,
+                     gf_error *err);
+
+extern const gf_encoder gf_png_encoder, gf_apng_encoder, gf_gif_encoder, gf_jpeg_encoder,
+    gf_pbm_encoder, gf_pnm_encoder, gf_pam_encoder, gf_pfm_encoder, gf_npy_encoder, gf_tiff_encoder,
+    gf_webp_encoder, gf_bmp_encoder, gf_raw_encoder, gf_exr_encoder, gf_opencv_encoder;
 
 #endif

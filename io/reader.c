@@ -1,22 +1,29 @@
 #include "io/reader.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "core/text.h"
 #include "io/decoder.h"
 #include "io/fs/span.h"
 #include "io/metadata/exif.h"
+#include "io/player.h"
+#include "io/png/animation.h"
+#include "io/webp/animation.h"
 
 static gf_reader *create(const gf_read_options *options, gf_error *err)
 {
     gf_reader *reader = gf_alloc_zero(sizeof *reader, err);
     if (!reader)
         return NULL;
-    reader->input = gf_input_borrow(NULL, 0);
+    reader->input = reader->held = gf_input_borrow(NULL, 0);
+    reader->resume_at = -1;
     reader->options = *options;
-    reader->info = (gf_file_info){.orientation = 1, .granule = 1, .band_rows = 1, .frames = 1};
+    reader->info = (gf_file_info){
+        .orientation = 1, .granule = 1, .band_rows = 1, .frames = 1, .frame = options->frame};
     for (int i = 0; i < GF_COUNT(reader->stages); i++)
         gf_gate_init(&reader->stages[i]);
     gf_buffer_pool_init(&reader->scratch);
@@ -44,13 +51,37 @@ static void settle_metadata(gf_file_info *info)
         info->orientation = gf_exif_orientation(&info->metadata.exif);
 }
 
-static bool read_header(gf_reader *reader, gf_error *err)
+bool gf_reader_hold(gf_reader *reader, gf_error *err)
+{
+    return reader->whole.size > 0 || gf_span_of_input(&reader->input, &reader->whole, err);
+}
+
+/* An APNG's first frame is a still image too, and is read faster as that. */
+static bool prefer_player(gf_reader *reader, gf_error *err)
+{
+    const gf_read_options *options = &reader->options;
+    const bool plays = options->frame > 0 || options->wanted != GF_ONE_FRAME;
+    const bool webp = reader->decoder == &gf_webp_decoder;
+    const bool png = reader->decoder == &gf_png_decoder && (plays || options->stream);
+    bool animated = false;
+    if ((webp && !gf_webp_is_animated(&reader->input, &animated, err)) ||
+        (png && !gf_png_is_animated(&reader->input, &animated, err)))
+        return false;
+    if (animated && (webp || plays))
+        reader->decoder = webp ? &gf_animated_webp_decoder : &gf_apng_decoder;
+    return !animated ||
+           (gf_reader_hold(reader, err) && gf_input_fill(&reader->input, GF_SIGNATURE_BYTES, err));
+}
+
+static bool find_decoder(gf_reader *reader, gf_error *err)
 {
     gf_input *in = &reader->input;
     if (reader->options.hold && !gf_span_of_input(in, &reader->file, err))
         return false;
     if (!reader->options.hold && !gf_span_of_file(in, &reader->file))
         reader->file = (gf_span){0};
+    if (reader->whole.size == 0)
+        reader->whole = reader->file;
     if (!gf_input_fill(in, reader->options.raw ? 1 : GF_SIGNATURE_BYTES, err))
         return false;
     if (in->available == 0)
@@ -62,6 +93,13 @@ static bool read_header(gf_reader *reader, gf_error *err)
     reader->decoder = gf_format_decoder(reader->format, reader->options.opencv);
     if (!reader->decoder)
         return gf_fail(err, "%s files cannot be read", reader->format->title);
+    return prefer_player(reader, err);
+}
+
+static bool read_header(gf_reader *reader, gf_error *err)
+{
+    if (!reader->player && !find_decoder(reader, err))
+        return false;
 
     reader->info.format = reader->format->name;
     reader->info.linear = reader->format->linear;
@@ -69,7 +107,7 @@ static bool read_header(gf_reader *reader, gf_error *err)
     if (!reader->state)
         return false;
     errno = 0;
-    if (!reader->decoder->open(reader, err)) {
+    if (!(reader->player ? gf_player_resume : reader->decoder->open)(reader, err)) {
         blame_memory(err);
         return false;
     }
@@ -163,6 +201,121 @@ gf_reader *gf_reader_open_memory(const void *data, size_t size, const gf_read_op
     return NULL;
 }
 
+/* The reader that has the file: a picker's source. */
+static gf_reader *innermost(const gf_reader *reader)
+{
+    return reader->source ? reader->source : (gf_reader *)reader;
+}
+
+static bool open_span(gf_input *in, const gf_span *span, gf_error *err)
+{
+    *in = span->data ? gf_input_borrow(span->data, span->size)
+                     : (gf_input){.fd = fcntl(span->fd, F_DUPFD_CLOEXEC, 0)};
+    return span->data || (in->fd >= 0 && lseek(in->fd, (off_t)span->start, SEEK_SET) >= 0) ||
+           gf_fail(err, "%m");
+}
+
+/* Starts `*reader` on the other's file, or with its player. Close it even after an error. */
+static bool start_beside(gf_reader **reader, const gf_reader *other, gf_error *err)
+{
+    gf_reader *own = *reader;
+    const gf_reader *inner = innermost(other);
+    own->whole = inner->whole;
+    if ((other->info.name && !(own->info.name = gf_copy_text(other->info.name, err))) ||
+        (!own->player && !open_span(&own->input, &inner->whole, err)) || !start(reader, err))
+        return false;
+    own->file = (*reader)->file = inner->file;
+    return true;
+}
+
+bool gf_reader_can_reopen(const gf_reader *reader)
+{
+    return innermost(reader)->whole.size > 0;
+}
+
+gf_reader *gf_reader_reopen(const gf_reader *reader, const gf_read_options *options, gf_error *err)
+{
+    const gf_span *whole = &innermost(reader)->whole;
+    gf_reader *other = create(options, err);
+    if (other && !whole->data)
+        other->resume_at = lseek(whole->fd, 0, SEEK_CUR);
+    if (other && start_beside(&other, reader, err))
+        return other;
+    gf_error_prefix(err, "%s", reader->info.name);
+    gf_reader_close(other);
+    return NULL;
+}
+
+/* Whatever keeps the file within reach goes from one frame's reader to the next one's. */
+static void hand_over(gf_reader *from, gf_reader *to)
+{
+    gf_input *owner = from->held.fd >= 0 || from->held.next ? &from->held : &from->input;
+    to->held = *owner;
+    *owner = gf_input_borrow(NULL, 0);
+    to->whole = from->whole;
+    to->resume_at = from->resume_at;
+    from->resume_at = -1;
+}
+
+static gf_reader *open_next(gf_reader *reader, gf_error *err)
+{
+    gf_reader *inner = innermost(reader);
+    gf_read_options options = reader->options;
+    options.frame++;
+    options.bookmark = reader->info.next_frame;
+    options.stream = true; /* so that Netpbm's frames are not counted again for each */
+    gf_reader *next = create(&options, err);
+    if (!next)
+        return NULL;
+    next->format = inner->format;
+    next->decoder = inner->decoder;
+    next->player = inner->player;
+    inner->player = NULL;
+    if (start_beside(&next, reader, err)) {
+        hand_over(inner, innermost(next));
+        return next;
+    }
+    gf_reader_close(next);
+    return NULL;
+}
+
+bool gf_reader_advance(gf_reader **reader, bool *found, gf_error *err)
+{
+    const gf_file_info *info = &(*reader)->info;
+    if ((*reader)->continues)
+        return gf_reader_next(*reader, found, err);
+    if (!(*found = info->frame + 1 < info->frames))
+        return true;
+    if (!gf_reader_can_reopen(*reader))
+        return gf_fail(err,
+                       "%s: its %d frames cannot all be read from a pipe; save it to a file, or "
+                       "choose with --frame",
+                       info->name, info->frames);
+    gf_reader *next = open_next(*reader, err);
+    if (!next)
+        return gf_fail_in(err, "%s: frame %d", info->name, info->frame + 1);
+    gf_reader_close(*reader);
+    *reader = next;
+    return true;
+}
+
+bool gf_reader_continues(const gf_reader *reader)
+{
+    return reader->continues;
+}
+
+bool gf_reader_has_wanted_frames(const gf_reader *reader)
+{
+    const gf_wanted_frames wanted = reader->options.wanted;
+    return reader->info.frames > 1 && (wanted == GF_ALL_FRAMES || (wanted == GF_ANIMATED_FRAMES &&
+                                                                   reader->info.timing.animated));
+}
+
+const gf_read_options *gf_reader_options(const gf_reader *reader)
+{
+    return &reader->options;
+}
+
 void gf_reader_close(gf_reader *reader)
 {
     if (!reader)
@@ -175,7 +328,11 @@ void gf_reader_close(gf_reader *reader)
     gf_buffer_pool_destroy(&reader->scratch);
     for (int i = 0; i < GF_COUNT(reader->stages); i++)
         gf_gate_destroy(&reader->stages[i]);
+    gf_player_close(reader->player);
+    if (reader->resume_at >= 0)
+        lseek(reader->whole.fd, reader->resume_at, SEEK_SET);
     gf_input_close(&reader->input);
+    gf_input_close(&reader->held);
     gf_converter_close(reader->converter);
     gf_converter_close(reader->inks);
     gf_buffer_free(&reader->info.ink_profile);
@@ -303,7 +460,7 @@ static void warn_of_the_rest(const gf_reader *reader)
     gf_error warning;
     if (!options->warn || !info->name)
         return;
-    if (info->frames > 1 && !options->frame_given) {
+    if (info->frames > 1 && !options->frame_given && !gf_reader_has_wanted_frames(reader)) {
         gf_error_set(&warning, "only the first of %d frames was read; --frame N picks one",
                      info->frames);
         warn(reader, &warning);
@@ -318,8 +475,10 @@ static void warn_of_the_rest(const gf_reader *reader)
 
 static void locate(const gf_reader *reader, gf_error *err)
 {
-    if (reader->passed > 0 && !reader->source) /* which has said so */
-        gf_error_prefix(err, "frame %" PRId64, reader->passed);
+    const int64_t frame =
+        reader->passed + (reader->options.frame_given ? 0 : reader->options.frame);
+    if (frame > 0 && !reader->source) /* which has said so */
+        gf_error_prefix(err, "frame %" PRId64, frame);
     if (reader->info.name)
         gf_error_prefix(err, "%s", reader->info.name);
 }
@@ -349,6 +508,7 @@ bool gf_reader_next(gf_reader *reader, bool *found, gf_error *err)
         return true;
     if (reader->passed++ == 0)
         gf_widen_pipe(reader->input.fd);
+    reader->info.frame += reader->info.frame < INT32_MAX;
     gf_gate_advance(&reader->stages[0], 0);
     if (reader->decoder->next(reader, found, err))
         return true;

@@ -6,6 +6,7 @@
 #include "io/fs/span.h"
 #include "io/metadata.h"
 #include "io/storage.h"
+#include "io/timing.h"
 
 GF_BEGIN_C
 
@@ -16,6 +17,9 @@ typedef struct gf_bookmark {
     uint64_t offset; /* 0 if it is not known */
     int frames;      /* in the file */
 } gf_bookmark;
+
+/* Which frames a caller will go through. Those of an animation then all have one layout. */
+typedef enum gf_wanted_frames { GF_ONE_FRAME, GF_ANIMATED_FRAMES, GF_ALL_FRAMES } gf_wanted_frames;
 
 typedef struct gf_read_options {
     int64_t max_pixels;         /* larger headers are refused */
@@ -33,8 +37,9 @@ typedef struct gf_read_options {
     const char *raw; /* "WxH:LAYOUT[:DEPTH]" if the input is frames with no header */
     bool stream;     /* gf_reader_next() will be asked for every frame, so they are not counted */
 
-    int frame;            /* which of a file's frames, from 0 */
-    bool frame_given;     /* otherwise a file of several earns a warning, once its rows are read */
+    int frame;        /* which of a file's frames, from 0 */
+    bool frame_given; /* otherwise a file of several earns a warning, once its rows are read */
+    gf_wanted_frames wanted;
     bool check_earlier;   /* decode even those frames before it that an animation disposes of */
     gf_bookmark bookmark; /* optional: that frame's, from a reader of the one before */
     void (*warn)(const gf_error *warning); /* optional; called on any thread */
@@ -64,6 +69,9 @@ typedef struct gf_file_info {
     int frames;         /* in the file, as far as the decoder knows */
     const char *unread; /* what else the file holds that its writer would not store; or NULL */
 
+    int frame;          /* this one, from 0 */
+    gf_timing timing;   /* of an APNG's first frame, only if all are wanted */
+    uint64_t directory; /* a TIFF page's */
     gf_bookmark next_frame;
     gf_metadata metadata; /* its profile is that of the rows as they are delivered */
     bool converted; /* the rows' colours are not the stored ones: only gf_reader_read has them */
@@ -128,6 +136,28 @@ bool gf_reader_read(gf_reader *reader, const gf_view *band, gf_error *err);
  * info. It waits for a pipe's writer. Frames that were counted on opening are not found.
  */
 bool gf_reader_next(gf_reader *reader, bool *found, gf_error *err);
+
+/*
+ * Goes on to the next frame of any format, if one is `found`. That may replace the reader, and with
+ * it the info. An animation's or a TIFF's rows need not have been read.
+ */
+bool gf_reader_advance(gf_reader **reader, bool *found, gf_error *err);
+
+/* Whether frames that were not counted may follow. */
+bool gf_reader_continues(const gf_reader *reader);
+
+/* Whether the options want further frames, and the reader has counted some. */
+bool gf_reader_has_wanted_frames(const gf_reader *reader);
+
+/* Whether the file's bytes are still within reach. A pipe's are kept if it counts frames or bands.
+ */
+bool gf_reader_can_reopen(const gf_reader *reader);
+
+/* Another reader of the same file. `reader` is left alone until that is closed. */
+gf_reader *gf_reader_reopen(const gf_reader *reader, const gf_read_options *options, gf_error *err);
+
+/* Those that the current frame was opened with. */
+const gf_read_options *gf_reader_options(const gf_reader *reader);
 
 /* The samples of the image at its full size; 0 if its header rules out a GPU's decoder. */
 size_t gf_reader_gpu_samples(const gf_reader *reader);

@@ -9,6 +9,7 @@
 #include "io/fs/output.h"
 #include "io/metadata.h"
 #include "io/storage.h"
+#include "io/timing.h"
 
 GF_BEGIN_C
 
@@ -17,18 +18,29 @@ typedef struct gf_writer gf_writer;
 
 typedef enum gf_subsampling { GF_CHROMA_420, GF_CHROMA_422, GF_CHROMA_444 } gf_subsampling;
 
+/* Makes a new image with no more colours than so many. The caller frees it even after an error. */
+typedef bool gf_reduce_fn(void *arg, const gf_view *image, int colors, gf_view *result,
+                          gf_error *err);
+
 typedef struct gf_write_options {
     bool opencv;     /* use OpenCV even where a direct codec exists */
-    int quality;     /* JPEG and WebP: 1 to 100 */
+    int quality;     /* JPEG, WebP and AVIF: 1 to 100 */
     int compression; /* PNG and TIFF: 0 to 9 */
     gf_subsampling subsampling;
     gf_jpeg_tables jpeg; /* a JPEG to take after, in the respects that follow */
     bool same_tables, same_sampling;
-    bool lossless; /* WebP */
-    gf_keep keep;  /* of an input's metadata */
-    bool strip;    /* store no metadata */
-    bool sync;     /* the file replaces an input: reach the disk before the old one goes */
-    int threads;   /* how many may call gf_writer_write at once */
+    bool lossless;              /* WebP and AVIF */
+    bool progressive, optimize; /* JPEG: several scans; Huffman tables made for the image */
+    int bits;                   /* AVIF: 12 if 16-bit rows are to keep that many, rather than 10 */
+
+    /* If there is a limit, the quality is the highest that fits, up to `max_quality`. */
+    uint64_t max_bytes;
+    int max_quality;
+
+    gf_keep keep; /* of an input's metadata */
+    bool strip;   /* store no metadata */
+    bool sync;    /* the file replaces an input: reach the disk before the old one goes */
+    int threads;  /* how many may call gf_writer_write at once */
 
     /* If set, the file replaces its contents, and the path only names it. Borrowed. */
     bool checksum; /* the output sums its bytes as they are written */
@@ -49,7 +61,25 @@ typedef struct gf_write_options {
 
     /* If set, bands go through it on the host before they are encoded, and come at its depth. */
     const gf_converter *converter;
+
+    bool several;                    /* further frames may follow; see gf_writer_end_frame() */
+    gf_timing timing;                /* this one's */
+    const struct gf_band_set *bands; /* optional: all that the file gets. Borrowed. */
+
+    /* Without this, GIF refuses a frame of more colours than it can hold. */
+    gf_reduce_fn *reduce_colors;
+    void *reduce_arg;
 } gf_write_options;
+
+typedef enum gf_frame_kind {
+    GF_NO_FRAMES,
+    GF_PAGES, /* each has its own size and metadata */
+    GF_ANIMATION,
+    GF_ANIMATION_IF_ONE /* PNG, of which a still image is expected unless the input moves */
+} gf_frame_kind;
+
+/* What several frames make in one file of this format. */
+gf_frame_kind gf_frame_kind_of(const gf_format *format, const gf_write_options *options);
 
 /* The format called `name` or, if that is NULL, the one of `path`'s extension (PNG for "-"). */
 const gf_format *gf_output_format(const char *path, const char *name, gf_error *err);
@@ -109,7 +139,10 @@ bool gf_writer_finish(gf_writer *writer, struct stat *file, gf_error *err);
 /* The file that is being written. */
 gf_output *gf_writer_output(gf_writer *writer);
 
-/* After finishing, starts another image behind it. `options` is NULL to keep the same. */
+/* In place of finishing, if the options say `several` and another frame follows in this file. */
+bool gf_writer_end_frame(gf_writer *writer, gf_error *err);
+
+/* After either, starts another image behind it. `options` is NULL to keep the same. */
 bool gf_writer_next(gf_writer *writer, gf_shape shape, const gf_write_options *options,
                     gf_error *err);
 

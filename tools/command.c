@@ -8,9 +8,10 @@
 #include "tools/topic.h"
 
 const command *const commands[] = {
-    &tee_command,     &run_command,     &batch_command,  &split_command,       &montage_command,
-    &diff_command,    &regress_command, &verify_command, &info_command,        &stats_command,
-    &devices_command, &help_command,    &manual_command, &completions_command, NULL,
+    &tee_command,     &run_command,    &batch_command,       &split_command,
+    &montage_command, &join_command,   &diff_command,        &regress_command,
+    &verify_command,  &info_command,   &stats_command,       &devices_command,
+    &help_command,    &manual_command, &completions_command, NULL,
 };
 
 bool find_command(invocation *call, const char *name, gf_error *err)

@@ -48,8 +48,8 @@ struct command {
 /* Ended by NULL. Operations share `operation_command`, which is not listed. */
 extern const command *const commands[];
 extern const command operation_command, run_command, batch_command, split_command, montage_command,
-    diff_command, regress_command, verify_command, info_command, stats_command, devices_command,
-    help_command, manual_command, completions_command, tee_command;
+    join_command, diff_command, regress_command, verify_command, info_command, stats_command,
+    devices_command, help_command, manual_command, completions_command, tee_command;
 
 /* Sets `call`'s command and operation from a name. */
 bool find_command(invocation *call, const char *name, gf_error *err);

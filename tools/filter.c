@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "core/text.h"
+#include "engine/chain/template.h"
 #include "engine/session/run_job.h"
 #include "io/format.h"
 #include "tools/batch.h"
@@ -45,6 +46,7 @@ static bool filter_file(const invocation *call, gf_chain *chain, int first, gf_e
     gf_job job = {.chain = chain,
                   .input = generates ? NULL : call->arguments[first],
                   .output = call->arguments[call->count - 1]};
+    job.numbered = gf_template_has(job.output, "frame");
     gf_context context;
     gf_report report;
     tee_files tees = {0};

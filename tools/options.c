@@ -69,6 +69,15 @@ static const gf_param arranging[] = {
     {0},
 };
 
+static const gf_param joining[] = {
+    [OPT_JOINED] = {"output", GF_PARAM_TEXT, "FILE", "The file to write (-o).", .required = true},
+    [OPT_DELAY] = {"delay", GF_PARAM_INTEGER, "MS",
+                   "How long each frame is shown. By default an animation's frames keep their own, "
+                   "and others get 100.",
+                   .max = 655350},
+    {0},
+};
+
 static const gf_param regressing[] = {
     [OPT_REPORT] = {"report", GF_PARAM_TEXT, "DIR",
                     .help = "Write DIR/index.html, with pictures of what fails."},
@@ -170,6 +179,7 @@ const gf_param *const group_params[GROUP_COUNT] = {
     [SELECTING] = selecting,
     [SPLITTING] = splitting,
     [ARRANGING] = arranging,
+    [JOINING] = joining,
 };
 
 const gf_param *first_given(const gf_options *options)

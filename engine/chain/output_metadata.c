@@ -69,8 +69,8 @@ static bool needs_srgb(const gf_output_setup *how, const gf_metadata *metadata, 
 {
     if (metadata->origin != GF_PROFILE_EMBEDDED && how->format->plain_values)
         return false;
-    return !gf_has_part(stored, metadata->origin == GF_PROFILE_TONE_MAPS ? GF_PART_PNG_CHUNKS
-                                                                         : GF_PART_PROFILE);
+    return !gf_has_part(stored, GF_PART_PROFILE) ||
+           (metadata->origin == GF_PROFILE_TONE_MAPS && !how->format->holds_hdr);
 }
 
 static gf_changes changes_in(const gf_output_setup *how, const gf_plan *plan, gf_mapping m)

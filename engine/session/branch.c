@@ -2,6 +2,7 @@
 
 #include "engine/chain/samples.h"
 #include "engine/session/lossless.h"
+#include "engine/session/reduce.h"
 #include "filters/point/point.h"
 
 /* Metadata follows the trunk's steps, so the branch's plan starts with borrowed copies of them. */
@@ -32,6 +33,7 @@ static bool end_in_file(gf_branch *b, const gf_job_setup *s, gf_shape full, gf_e
     const gf_file_info *input = s->reader ? gf_reader_info(s->reader) : NULL;
     b->plan.background = job->matte.given ? job->matte : job->background;
     b->options = job->writing;
+    gf_offer_quantizer(&b->options, s->context);
     if (input) {
         b->options.lossless |= !job->given.quality && input->lossless_webp;
         gf_choose_sample_storage(s->reader, false, &b->plan, s->format, &b->options);

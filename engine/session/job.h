@@ -29,6 +29,13 @@ typedef struct gf_job {
     bool allow_loss;     /* replace an input even if some of what it holds cannot be kept */
     bool dry_run;        /* stop once the job is planned and checked, before anything is written */
 
+    bool numbered; /* each frame has a file, whose number takes the place of {frame} in `output` */
+    struct {
+        const char *const *inputs; /* if set, the frames of these follow those of `input` */
+        int count;
+        int delay; /* milliseconds for every frame; negative keeps their own */
+    } joined;
+
     /* Where these are set, and `writing.memory`, the paths above are only names for messages. */
     const gf_buffer *input_bytes;
     gf_source image;
@@ -60,9 +67,10 @@ typedef struct gf_job_setup {
     const gf_job *job;
     gf_reader *reader;       /* NULL unless it reads a file */
     const gf_format *format; /* NULL unless it writes one */
-    bool all_frames;         /* of the input are wanted */
+    bool all_frames;         /* of the input go to this output */
     gf_usage *usage;
     struct gf_inspections *inspections; /* set while planning, if the input can be opened again */
+    struct gf_sequence *sequence;       /* NULL for one frame, or a stream that is only passed on */
 } gf_job_setup;
 
 /* What happened, as far as the job got. */

@@ -3,6 +3,8 @@
 #include "engine/chain/mapping.h"
 #include "engine/chain/samples.h"
 #include "engine/session/inspections.h"
+#include "engine/session/reduce.h"
+#include "engine/session/sequence.h"
 #include "filters/point/point.h"
 #include "filters/range/range.h"
 #include "filters/stats/stats.h"
@@ -113,7 +115,7 @@ static bool plan_samples(gf_prepared *p, gf_error *err)
     p->options.lossless |= !s->job->given.quality && info->lossless_webp;
     gf_choose_sample_storage(s->reader, unread, &p->plan, s->format, &p->options);
     gf_added_color added = p->plan.added;
-    if (!unread || !gf_keeps_palette(info, &p->plan, s->format, &p->options) ||
+    if (!unread || gf_animates(s) || !gf_keeps_palette(info, &p->plan, s->format, &p->options) ||
         !gf_extend_palette(&p->palette, &info->palette, &added) ||
         !gf_reader_take_indices(s->reader))
         return true;
@@ -153,6 +155,24 @@ static gf_part_set covered_parts(const gf_replacement *r, const gf_format *forma
                                             : parts & ~GF_METADATA_PARTS & ~GF_PART(PALETTE);
 }
 
+static bool find_replacement(const gf_job_setup *s, gf_replacement *replacement, gf_error *err)
+{
+    return gf_shares_file(s) && s->sequence->frame > 0
+               ? gf_find_next_replacement(s->job, &s->sequence->replaced, replacement, err)
+               : gf_find_replacement(s->job, replacement, err);
+}
+
+/* Moving a GIF's pixels in place must not change its colours. */
+static void set_frame_options(gf_prepared *p, const gf_replacement *replacement)
+{
+    const gf_job_setup *s = &p->setup;
+    if (replacement->replaced != GF_REPLACES_INPUT || s->job->allow_loss ||
+        !gf_plan_only_moves(&p->plan))
+        gf_offer_quantizer(&p->options, s->context);
+    if ((p->options.several = gf_shares_file(s)))
+        p->options.timing = gf_frame_timing(s);
+}
+
 /* `full` is the input's shape before any scaled decoding. */
 static bool end_in_file(gf_prepared *p, gf_shape full, gf_error *err)
 {
@@ -162,13 +182,14 @@ static bool end_in_file(gf_prepared *p, gf_shape full, gf_error *err)
                                 s->all_frames, s->format};
     gf_replacement replacement;
     gf_request request;
-    if (!gf_find_replacement(job, &replacement, err) ||
+    if (!find_replacement(s, &replacement, err) ||
         !gf_find_request(job, &replacement, &outline, &request, err))
         return false;
-    if ((p->untouched = !request.rewrites))
+    if ((p->untouched = !request.rewrites && !(s->sequence && s->sequence->rewrites)))
         return true;
 
     gf_take_after_input(job, &replacement, &p->options);
+    set_frame_options(p, &replacement);
     p->reopens = p->held.data && s->inspections && s->inspections->results.size > 0 &&
                  gf_tees_can_restart(&p->tees) &&
                  gf_keeps_palette(outline.input, &p->plan, s->format, &p->options);

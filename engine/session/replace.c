@@ -17,7 +17,8 @@ static gf_replaced find_replaced(const gf_job *job)
 }
 
 /* With a reader of its own, since the job's may pick a frame or bands, or convert colours. */
-bool gf_find_replacement(const gf_job *job, gf_replacement *r, gf_error *err)
+static bool find_replacement(const gf_job *job, gf_replacement *r, gf_reader **reader,
+                             gf_error *err)
 {
     struct stat file;
     r->replaced = !job->writing.memory && stat(job->output, &file) == 0 && S_ISREG(file.st_mode)
@@ -31,10 +32,30 @@ bool gf_find_replacement(const gf_job *job, gf_replacement *r, gf_error *err)
         .header_only = true,
         .raw = r->replaced == GF_REPLACES_INPUT ? job->reading.read.raw : NULL,
     };
-    gf_reader *reader = gf_reader_open(job->output, &options, err);
-    const bool ok = reader && gf_reader_list_contents(reader, &r->contents, err);
+    *reader = gf_reader_open(job->output, &options, err);
+    return *reader && gf_reader_list_contents(*reader, &r->contents, err);
+}
+
+bool gf_find_replacement(const gf_job *job, gf_replacement *r, gf_error *err)
+{
+    gf_reader *reader = NULL;
+    const bool ok = find_replacement(job, r, &reader, err);
     gf_reader_close(reader);
     return ok;
+}
+
+bool gf_find_next_replacement(const gf_job *job, gf_replaced_frames *frames, gf_replacement *r,
+                              gf_error *err)
+{
+    if (!frames->found && !find_replacement(job, &frames->first, &frames->original, err))
+        return false;
+    frames->found = true;
+    *r = frames->first;
+    r->contents.parts = 0;
+    bool more;
+    return r->replaced != GF_REPLACES_INPUT || !gf_reader_info(frames->original)->directory ||
+           (gf_reader_advance(&frames->original, &more, err) &&
+            gf_reader_list_contents(frames->original, &r->contents, err));
 }
 
 void gf_take_after_input(const gf_job *job, const gf_replacement *r, gf_write_options *options)
@@ -42,6 +63,11 @@ void gf_take_after_input(const gf_job *job, const gf_replacement *r, gf_write_op
     options->sync = r->replaced != GF_REPLACES_NO_INPUT;
     if (r->replaced == GF_REPLACES_INPUT && !job->given.keep)
         options->keep = GF_KEEP_ALL;
+    if (options->sync && r->contents.bits) {
+        options->bits = r->contents.bits;
+        options->subsampling =
+            job->given.subsampling ? options->subsampling : r->contents.subsampling;
+    }
     /* Tables for inks or for RGB would not suit YCbCr. */
     if (!options->sync || !r->contents.jpeg.components ||
         gf_has_part(r->contents.parts, GF_PART_COLOUR_MODEL))
@@ -68,7 +94,7 @@ static gf_part_set asked_of_pixels(const gf_job *job, const gf_contents *old, co
                  GF_PART(COLOUR) | GF_PART(PROFILE)) |
            if_so(o->plan->chose_layout && !gf_has_alpha(now.layout), GF_PART(ALPHA)) |
            if_so(o->format->lossy &&
-                     (job->given.quality ||
+                     (job->given.quality || job->writing.max_bytes ||
                       (gf_has_part(old->parts, GF_PART_COLOUR_MODEL) && new_layout)),
                  GF_PART(QUALITY));
 }
@@ -101,10 +127,11 @@ static bool changes_coding(const gf_job *job, const gf_contents *old, const gf_o
         o->format->holds_frames && o->format->encoder == old->format->encoder &&
         gf_same_shape(gf_storable_shape(o->format, &job->writing, old->shape), old->shape);
     return (o->format != old->format && !netpbm) || input->picked ||
-           !gf_same_shape(input->shape, old->shape) ||
+           (!gf_same_shape(input->shape, old->shape) && !input->timing.animated) ||
            (job->reading.read.indices && input->indexed) ||
            (job->reading.read.srgb && input->converted) ||
            (job->reading.read.frame_given && input->frames > 1) ||
+           (job->writing.max_bytes && old->file_size > job->writing.max_bytes) ||
            (o->format->lossy ? job->given.quality || job->given.subsampling
                              : job->given.compression);
 }
@@ -117,9 +144,11 @@ bool gf_find_request(const gf_job *job, const gf_replacement *r, const gf_outlin
         return true;
     const gf_contents *old = &r->contents;
     const gf_part_set of_pixels = asked_of_pixels(job, old, o);
-    request->parts = of_pixels | asked_of_metadata(job) | if_so(o->all_frames, GF_PART(FRAMES));
+    request->parts = of_pixels | asked_of_metadata(job);
     if (r->replaced == GF_REPLACES_SECOND_INPUT)
         return true;
+    if (o->all_frames && (o->format == old->format || old->format->holds_frames))
+        request->parts |= GF_PART(FRAMES);
     bool other_pixels;
     if (!changes_pixels(job, o, &other_pixels, err))
         return false;
@@ -128,9 +157,11 @@ bool gf_find_request(const gf_job *job, const gf_replacement *r, const gf_outlin
         other_pixels || changes_coding(job, old, o) || (of_pixels & old->parts & codings);
     const bool selects =
         job->writing.strip || (job->given.keep && job->writing.keep != GF_KEEP_ALL);
-    request->rewrites = request->recodes ||
-                        (selects && old->parts & (GF_METADATA_PARTS | GF_PART(APPENDED))) ||
-                        (job->given.lossless && o->format->lossy && !o->input->lossless_webp);
+    request->rewrites =
+        request->recodes ||
+        (old->jpeg.components && (job->writing.progressive || job->writing.optimize)) ||
+        (selects && old->parts & (GF_METADATA_PARTS | GF_PART(APPENDED))) ||
+        (job->given.lossless && o->format->lossy && !o->input->lossless_webp);
     return true;
 }
 

@@ -30,6 +30,17 @@ typedef struct gf_outline {
 
 bool gf_find_replacement(const gf_job *job, gf_replacement *replacement, gf_error *err);
 
+/* Follows the replaced file through its later frames. All zero is before the second. */
+typedef struct gf_replaced_frames {
+    gf_replacement first;
+    bool found;
+    gf_reader *original; /* to close */
+} gf_replaced_frames;
+
+/* The same for each later frame in turn. Only pages have parts of their own. */
+bool gf_find_next_replacement(const gf_job *job, gf_replaced_frames *frames,
+                              gf_replacement *replacement, gf_error *err);
+
 /* Where the job leaves it open, the input's successor keeps all metadata, and a JPEG's coding. */
 void gf_take_after_input(const gf_job *job, const gf_replacement *replacement,
                          gf_write_options *options);

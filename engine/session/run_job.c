@@ -4,28 +4,21 @@
 
 #include "core/clock.h"
 #include "core/text.h"
+#include "engine/session/common_trim.h"
 #include "engine/session/frames.h"
 #include "engine/session/inspections.h"
 #include "engine/session/load.h"
+#include "engine/session/sequence.h"
 #include "io/format.h"
-
-/* Whether the input is taken for a stream of frames, and the output can hold them. */
-static bool wants_every_frame(const gf_job *job, const gf_format *format)
-{
-    const gf_read_options *options = &job->reading.read;
-    return (options->raw || (gf_is_standard(job->input) && !options->opencv)) &&
-           !options->frame_given && format && (format->holds_frames || gf_is_standard(job->output));
-}
 
 static bool open_input(gf_job_run *r, gf_error *err)
 {
     gf_job_setup *setup = &r->prepared.setup;
     const gf_job *job = setup->job;
     if (job->input) {
-        gf_read_options options = job->reading.read;
+        gf_read_options options = gf_options_for_frames(job, setup->format);
         options.hold =
             job->given.lossless && setup->format && strcmp(setup->format->name, "jpeg") == 0;
-        options.stream = setup->all_frames = wants_every_frame(job, setup->format);
         setup->reader = job->input_bytes
                             ? gf_reader_open_bytes(job->input, job->input_bytes, &options, err)
                             : gf_reader_open(job->input, &options, err);
@@ -63,7 +56,8 @@ static void close_files(gf_job_run *r)
 static bool can_reopen(const gf_job_run *r)
 {
     const gf_job_setup *setup = &r->prepared.setup;
-    return (!setup->reader ||
+    return !setup->job->joined.inputs &&
+           (!setup->reader ||
             (!gf_is_standard(setup->job->input) && gf_reader_file(setup->reader)->size > 0)) &&
            (!r->writer || gf_output_can_rewrite(gf_writer_output(r->writer))) &&
            gf_tees_can_restart(&r->prepared.tees);
@@ -76,7 +70,7 @@ static bool prepare(gf_job_run *r, gf_error *err)
     gf_job_setup *setup = &p->setup;
     gf_inspections log = {0};
     if (setup->reader && gf_reader_info(setup->reader)->palette.count > 0 && !setup->all_frames &&
-        can_reopen(r))
+        !setup->sequence && can_reopen(r))
         setup->inspections = &log;
     bool ok = gf_prepare(p, err);
     if (ok && p->reopens) {
@@ -150,6 +144,12 @@ static bool run_image(gf_job_run *r, bool first, gf_error *err)
     return gf_run(setup->session, setup->context, &task, usage, err);
 }
 
+static bool refuse_tees(const gf_job_setup *setup, gf_error *err)
+{
+    return gf_fail(err, "%s: it has several frames, and tee writes one; --frame N picks it",
+                   gf_reader_info(setup->reader)->name);
+}
+
 /* A frame goes as a single image does if it is the first of its shape, or too large to hold, or if
  * the plan depends on its pixels. */
 static bool run_later_frames(gf_job_run *r, gf_error *err)
@@ -163,8 +163,7 @@ static bool run_later_frames(gf_job_run *r, gf_error *err)
             !gf_reader_next(setup->reader, &more, err))
             return false;
         if (more && r->prepared.tees.count > 0)
-            return gf_fail(err, "%s: it has several frames, and tee writes one; --frame N picks it",
-                           gf_reader_info(setup->reader)->name);
+            return refuse_tees(setup, err);
         if (more && !r->prepared.held.data &&
             gf_same_shape(gf_reader_info(setup->reader)->shape, planned) &&
             gf_frames_suit(plan, planned) && !gf_run_frames(setup, plan, r->writer, &more, err))
@@ -191,7 +190,8 @@ static bool commit(const gf_job *job, gf_writer *writer, gf_usage *usage, gf_err
 static bool run_separately(gf_job *job, const gf_job_setup *setup, gf_error *err)
 {
     gf_report report;
-    job->reading.read.warn = NULL; /* the first reading does */
+    if (!setup->sequence)
+        job->reading.read.warn = NULL; /* the first reading does */
     const bool ok = gf_run_job(setup->context, job, &report, err);
     gf_times_add(&setup->usage->times, &report.usage.times);
     err->kind = GF_OTHER_ERROR; /* it has named the file */
@@ -210,6 +210,83 @@ static bool commit_tees(gf_job_run *r, gf_error *err)
             return false;
     }
     return true;
+}
+
+static bool has_work(const gf_job_run *r)
+{
+    return !r->prepared.setup.job->dry_run && !r->prepared.untouched;
+}
+
+static bool commit_all(gf_job_run *r, gf_error *err)
+{
+    const gf_job_setup *setup = &r->prepared.setup;
+    return commit_tees(r, err) && (!r->writer || commit(setup->job, r->writer, setup->usage, err));
+}
+
+/* A numbered file appears before the next frame is waited for. Tees come with the first. */
+static bool commit_numbered(gf_job_run *r, gf_error *err)
+{
+    const bool ok = commit_all(r, err);
+    gf_writer_close(r->writer);
+    r->writer = NULL;
+    r->prepared.setup.sequence->job.tees = NULL;
+    return ok;
+}
+
+/* The first frame has run, unless the job has no work. */
+static bool run_sequence(gf_job_run *r, gf_error *err)
+{
+    gf_prepared *p = &r->prepared;
+    gf_job_setup *setup = &p->setup;
+    const bool numbered = setup->job->numbered;
+    setup->sequence->rewrites |= !numbered;
+    for (bool more;;) {
+        if ((numbered && !commit_numbered(r, err)) ||
+            !gf_sequence_advance(setup, &p->options, &more, err))
+            return false;
+        if (!more)
+            return numbered || commit_all(r, err);
+        if (gf_tees_have_taps(&p->tees))
+            return refuse_tees(setup, err);
+        if (gf_interrupted(setup->context) || (r->writer && !gf_writer_end_frame(r->writer, err)) ||
+            !plan_and_open_output(r, err) || (has_work(r) && !run_image(r, false, err)))
+            return false;
+    }
+}
+
+/* Pages differ, so what holds for the first in a dry run, or if it is untouched, may not for all.
+ */
+static bool has_pages(const gf_job_run *r)
+{
+    const gf_job_setup *setup = &r->prepared.setup;
+    return gf_shares_file(setup) && gf_reader_info(setup->reader)->directory;
+}
+
+/* A file is left alone only if none of its pages would change. */
+static bool look_for_changes(gf_job_run *r, gf_error *err)
+{
+    gf_prepared *p = &r->prepared;
+    gf_sequence *sequence = p->setup.sequence;
+    if (!p->untouched || !has_pages(r))
+        return true;
+    if (can_reopen(r)) {
+        for (bool more; p->untouched;) {
+            if (!gf_sequence_advance(&p->setup, &p->options, &more, err) ||
+                (more && !gf_prepare(p, err)))
+                return false;
+            if (!more)
+                return true;
+        }
+    } else if (!p->source.reader) {
+        return gf_fail(err, "%s: its pages must be read twice, so name the file",
+                       gf_reader_info(p->setup.reader)->name);
+    }
+    const bool moved = sequence->frame > 0;
+    sequence->rewrites = true;
+    gf_sequence_rewind(sequence);
+    if (moved)
+        close_files(r);
+    return (!moved || open_input(r, err)) && plan_and_open_output(r, err);
 }
 
 static void warn_of_the_rest(const gf_job_run *r)
@@ -245,6 +322,7 @@ static bool conclude(gf_job_run *r, bool ok, gf_error *err)
     if (!ok && r->allocates)
         gf_image_free(&job->result.sink->image);
     close_files(r);
+    gf_sequence_end(&r->prepared.setup);
     return ok;
 }
 
@@ -260,19 +338,16 @@ bool gf_job_begin(gf_job_run *r, gf_context *context, const gf_job *job, gf_repo
     return ((job->result.sink ||
              (setup->format = gf_output_format(job->output, job->format, err))) &&
             gf_check_standard_input(job->chain, gf_is_standard(job->input), err) &&
-            open_input(r, err) && plan_and_open_output(r, err)) ||
+            open_input(r, err) && gf_sequence_begin(setup, err) && gf_settle_trims(setup, err) &&
+            plan_and_open_output(r, err) && look_for_changes(r, err)) ||
            conclude(r, false, err);
-}
-
-static bool has_work(const gf_job_run *r)
-{
-    return !r->prepared.setup.job->dry_run && !r->prepared.untouched;
 }
 
 gf_task *gf_job_task(gf_job_run *r)
 {
     const gf_prepared *p = &r->prepared;
-    if (!has_work(r) || p->coded || p->setup.all_frames || !p->setup.reader || !can_reopen(r))
+    if (!has_work(r) || p->coded || p->setup.all_frames || p->setup.sequence || !p->setup.reader ||
+        !can_reopen(r))
         return NULL;
     r->task = task_of(r);
     return &r->task;
@@ -283,15 +358,19 @@ static bool finish(gf_job_run *r, gf_task_state state, gf_error *err)
     const gf_job_setup *setup = &r->prepared.setup;
     if (state == GF_TASK_ABANDONED && (gf_interrupted(setup->context) || !restart(&r->task, err)))
         return false;
-    return (state == GF_TASK_DONE || run_image(r, true, err)) &&
-           (!setup->all_frames || run_later_frames(r, err)) && commit_tees(r, err) &&
-           (!r->writer || commit(setup->job, r->writer, setup->usage, err));
+    if (state != GF_TASK_DONE && !run_image(r, true, err))
+        return false;
+    return setup->sequence ? run_sequence(r, err)
+                           : (!setup->all_frames || run_later_frames(r, err)) && commit_all(r, err);
 }
 
 bool gf_job_end(gf_job_run *r, gf_task_state state, gf_error *err)
 {
     err->kind = GF_OTHER_ERROR;
-    return conclude(r, has_work(r) ? finish(r, state, err) : commit_tees(r, err), err);
+    if (has_work(r))
+        return conclude(r, finish(r, state, err), err);
+    const bool goes_on = !r->prepared.untouched && has_pages(r);
+    return conclude(r, goes_on ? run_sequence(r, err) : commit_tees(r, err), err);
 }
 
 bool gf_run_job(gf_context *context, const gf_job *job, gf_report *report, gf_error *err)

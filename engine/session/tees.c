@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "engine/chain/samples.h"
 #include "engine/session/lossless.h"
+#include "engine/session/sequence.h"
 #include "filters/point/point.h"
 #include "io/fs/tree.h"
 
@@ -38,6 +39,7 @@ static bool make_job(gf_tee *tee, const gf_job *job, int number, gf_error *err)
     tee->job = *job;
     tee->job.chain = &tee->before;
     tee->job.tees = NULL;
+    tee->job.numbered = false;
     tee->job.output = job->tees[number].path;
     tee->job.approve_arg = job->tees[number].approve_arg;
     gf_job_take_writing(&tee->job, &stage->options, false);
@@ -64,7 +66,10 @@ static bool needs_own_reader(const gf_tee *tee, const gf_job_setup *s, const gf_
 {
     const gf_file_info *input = gf_reader_info(s->reader);
     const gf_outline outline = {input, plan, false, tee->format};
-    return gf_wants_stored_samples(input, plan, tee->format, &tee->job.writing) ||
+    const bool frames =
+        input->frames > 1 && !s->job->reading.read.frame_given &&
+        (s->sequence || gf_frame_kind_of(tee->format, &tee->job.writing) != GF_NO_FRAMES);
+    return frames || gf_wants_stored_samples(input, plan, tee->format, &tee->job.writing) ||
            (tee->job.given.lossless &&
             gf_find_transform(&tee->job, &outline, &(gf_jpeg_transform){0}));
 }
@@ -74,7 +79,8 @@ static bool plan_tee(gf_tee *tee, const gf_job_setup *s, const gf_plan *plan, gf
 {
     if (tee->state != GF_TEE_UNPLANNED)
         return true;
-    if (s->reader && needs_own_reader(tee, s, plan) && can_read_again(s)) {
+    const bool later = s->sequence && s->sequence->frame > 0;
+    if (s->reader && (later || needs_own_reader(tee, s, plan)) && can_read_again(s)) {
         tee->state = GF_TEE_SEPARATE;
         return true;
     }
@@ -110,6 +116,14 @@ bool gf_tees_are_waiting(const gf_tees *tees)
 {
     for (int i = 0; i < tees->count; i++)
         if (tees->items[i].state == GF_TEE_WAITING)
+            return true;
+    return false;
+}
+
+bool gf_tees_have_taps(const gf_tees *tees)
+{
+    for (int i = 0; i < tees->count; i++)
+        if (tees->items[i].state == GF_TEE_WAITING || tees->items[i].state == GF_TEE_WRITTEN)
             return true;
     return false;
 }

@@ -1,7 +1,8 @@
 /*
  * A job's tees. Each writes what a job would whose chain ended there. Mostly it is a tap on the
  * job's task. But a reader gives one kind of rows, so where an output keeps a palette's indices or
- * a JPEG's coefficients, a tee becomes a job of its own, which reads the input again.
+ * a JPEG's coefficients, or the input has several frames, a tee becomes a job of its own, which
+ * reads the input again.
  */
 #ifndef GF_ENGINE_SESSION_TEES_H
 #define GF_ENGINE_SESSION_TEES_H
@@ -37,6 +38,7 @@ typedef struct gf_tees {
 bool gf_plan_with_tees(gf_tees *tees, const gf_job_setup *setup, gf_plan *plan, gf_error *err);
 
 bool gf_tees_are_waiting(const gf_tees *tees);
+bool gf_tees_have_taps(const gf_tees *tees); /* or had them */
 
 /* Makes those that wait separate. False if there are any, and the input cannot be read again. */
 bool gf_tees_separate(gf_tees *tees, const gf_job_setup *setup);

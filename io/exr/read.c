@@ -198,9 +198,9 @@ static bool exr_open(gf_reader *reader, gf_error *err)
 {
     exr_state *s = reader->state;
     pthread_mutex_init(&s->lock, NULL);
-    s->source = (gf_exr_source){.read = gf_span_read, .part = reader->options.frame};
-    if (!(s->module = gf_exr_load(err)) || !gf_span_of_input(&reader->input, &s->source.file, err))
+    if (!(s->module = gf_exr_load(err)) || !gf_reader_hold(reader, err))
         return false;
+    s->source = (gf_exr_source){reader->whole, gf_span_read, reader->options.frame};
     gf_exr_handle *handle = s->module->open(&s->source, &s->header, err);
     return handle && give_handle(s, handle, err) && read_header(reader, s, err) &&
            (reader->options.header_only || s->module->check(handle, err));

@@ -1,54 +1,75 @@
-/*
- * One pass over the file counts the frames and learns the shape. When rows are wanted, a second
- * draws the frames up to the chosen one on a canvas. As in browsers, that is transparent where
- * no frame is shown, whatever background colour the file names.
- */
+/* One pass over the file counts the frames. The player then comes back for each. */
 #include <gif_lib.h>
 #include <string.h>
 
-#include "io/decoder.h"
+#include "io/bytes.h"
 #include "io/indices.h"
 #include "io/library.h"
+#include "io/player.h"
 
 /* clang-format off */
 #define FUNCTIONS(X)                                                                               \
-    X(DGifOpen) X(DGifCloseFile) X(DGifGetRecordType) X(DGifGetImageDesc) X(DGifGetLine)           \
+    X(DGifOpen) X(DGifCloseFile) X(DGifGetRecordType) X(DGifGetImageHeader) X(DGifGetLine)         \
     X(DGifGetCode) X(DGifGetCodeNext) X(DGifGetExtension) X(DGifGetExtensionNext)                  \
     X(DGifExtensionToGCB) X(GifErrorString)
 /* clang-format on */
 
-typedef struct area {
-    int left, top, width, height;
-} area;
-
 typedef struct gif_state {
+    gf_player player;
     struct {
         FUNCTIONS(GF_SYMBOL_POINTER)
     } lib;
-    GifFileType *gif;
-    gf_input bytes;
-    bool cut_off, loops;
+    GifFileType *gif; /* between frames it keeps nothing, so `at` may move */
+    uint64_t at, window_at;
+    gf_buffer window; /* some of the file's bytes, since giflib asks for few at a time */
+    gf_error failure; /* of reading them */
+    bool loops;
     GraphicsControlBlock control; /* of the frame that comes next */
-    int first_shown;              /* no frame before it can be seen in the chosen one */
-    gf_view canvas;               /* grey if it holds indices */
     uint8_t colors[GF_PALETTE_MAX][4];
     int color_count;
-    gf_buffer indices; /* a frame's row */
+    gf_buffer row;   /* of a frame's indices */
+    gf_view indices; /* of the picture, if those are wanted */
 } gif_state;
+
+/* The next bytes, or NULL. */
+static const uint8_t *peek(gif_state *s, size_t size)
+{
+    enum { WINDOW_BYTES = 16 << 10 };
+    const gf_span *file = &s->player.file;
+    if (s->at < s->window_at || s->at + size > s->window_at + s->window.size) {
+        const size_t wanted = GF_MAX(GF_MIN(file->size - s->at, (uint64_t)WINDOW_BYTES), size);
+        s->window_at = s->at;
+        if (!gf_span_load(file, s->at, wanted, &s->window, &s->failure))
+            return NULL;
+    }
+    return s->window.data + (s->at - s->window_at);
+}
+
+/* -1 at the end. */
+static int next_byte(gif_state *s)
+{
+    const uint8_t *byte = s->at < s->player.file.size ? peek(s, 1) : NULL;
+    return byte ? *byte : -1;
+}
 
 static int read_bytes(GifFileType *gif, GifByteType *to, int size)
 {
     gif_state *s = gif->UserData;
-    gf_error ignored;
-    s->cut_off |= !gf_input_read(&s->bytes, to, size, &ignored);
-    return s->cut_off ? 0 : size;
+    const uint8_t *bytes = peek(s, size);
+    if (!bytes)
+        return 0;
+    memcpy(to, bytes, size);
+    s->at += size;
+    return size;
 }
 
 static bool explain(const gif_state *s, int code, gf_error *err)
 {
     const char *cause = s->lib.GifErrorString(code);
-    if (s->cut_off)
-        return gf_fail_cut_off(err);
+    if (s->failure.text[0]) {
+        *err = s->failure;
+        return false;
+    }
     if (code == D_GIF_ERR_NOT_ENOUGH_MEM)
         return gf_fail_no_memory_in(err, "giflib");
     return gf_fail(err, "damaged GIF: %s", cause ? cause : "unknown cause");
@@ -57,23 +78,6 @@ static bool explain(const gif_state *s, int code, gf_error *err)
 static bool check(const gif_state *s, int result, gf_error *err)
 {
     return result == GIF_OK || explain(s, s->gif->Error, err);
-}
-
-static void stop(gif_state *s)
-{
-    int ignored;
-    if (s->gif)
-        s->lib.DGifCloseFile(s->gif, &ignored);
-    s->gif = NULL;
-}
-
-static bool start(gif_state *s, const gf_input *file, gf_error *err)
-{
-    int code = 0;
-    stop(s);
-    s->bytes = gf_input_borrow(file->next, file->available);
-    s->gif = s->lib.DGifOpen(s, read_bytes, &code);
-    return s->gif || explain(s, code, err);
 }
 
 /* A block's first byte is its length. */
@@ -90,12 +94,18 @@ static bool read_extension(gif_state *s, gf_buffer *icc, gf_error *err)
         return false;
     if (code == GRAPHICS_EXT_FUNC_CODE && block && block[0] >= 4)
         s->lib.DGifExtensionToGCB(4, block + 1, &s->control);
-    s->loops |= block_is(block, "NETSCAPE2.0");
+    bool counts = block_is(block, "NETSCAPE2.0");
+    s->loops |= counts;
     const bool profile = icc && icc->size == 0 && block_is(block, "ICCRGBG1012");
-    while (block)
+    for (; block; counts = false) {
         if (!check(s, s->lib.DGifGetExtensionNext(s->gif, &block), err) ||
             (profile && block && !gf_metadata_append(icc, block + 1, block[0], err)))
             return false;
+        if (counts && block && block[0] >= 3 && block[1] == 1) {
+            const uint32_t repeats = gf_load_le(block + 2, 2);
+            s->player.plays = repeats ? repeats + 1 : 0;
+        }
+    }
     return true;
 }
 
@@ -104,15 +114,16 @@ static bool next_frame(gif_state *s, gf_buffer *icc, bool *found, gf_error *err)
 {
     s->control = (GraphicsControlBlock){.TransparentColor = NO_TRANSPARENT_COLOR};
     for (*found = false; !*found;) {
-        while (s->bytes.available && *s->bytes.next == 0) /* some writers end blocks twice */
-            gf_input_skip(&s->bytes, 1);
-        if (!s->bytes.available || !strchr(",!", *s->bytes.next))
-            return true;
+        while (next_byte(s) == 0) /* some writers end blocks twice */
+            s->at++;
+        if (next_byte(s) != ',' && next_byte(s) != '!')
+            return !s->failure.text[0] || explain(s, 0, err);
         GifRecordType type;
         if (!check(s, s->lib.DGifGetRecordType(s->gif, &type), err))
             return false;
         *found = type == IMAGE_DESC_RECORD_TYPE;
-        if (*found ? !check(s, s->lib.DGifGetImageDesc(s->gif), err) : !read_extension(s, icc, err))
+        if (*found ? !check(s, s->lib.DGifGetImageHeader(s->gif), err)
+                   : !read_extension(s, icc, err))
             return false;
     }
     return true;
@@ -129,15 +140,15 @@ static bool skip_pixels(gif_state *s, gf_error *err)
 }
 
 /* A still image may lack the trailer. An animation that does may have lost frames. */
-static bool check_end(const gif_state *s, int frames, gf_error *err)
+static bool check_end(gif_state *s, int frames, gf_error *err)
 {
-    const bool trailer = s->bytes.available && *s->bytes.next == ';';
+    const bool trailer = next_byte(s) == ';';
     if (frames > 0 && (trailer || (frames == 1 && !s->loops)))
         return true;
     if (trailer)
         return gf_fail(err, "the GIF has no frames");
-    return s->bytes.available ? gf_fail(err, "damaged GIF: a frame was expected")
-                              : gf_fail_cut_off(err);
+    return next_byte(s) >= 0 ? gf_fail(err, "damaged GIF: a frame was expected")
+                             : gf_fail_cut_off(err);
 }
 
 /* Without any palette, GIF recommends one that starts with black and white. */
@@ -154,211 +165,173 @@ static void find_palette(const gif_state *s, gf_palette *palette)
     }
 }
 
-/* What the frames so far have made of the canvas. */
-typedef struct screen {
-    int width, height;
-    bool blank;   /* all of it is transparent */
-    bool exposed; /* some of it may be */
-    bool alpha;   /* some of that was seen */
-} screen;
-
-static void follow_frame(gf_reader *reader, screen *canvas, int number)
+/* Leaves giflib at the frame's pixels, with what each of its indices puts on the canvas. */
+static bool go_to(gif_state *s, gf_frame_place place, gf_error *err)
 {
-    gif_state *s = reader->state;
-    const GifImageDesc *frame = &s->gif->Image;
-    if (number == 0) { /* as in browsers, the first frame may enlarge the screen */
-        canvas->width = GF_MAX(canvas->width, frame->Left + frame->Width);
-        canvas->height = GF_MAX(canvas->height, frame->Top + frame->Height);
-    }
-    const bool keyed = s->control.TransparentColor != NO_TRANSPARENT_COLOR;
-    const bool covers = frame->Left == 0 && frame->Top == 0 && frame->Width >= canvas->width &&
-                        frame->Height >= canvas->height;
-    const bool hides_all = covers && !keyed, chosen = number == reader->options.frame;
-    const int disposal = s->control.DisposalMode;
-    canvas->alpha |= canvas->exposed && !hides_all;
-    if (canvas->blank || (hides_all && (chosen || disposal != DISPOSE_PREVIOUS)))
-        s->first_shown = number;
-    if (chosen && s->first_shown == number && (covers || keyed))
-        find_palette(s, &reader->info.palette);
-    if (disposal != DISPOSE_PREVIOUS) {
-        canvas->exposed = disposal == DISPOSE_BACKGROUND;
-        canvas->blank = canvas->exposed && (canvas->blank || covers);
-    }
+    bool found;
+    s->at = place.offset;
+    if (!next_frame(s, NULL, &found, err))
+        return false;
+    gf_palette palette;
+    find_palette(s, &palette);
+    s->color_count = palette.count;
+    for (int i = 0; i < palette.count; i++)
+        for (int c = 0; c < 4; c++)
+            s->colors[i][c] = gf_palette_byte(&palette, i, c);
+    return found || gf_fail(err, "it changed while it was read");
 }
 
-static bool scan_frames(gf_reader *reader, gf_error *err)
+static bool read_frame_header(gf_player *player, gf_frame_header *f, gf_error *err)
 {
-    gif_state *s = reader->state;
-    screen canvas = {s->gif->SWidth, s->gif->SHeight, .blank = true, .exposed = true};
-    int frames = 0;
-    for (bool found;; frames++) {
-        if (!next_frame(s, &reader->info.metadata.icc, &found, err))
+    gif_state *s = (gif_state *)player;
+    if (!go_to(s, f->place, err) || !skip_pixels(s, err))
+        return false;
+    const GifImageDesc *image = &s->gif->Image;
+    const int disposal = s->control.DisposalMode, hidden = s->control.TransparentColor;
+    f->next.offset = s->at;
+    f->x = GF_MIN(image->Left, player->shape.width);
+    f->y = GF_MIN(image->Top, player->shape.height);
+    f->width = GF_MIN(image->Width, player->shape.width - f->x);
+    f->height = GF_MIN(image->Height, player->shape.height - f->y);
+    f->disposal = disposal == DISPOSE_BACKGROUND ? GF_CLEAR
+                  : disposal == DISPOSE_PREVIOUS ? GF_RESTORE
+                                                 : GF_LEAVE;
+    f->timing = (gf_timing){.ticks = s->control.DelayTime, .ticks_a_second = 100};
+    f->blended = hidden != NO_TRANSPARENT_COLOR;
+    if (f->blended)
+        memcpy(f->blank, s->colors[hidden], sizeof *s->colors);
+    return true;
+}
+
+/* `to` may be NULL. A grey one gets the indices. */
+static bool draw_row(gif_state *s, uint8_t *to, int width, bool gray, gf_error *err)
+{
+    const uint8_t *indices = s->row.data;
+    const int hidden = s->control.TransparentColor, count = s->color_count;
+    if (!check(s, s->lib.DGifGetLine(s->gif, s->row.data, s->gif->Image.Width), err))
+        return false;
+    if (gf_highest_index(indices, width) >= count)
+        return gf_fail(err, "damaged GIF: a colour is not in the palette");
+    if (to && gray)
+        memcpy(to, indices, width);
+    for (int x = 0; to && !gray && x < width; x++)
+        if (indices[x] != hidden)
+            memcpy(to + 4 * x, s->colors[indices[x]], 4);
+    return true;
+}
+
+static bool draw(gf_player *player, const gf_frame_header *f, const gf_view *area, gf_error *err)
+{
+    static const int first_rows[] = {0, 4, 2, 1}, steps[] = {8, 8, 4, 2};
+    gif_state *s = (gif_state *)player;
+    const GifImageDesc *image = &s->gif->Image;
+    if (!go_to(s, f->place, err) || !gf_buffer_reserve(&s->row, image->Width, err))
+        return false;
+    const bool gray = area && area->shape.layout == GF_GRAY;
+    for (int pass = 0; image->Width > 0 && pass < (image->Interlace ? GF_COUNT(steps) : 1);
+         pass++) {
+        for (int y = first_rows[pass]; y < image->Height; y += image->Interlace ? steps[pass] : 1) {
+            const int width = y < f->height ? f->width : 0;
+            if (!draw_row(s, area && width ? gf_row(area, y) : NULL, width, gray, err))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* An animation's frames are alike in their colours, but not in their indices. */
+static bool describe(gf_player *player, gf_reader *reader, gf_error *err)
+{
+    gif_state *s = (gif_state *)player;
+    const gf_frame_header *f = &player->now.frame;
+    const bool covers = f->width == player->shape.width && f->height == player->shape.height;
+    if (!player->now.alone || !(covers || f->blended))
+        return !reader->options.indices ||
+               gf_fail(err, "--indices cannot read frame %d, which does not fill the picture alone",
+                       f->place.index);
+    if (reader->options.indices || !gf_reader_has_wanted_frames(reader))
+        find_palette(s, &reader->info.palette);
+    return true;
+}
+
+static void close_player(gf_player *player)
+{
+    gif_state *s = (gif_state *)player;
+    int ignored;
+    if (s->gif)
+        s->lib.DGifCloseFile(s->gif, &ignored);
+    gf_buffer_free(&s->window);
+    gf_buffer_free(&s->row);
+    gf_image_free(&s->indices);
+}
+
+static bool count_frames(gif_state *s, gf_error *err)
+{
+    gf_player *p = &s->player;
+    const GifImageDesc *image = &s->gif->Image;
+    p->shape = (gf_shape){s->gif->SWidth, s->gif->SHeight, GF_RGBA, GF_U8};
+    p->plays = 1;
+    for (bool found; p->frames < INT32_MAX; p->frames++) {
+        if (!next_frame(s, &p->metadata.icc, &found, err))
             return false;
         if (!found)
             break;
-        if (frames <= reader->options.frame)
-            follow_frame(reader, &canvas, frames);
+        if (p->frames == 0) { /* as in browsers, the first frame may enlarge the screen */
+            p->shape.width = GF_MAX(p->shape.width, image->Left + image->Width);
+            p->shape.height = GF_MAX(p->shape.height, image->Top + image->Height);
+        }
         if (!skip_pixels(s, err))
             return false;
     }
-    reader->info.frames = frames;
-    return check_end(s, frames, err) &&
-           gf_reader_set_shape(reader, canvas.width, canvas.height, canvas.alpha ? GF_RGBA : GF_RGB,
-                               GF_U8, err) &&
-           gf_check_canvas(canvas.width, canvas.height, reader->input.available, err);
-}
-
-static bool check_indices(const gf_reader *reader, gf_error *err)
-{
-    const int frame = reader->options.frame;
-    return !reader->options.indices || reader->info.palette.count > 0 ||
-           frame >= reader->info.frames ||
-           gf_fail(err, "--indices cannot read frame %d, which does not fill the picture alone",
-                   frame);
+    return check_end(s, p->frames, err);
 }
 
 static bool gif_open(gf_reader *reader, gf_error *err)
 {
     static const char *const symbols[] = {FUNCTIONS(GF_SYMBOL_NAME) NULL};
     static const gf_library library = {"giflib", "libgif.so.7", symbols};
-    gif_state *s = reader->state;
-    reader->info.codec = "giflib";
-    return gf_library_load(&library, &s->lib, err) &&
-           gf_input_fill(&reader->input, SIZE_MAX, err) && start(s, &reader->input, err) &&
-           scan_frames(reader, err) && check_indices(reader, err);
+    static const gf_player_format format = {sizeof(gif_state), "giflib",    read_frame_header, draw,
+                                            describe,          close_player};
+    gif_state *s = (gif_state *)gf_player_create(reader, &format, err);
+    int code = 0;
+    if (!s || !gf_library_load(&library, &s->lib, err))
+        return false;
+    if (!(s->gif = s->lib.DGifOpen(s, read_bytes, &code)))
+        return explain(s, code, err);
+    const uint64_t first = s->at;
+    return count_frames(s, err) && gf_player_start(reader, first, err);
 }
 
-/* The canvas takes the bands' layout, which says all. */
+/* The bands' layout says all. */
 static void gif_take_indices(gf_reader *reader)
 {
     (void)reader;
 }
 
-/* What each of the current frame's indices puts on the canvas. */
-static void prepare_colors(gif_state *s)
+static bool draw_indices(gif_state *s, gf_shape shape, gf_error *err)
 {
-    gf_palette palette;
-    find_palette(s, &palette);
-    s->color_count = palette.count;
-    for (int i = 0; i < palette.count; i++)
-        for (int c = 0; c < 4; c++)
-            s->colors[i][c] =
-                s->canvas.shape.layout == GF_GRAY ? i : gf_palette_byte(&palette, i, c);
-}
-
-static uint8_t *pixel_at(const gf_view *canvas, int x, int y)
-{
-    return gf_row(canvas, y) + x * gf_channels(canvas->shape.layout);
-}
-
-/* To the frame's transparent colour, or else to transparent black. */
-static void clear(const gif_state *s, area part)
-{
-    static const uint8_t nothing[4];
-    const int hidden = s->control.TransparentColor, size = gf_channels(s->canvas.shape.layout);
-    const uint8_t *pixel = hidden == NO_TRANSPARENT_COLOR ? nothing : s->colors[hidden];
-    for (int y = part.top; y < part.top + part.height; y++)
-        for (int x = part.left; x < part.left + part.width; x++)
-            memcpy(pixel_at(&s->canvas, x, y), pixel, size);
-}
-
-static bool draw_row(gif_state *s, area visible, int y, bool shown, gf_error *err)
-{
-    const gf_layout layout = s->canvas.shape.layout;
-    const uint8_t *indices = s->indices.data;
-    if (!check(s, s->lib.DGifGetLine(s->gif, s->indices.data, s->gif->Image.Width), err))
+    const gf_frame_header *f = &s->player.now.frame;
+    if (!s->indices.data && !gf_image_alloc(&s->indices, shape, err))
         return false;
-    for (int x = 0; y < visible.height && x < visible.width; x++) {
-        if (indices[x] == s->control.TransparentColor)
-            continue;
-        if (indices[x] >= s->color_count)
-            return gf_fail(err, "damaged GIF: a colour is not in the palette");
-        if (!shown)
-            continue;
-        uint8_t *pixel = pixel_at(&s->canvas, visible.left + x, visible.top + y);
-        if (layout == GF_RGBA)
-            memcpy(pixel, s->colors[indices[x]], 4);
-        else if (layout == GF_RGB)
-            memcpy(pixel, s->colors[indices[x]], 3);
-        else
-            *pixel = indices[x];
-    }
-    return true;
-}
-
-static bool draw(gif_state *s, area visible, bool shown, gf_error *err)
-{
-    static const int first_rows[] = {0, 4, 2, 1}, steps[] = {8, 8, 4, 2};
-    const GifImageDesc *frame = &s->gif->Image;
-    if (frame->Width == 0 || frame->Height == 0)
-        return skip_pixels(s, err);
-    if (!gf_buffer_reserve(&s->indices, frame->Width, err))
-        return false;
-    for (int pass = 0; pass < (frame->Interlace ? GF_COUNT(steps) : 1); pass++)
-        for (int y = first_rows[pass]; y < frame->Height; y += frame->Interlace ? steps[pass] : 1)
-            if (!draw_row(s, visible, y, shown, err))
-                return false;
-    return true;
-}
-
-/* A frame that is covered or disposed of before the wanted one is shown need not be drawn. */
-static bool show(gif_state *s, int index, const gf_read_options *options, gf_error *err)
-{
-    const GifImageDesc *frame = &s->gif->Image;
-    const gf_shape shape = s->canvas.shape;
-    const area visible = {frame->Left, frame->Top,
-                          GF_CLAMP(shape.width - frame->Left, 0, frame->Width),
-                          GF_CLAMP(shape.height - frame->Top, 0, frame->Height)};
-    const int disposal = s->control.DisposalMode;
-    const bool stays = disposal != DISPOSE_PREVIOUS && disposal != DISPOSE_BACKGROUND;
-    if (index == options->frame || (index >= s->first_shown && stays))
-        return draw(s, visible, true, err);
-    if (index >= s->first_shown && disposal == DISPOSE_BACKGROUND)
-        clear(s, visible);
-    return options->check_earlier ? draw(s, visible, false, err) : skip_pixels(s, err);
-}
-
-static bool compose(gf_reader *reader, gf_shape shape, gf_error *err)
-{
-    gif_state *s = reader->state;
-    if (!start(s, &reader->input, err) || !gf_image_alloc(&s->canvas, shape, err))
-        return false;
-    for (int i = 0; i <= reader->options.frame; i++) {
-        bool found;
-        if (!next_frame(s, NULL, &found, err))
-            return false;
-        if (i >= s->first_shown || reader->options.check_earlier)
-            prepare_colors(s);
-        if (i == s->first_shown)
-            clear(s, (area){0, 0, shape.width, shape.height});
-        if (!show(s, i, &reader->options, err))
-            return false;
-    }
-    return true;
+    memset(s->indices.data, s->control.TransparentColor, s->indices.stride * shape.height);
+    const gf_view area = gf_frame_area(&s->indices, f);
+    return draw(&s->player, f, &area, err);
 }
 
 static bool gif_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
-    const gif_state *s = reader->state;
-    if (band->top == 0 && !compose(reader, band->shape, err))
+    gif_state *s = (gif_state *)reader->player;
+    if (band->shape.layout != GF_GRAY)
+        return gf_player_read(reader, band, err);
+    if (band->top == 0 && !draw_indices(s, band->shape, err))
         return false;
-    gf_copy_rows(band, &s->canvas);
+    gf_copy_rows(band, &s->indices);
     return true;
 }
 
-static void gif_close(gf_reader *reader)
-{
-    gif_state *s = reader->state;
-    stop(s);
-    gf_image_free(&s->canvas);
-    gf_buffer_free(&s->indices);
-}
-
 const gf_decoder gf_gif_decoder = {
-    .state_size = sizeof(gif_state),
     .open = gif_open,
     .read = gif_read,
     .take_indices = gif_take_indices,
-    .close = gif_close,
     .list_contents = gf_gif_contents,
 };

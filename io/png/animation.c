@@ -2,110 +2,183 @@
 
 #include "core/pixel.h"
 #include "io/bytes.h"
+#include "io/player.h"
+#include "io/png/chunk_scan.h"
 #include "io/png/chunks.h"
 
-enum { IHDR_BYTES = 13, CONTROL_BYTES = 26, SEQUENCE_BYTES = 4 };
-enum { LEAVE, CLEAR, RESTORE }; /* what becomes of a frame's area before the next is drawn */
+enum { IHDR_BYTES = 13 };
 
+typedef struct apng_state {
+    gf_player player;
+    int64_t max_pixels;
+    uint8_t header[IHDR_BYTES];
+    gf_buffer palette; /* the PLTE and tRNS chunks */
+    bool indexed, has_alpha;
+    gf_buffer chunk, still;
+} apng_state;
+
+bool gf_png_is_animated(gf_input *in, bool *animated, gf_error *err)
+{
+    uint64_t played = 0;
+    bool still_is_played = false;
+    for (size_t at = GF_PNG_SIGNATURE_BYTES; at < GF_PNG_PIPE_LOOKAHEAD;) {
+        if (!gf_input_fill(in, at + GF_PNG_CHUNK_FRAME, err))
+            return false;
+        if (in->available < at + GF_PNG_CHUNK_FRAME || gf_png_chunk_is(in->next + at, "IDAT"))
+            break;
+        const uint8_t *chunk = in->next + at;
+        if (gf_png_chunk_is(chunk, "acTL"))
+            played = gf_load_be(chunk + GF_PNG_CHUNK_HEADER, 4);
+        still_is_played |= gf_png_chunk_is(chunk, "fcTL");
+        at += gf_png_data_size(chunk) + GF_PNG_CHUNK_FRAME;
+    }
+    *animated = played > still_is_played && played < INT32_MAX;
+    return true;
+}
+
+bool gf_png_draw_frame(gf_reader *reader, gf_view *canvas, gf_error *err)
+{
+    (void)reader, (void)canvas;
+    return gf_fail(err, "an animated PNG with over %d MiB before its pixels cannot be played",
+                   GF_PNG_PIPE_LOOKAHEAD >> 20);
+}
+
+/* A chunk's header, and the first four bytes after it. */
 typedef struct chunk {
-    const uint8_t *start, *data;
+    uint8_t head[GF_PNG_CHUNK_FRAME];
+    uint64_t at, end;
     size_t size;
 } chunk;
 
-typedef struct control {
-    uint32_t width, height, x, y;
-    int disposal;
-    bool blended;
-} control;
-
-typedef struct player {
-    gf_reader *reader;
-    gf_input rest;
-    uint32_t sequence;
-    int next_frame; /* the number of the one that the next control chunk starts */
-    uint8_t header[IHDR_BYTES];
-    gf_buffer palette; /* the PLTE and tRNS chunks */
-    control frame;     /* of no size until there is one */
-    gf_buffer pixels;  /* its compressed rows so far */
-    gf_view *canvas;   /* it always has alpha, since frames may clear it */
-} player;
-
 static bool is(const chunk *c, const char *type)
 {
-    return gf_png_chunk_is(c->start, type);
+    return gf_png_chunk_is(c->head, type);
 }
 
-static bool next_chunk(gf_input *in, chunk *c, gf_error *err)
+static bool find_chunk(const apng_state *s, uint64_t at, chunk *c, gf_error *err)
 {
-    if (!gf_input_need(in, GF_PNG_CHUNK_FRAME, err))
+    if (!gf_span_read(&s->player.file, at, c->head, sizeof c->head, err))
         return false;
-    *c = (chunk){in->next, in->next + GF_PNG_CHUNK_HEADER, gf_png_data_size(in->next)};
-    if (!gf_input_read(in, NULL, c->size + GF_PNG_CHUNK_FRAME, err))
-        return false;
-    const bool critical = c->start[4] < 'a'; /* its type starts in upper case */
-    const bool draws = critical || is(c, "tRNS") || is(c, "fcTL") || is(c, "fdAT");
-    return !draws || gf_png_crc_holds(c->start) || gf_fail(err, "damaged PNG: CRC error");
+    c->at = at;
+    c->size = gf_png_data_size(c->head);
+    c->end = at + c->size + GF_PNG_CHUNK_FRAME;
+    return true;
 }
 
-static bool check_sequence(player *p, const chunk *c, gf_error *err)
+/* Returns its data, which lasts until the next is loaded. */
+static const uint8_t *load_chunk(apng_state *s, const chunk *c, gf_error *err)
 {
-    return (c->size >= SEQUENCE_BYTES && gf_load_be(c->data, SEQUENCE_BYTES) == p->sequence++) ||
+    const bool ok = gf_span_load(&s->player.file, c->at, c->end - c->at, &s->chunk, err) &&
+                    (gf_png_crc_holds(s->chunk.data) || gf_fail(err, "damaged PNG: CRC error"));
+    return ok ? s->chunk.data + GF_PNG_CHUNK_HEADER : NULL;
+}
+
+static bool check_sequence(const chunk *c, gf_frame_place *next, gf_error *err)
+{
+    return (c->size >= GF_APNG_SEQUENCE_BYTES &&
+            gf_load_be(c->head + GF_PNG_CHUNK_HEADER, GF_APNG_SEQUENCE_BYTES) ==
+                next->sequence++) ||
            gf_fail(err, "damaged PNG: the animation's chunks are out of order");
 }
 
-static bool start_frame(player *p, const chunk *c, gf_error *err)
+static bool read_control(apng_state *s, const chunk *c, gf_frame_header *f, gf_error *err)
 {
-    if (c->size != CONTROL_BYTES)
+    if (c->size != GF_APNG_CONTROL_BYTES)
         return gf_fail(err, "damaged PNG: invalid fcTL");
-    const uint8_t *d = c->data;
-    const control f = {
-        .width = gf_load_be(d + 4, 4),
-        .height = gf_load_be(d + 8, 4),
-        .x = gf_load_be(d + 12, 4),
-        .y = gf_load_be(d + 16, 4),
-        .disposal = d[24],
-        .blended = d[25],
-    };
-    const gf_shape shape = p->canvas->shape;
-    if (f.width == 0 || f.height == 0 || (int64_t)f.x + f.width > shape.width ||
-        (int64_t)f.y + f.height > shape.height || f.disposal > RESTORE || d[25] > 1)
+    const uint8_t *d = load_chunk(s, c, err);
+    if (!d)
+        return false;
+    const int64_t width = gf_load_be(d + 4, 4), height = gf_load_be(d + 8, 4);
+    const int64_t x = gf_load_be(d + 12, 4), y = gf_load_be(d + 16, 4);
+    const gf_shape shape = s->player.shape;
+    if (width == 0 || height == 0 || x + width > shape.width || y + height > shape.height ||
+        d[24] > GF_RESTORE || d[25] > 1)
         return gf_fail(err, "damaged PNG: invalid fcTL");
-    p->frame = f;
-    p->pixels.size = 0;
-    p->next_frame++;
-    return check_sequence(p, c, err);
+    const uint32_t denominator = gf_load_be(d + 22, 2);
+    f->x = (int)x;
+    f->y = (int)y;
+    f->width = (int)width;
+    f->height = (int)height;
+    f->disposal = (gf_disposal)d[24];
+    f->blended = d[25] && s->has_alpha;
+    f->timing = (gf_timing){.ticks = gf_load_be(d + 20, 2),
+                            .ticks_a_second = denominator ? denominator : 100};
+    return check_sequence(c, &f->next, err);
 }
 
-/* A frame is coded just as a file of its size would be. */
-static bool make_file(const player *p, gf_buffer *file, gf_error *err)
+/* A frame's own checksum tells whether it is whole, so the file may end after it, or have zeros. */
+static bool find_end(apng_state *s, uint64_t at, gf_frame_header *f, gf_error *err)
+{
+    const gf_span *file = &s->player.file;
+    for (chunk c; gf_span_holds(file, at, sizeof c.head); at = c.end) {
+        if (!find_chunk(s, at, &c, err))
+            return false;
+        if (is(&c, "fcTL") || is(&c, "IEND") || is(&c, "\0\0\0"))
+            break;
+        if (c.end > file->size)
+            return gf_fail_cut_off(err);
+        if (is(&c, "fdAT") && !check_sequence(&c, &f->next, err))
+            return false;
+    }
+    f->next.offset = at;
+    return true;
+}
+
+static bool read_frame_header(gf_player *player, gf_frame_header *f, gf_error *err)
+{
+    apng_state *s = (apng_state *)player;
+    chunk c;
+    if (!find_chunk(s, f->place.offset, &c, err))
+        return false;
+    f->next.sequence = f->place.sequence;
+    if (is(&c, "fcTL"))
+        return read_control(s, &c, f, err) && find_end(s, c.end, f, err);
+    if (!is(&c, "IDAT"))
+        return gf_fail(err, "damaged PNG: the animation has fewer frames than it says");
+    f->width = player->shape.width;
+    f->height = player->shape.height;
+    f->disposal = GF_CLEAR;
+    f->timing = (gf_timing){.unplayed = true, .ticks_a_second = 1};
+    return find_end(s, c.at, f, err);
+}
+
+static bool append_pixels(apng_state *s, const gf_frame_header *f, gf_error *err)
+{
+    chunk c = {.end = f->place.offset};
+    while (c.end < f->next.offset) {
+        if (!find_chunk(s, c.end, &c, err))
+            return false;
+        if (!is(&c, "IDAT") && !is(&c, "fdAT"))
+            continue;
+        const size_t skipped = GF_MIN(is(&c, "fdAT") ? (size_t)GF_APNG_SEQUENCE_BYTES : 0, c.size);
+        const uint8_t *data = load_chunk(s, &c, err);
+        if (!data || !gf_buffer_append(&s->still, data + skipped, c.size - skipped, err))
+            return false;
+    }
+    return true;
+}
+
+/* A frame is coded just as a file of its size would be. Without one, this opens only the header. */
+static gf_reader *open_still(apng_state *s, const gf_frame_header *f, gf_error *err)
 {
     uint8_t header[IHDR_BYTES];
-    memcpy(header, p->header, sizeof header);
-    gf_store_be(header, 4, p->frame.width);
-    gf_store_be(header + 4, 4, p->frame.height);
-    return gf_buffer_append(file, GF_PNG_SIGNATURE, GF_PNG_SIGNATURE_BYTES, err) &&
-           gf_png_append_chunk(file, "IHDR", header, sizeof header, err) &&
-           gf_buffer_append(file, p->palette.data, p->palette.size, err) &&
-           gf_png_append_chunk(file, "IDAT", p->pixels.data, p->pixels.size, err) &&
-           gf_png_append_chunk(file, "IEND", NULL, 0, err);
-}
-
-static gf_reader *open_still(const gf_reader *reader, const void *data, size_t size, gf_error *err)
-{
-    const gf_read_options options = {.max_pixels = reader->options.max_pixels, .threads = 1};
-    return gf_reader_open_memory(data, size, &options, err);
-}
-
-static bool decode_frame(const player *p, gf_view *image, gf_error *err)
-{
-    gf_buffer file = {0};
-    gf_reader *still =
-        make_file(p, &file, err) ? open_still(p->reader, file.data, file.size, err) : NULL;
-    const bool ok =
-        still && gf_image_alloc(image, still->info.shape, err) && gf_reader_read(still, image, err);
-    gf_reader_close(still);
-    gf_buffer_free(&file);
-    return ok;
+    memcpy(header, s->header, sizeof header);
+    if (f) {
+        gf_store_be(header, 4, f->width);
+        gf_store_be(header + 4, 4, f->height);
+    }
+    gf_buffer *file = &s->still;
+    file->size = 0;
+    if (!gf_buffer_append(file, GF_PNG_SIGNATURE, GF_PNG_SIGNATURE_BYTES, err) ||
+        !gf_png_append_chunk(file, "IHDR", header, sizeof header, err) ||
+        !gf_buffer_append(file, s->palette.data, s->palette.size, err))
+        return NULL;
+    const size_t start = file->size;
+    const gf_read_options options = {.max_pixels = s->max_pixels, .threads = 1, .header_only = !f};
+    const bool made = gf_png_begin_chunk(file, "IDAT", err) && (!f || append_pixels(s, f, err)) &&
+                      gf_png_end_chunk(file, start, err) &&
+                      gf_png_append_chunk(file, "IEND", NULL, 0, err);
+    return made ? gf_reader_open_memory(file->data, file->size, &options, err) : NULL;
 }
 
 static void paint_pixel(void *to, const void *from, gf_shape shape, bool blended)
@@ -123,108 +196,116 @@ static void paint_pixel(void *to, const void *from, gf_shape shape, bool blended
     gf_store(to, colors, depth, (uint32_t)(over + under + 0.5));
 }
 
-static uint8_t *on_canvas(const player *p, int x, int y)
+GF_INLINE void paint_rows(const gf_view *area, const gf_view *image, bool blended,
+                          size_t from_bytes, size_t to_bytes)
 {
-    return gf_row(p->canvas, (int)p->frame.y + y) +
-           (p->frame.x + x) * (size_t)gf_pixel_bytes(p->canvas->shape);
+    const bool alpha = from_bytes == to_bytes;
+    const size_t last = gf_sample_bytes(image->shape.depth);
+    for (int y = 0; y < area->bottom; y++) {
+        uint8_t *to = gf_row(area, y);
+        const uint8_t *from = gf_row(image, y);
+        for (int x = area->shape.width; x > 0; x--, to += to_bytes, from += from_bytes) {
+            if (alpha && blended && (from[from_bytes - 1] & from[from_bytes - last]) != UINT8_MAX) {
+                paint_pixel(to, from, image->shape, true);
+                continue;
+            }
+            memcpy(to, from, from_bytes);
+            memset(to + from_bytes, UINT8_MAX, to_bytes - from_bytes);
+        }
+    }
 }
 
-static bool paint_frame(const player *p, gf_error *err)
+static void paint(const gf_view *area, const gf_view *image, bool blended)
+{
+    const size_t bytes = gf_pixel_bytes(image->shape);
+    if (bytes == 3)
+        paint_rows(area, image, false, 3, 4);
+    else if (gf_has_alpha(image->shape.layout) && !blended)
+        gf_copy_rows(area, image);
+    else
+        paint_rows(area, image, blended, bytes, gf_pixel_bytes(area->shape));
+}
+
+static bool draw(gf_player *player, const gf_frame_header *f, const gf_view *area, gf_error *err)
 {
     gf_view image = {0};
-    const bool ok = decode_frame(p, &image, err);
-    for (int y = 0; ok && y < image.shape.height; y++)
-        for (int x = 0; x < image.shape.width; x++)
-            paint_pixel(on_canvas(p, x, y), gf_row(&image, y) + x * gf_pixel_bytes(image.shape),
-                        image.shape, p->frame.blended);
+    gf_reader *still = open_still((apng_state *)player, f, err);
+    const bool ok = still && gf_image_alloc(&image, still->info.shape, err) &&
+                    gf_reader_read(still, &image, err);
+    if (ok && area)
+        paint(area, &image, f->blended);
+    gf_reader_close(still);
     gf_image_free(&image);
     return ok;
 }
 
-/* Only a frame that stays need be decoded on the way to another. */
-static bool pass_frame(const player *p, gf_error *err)
+static bool describe(gf_player *player, gf_reader *reader, gf_error *err)
 {
-    const control *f = &p->frame;
-    for (uint32_t y = 0; f->disposal == CLEAR && y < f->height; y++)
-        memset(on_canvas(p, 0, y), 0, (size_t)f->width * gf_pixel_bytes(p->canvas->shape));
-    if (f->width == 0 || f->disposal == LEAVE)
-        return f->width == 0 || paint_frame(p, err);
-    gf_view unseen = {0};
-    const bool ok = !p->reader->options.check_earlier || decode_frame(p, &unseen, err);
-    gf_image_free(&unseen);
-    return ok;
+    reader->beyond_opencv = "animation";
+    return !((apng_state *)player)->indexed || !reader->options.indices ||
+           gf_fail(err,
+                   reader->options.frame
+                       ? "--indices cannot read frame %d, which is drawn over earlier ones"
+                       : "--indices reads only an animated PNG's first frame; add --frame %d",
+                   reader->options.frame);
 }
 
-static bool take_chunk(player *p, const chunk *c, gf_error *err)
+static void close_player(gf_player *player)
 {
-    if (is(c, "IHDR") && c->size == IHDR_BYTES)
-        memcpy(p->header, c->data, IHDR_BYTES);
-    if (is(c, "PLTE") || is(c, "tRNS"))
-        return p->pixels.data || p->next_frame > 1 ||
-               gf_buffer_append(&p->palette, c->start, c->size + GF_PNG_CHUNK_FRAME, err);
-    if (is(c, "fcTL"))
-        return pass_frame(p, err) && start_frame(p, c, err);
-    if (is(c, "fdAT"))
-        return check_sequence(p, c, err) && gf_buffer_append(&p->pixels, c->data + SEQUENCE_BYTES,
-                                                             c->size - SEQUENCE_BYTES, err);
-    if (!is(c, "IDAT"))
+    apng_state *s = (apng_state *)player;
+    gf_buffer_free(&s->palette);
+    gf_buffer_free(&s->chunk);
+    gf_buffer_free(&s->still);
+}
+
+static bool take_front_chunk(apng_state *s, const chunk *c, gf_error *err)
+{
+    if (is(c, "acTL"))
+        s->player.plays =
+            (uint32_t)gf_span_number(&s->player.file, c->at + GF_PNG_CHUNK_FRAME, 4, true);
+    if (!is(c, "IHDR") && !is(c, "PLTE") && !is(c, "tRNS"))
         return true;
-    p->next_frame = GF_MAX(p->next_frame, 1); /* a still image that is not played is frame 0 too */
-    return gf_buffer_append(&p->pixels, c->data, c->size, err);
+    const uint8_t *data = load_chunk(s, c, err);
+    if (data && is(c, "IHDR"))
+        memcpy(s->header, data, GF_MIN(c->size, sizeof s->header));
+    return data &&
+           (is(c, "IHDR") || gf_buffer_append(&s->palette, s->chunk.data, s->chunk.size, err));
 }
 
-/* A frame's own checksum tells whether it is whole, so the file may end after it, or have zeros. */
-static bool continues_frame(const gf_input *in)
+/* Takes in the chunks before the pixels, and finds where the first frame starts. */
+static bool read_front(apng_state *s, uint64_t *first, gf_error *err)
 {
-    static const char *const ends[] = {"fcTL", "IEND", "\0\0\0"};
-    bool continues = in->available >= GF_PNG_CHUNK_FRAME;
-    for (int i = 0; continues && i < GF_COUNT(ends); i++)
-        continues = !gf_png_chunk_is(in->next, ends[i]);
-    return continues;
-}
-
-static bool play(player *p, gf_error *err)
-{
-    while (p->next_frame <= p->reader->options.frame || continues_frame(&p->rest)) {
-        chunk c;
-        if (!next_chunk(&p->rest, &c, err))
+    chunk c = {.end = GF_PNG_SIGNATURE_BYTES};
+    do {
+        if (!find_chunk(s, c.end, &c, err) || !take_front_chunk(s, &c, err))
             return false;
-        if (is(&c, "IEND"))
-            return gf_fail(err, "damaged PNG: the animation has fewer frames than it says");
-        if (!take_chunk(p, &c, err))
-            return false;
-    }
-    return paint_frame(p, err);
-}
-
-static bool make_canvas(gf_reader *reader, gf_view *canvas, gf_error *err)
-{
-    gf_reader *still = open_still(reader, reader->input.next, reader->input.available, err);
-    if (!still)
-        return false;
-    gf_shape *shape = &reader->info.shape;
-    *shape = still->info.shape;
-    shape->layout = gf_layout_of(gf_colors(shape->layout), true, false);
-    const bool has_palette = still->info.palette.count > 0;
-    gf_reader_close(still);
-    if (has_palette && reader->options.indices)
-        return gf_fail(err, "--indices cannot read frame %d, which is drawn over earlier ones",
-                       reader->options.frame);
-    if (!gf_image_alloc(canvas, *shape, err))
-        return false;
-    memset(canvas->data, 0, canvas->stride * shape->height);
+        if (!*first && (is(&c, "fcTL") || is(&c, "IDAT")))
+            *first = c.at;
+    } while (!is(&c, "IDAT"));
     return true;
 }
 
-bool gf_png_draw_frame(gf_reader *reader, gf_view *canvas, gf_error *err)
+static bool apng_open(gf_reader *reader, gf_error *err)
 {
-    gf_input *in = &reader->input;
-    if (!gf_input_fill(in, SIZE_MAX, err) || !make_canvas(reader, canvas, err))
+    static const gf_player_format format = {
+        sizeof(apng_state), "the APNG player", read_frame_header, draw, describe, close_player};
+    gf_player *p = gf_player_create(reader, &format, err);
+    apng_state *s = (apng_state *)p;
+    uint64_t first = 0;
+    if (!p || !gf_png_scan_chunks(&reader->input, &p->metadata, &p->frames, err) ||
+        !read_front(s, &first, err))
         return false;
-    player p = {reader, gf_input_borrow(in->next, in->available), .canvas = canvas};
-    gf_input_skip(&p.rest, GF_PNG_SIGNATURE_BYTES);
-    const bool ok = play(&p, err);
-    gf_buffer_free(&p.palette);
-    gf_buffer_free(&p.pixels);
-    return ok;
+    s->max_pixels = reader->options.max_pixels;
+    gf_reader *still = open_still(s, NULL, err);
+    if (!still)
+        return false;
+    p->shape = still->info.shape;
+    s->indexed = still->info.palette.count > 0;
+    s->has_alpha = gf_has_alpha(p->shape.layout);
+    gf_reader_close(still);
+    p->shape.layout = gf_layout_of(gf_colors(p->shape.layout), true, false);
+    p->alpha = s->has_alpha || reader->options.wanted == GF_ONE_FRAME;
+    return gf_player_start(reader, first, err);
 }
+
+const gf_decoder gf_apng_decoder = {.open = apng_open, .read = gf_player_read};

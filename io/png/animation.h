@@ -1,16 +1,16 @@
-/*
- * The later frames of an animated PNG, each drawn over what the earlier ones left. Frame 0 is the
- * still image, which needs none of this.
+/* Animated PNG, which gf_apng_decoder reads. Frame 0 is the still image, even if it is not played.
  */
 #ifndef GF_IO_PNG_ANIMATION_H
 #define GF_IO_PNG_ANIMATION_H
 
 #include "io/decoder.h"
 
-/*
- * Draws the options' frame, from an input that is at the signature, and sets the info's shape. The
- * caller frees the canvas even after an error.
- */
+enum { GF_APNG_CONTROL_BYTES = 26, GF_APNG_SEQUENCE_BYTES = 4 };
+
+/* Whether the chunks before the pixels announce several frames. It consumes nothing. */
+bool gf_png_is_animated(gf_input *in, bool *animated, gf_error *err);
+
+/* For a still decoder that is asked for a later frame, whose announcement lay out of reach. */
 bool gf_png_draw_frame(gf_reader *reader, gf_view *canvas, gf_error *err);
 
 #endif

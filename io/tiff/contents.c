@@ -52,7 +52,8 @@ static const int known_tags[] = {
 typedef struct walk {
     gf_tiff_structure tiff;
     gf_contents *contents;
-    uint64_t end; /* of all that the directories lead to */
+    int most_sides; /* of an array that the pages and their pixels tell */
+    uint64_t end;   /* of all that the directories lead to */
 } walk;
 
 static uint64_t value_of(const walk *w, const gf_tiff_entry *e, uint64_t index)
@@ -69,7 +70,7 @@ static uint64_t first_value(const walk *w, uint64_t directory, int id)
     return value_of(w, &e, 0);
 }
 
-/* tifffile's description of a single picture, which says nothing but its size. */
+/* tifffile's description of a picture or a plain stack, which says nothing but its size. */
 static bool is_only_shape(const walk *w, const gf_tiff_entry *e)
 {
     static const char start[] = "{\"shape\": [";
@@ -79,7 +80,10 @@ static bool is_only_shape(const walk *w, const gf_tiff_entry *e)
         strncmp(text, start, strlen(start)) != 0)
         return false;
     const char *sides = text + strlen(start);
-    return strcmp(sides + strspn(sides, "0123456789, "), "]}") == 0;
+    int count = 1;
+    for (const char *at = sides; *at; at++)
+        count += *at == ',';
+    return count <= w->most_sides && strcmp(sides + strspn(sides, "0123456789, "), "]}") == 0;
 }
 
 /* A maker's note holds offsets, which would be wrong once it has moved. */
@@ -152,16 +156,23 @@ static void add_samples(const walk *w, uint64_t directory, const gf_file_info *i
 bool gf_tiff_contents(const gf_file_info *info, const gf_span *file, gf_contents *contents,
                       gf_error *err)
 {
-    walk w = {gf_tiff_structure_of(file), contents, 0};
+    const bool planes = info->bands > 0 || gf_channels(info->shape.layout) > 1;
+    walk w = {gf_tiff_structure_of(file), contents, info->frames > 1 ? 3 + planes : INT32_MAX, 0};
     const uint64_t first = gf_tiff_first_directory(&w.tiff);
-    const bool more = visit_directory(&w, first, 0) != 0;
-    add_samples(&w, first, info);
-    if (more && info->frames == 1)
-        gf_contents_add(contents, GF_PART_OTHER, "a mask or smaller versions");
-    if (more || gf_has_part(contents->parts, GF_PART_OTHER))
+    add_samples(&w, info->directory ? info->directory : first, info);
+    if (info->frame > 0) /* the first page's list has all that is not about pixels */
         return true;
-    visit_blocks(&w, first, TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPBYTECOUNTS);
-    visit_blocks(&w, first, TIFFTAG_TILEOFFSETS, TIFFTAG_TILEBYTECOUNTS);
+
+    uint64_t directory = first;
+    for (int page = 0; directory && page < info->frames; page++) {
+        visit_blocks(&w, directory, TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPBYTECOUNTS);
+        visit_blocks(&w, directory, TIFFTAG_TILEOFFSETS, TIFFTAG_TILEBYTECOUNTS);
+        directory = visit_directory(&w, directory, 0);
+    }
+    if (directory)
+        gf_contents_add(contents, GF_PART_OTHER, "a mask or smaller versions");
+    if (gf_has_part(contents->parts, GF_PART_OTHER))
+        return true;
     /* GDAL repeats the last four bytes of a tile after it. */
     return file->size - GF_MIN(w.end, file->size) <= 4 ||
            gf_contents_add_trailer(contents, file, w.end, err);

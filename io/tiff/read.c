@@ -182,15 +182,18 @@ static bool tiff_open(gf_reader *reader, gf_error *err)
     tiff_state *s = reader->state;
     gf_tiff_page *page = &s->page;
     pthread_mutex_init(&s->lock, NULL);
+    if (!gf_reader_hold(reader, err))
+        return false;
+    page->file = reader->whole;
     gf_tiff tiff = {.lib = &page->lib, .source = &page->file};
-    const bool ok = gf_libtiff_load(&page->lib, err) &&
-                    gf_span_of_input(&reader->input, &page->file, err) &&
-                    gf_tiff_open(&tiff, "rO", err) && read_header(reader, &tiff, page, err);
+    const bool ok = gf_libtiff_load(&page->lib, err) && gf_tiff_open(&tiff, "rO", err) &&
+                    read_header(reader, &tiff, page, err);
     gf_tiff_close(&tiff);
     if (!ok)
         return false;
 
     reader->info.codec = "libtiff";
+    reader->info.directory = page->directory;
     reader->info.sample_type = page->pixels.type;
     page->pixels.remainder = reader->options.remainder;
     reader->beyond_opencv = misread_by_opencv(&page->pixels);

@@ -1,12 +1,13 @@
 /*
  * Each strip is compressed as if it were a file of its own, so that threads can work side by side.
- * The directory follows the last, and the header, which points to it, is filled in then. A pipe
- * cannot go back for that, so its strips wait in memory.
+ * A page's directory follows its last, and what points to it is filled in then. A pipe cannot go
+ * back for that, so its strips wait in memory.
  */
 #include "io/bytes.h"
 #include "io/encoder.h"
 #include "io/tiff/geotiff.h"
 #include "io/tiff/metadata.h"
+#include "io/tiff/pages.h"
 
 enum { STRIP_BYTES = 256 << 10 };
 
@@ -118,7 +119,8 @@ static bool tiff_strip(gf_writer *writer, const gf_view *view, gf_buffer *out, g
     const uint8_t blank_header[GF_TIFF_HEADER_SIZE] = {0};
     if (!gf_output_can_rewrite(&writer->output))
         out = &own->waiting;
-    else if (view->top == 0 && !gf_buffer_append(out, blank_header, sizeof blank_header, err))
+    else if (view->top == 0 && writer->frame == 0 &&
+             !gf_buffer_append(out, blank_header, sizeof blank_header, err))
         return false;
     const size_t before = out->size;
     const bool ok = compress(writer, view, out, err);
@@ -155,13 +157,19 @@ static bool write_directory(gf_tiff *tiff, const gf_writer *writer, gf_buffer *o
 {
     const tiff_state *s = writer->state;
     const gf_metadata *metadata = &writer->options.metadata;
-    uint64_t start = GF_TIFF_HEADER_SIZE;
+    gf_tiff_pages *pages = writer->file_state;
+    uint64_t size = 0;
     for (int i = 0; i < s->count; i++)
-        start += s->strips[i].size;
+        size += s->strips[i].size;
+    const uint64_t first =
+        writer->frame ? gf_writer_written(writer).size - size : GF_TIFF_HEADER_SIZE;
+    const uint64_t start = first + size;
     const uint64_t most_to_follow = 8 * (uint64_t)s->count + 4 * (uint64_t)GF_METADATA_LIMIT;
-    const bool bigtiff = start + most_to_follow > UINT32_MAX;
-    return start_file(tiff, writer, bigtiff ? "w8" : "w", writer->shape.height, start, out, err) &&
-           gf_tiff_check(tiff, set_metadata(tiff, metadata), err) &&
+    const bool bigtiff = pages->bigtiff |= start + most_to_follow > UINT32_MAX;
+    if (!start_file(tiff, writer, bigtiff ? "w8" : "w", writer->shape.height, start, out, err))
+        return false;
+    tiff->sink.size = first; /* libtiff puts strips at the end */
+    return gf_tiff_check(tiff, set_metadata(tiff, metadata), err) &&
            gf_geotiff_write(tiff, &metadata->geotiff, err) &&
            gf_tiff_insert_metadata(tiff, bigtiff, metadata, err) &&
            gf_tiff_check(tiff, list_strips(tiff, s), err) &&
@@ -185,6 +193,8 @@ static bool tiff_end(gf_writer *writer, gf_buffer *out, gf_error *err)
     gf_tiff tiff = {0};
     const bool ok = write_directory(&tiff, writer, out, err);
     gf_tiff_close(&tiff);
+    if (ok && writer->frame > 0)
+        return gf_tiff_link_page(writer, tiff.sink.header, out, err);
     return ok && write_front(writer, tiff.sink.header, err);
 }
 
@@ -205,4 +215,7 @@ const gf_encoder gf_tiff_encoder = {
     .strip = tiff_strip,
     .end = tiff_end,
     .close = tiff_close,
+    .frames = GF_PAGES,
+    .patches = true,
+    .file_state_size = sizeof(gf_tiff_pages),
 };

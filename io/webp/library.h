@@ -16,8 +16,7 @@
 
 #define GF_WEBP_DEMUX(X)                                                                           \
     X(WebPDemuxInternal) X(WebPDemuxDelete) X(WebPDemuxGetI) X(WebPDemuxGetFrame)                  \
-    X(WebPDemuxGetChunk) X(WebPAnimDecoderNewInternal) X(WebPAnimDecoderGetNext)                   \
-    X(WebPAnimDecoderDelete)
+    X(WebPDemuxGetChunk)
 
 #define GF_WEBP_MUX(X)                                                                             \
     X(WebPMuxCreateInternal) X(WebPMuxSetChunk) X(WebPMuxAssemble) X(WebPMuxDelete)

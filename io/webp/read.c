@@ -1,15 +1,14 @@
-/* The file is held whole, and so is the image once its first row is wanted. */
+/* A still file is held whole, and so is the image once its first row is wanted. */
 #include "io/bytes.h"
 #include "io/decoder.h"
-#include "io/webp/library.h"
+#include "io/webp/animation.h"
 
-enum { CHUNK_HEADER = 8, LOSSLESS_FORMAT = 2 };
+enum { LOSSLESS_FORMAT = 2 };
 
 typedef struct webp_state {
     gf_libwebp lib;
-    WebPData file, still; /* `still` is the image's chunks, unless the file is animated */
-    WebPAnimDecoder *animation;
-    gf_view image; /* of an animation, the decoder's canvas, which always has alpha */
+    WebPData file, still; /* `still` is the image's chunks */
+    gf_view image;
 } webp_state;
 
 static bool read_chunk(const webp_state *s, const WebPDemuxer *demuxer, const char *type,
@@ -44,24 +43,12 @@ static bool read_header(gf_reader *reader, const WebPDemuxer *demuxer, gf_error 
     const int64_t width = lib->WebPDemuxGetI(demuxer, WEBP_FF_CANVAS_WIDTH);
     const int64_t height = lib->WebPDemuxGetI(demuxer, WEBP_FF_CANVAS_HEIGHT);
     const uint32_t flags = lib->WebPDemuxGetI(demuxer, WEBP_FF_FORMAT_FLAGS);
-    reader->info.frames = (int)lib->WebPDemuxGetI(demuxer, WEBP_FF_FRAME_COUNT);
-
-    /* The canvas starts transparent, as in browsers, and disposing of a frame makes it so again. */
-    bool alpha = flags & ALPHA_FLAG, disposed = false;
     WebPIterator frame = {0};
-    for (int i = 0; i <= reader->options.frame && lib->WebPDemuxGetFrame(demuxer, i + 1, &frame);
-         i++) {
-        const bool covers = frame.width == width && frame.height == height && !frame.has_alpha;
-        alpha |= !covers && (i == 0 || disposed || frame.has_alpha);
-        disposed = frame.dispose_method == WEBP_MUX_DISPOSE_BACKGROUND;
-        reader->info.lossless_webp = is_lossless(s, &frame.fragment);
-    }
-    if (flags & ANIMATION_FLAG)
-        reader->beyond_opencv = "animation";
-    else
-        s->still = frame.fragment;
+    lib->WebPDemuxGetFrame(demuxer, 1, &frame);
+    reader->info.lossless_webp = is_lossless(s, &frame.fragment);
+    s->still = frame.fragment;
+    const bool alpha = flags & ALPHA_FLAG || frame.has_alpha;
     return gf_reader_set_shape(reader, width, height, alpha ? GF_RGBA : GF_RGB, GF_U8, err) &&
-           (s->still.size || gf_check_canvas(width, height, s->file.size, err)) &&
            read_metadata(reader, demuxer, err);
 }
 
@@ -69,7 +56,7 @@ static bool webp_open(gf_reader *reader, gf_error *err)
 {
     webp_state *s = reader->state;
     gf_input *in = &reader->input;
-    const size_t size = CHUNK_HEADER + (size_t)gf_load_le(in->next + 4, 4);
+    const size_t size = GF_RIFF_CHUNK_HEADER + (size_t)gf_load_le(in->next + 4, 4);
     if (!gf_libwebp_load(&s->lib, false, err) || !gf_input_need(in, size, err))
         return false;
     s->file = (WebPData){in->next, size};
@@ -83,62 +70,38 @@ static bool webp_open(gf_reader *reader, gf_error *err)
     return ok;
 }
 
-static bool decode_still(webp_state *s, gf_shape shape, gf_error *err)
+bool gf_webp_decode(const gf_libwebp *lib, WebPData chunks, const gf_view *image, gf_error *err)
 {
+    const gf_shape shape = image->shape;
     WebPDecoderConfig config;
-    if (!s->lib.codec.WebPInitDecoderConfigInternal(&config, WEBP_DECODER_ABI_VERSION))
+    if (!lib->codec.WebPInitDecoderConfigInternal(&config, WEBP_DECODER_ABI_VERSION))
         return gf_fail(err, "libwebp is of another version");
-    if (!gf_image_alloc(&s->image, shape, err))
-        return false;
     config.output.colorspace = gf_has_alpha(shape.layout) ? MODE_RGBA : MODE_RGB;
     config.output.is_external_memory = true;
-    config.output.u.RGBA =
-        (WebPRGBABuffer){s->image.data, (int)s->image.stride, s->image.stride * shape.height};
-    const VP8StatusCode status = s->lib.codec.WebPDecode(s->still.bytes, s->still.size, &config);
+    config.output.u.RGBA = (WebPRGBABuffer){
+        image->data, (int)image->stride, image->stride * (shape.height - 1) + gf_row_bytes(shape)};
+    const VP8StatusCode status = lib->codec.WebPDecode(chunks.bytes, chunks.size, &config);
     if (status == VP8_STATUS_OUT_OF_MEMORY)
         return gf_fail_no_memory_in(err, "libwebp");
-    return status == VP8_STATUS_OK || gf_fail(err, "damaged WebP: the pixels do not decode");
-}
-
-static bool play_to(webp_state *s, gf_shape shape, int frame, gf_error *err)
-{
-    const WebPAnimDecoderOptions options = {.color_mode = MODE_RGBA};
-    s->animation =
-        s->lib.demux.WebPAnimDecoderNewInternal(&s->file, &options, WEBP_DEMUX_ABI_VERSION);
-    if (!s->animation)
-        return gf_fail_no_memory_in(err, "libwebp");
-    shape.layout = GF_RGBA;
-    s->image = (gf_view){shape, 0, shape.height, NULL, gf_row_bytes(shape)};
-    for (int i = 0, time; i <= frame; i++)
-        if (!s->lib.demux.WebPAnimDecoderGetNext(s->animation, &s->image.data, &time))
-            return gf_fail(err, "damaged WebP: frame %d does not decode", i);
-    return true;
+    return (status == VP8_STATUS_OK && config.output.width == shape.width &&
+            config.output.height == shape.height) ||
+           gf_fail(err, "damaged WebP: the pixels do not decode");
 }
 
 static bool webp_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     webp_state *s = reader->state;
-    const gf_shape shape = band->shape;
-    if (band->top == 0 && !(s->still.size ? decode_still(s, shape, err)
-                                          : play_to(s, shape, reader->options.frame, err)))
+    if (band->top == 0 && (!gf_image_alloc(&s->image, band->shape, err) ||
+                           !gf_webp_decode(&s->lib, s->still, &s->image, err)))
         return false;
-    if (s->image.shape.layout == shape.layout) {
-        gf_copy_rows(band, &s->image);
-        return true;
-    }
-    for (int y = band->top; y < band->bottom; y++)
-        for (int x = 0; x < shape.width; x++)
-            memcpy(gf_row(band, y) + 3 * x, gf_row(&s->image, y) + 4 * x, 3);
+    gf_copy_rows(band, &s->image);
     return true;
 }
 
 static void webp_close(gf_reader *reader)
 {
     webp_state *s = reader->state;
-    if (s->animation)
-        s->lib.demux.WebPAnimDecoderDelete(s->animation);
-    else
-        gf_image_free(&s->image);
+    gf_image_free(&s->image);
 }
 
 const gf_decoder gf_webp_decoder = {

@@ -1,7 +1,9 @@
+#include <errno.h>
+
 #include "io/encoder.h"
 #include "io/failure.h"
 #include "io/metadata/exif.h"
-#include "io/webp/library.h"
+#include "io/webp/animation.h"
 
 enum { LOSSLESS_EFFORT = 70 }; /* as in libwebp's simple interface */
 
@@ -34,9 +36,10 @@ static bool encode(const gf_libwebp *lib, const gf_view *image, const gf_write_o
     picture.writer = collect;
     picture.custom_ptr = out;
     const bool alpha = gf_has_alpha(image->shape.layout);
+    errno = 0; /* libwebp 1.2 carries on without memory, and then writes damaged alpha */
     const bool ok = (alpha ? lib->codec.WebPPictureImportRGBA : lib->codec.WebPPictureImportRGB)(
                         &picture, image->data, (int)image->stride) &&
-                    lib->codec.WebPEncode(&config, &picture);
+                    lib->codec.WebPEncode(&config, &picture) && errno != ENOMEM;
     const WebPEncodingError cause = picture.error_code;
     lib->codec.WebPPictureFree(&picture);
     if (cause == VP8_ENC_ERROR_PARTITION0_OVERFLOW || cause == VP8_ENC_ERROR_PARTITION_OVERFLOW)
@@ -73,6 +76,8 @@ static bool add_metadata(const gf_libwebp *lib, const gf_metadata *metadata, gf_
 
 static bool webp_end(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
+    if (writer->frame > 0 || writer->more)
+        return gf_webp_end_frame(writer, out, err);
     const gf_buffer *given = &writer->options.metadata.exif;
     gf_metadata metadata = writer->options.metadata;
     metadata.exif = (gf_buffer){0}; /* a copy, since it is WebP's only place for the resolution */
@@ -84,9 +89,20 @@ static bool webp_end(gf_writer *writer, gf_buffer *out, gf_error *err)
     return ok;
 }
 
+static void webp_close_file(gf_writer *writer)
+{
+    gf_webp_frames *frames = writer->file_state;
+    gf_buffer_free(&frames->still);
+    gf_buffer_free(&frames->trailing);
+}
+
 const gf_encoder gf_webp_encoder = {
     .state_size = sizeof(gf_libwebp),
     .stores = GF_USUAL_METADATA,
     .begin = webp_begin,
     .end = webp_end,
+    .frames = GF_ANIMATION,
+    .patches = true,
+    .file_state_size = sizeof(gf_webp_frames),
+    .close_file = webp_close_file,
 };

@@ -65,13 +65,6 @@ def test_content_finds_images_without_an_extension(gf):
     assert (gf.dir / "dst/scan.jpg").read_bytes().startswith(b"\xff\xd8")
 
 
-def test_a_format_that_cannot_be_written_becomes_png(gf):
-    plant(gf.dir / "src", ["a.gif"])
-    batch(gf)
-    assert tree(gf.dir / "dst") == {"a.png"}
-
-
-@pytest.mark.parametrize("shard", ["0/1", "0/2", "1/2"])
 def test_a_clash_is_refused_before_any_work(gf, shard):
     plant(gf.dir / "src", ["IMG_1.jpg", "IMG_1.png", "other.png"])
     message = gf.fails("batch", "invert", "src", "dst", "--format", "ppm", "--shard", shard)

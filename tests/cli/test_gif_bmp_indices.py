@@ -57,6 +57,9 @@ def test_a_frame_has_indices_only_if_it_is_all_that_is_seen(gf, rng):
 
     animated = chunk(b"PLTE", palette.tobytes()) + chunk(b"acTL", struct.pack(">II", 1, 0))
     file = png(whole, animated, bits=8, kind=3)
+    assert "fewer frames" in gf.refuses(file, "--indices", "--frame", 1)
+    control = chunk(b"fcTL", struct.pack(">5I2H2B", 0, 5, 4, 0, 0, 1, 1, 0, 0))
+    file = file[:-12] + control + file[-12:]
     assert "--indices cannot" in gf.refuses(file, "--indices", "--frame", 1)
 
 

@@ -35,7 +35,8 @@ def test_all_commands_explain_themselves_and_fail_alike(gf):
         )
         if "\n  --device " in text:
             arguments = ["gray"] * ("CHAIN" in text.split("\n")[0]) + [".", "out"]
-            arguments += {"split": ["--size=9"], "montage": ["-o", "out.png"]}.get(name, [])
+            arguments += ["--size=9"] * (name == "split")
+            arguments += ["-o", "out.png"] * (name in ("montage", "join"))
             message = gf.fails(name, "--device=x", *arguments)
             assert message.startswith(f"gpufilter: {name}: --device must be")
 

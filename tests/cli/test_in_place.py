@@ -68,12 +68,12 @@ def originals(rng):
         "background.png": (png(rgb, chunk(b"bKGD", bytes(6)) + chunk(b"sBIT", b"\x08" * 3)), None),
         "bound.png": (png(rgb, chunk(b"prVT", MARK)), "prVT"),
         "trailer.png": (png(rgb) + MARK, "appended data"),
-        "animated.png": (pillow(picture, "PNG", **frames), "2 frames"),
+        "animated.png": (pillow(picture, "PNG", **frames), None),
         "palette.png": (pillow(picture.quantize(9), "PNG"), "palette"),
         "bilevel.png": (pillow(picture.convert("1"), "PNG"), "1-bit"),
         "tagged.tif": (pillow(picture, "TIFF", tiffinfo={315: MARK.decode(), 700: xmp}), None),
         "signed.tif": (tiff(deep.view(np.int16), 1), None),
-        "pages.tif": (pillow(picture, "TIFF", **frames), "2 frames"),
+        "pages.tif": (pillow(picture, "TIFF", **frames), None),
         "stack.tif": (pillow(picture, "TIFF", description="ImageJ=1\nimages=3"), "stack"),
         "private.tif": (tiff(rgb, 2, tags={65000: [7]}), "tag 65000"),
         "bands.tif": (tiff(rgba, 2, tags={makers.EXTRA_SAMPLES: [0]}), "4 bands"),
@@ -83,7 +83,7 @@ def originals(rng):
         "trailer.tif": (tiff(rgb, 2) + MARK, "appended data"),
         "tagged.webp": (webp, None),
         "private.webp": (riff(webp, b"ABCD", MARK), "ABCD"),
-        "animated.webp": (pillow(picture, "WEBP", **frames), "2 frames"),
+        "animated.webp": (pillow(picture, "WEBP", **frames), None),
         "plain.bmp": (pillow(picture, "BMP", dpi=(300, 300)), None),
         "grey.bmp": (pillow(Image.fromarray(grey), "BMP"), None),
         "alpha.bmp": (makers.bmp(width, height, 32, list(rgba)), "alpha"),
@@ -131,6 +131,8 @@ def test_every_kind_of_content_is_kept_or_the_file_is_left_alone(gf, rng):
         "IFD0:Strip",
         "IFD0:Rows",
         "IFD0:Compression",
+        "IFD1:Strip",
+        "IFD1:Compression",
         "PNG:Signific",
         "PNG:ProfileName",
     )
@@ -209,10 +211,10 @@ def test_an_input_is_known_by_any_name(gf, rng):
     (gf.dir / "a.tif").write_bytes(originals(rng)["pages.tif"][0])
     (gf.dir / "link.tif").symlink_to("a.tif")
     gf.ok("convert", "a.tif", "one.png", "--frame=0")
-    assert "2 frames" in gf.fails("invert", "link.tif", "./a.tif")
+    assert "2 frames" in gf.fails("invert", "link.tif", "./a.tif", "--frame=0")
     assert b"2 frames, which" in gf.run("mix", "one.png", "a.tif", "a.tif").stderr
     with open(gf.dir / "a.tif", "rb") as file:
-        assert "2 frames" in gf.fails("invert", "-", "a.tif", stdin=file)
+        assert "2 frames" in gf.fails("invert", "-", "a.tif", "--frame=0", stdin=file)
 
 
 @pytest.mark.parametrize("sampling", ["1x1", "2x1", "2x2", "1x2", "4x1", "2x2,2x1,1x1"])

@@ -66,7 +66,7 @@ def test_gif_frames_are_composed_and_disposed_of(gf, rng, transparent):
         assert_array_equal(
             visible(gf.decode(file, "--frame", number, "--layout", "rgba")), expected
         )
-    done = gf.run("convert", "-", "out.png", input=file)
+    done = gf.run("convert", "-", "out.bmp", input=file)
     assert done.returncode == 0 and b"first of 12 frames" in done.stderr
 
 
@@ -294,10 +294,10 @@ def test_formats_that_cannot_be_read_are_named(gf, head, name):
     assert f"{name} files cannot be read" in gf.refuses(head + bytes(50))
 
 
-def test_a_batch_passes_over_icons_and_raw_files_and_turns_gif_into_png(gf, rng):
+def test_a_batch_passes_over_icons_and_raw_files(gf, rng):
     (gf.dir / "in").mkdir()
     (gf.dir / "in/a.ico").write_bytes(b"\0\0\1\0\1\0\x10\x10\0\0" + bytes(50))
     (gf.dir / "in/b.dng").write_bytes(b"II*\0" + bytes(50))
     (gf.dir / "in/c.gif").write_bytes(saved([noise(rng, (4, 4))], "GIF"))
     gf.ok("batch", "invert", "in", "out")
-    assert [path.name for path in gf.dir.glob("out/?.*")] == ["c.png"]
+    assert [path.name for path in gf.dir.glob("out/?.*")] == ["c.gif"]

@@ -31,7 +31,7 @@ static void names_choose_the_output_format(void **state)
     assert_ptr_equal(gf_output_format("-", NULL, &err), gf_output_format("a.png", NULL, &err));
     assert_fails_with(gf_output_format("a.xyz", NULL, &err), "a.xyz: unknown output format 'xyz'");
     assert_fails_with(gf_output_format("a.png/b", NULL, &err), "no extension");
-    assert_fails_with(gf_output_format("a.gif", NULL, &err), "GIF files cannot be written");
+    assert_fails_with(gf_output_format("a.qoi", NULL, &err), "QOI files cannot be written");
 }
 
 static void shapes_lose_as_little_as_they_can(void **state)

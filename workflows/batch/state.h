@@ -69,6 +69,9 @@ bool gf_note_subdirectory(gf_batch_state *s, const char *path, size_t length, gf
 /* Decides which entries are images and names their outputs, then sorts them by output directory. */
 bool gf_name_outputs(gf_batch_state *s, gf_error *err);
 
+/* Part of the naming, once sorted: a GIF that the records know to have become a PNG stays so. */
+bool gf_keep_former_names(gf_batch_state *s, bool *renamed, gf_error *err);
+
 /* Fails unless every tee's template suits a batch. */
 bool gf_check_tee_templates(const gf_batch *batch, gf_error *err);
 
