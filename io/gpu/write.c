@@ -6,8 +6,9 @@
 #include "io/encoder.h"
 
 enum {
-    SCRATCH_BYTES = 64 << 20, /* enough strips to fill a GPU */
-    STAGING_BYTES = 2 << 20,  /* pinning more is slow */
+    SCRATCH_BYTES = 128 << 20, /* enough strips to fill a GPU */
+    LEAST_SCRATCH_BYTES = 4 << 20,
+    STAGING_BYTES = 2 << 20, /* pinning more is slow */
     MAX_STRIPS = 4096,
 };
 
@@ -150,11 +151,14 @@ static bool run_round(transfer *t, gf_error *err)
     return ok;
 }
 
+/* Scratch stays about as large as the image, or fewer images would fit a group. */
 static int strips_in_band(const gf_writer *writer, size_t scratch_bytes)
 {
     const gf_strips *args = writer->gpu_encoder.args;
     const int strips = GF_DIV_UP(writer->shape.height, args->rows);
-    const int most = GF_CLAMP(GF_MIN(scratch_bytes, SCRATCH_BYTES) / args->scratch, 1, MAX_STRIPS);
+    const size_t image = gf_row_bytes(writer->shape) * writer->shape.height;
+    const size_t wanted = GF_CLAMP(image + image / 3, LEAST_SCRATCH_BYTES, SCRATCH_BYTES);
+    const int most = GF_CLAMP(GF_MIN(scratch_bytes, wanted) / args->scratch, 1, MAX_STRIPS);
     return GF_DIV_UP(strips, GF_DIV_UP(strips, most));
 }
 
