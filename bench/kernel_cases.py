@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import cv2
@@ -25,6 +25,16 @@ class Case:
     ratio: float = 1  # the CPU's target, as a multiple of OpenCV's speed
     vips: tuple[float, str] | None = None  # the scale and kernel of a libvips resize to equal
     task: bool = False  # it takes turns with the host, so the GPU's time is that of the whole task
+    depth: int = 8
+
+    @property
+    def image(self) -> str:
+        """The input's name, for bench_kernels and for the tables."""
+        return self.layout if self.depth == 8 else f"{self.layout}{self.depth}"
+
+
+def at_other_depths(case: Case, share: int | None = None) -> list[Case]:
+    return [replace(case, depth=depth, share=share, ratio=1) for depth in (16, 32)]
 
 
 def opencv_sobel() -> OpenCVCall:
@@ -45,17 +55,21 @@ def opencv_box(radius: int) -> OpenCVCall:
 
 def core_cases(layout: str) -> list[Case]:
     alpha = layout == "rgba"
-    cases = [Case("sobel", layout, 65 if alpha else 70, "sobel:1", opencv_sobel(), ratio=4)]
+    cases = [Case("sobel", layout, 65 if alpha else 88, "sobel:1", opencv_sobel(), ratio=4)]
+    cases += at_other_depths(cases[-1], None if alpha else 60)
     for radius in (1, 2, 7, 25, 100):
-        share = (30 if alpha else 60) if radius <= 2 else (12 if alpha else 25)
+        share = (30 if alpha else 60) if radius <= 2 else (12 if alpha else 45)
         opencv = opencv_box(radius)
         cases.append(Case(f"box --radius {radius}", layout, share, f"box:{radius}", opencv))
+        cases += at_other_depths(cases[-1], None if alpha else 60 if radius == 1 else 25)
     cases.append(Case("transpose", layout, 80, "transpose:0", cv2.transpose))
     if alpha:
         cases.append(Case("blend --with rgba", layout, 80, "over:0"))
     else:
-        cases.append(Case(f"blend --with {layout} --opacity 0.5", layout, 80, "fade:0"))
-        cases.append(Case(f"blend --with {layout}a", layout, 80))
+        for depth, name in ((8, ""), (16, "16"), (32, "32")):
+            fade = f"blend --with {layout}{name} --opacity 0.5"
+            cases.append(Case(fade, layout, 80, "fade:0", depth=depth))
+            cases.append(Case(f"blend --with {layout}a{name}", layout, 80, depth=depth))
     return [*cases, Case(f"mix --with {layout}", layout, 80, "mix:0")]
 
 
@@ -82,9 +96,11 @@ def convolve_case(rows: str, divisor: int, share: int | None = None) -> Case:
 def linear_cases() -> list[Case]:
     return [
         gaussian_case(0.6, share=50),
-        gaussian_case(2, share=25),
+        gaussian_case(2, share=50),
+        *at_other_depths(gaussian_case(2)),
         gaussian_case(2, "rgba"),
-        gaussian_case(5),
+        gaussian_case(5, share=25),
+        *at_other_depths(gaussian_case(5)),
         Case("sharpen"),
         convolve_case("1,2,3;4,-5,6;7,8,9", 35, share=55),
         convolve_case("1,1,1;1,1,1;1,1,1", 9, share=55),
@@ -169,13 +185,20 @@ def opencv_rank(op: str, radius: int) -> OpenCVCall:
     return lambda image, out: getattr(cv2, op)(image, square, out, borderType=cv2.BORDER_REPLICATE)
 
 
+def rank_case(op: str, radius: int, share: int | None = None) -> Case:
+    return Case(f"{op} --radius {radius}", "rgb", share, f"{op}:{radius}", opencv_rank(op, radius))
+
+
 def rank_cases() -> list[Case]:
+    extremes = ((1, 55), (2, None), (5, 40), (25, None))
     return [
-        Case(
-            f"{op} --radius {r}", "rgb", share if r == 1 else None, f"{op}:{r}", opencv_rank(op, r)
-        )
-        for op, share in (("erode", 55), ("dilate", 55), ("median", 30))
-        for r in (1, 2, 5)
+        *(rank_case(op, radius, share) for op in ("erode", "dilate") for radius, share in extremes),
+        *at_other_depths(rank_case("erode", 5)),
+        rank_case("median", 1, 30),
+        *at_other_depths(rank_case("median", 1), 35),
+        rank_case("median", 2, 15),
+        *at_other_depths(rank_case("median", 2)),
+        rank_case("median", 5),
     ]
 
 
@@ -187,7 +210,9 @@ def resize_case(percent: float, name: str, layout: str = "rgb", npp: str | None 
 def resize_cases() -> list[Case]:
     # When shrinking, NPP widens no filter but its supersampling, so it is no rival to the others.
     return [
-        *(resize_case(percent, "lanczos3") for percent in (75, 50, 25, 6.25, 150)),
+        *(replace(resize_case(percent, "lanczos3"), share=35) for percent in (75, 50, 25)),
+        *at_other_depths(Case("resize --size 50% --filter lanczos3")),
+        *(resize_case(percent, "lanczos3") for percent in (6.25, 150)),
         resize_case(50, "lanczos3", "gray"),
         resize_case(50, "lanczos3", "rgba"),
         resize_case(50, "nearest", npp="resize:1"),

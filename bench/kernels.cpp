@@ -2,8 +2,9 @@
 //
 // Usage: bench_kernels SIDE THREADS. Each line of standard input is "DEVICE INPUT CHAIN". DEVICE is
 // cpu; cuda, for the kernels alone; task, for all that the engine does on a GPU; or the name and
-// size of a rival such as "box:2" or "copy:0". INPUT, and a second input, is a layout for noise, or
-// "discs". The answer is a line of seconds and bytes moved.
+// size of a rival such as "box:2" or "copy:0". INPUT, and a second input, is a layout for noise,
+// with "16" or "32" after it for those depths; or "discs". The answer is a line of seconds and
+// bytes moved.
 #include <cstdio>
 #include <iostream>
 #include <map>
@@ -46,6 +47,12 @@ void draw_discs(const gf_view &image)
             gf_row(&image, y)[x] = u * u + v * v < radius * radius ? 200 : 0;
         }
     }
+}
+
+// Two floats from 0.5 to 1.
+uint64_t as_floats(uint64_t bits)
+{
+    return (bits & 0x007FFFFF007FFFFF) | 0x3F0000003F000000;
 }
 
 class Bench
@@ -102,14 +109,16 @@ class Bench
         gf_view &image = images[name];
         if (image.data)
             return image;
+        const std::string layout = name.substr(0, name.find_first_of("13"));
+        const gf_depth depth = name == layout ? GF_U8 : name == layout + "16" ? GF_U16 : GF_F32;
         int index = GF_LAYOUT_COUNT - 1;
-        while (index > GF_GRAY && name != gf_layout_names[index])
+        while (index > GF_GRAY && layout != gf_layout_names[index])
             index--;
-        require(gf_image_alloc(&image, {side, side, gf_layout(index), GF_U8}, &err));
+        require(gf_image_alloc(&image, {side, side, gf_layout(index), depth}, &err));
         rng random = {images.size()};
         for (auto *word = reinterpret_cast<uint64_t *>(image.data);
              word < reinterpret_cast<uint64_t *>(gf_row(&image, side)); word++)
-            *word = random_bits(&random);
+            *word = depth == GF_F32 ? as_floats(random_bits(&random)) : random_bits(&random);
         if (name == "discs")
             draw_discs(image);
         return image;

@@ -60,12 +60,28 @@ NppiRect all_of(const gf_view &view)
     return {0, 0, view.shape.width, view.shape.height};
 }
 
+// A plane's first sample, as whichever type a function takes.
+struct Samples {
+    uint8_t *data;
+
+    template <class T>
+    operator T *() const
+    {
+        return reinterpret_cast<T *>(data);
+    }
+};
+
 // NPP's variant for the input's channels, and the runs of arguments that its functions share.
-#define NPP(name)                                                                                  \
-    (o.in.shape.layout == GF_GRAY  ? name##_8u_C1R_Ctx                                             \
-     : o.in.shape.layout == GF_RGB ? name##_8u_C3R_Ctx                                             \
-                                   : name##_8u_C4R_Ctx)
-#define PLANE(view) o.view.data, int(o.view.stride)
+#define NPP_AT(name, depth)                                                                        \
+    (o.in.shape.layout == GF_GRAY  ? name##_##depth##_C1R_Ctx                                      \
+     : o.in.shape.layout == GF_RGB ? name##_##depth##_C3R_Ctx                                      \
+                                   : name##_##depth##_C4R_Ctx)
+#define NPP(name) NPP_AT(name, 8u)
+#define CALL_AT_DEPTH(name, ...)                                                                   \
+    (o.in.shape.depth == GF_U8    ? call(NPP(name), __VA_ARGS__)                                   \
+     : o.in.shape.depth == GF_U16 ? call(NPP_AT(name, 16u), __VA_ARGS__)                           \
+                                  : call(NPP_AT(name, 32f), __VA_ARGS__))
+#define PLANE(view) Samples{o.view.data}, int(o.view.stride)
 #define PIXELWISE PLANE(in), PLANE(out), extent(o.out)
 #define BORDERED PLANE(in), extent(o.in), NppiPoint{0, 0}, PLANE(out), extent(o.out)
 #define WINDOW                                                                                     \
@@ -78,7 +94,12 @@ NppiRect all_of(const gf_view &view)
         name, [](const Operands &o) { return call(__VA_ARGS__); }                                  \
     }
 
-// Weights on the device, for kernels of up to 9x9. Their values do not affect the time.
+#define RIVAL_AT_DEPTH(name, ...)                                                                  \
+    {                                                                                              \
+        name, [](const Operands &o) { return CALL_AT_DEPTH(__VA_ARGS__); }                         \
+    }
+
+// Weights on the device, for up to 81 taps. Their values do not affect the time.
 const Npp32f *some_weights()
 {
     static const Npp32f *const weights = [] {
@@ -103,24 +124,50 @@ Npp8u *ones(size_t size)
     return block;
 }
 
-template <class Small, class Any>
-bool morphology(const Operands &o, Small small, Any any)
-{
-    const int side = 2 * o.size + 1;
-    return side == 3 ? call(small, BORDERED, NPP_BORDER_REPLICATE)
-                     : call(any, BORDERED, ones(side * side), WINDOW, NPP_BORDER_REPLICATE);
-}
+#define MORPHOLOGY(name, function)                                                                 \
+    {                                                                                              \
+        name, [](const Operands &o) {                                                              \
+            const int side = 2 * o.size + 1;                                                       \
+            return side == 3 ? CALL_AT_DEPTH(function##3x3Border, BORDERED, NPP_BORDER_REPLICATE)  \
+                             : CALL_AT_DEPTH(function##Border, BORDERED, ones(side * side),        \
+                                             WINDOW, NPP_BORDER_REPLICATE);                        \
+        }                                                                                          \
+    }
 
 // Only the pixels whose windows lie inside the image.
 bool median(const Operands &o)
 {
     const NppiSize inside = {o.in.shape.width - 2 * o.size, o.in.shape.height - 2 * o.size};
     const NppiSize mask = {2 * o.size + 1, 2 * o.size + 1};
-    const Npp8u *first = gf_row(&o.in, o.size) + o.size * gf_pixel_bytes(o.in.shape);
+    const Samples first = {gf_row(&o.in, o.size) + o.size * gf_pixel_bytes(o.in.shape)};
     Npp32u bytes = 0;
-    return call(NPP(nppiFilterMedianGetBufferSize), inside, mask, &bytes) &&
-           call(NPP(nppiFilterMedian), first, int(o.in.stride), PLANE(out), inside, WINDOW,
-                ones(bytes));
+    return CALL_AT_DEPTH(nppiFilterMedianGetBufferSize, inside, mask, &bytes) &&
+           CALL_AT_DEPTH(nppiFilterMedian, first, int(o.in.stride), PLANE(out), inside, WINDOW,
+                         ones(bytes));
+}
+
+// One direction only, and at 16 bits signed.
+bool sobel(const Operands &o)
+{
+    const auto with = [&](auto function) { return call(function, BORDERED, NPP_BORDER_REPLICATE); };
+    return o.in.shape.depth == GF_U8    ? with(NPP(nppiFilterSobelHorizBorder))
+           : o.in.shape.depth == GF_U16 ? with(NPP_AT(nppiFilterSobelHorizBorder, 16s))
+                                        : with(NPP_AT(nppiFilterSobelHorizBorder, 32f));
+}
+
+// Floats must be of one channel, so their rows are taken as longer ones.
+bool fade(const Operands &o)
+{
+    const auto with = [&](auto function, auto half, auto full, NppiSize size) {
+        return call(function, PLANE(with), half, PLANE(in), full, PLANE(out), size,
+                    NPPI_OP_ALPHA_OVER);
+    };
+    if (o.in.shape.depth == GF_F32)
+        return with(nppiAlphaCompC_32f_C1R_Ctx, 0.5f, 1.0f,
+                    {gf_row_samples(o.out.shape), o.out.shape.height});
+    return o.in.shape.depth == GF_U8
+               ? with(NPP(nppiAlphaCompC), Npp8u(128), Npp8u(255), extent(o.out))
+               : with(NPP_AT(nppiAlphaCompC, 16u), Npp16u(32768), Npp16u(65535), extent(o.out));
 }
 
 bool canny(const Operands &o)
@@ -168,16 +215,15 @@ const Npp32f SEPIA[3][4] = {{.39f, .77f, .19f, 0}, {.35f, .69f, .17f, 0}, {.27f,
 const std::map<std::string, Rival> rivals = {
     {"copy", copy},
 #ifdef GF_HAVE_NPP
-    RIVAL("sobel", NPP(nppiFilterSobelHorizBorder), BORDERED, NPP_BORDER_REPLICATE),
-    RIVAL("box", NPP(nppiFilterBoxBorder), BORDERED, WINDOW, NPP_BORDER_REPLICATE),
-    RIVAL("gaussian", NPP(nppiFilterGaussAdvancedBorder), BORDERED, 2 * o.size + 1, some_weights(),
-          NPP_BORDER_REPLICATE),
+    {"sobel", sobel},
+    RIVAL_AT_DEPTH("box", nppiFilterBoxBorder, BORDERED, WINDOW, NPP_BORDER_REPLICATE),
+    RIVAL_AT_DEPTH("gaussian", nppiFilterGaussAdvancedBorder, BORDERED, 2 * o.size + 1,
+                   some_weights(), NPP_BORDER_REPLICATE),
     RIVAL("convolve", NPP(nppiFilterBorder32f), BORDERED, some_weights(), WINDOW,
           NPP_BORDER_REPLICATE),
     RIVAL("transpose", NPP(nppiTranspose), PIXELWISE),
     RIVAL("over", nppiAlphaComp_8u_AC4R_Ctx, PLANE(with), PIXELWISE, NPPI_OP_ALPHA_OVER),
-    RIVAL("fade", NPP(nppiAlphaCompC), PLANE(with), Npp8u(128), PLANE(in), Npp8u(255), PLANE(out),
-          extent(o.out), NPPI_OP_ALPHA_OVER),
+    {"fade", fade},
     RIVAL("mix", NPP(nppiAlphaCompC), PLANE(with), Npp8u(128), PLANE(in), Npp8u(127), PLANE(out),
           extent(o.out), NPPI_OP_ALPHA_PLUS),
     RIVAL("crop", NPP(nppiCopy), gf_row(&o.in, o.size) + o.size * gf_pixel_bytes(o.in.shape),
@@ -188,17 +234,11 @@ const std::map<std::string, Rival> rivals = {
     {"rotate3", rotate<3>},
     {"rotate30", rotate<30>},
     RIVAL("tilt", NPP(nppiWarpPerspective), WARPED, TILT, o.size),
-    {"erode",
-     [](const Operands &o) {
-         return morphology(o, NPP(nppiErode3x3Border), NPP(nppiErodeBorder));
-     }},
-    {"dilate",
-     [](const Operands &o) {
-         return morphology(o, NPP(nppiDilate3x3Border), NPP(nppiDilateBorder));
-     }},
+    MORPHOLOGY("erode", nppiErode),
+    MORPHOLOGY("dilate", nppiDilate),
     {"median", median},
-    RIVAL("resize", NPP(nppiResize), PLANE(in), extent(o.in), all_of(o.in), PLANE(out),
-          extent(o.out), all_of(o.out), o.size), // the size is an NppiInterpolationMode
+    RIVAL_AT_DEPTH("resize", nppiResize, PLANE(in), extent(o.in), all_of(o.in), PLANE(out),
+                   extent(o.out), all_of(o.out), o.size), // the size is an NppiInterpolationMode
     RIVAL("gray", nppiRGBToGray_8u_C3C1R_Ctx, PIXELWISE),
     RIVAL("swap", nppiSwapChannels_8u_C3R_Ctx, PIXELWISE, REVERSED),
     RIVAL("not", NPP(nppiNot), PIXELWISE),
