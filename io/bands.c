@@ -110,5 +110,6 @@ void gf_bands_free(gf_bands *bands)
     for (int i = 0; bands->names && i < bands->count; i++)
         free(bands->names[i]);
     free(bands->names);
+    free(bands->types);
     *bands = (gf_bands){0};
 }

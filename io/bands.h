@@ -2,7 +2,7 @@
 #ifndef GF_IO_BANDS_H
 #define GF_IO_BANDS_H
 
-#include "core/image.h"
+#include "io/storage.h"
 
 enum { GF_MAX_PICKED = 4, GF_MAX_DELIVERED = 5 }; /* CMYK and alpha make five */
 
@@ -12,6 +12,9 @@ typedef struct gf_bands {
     char **names; /* NULL, or `count` of which any may be NULL */
     int delivered[GF_MAX_DELIVERED];
     int delivered_count;
+    bool derived;          /* the channels are computed from those, though they are as many */
+    bool unusual;          /* their names or types are not those that rows are written with */
+    gf_sample_type *types; /* NULL unless they can differ */
 } gf_bands;
 
 bool gf_bands_set_name(gf_bands *bands, int band, const char *name, size_t size, gf_error *err);

@@ -107,6 +107,7 @@ bool gf_reader_list_contents(const gf_reader *reader, gf_contents *contents, gf_
                               .sample_type = info->sample_type,
                               .file_size = reader->file.size};
     add_pixels(info, contents);
+    add_if(reader->bands.unusual, contents, GF_PART_BANDS, "channel names or types");
     add_metadata(&info->metadata, contents);
     gf_list_fn *list = reader->format->decoder->list_contents;
     if (list && reader->file.size > 0 && !list(info, &reader->file, contents, err))

@@ -80,7 +80,10 @@ struct gf_reader {
     /* Set by a decoder that can leave bands out. Otherwise gf_picker picks, from `source`. */
     gf_bands bands;
     gf_reader *source;
-    bool other_colours; /* the picked bands are not those that the colour space describes */
+    bool fills_planes;     /* `read` can put the bands that it leaves out in `planes`, at the rows'
+                              depth */
+    const gf_view *planes; /* by band; those that are delivered have no data */
+    bool other_colours;    /* the picked bands are not those that the colour space describes */
 
     bool continues; /* frames that were not counted may follow */
     int64_t passed; /* the frames that gf_reader_next() has left behind */
@@ -123,6 +126,11 @@ bool gf_reader_need_at_least(gf_reader *reader, size_t bytes, gf_error *err);
  * decoder then either passes each row through gf_convert_row with `inks`, or sets `delivers_inks`.
  */
 bool gf_reader_expect_inks(gf_reader *reader, bool inverted, gf_error *err);
+
+/* For reopen.c. Starting reads the header, and may put a picker in front. Close even after an
+ * error. */
+gf_reader *gf_reader_create(const gf_read_options *options, gf_error *err);
+bool gf_reader_start(gf_reader **reader, gf_error *err);
 
 /* For reader.c: what follows a decoder's `open`, and what surrounds its `read`. */
 typedef bool gf_decode_fn(gf_reader *reader, const gf_view *band, gf_error *err);

@@ -2,7 +2,7 @@
 
 #include "engine/chain/mapping.h"
 #include "engine/chain/samples.h"
-#include "engine/session/inspections.h"
+#include "engine/session/further_bands.h"
 #include "engine/session/reduce.h"
 #include "engine/session/sequence.h"
 #include "filters/point/point.h"
@@ -77,7 +77,7 @@ static bool inspect(gf_inspector *inspector, gf_plan *analysis, gf_view *result,
     gf_inspections *log = p->setup.inspections;
     if (log && log->replaying)
         return gf_inspections_replay(log, analysis->shape, result, err);
-    const bool records = log && gf_plan_only_moves(&p->plan);
+    const bool records = log && (log->complete || gf_plan_only_moves(&p->plan));
     const bool ready = !p->source.reader && p->plan.sealed == p->plan.count;
     return (ready || run_segment(p, err)) &&
            run_to_host(p, (gf_task){.plan = analysis}, result, err) &&
@@ -145,10 +145,12 @@ static gf_part_set covered_parts(const gf_replacement *r, const gf_format *forma
                                  const gf_prepared *p)
 {
     gf_part_set parts = gf_stored_parts(&r->contents, format, &p->options, p->stored);
+    if (gf_has_further_bands(&p->setup) && r->replaced == GF_REPLACES_INPUT)
+        parts |= GF_PART(BANDS);
     if (p->coded)
         parts |= GF_PART(QUALITY) | GF_PART(COLOUR_MODEL);
-    if (format != r->contents.format) /* TIFF holds only some of its tags */
-        parts &= ~GF_PART(EXIF);
+    if (format != r->contents.format) /* TIFF holds only some of its tags, and GIF only comments */
+        parts &= ~(GF_PART(EXIF) | GF_PART(PNG_CHUNKS));
     if (p->options.converter)
         parts &= ~GF_PART(PROFILE);
     return r->replaced == GF_REPLACES_INPUT ? parts
@@ -245,6 +247,7 @@ bool gf_prepare(gf_prepared *p, gf_error *err)
 void gf_prepared_free(gf_prepared *p)
 {
     gf_tees_free(&p->tees);
+    gf_band_set_free(&p->bands);
     gf_plan_free(&p->plan);
     gf_image_free(&p->held);
     gf_stats_free(&p->inspector.stats);

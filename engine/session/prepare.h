@@ -10,6 +10,7 @@
 #include "engine/chain/output_metadata.h"
 #include "engine/session/lossless.h"
 #include "engine/session/tees.h"
+#include "io/band_set.h"
 
 /* All but the setup starts out zeroed. */
 typedef struct gf_prepared {
@@ -20,6 +21,7 @@ typedef struct gf_prepared {
     gf_view held;
     gf_write_options options;
     gf_palette palette; /* the options', if they have one */
+    gf_band_set bands;  /* likewise, once further_bands.h has filled it */
     gf_shape stored;
     gf_output_metadata output;
     bool untouched; /* the output is the input, and would not change */

@@ -6,7 +6,7 @@
 #include "core/text.h"
 #include "engine/session/common_trim.h"
 #include "engine/session/frames.h"
-#include "engine/session/inspections.h"
+#include "engine/session/further_bands.h"
 #include "engine/session/load.h"
 #include "engine/session/sequence.h"
 #include "io/format.h"
@@ -68,9 +68,9 @@ static bool prepare(gf_job_run *r, gf_error *err)
 {
     gf_prepared *p = &r->prepared;
     gf_job_setup *setup = &p->setup;
-    gf_inspections log = {0};
-    if (setup->reader && gf_reader_info(setup->reader)->palette.count > 0 && !setup->all_frames &&
-        !setup->sequence && can_reopen(r))
+    gf_inspections log = {.complete = gf_has_further_bands(setup)};
+    if (log.complete || (setup->reader && gf_reader_info(setup->reader)->palette.count > 0 &&
+                         !setup->all_frames && !setup->sequence && can_reopen(r)))
         setup->inspections = &log;
     bool ok = gf_prepare(p, err);
     if (ok && p->reopens) {
@@ -78,6 +78,8 @@ static bool prepare(gf_job_run *r, gf_error *err)
         log.replaying = true;
         ok = open_input(r, err) && gf_prepare(p, err);
     }
+    if (ok && log.complete && !p->untouched && !setup->job->dry_run)
+        ok = gf_filter_further_bands(setup, &p->plan, &log, &p->bands, &p->options, err);
     setup->inspections = NULL;
     gf_inspections_free(&log);
     return ok;
@@ -190,7 +192,7 @@ static bool commit(const gf_job *job, gf_writer *writer, gf_usage *usage, gf_err
 static bool run_separately(gf_job *job, const gf_job_setup *setup, gf_error *err)
 {
     gf_report report;
-    if (!setup->sequence)
+    if (!setup->sequence && !gf_has_further_bands(setup))
         job->reading.read.warn = NULL; /* the first reading does */
     const bool ok = gf_run_job(setup->context, job, &report, err);
     gf_times_add(&setup->usage->times, &report.usage.times);
@@ -346,8 +348,8 @@ bool gf_job_begin(gf_job_run *r, gf_context *context, const gf_job *job, gf_repo
 gf_task *gf_job_task(gf_job_run *r)
 {
     const gf_prepared *p = &r->prepared;
-    if (!has_work(r) || p->coded || p->setup.all_frames || p->setup.sequence || !p->setup.reader ||
-        !can_reopen(r))
+    if (!has_work(r) || p->coded || p->options.bands || p->setup.all_frames || p->setup.sequence ||
+        !p->setup.reader || !can_reopen(r))
         return NULL;
     r->task = task_of(r);
     return &r->task;

@@ -4,6 +4,7 @@
 
 #include "core/text.h"
 #include "engine/chain/template.h"
+#include "engine/session/further_bands.h"
 #include "io/format.h"
 #include "io/fs/tree.h"
 
@@ -12,6 +13,7 @@ enum { USUAL_DELAY = 100 }; /* milliseconds, as in other tools */
 gf_read_options gf_options_for_frames(const gf_job *job, const gf_format *format)
 {
     gf_read_options options = job->reading.read;
+    options.every_band = format && gf_takes_further_bands(job, format);
     if (!format || options.frame_given)
         return options;
     const gf_frame_kind kind = gf_frame_kind_of(format, &job->writing);

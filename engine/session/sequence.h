@@ -21,7 +21,7 @@ typedef struct gf_sequence {
     gf_replaced_frames replaced;
 } gf_sequence;
 
-/* The job's options for reading, with the frames that its output can take. */
+/* The job's options for reading, with the frames and bands that its output can take. */
 gf_read_options gf_options_for_frames(const gf_job *job, const gf_format *format);
 
 /*

@@ -2,10 +2,12 @@
 
 #include "core/text.h"
 #include "engine/chain/samples.h"
+#include "engine/session/further_bands.h"
 #include "engine/session/lossless.h"
 #include "engine/session/sequence.h"
 #include "filters/point/point.h"
 #include "io/fs/tree.h"
+#include "io/planes.h"
 
 static bool can_read_again(const gf_job_setup *s)
 {
@@ -69,7 +71,10 @@ static bool needs_own_reader(const gf_tee *tee, const gf_job_setup *s, const gf_
     const bool frames =
         input->frames > 1 && !s->job->reading.read.frame_given &&
         (s->sequence || gf_frame_kind_of(tee->format, &tee->job.writing) != GF_NO_FRAMES);
-    return frames || gf_wants_stored_samples(input, plan, tee->format, &tee->job.writing) ||
+    const bool bands = gf_reader_has_more_bands(s->reader, tee->format) &&
+                       (gf_has_further_bands(s) || gf_takes_further_bands(&tee->job, tee->format));
+    return frames || bands ||
+           gf_wants_stored_samples(input, plan, tee->format, &tee->job.writing) ||
            (tee->job.given.lossless &&
             gf_find_transform(&tee->job, &outline, &(gf_jpeg_transform){0}));
 }

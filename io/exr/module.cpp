@@ -451,10 +451,9 @@ bool read_band(gf_exr_handle *handle, const gf_exr_selection *selection, const g
     });
 }
 
-const char *channel_name(gf_layout layout, int channel)
+size_t sample_size(gf_sample_type type)
 {
-    static const char *const grey[] = {"Y", "A"}, *const colour[] = {"R", "G", "B", "A"};
-    return gf_colors(layout) == 1 ? grey[channel] : colour[channel];
+    return type == GF_SAMPLES_FLOAT16 ? 2 : 4;
 }
 
 Imf::PixelType pixel_type(gf_sample_type type)
@@ -466,11 +465,11 @@ Imf::PixelType pixel_type(gf_sample_type type)
 
 Imf::Header header_of(const gf_exr_image &image)
 {
-    Imf::Header header(image.shape.width, image.shape.height);
+    Imf::Header header(image.width, image.height);
     header.compression() = Imf::ZIP_COMPRESSION;
     header.zipCompressionLevel() = image.level;
-    for (int c = 0; c < gf_channels(image.shape.layout); c++)
-        header.channels().insert(channel_name(image.shape.layout, c), pixel_type(image.type));
+    for (int c = 0; c < image.channel_count; c++)
+        header.channels().insert(image.channels[c].name, pixel_type(image.channels[c].type));
     const auto &xy = image.chromaticities.xy;
     if (xy[3][1] != 0)
         Imf::addChromaticities(header, {{xy[0][0], xy[0][1]},
@@ -496,18 +495,22 @@ bool encode_chunk(const gf_exr_image *image, int top, const void *samples, gf_ex
                   gf_error *err)
 {
     return catching("OpenEXR", err, [&] {
-        const gf_shape shape = image->shape;
-        const int rows = std::min<int>(GF_EXR_CHUNK_ROWS, shape.height - top);
+        const int rows = std::min<int>(GF_EXR_CHUNK_ROWS, image->height - top);
         Imf::Header header = header_of(*image);
-        header.dataWindow() = {{0, top}, {shape.width - 1, top + rows - 1}};
+        header.dataWindow() = {{0, top}, {image->width - 1, top + rows - 1}};
 
-        const Imf::PixelType type = pixel_type(image->type);
-        const size_t size = type == Imf::HALF ? 2 : 4, pixel = size * gf_channels(shape.layout);
+        size_t pixel = 0;
+        for (int c = 0; c < image->channel_count; c++)
+            pixel += sample_size(image->channels[c].type);
         Imf::FrameBuffer slices;
-        for (int c = 0; c < gf_channels(shape.layout); c++)
-            slices.insert(channel_name(shape.layout, c),
-                          Imf::Slice::Make(type, static_cast<const char *>(samples) + c * size,
-                                           header.dataWindow(), pixel, pixel * shape.width));
+        const char *first = static_cast<const char *>(samples);
+        for (int c = 0; c < image->channel_count; c++) {
+            const gf_exr_channel &channel = image->channels[c];
+            slices.insert(channel.name,
+                          Imf::Slice::Make(pixel_type(channel.type), first, header.dataWindow(),
+                                           pixel, pixel * image->width));
+            first += sample_size(channel.type);
+        }
         output_stream stream(sink, err);
         Imf::OutputFile file(stream, header, no_threads);
         file.setFrameBuffer(slices);

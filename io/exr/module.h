@@ -55,9 +55,10 @@ typedef struct gf_exr_selection {
 enum { GF_EXR_CHUNK_ROWS = 16 };
 
 typedef struct gf_exr_image {
-    gf_shape shape;
-    gf_sample_type type; /* float, half or uint32 */
-    int level;           /* of deflate */
+    int width, height;
+    const gf_exr_channel *channels; /* of float, half or uint32; not subsampled */
+    int channel_count;
+    int level; /* of deflate */
     gf_chromaticities chromaticities;
 } gf_exr_image;
 
@@ -78,13 +79,13 @@ typedef struct gf_exr_module {
     /* The header, ended by an offset table of zeros. */
     bool (*encode_header)(const gf_exr_image *image, gf_exr_sink sink, gf_error *err);
 
-    /* The chunk that starts at row `top`, from packed rows of the image's type. */
+    /* The chunk that starts at row `top`, from packed pixels with the channels in their order. */
     bool (*encode_chunk)(const gf_exr_image *image, int top, const void *samples, gf_exr_sink sink,
                          gf_error *err);
 } gf_exr_module;
 
 /* The module's one symbol. The number changes with any of the structures above. */
-#define GF_EXR_SYMBOL gf_exr_module_1
+#define GF_EXR_SYMBOL gf_exr_module_2
 
 /* The module stays loaded. */
 const gf_exr_module *gf_exr_load(gf_error *err);

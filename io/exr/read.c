@@ -73,13 +73,17 @@ static bool list_bands(gf_bands *bands, exr_state *s, gf_error *err)
 {
     bands->count = s->header.channel_count;
     const size_t size = bands->count * sizeof *s->channels;
-    if (!(s->channels = gf_alloc(size, err)))
+    if (!(s->channels = gf_alloc(size, err)) ||
+        !(bands->types = gf_alloc(bands->count * sizeof *bands->types, err)))
         return false;
     gf_exr_sort_channels(memcpy(s->channels, s->header.channels, size), bands->count);
-    for (int i = 0; i < bands->count; i++)
+    for (int i = 0; i < bands->count; i++) {
+        bands->types[i] = s->channels[i].type;
         if (!gf_bands_set_name(bands, i, s->channels[i].name, strlen(s->channels[i].name), err))
             return false;
+    }
     s->picture = gf_exr_find_picture(s->channels, bands->count);
+    bands->derived = s->picture.chroma;
     for (int c = 0; c < gf_channels(s->picture.layout); c++)
         if (s->picture.channel[c] >= 0)
             bands->delivered[bands->delivered_count++] = s->picture.channel[c];
@@ -145,13 +149,14 @@ static void note_unread(exr_state *s, bool present, const char *what, const char
         snprintf(s->unread + at, sizeof s->unread - at, "%s%s%.150s", at ? ", " : "", what, detail);
 }
 
-static const char *find_unread(const gf_file_info *info, exr_state *s)
+static const char *find_unread(const gf_file_info *info, gf_bands *bands, exr_state *s)
 {
     const gf_exr_header *h = &s->header;
     const char *letters = gf_layout_letters(s->picture.layout);
-    bool renamed = false, retyped = false;
+    bool renamed = false, retyped = false, complete = true;
     for (int c = 0; letters[c]; c++) {
         const char *name = s->selection.names[c];
+        complete &= name != NULL;
         renamed |= !name || name[0] != letters[c] || name[1];
         if (name) {
             const gf_exr_channel *channel = &s->channels[s->picture.channel[c]];
@@ -159,6 +164,14 @@ static const char *find_unread(const gf_file_info *info, exr_state *s)
                        GF_MAX(channel->x_sampling, channel->y_sampling) > 1;
         }
     }
+    /* Such channels are written with their names and types, but their values pass through floats.
+     */
+    bands->unusual = (renamed || retyped) && complete && !s->picture.chroma && !info->picked;
+    if (bands->unusual)
+        renamed = retyped = false;
+    for (int i = 0; (bands->unusual || info->bands > 0) && i < h->channel_count; i++)
+        retyped |= s->channels[i].type == GF_SAMPLES_UINT32 ||
+                   GF_MAX(s->channels[i].x_sampling, s->channels[i].y_sampling) > 1;
     const bool plain =
         memcmp(&h->data, &h->display, sizeof h->data) == 0 && h->data.left == 0 && h->data.top == 0;
     note_unread(s, h->parts > 1, "other parts", "");
@@ -184,8 +197,9 @@ static bool read_header(gf_reader *reader, exr_state *s, gf_error *err)
         return false;
     info->codec = "OpenEXR";
     info->frames = h->parts;
+    reader->fills_planes = h->tile_width == 0 && !s->picture.chroma;
     info->chromaticities = h->chromaticities;
-    info->unread = find_unread(info, s);
+    info->unread = find_unread(info, &reader->bands, s);
     reader->concurrent = !s->picture.chroma &&
                          h->block_rows <= info->shape.height / CONCURRENT_BLOCKS &&
                          h->block_rows * gf_row_bytes(info->shape) <= CONCURRENT_BYTES;
@@ -218,15 +232,44 @@ static void divide_by_alpha(const gf_view *band)
     }
 }
 
+static void clear(const gf_view *band)
+{
+    for (int y = band->top; y < band->bottom; y++)
+        memset(gf_row(band, y), 0, gf_row_bytes(band->shape));
+}
+
+/* OpenEXR keeps the block of scan lines that it decompressed last, so all bands take it in turn. */
+static bool fill_planes(const gf_reader *reader, gf_exr_handle *handle, gf_rows rows, gf_error *err)
+{
+    const exr_state *s = reader->state;
+    const int64_t step = s->header.block_rows,
+                  phase = (int64_t)s->header.display.top - s->header.data.top;
+    for (int top = rows.top, bottom; top < rows.bottom; top = bottom) {
+        bottom =
+            (int)GF_MIN(top + step - ((top + phase) % step + step) % step, (int64_t)rows.bottom);
+        for (int band = 0; band < reader->bands.count; band++) {
+            if (!reader->planes[band].data)
+                continue;
+            const gf_view part = gf_band(&reader->planes[band], top, bottom);
+            clear(&part);
+            if (!s->module->read(handle, &(gf_exr_selection){.names = {reader->bands.names[band]}},
+                                 &part, err))
+                return false;
+        }
+    }
+    return true;
+}
+
 static bool exr_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     exr_state *s = reader->state;
     gf_exr_handle *handle = take_handle(s, err);
     if (!handle)
         return false;
-    for (int y = band->top; y < band->bottom; y++)
-        memset(gf_row(band, y), 0, gf_row_bytes(band->shape));
-    const bool ok = s->module->read(handle, &s->selection, band, err);
+    clear(band);
+    const bool ok =
+        s->module->read(handle, &s->selection, band, err) &&
+        (!reader->planes || fill_planes(reader, handle, (gf_rows){band->top, band->bottom}, err));
     if (ok && reader->info.alpha == GF_ALPHA_DIVIDED_OUT)
         divide_by_alpha(band);
     return give_handle(s, handle, err) && ok;

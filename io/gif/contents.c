@@ -1,7 +1,7 @@
 #include "io/contents.h"
 
 enum { FLAGS_AT = 10, SCREEN_BYTES = 13, FRAME_FLAGS_AT = 9, FRAME_BYTES = 10 };
-enum { EXTENSION = '!', FRAME = ',', END = ';', CONTROL = 0xF9, APPLICATION = 0xFF };
+enum { EXTENSION = '!', FRAME = ',', END = ';' };
 
 static int byte_at(const gf_span *file, uint64_t at)
 {
@@ -13,25 +13,13 @@ static int palette_bytes(int flags)
     return flags & 0x80 ? 3 << ((flags & 7) + 1) : 0;
 }
 
-/* Timing belongs to the frames, and the profile is read. */
-static bool is_understood(const gf_span *file, uint64_t at)
-{
-    char name[8] = "";
-    gf_span_read(file, at + 3, name, sizeof name, &(gf_error){0});
-    const int label = byte_at(file, at + 1);
-    return label == CONTROL ||
-           (label == APPLICATION && (memcmp(name, "NETSCAPE", sizeof name) == 0 ||
-                                     memcmp(name, "ICCRGBG1", sizeof name) == 0));
-}
-
+/* The reader has the extensions in its metadata, or names them there as omitted. */
 bool gf_gif_contents(const gf_file_info *info, const gf_span *file, gf_contents *contents,
                      gf_error *err)
 {
     (void)info;
     uint64_t at = SCREEN_BYTES + palette_bytes(byte_at(file, FLAGS_AT));
     for (int kind; (kind = byte_at(file, at)) == EXTENSION || kind == FRAME; at++) {
-        if (kind == EXTENSION && !is_understood(file, at))
-            gf_contents_add(contents, GF_PART_OTHER_METADATA, "a comment or another extension");
         at += kind == EXTENSION
                   ? 2
                   : FRAME_BYTES + palette_bytes(byte_at(file, at + FRAME_FLAGS_AT)) + 1;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "io/bytes.h"
+#include "io/gif/metadata.h"
 #include "io/indices.h"
 #include "io/library.h"
 #include "io/player.h"
@@ -24,6 +25,7 @@ typedef struct gif_state {
     gf_buffer window; /* some of the file's bytes, since giflib asks for few at a time */
     gf_error failure; /* of reading them */
     bool loops;
+    gf_buffer extension;
     GraphicsControlBlock control; /* of the frame that comes next */
     uint8_t colors[GF_PALETTE_MAX][4];
     int color_count;
@@ -86,31 +88,39 @@ static bool block_is(const GifByteType *block, const char *text)
     return block && block[0] == strlen(text) && memcmp(block + 1, text, block[0]) == 0;
 }
 
-static bool read_extension(gif_state *s, gf_buffer *icc, gf_error *err)
+static bool take_extension(gif_state *s, uint64_t start, gf_metadata *metadata, gf_error *err)
 {
+    return (s->at - start <= GF_METADATA_LIMIT || gf_fail_metadata_limit(err)) &&
+           gf_span_load(&s->player.file, start, s->at - start, &s->extension, err) &&
+           gf_gif_take_extension(metadata, &s->extension, err);
+}
+
+/* Only the first pass is given `metadata`. */
+static bool read_extension(gif_state *s, gf_metadata *metadata, gf_error *err)
+{
+    const uint64_t start = s->at;
     int code;
     GifByteType *block;
     if (!check(s, s->lib.DGifGetExtension(s->gif, &code, &block), err))
         return false;
     if (code == GRAPHICS_EXT_FUNC_CODE && block && block[0] >= 4)
         s->lib.DGifExtensionToGCB(4, block + 1, &s->control);
-    bool counts = block_is(block, "NETSCAPE2.0");
-    s->loops |= counts;
-    const bool profile = icc && icc->size == 0 && block_is(block, "ICCRGBG1012");
-    for (; block; counts = false) {
-        if (!check(s, s->lib.DGifGetExtensionNext(s->gif, &block), err) ||
-            (profile && block && !gf_metadata_append(icc, block + 1, block[0], err)))
+    const bool loops = block_is(block, "NETSCAPE2.0") || block_is(block, "ANIMEXTS1.0");
+    s->loops |= loops;
+    while (block) {
+        if (!check(s, s->lib.DGifGetExtensionNext(s->gif, &block), err))
             return false;
-        if (counts && block && block[0] >= 3 && block[1] == 1) {
+        if (metadata && loops && block && block[0] >= 3 && block[1] == 1) {
             const uint32_t repeats = gf_load_le(block + 2, 2);
             s->player.plays = repeats ? repeats + 1 : 0;
         }
     }
-    return true;
+    return !metadata || loops || code == GRAPHICS_EXT_FUNC_CODE ||
+           take_extension(s, start, metadata, err);
 }
 
 /* Moves to the next frame's pixels, or else stops at the byte that ends the frames. */
-static bool next_frame(gif_state *s, gf_buffer *icc, bool *found, gf_error *err)
+static bool next_frame(gif_state *s, gf_metadata *metadata, bool *found, gf_error *err)
 {
     s->control = (GraphicsControlBlock){.TransparentColor = NO_TRANSPARENT_COLOR};
     for (*found = false; !*found;) {
@@ -123,7 +133,7 @@ static bool next_frame(gif_state *s, gf_buffer *icc, bool *found, gf_error *err)
             return false;
         *found = type == IMAGE_DESC_RECORD_TYPE;
         if (*found ? !check(s, s->lib.DGifGetImageHeader(s->gif), err)
-                   : !read_extension(s, icc, err))
+                   : !read_extension(s, metadata, err))
             return false;
     }
     return true;
@@ -261,6 +271,7 @@ static void close_player(gf_player *player)
     if (s->gif)
         s->lib.DGifCloseFile(s->gif, &ignored);
     gf_buffer_free(&s->window);
+    gf_buffer_free(&s->extension);
     gf_buffer_free(&s->row);
     gf_image_free(&s->indices);
 }
@@ -272,7 +283,7 @@ static bool count_frames(gif_state *s, gf_error *err)
     p->shape = (gf_shape){s->gif->SWidth, s->gif->SHeight, GF_RGBA, GF_U8};
     p->plays = 1;
     for (bool found; p->frames < INT32_MAX; p->frames++) {
-        if (!next_frame(s, &p->metadata.icc, &found, err))
+        if (!next_frame(s, &p->metadata, &found, err))
             return false;
         if (!found)
             break;

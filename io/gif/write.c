@@ -9,6 +9,7 @@
 #include "io/failure.h"
 #include "io/frame_coding.h"
 #include "io/gif/colors.h"
+#include "io/gif/metadata.h"
 #include "io/library.h"
 
 /* clang-format off */
@@ -33,6 +34,7 @@ typedef struct gif_file {
 
     gf_gif_table table;
     gf_buffer indices;
+    gf_buffer extensions; /* with the metadata */
 } gif_file;
 
 static int write_bytes(GifFileType *gif, const GifByteType *bytes, int size)
@@ -49,7 +51,9 @@ static bool gif_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     (void)out;
     gif_file *f = writer->file_state;
     f->blank |= writer->frame == 0;
-    return writer->frame > 0 || gf_library_load(&library, &f->lib, err);
+    return writer->frame > 0 ||
+           (gf_library_load(&library, &f->lib, err) &&
+            gf_gif_append_metadata(&f->extensions, &writer->options.metadata, err));
 }
 
 /* The count is of repeats, and without one the animation plays once. */
@@ -86,9 +90,11 @@ static bool put_screen(gif_file *f, gf_shape shape, const ColorMapObject *map, b
     if (!(f->gif = f->lib.EGifOpen(f, write_bytes, &code)))
         return false;
     f->lib.EGifSetGifVersion(f->gif, true);
+    const int size = (int)f->extensions.size;
     return f->lib.EGifPutScreenDesc(f->gif, shape.width, shape.height, 8,
                                     GF_MAX(f->table.transparent, 0), map) &&
-           (!animated || put_loop_count(f, f->timing.plays));
+           (!animated || put_loop_count(f, f->timing.plays)) &&
+           write_bytes(f->gif, f->extensions.data, size) == size;
 }
 
 /* Stores the table and the indices. The first frame's table is the global one. */
@@ -234,10 +240,11 @@ static void gif_close_file(gf_writer *writer)
     gf_image_free(&f->waiting);
     gf_image_free(&f->latest);
     gf_buffer_free(&f->indices);
+    gf_buffer_free(&f->extensions);
 }
 
 const gf_encoder gf_gif_encoder = {
-    .stores = GF_PART(PALETTE) | GF_PART(ALPHA),
+    .stores = GF_PART(XMP) | GF_PART(PNG_CHUNKS) | GF_PART(PALETTE) | GF_PART(ALPHA),
     .begin = gif_begin,
     .end = gif_end,
     .frames = GF_ANIMATION,

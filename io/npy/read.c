@@ -14,18 +14,25 @@ typedef struct npy_state {
     gf_buffer elements; /* those that are delivered of one row */
 } npy_state;
 
-static bool read_dictionary(gf_input *in, char text[static MAX_HEADER_SIZE], gf_error *err)
+/* It consumes nothing, and tells where the elements start. */
+static bool read_dictionary(gf_input *in, char text[static MAX_HEADER_SIZE], size_t *end,
+                            gf_error *err)
 {
-    uint8_t preamble[PREAMBLE_SIZE], length[4] = {0};
-    if (!gf_input_read(in, preamble, sizeof preamble, err) ||
-        !gf_input_read(in, length, preamble[6] == 1 ? 2 : 4, err))
+    if (!gf_input_need(in, PREAMBLE_SIZE, err))
         return false;
-    const uint32_t size = gf_load_le(length, 4);
+    const int digits = in->next[6] == 1 ? 2 : 4;
+    if (!gf_input_need(in, PREAMBLE_SIZE + digits, err))
+        return false;
+    const uint32_t size = gf_load_le(in->next + PREAMBLE_SIZE, digits);
     if (size >= MAX_HEADER_SIZE)
         return gf_fail(err, "NumPy files with a header of over %d bytes cannot be read",
                        MAX_HEADER_SIZE - 1);
+    *end = PREAMBLE_SIZE + digits + size;
+    if (!gf_input_need(in, *end, err))
+        return false;
+    memcpy(text, in->next + *end - size, size);
     text[size] = '\0';
-    return gf_input_read(in, text, size, err);
+    return true;
 }
 
 /* What follows a key, or "" if it is missing. */
@@ -83,9 +90,14 @@ static bool npy_open(gf_reader *reader, gf_error *err)
     npy_state *npy = reader->state;
     char dictionary[MAX_HEADER_SIZE];
     int64_t sides[3] = {0, 0, 1};
-    if (!read_dictionary(&reader->input, dictionary, err) ||
+    size_t start;
+    if (!read_dictionary(&reader->input, dictionary, &start, err) ||
         !parse_type(npy, value_of(dictionary, "descr"), err) ||
         !parse_sides(sides, value_of(dictionary, "shape"), err))
+        return false;
+    reader->fills_planes = sides[2] > GF_MAX_PICKED && reader->options.every_band;
+    if ((reader->fills_planes && !gf_reader_hold(reader, err)) ||
+        !gf_input_read(&reader->input, NULL, start, err))
         return false;
     npy->fortran_order = *value_of(dictionary, "fortran_order") == 'T';
     reader->info.codec = "gpufilter";
@@ -93,29 +105,6 @@ static bool npy_open(gf_reader *reader, gf_error *err)
     return choose_bands(reader, (int)sides[2], err) &&
            gf_reader_set_shape(reader, sides[1], sides[0], gf_bands_layout(&reader->bands),
                                npy->type->depth, err);
-}
-
-/* In Fortran's order y varies fastest and the channel slowest, so all has to be in memory. */
-static bool gather_row(gf_reader *reader, uint8_t *to, int y, gf_error *err)
-{
-    const npy_state *npy = reader->state;
-    const gf_bands *bands = &reader->bands;
-    const gf_shape shape = reader->info.shape;
-    const size_t size = npy->element_bytes;
-    const bool fortran = npy->fortran_order;
-    const size_t x_step = size * (fortran ? shape.height : bands->count);
-    const size_t band_step = fortran ? x_step * shape.width : size;
-    size_t needed = x_step * shape.width;
-    if (fortran && __builtin_mul_overflow(band_step, bands->count, &needed))
-        return gf_fail_cut_off(err);
-    if (!gf_input_need(&reader->input, needed, err))
-        return false;
-    const uint8_t *from = reader->input.next + (fortran ? y * size : 0);
-    for (int x = 0; x < shape.width; x++, from += x_step)
-        for (int c = 0; c < bands->delivered_count; c++, to += size)
-            memcpy(to, from + bands->delivered[c] * band_step, size);
-    gf_input_skip(&reader->input, fortran ? 0 : needed);
-    return true;
 }
 
 static void convert_row(const npy_state *npy, uint8_t *row, int samples, int remainder)
@@ -133,21 +122,69 @@ static void convert_row(const npy_state *npy, uint8_t *row, int samples, int rem
     }
 }
 
+/* Where a row's elements lie. */
+typedef struct stored_row {
+    const uint8_t *first;
+    size_t x_step, band_step;
+} stored_row;
+
+/* In Fortran's order y varies fastest and the channel slowest, so all has to be in memory. */
+static bool take_row(gf_reader *reader, int y, stored_row *row, gf_error *err)
+{
+    const npy_state *npy = reader->state;
+    const gf_shape shape = reader->info.shape;
+    const size_t size = npy->element_bytes;
+    const bool fortran = npy->fortran_order;
+    row->x_step = size * (fortran ? shape.height : reader->bands.count);
+    row->band_step = fortran ? row->x_step * shape.width : size;
+    size_t needed = row->x_step * shape.width;
+    if (fortran && __builtin_mul_overflow(row->band_step, reader->bands.count, &needed))
+        return gf_fail_cut_off(err);
+    if (!gf_input_need(&reader->input, needed, err))
+        return false;
+    row->first = reader->input.next + (fortran ? y * size : 0);
+    gf_input_skip(&reader->input, fortran ? 0 : needed);
+    return true;
+}
+
+static void gather_row(const npy_state *npy, stored_row row, const int *bands, int count, int width)
+{
+    const size_t size = npy->element_bytes;
+    uint8_t *to = npy->elements.data;
+    for (int x = 0; x < width; x++, row.first += row.x_step)
+        for (int c = 0; c < count; c++, to += size)
+            memcpy(to, row.first + bands[c] * row.band_step, size);
+}
+
+static void store_row(const gf_reader *reader, const gf_view *to, int y)
+{
+    const npy_state *npy = reader->state;
+    const int samples = gf_row_samples(to->shape);
+    gf_reorder_samples(npy->elements.data, (size_t)samples * npy->element_bytes, npy->element_bytes,
+                       npy->big_endian);
+    convert_row(npy, gf_row(to, y), samples, reader->options.remainder);
+}
+
 static bool npy_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     npy_state *npy = reader->state;
-    const int samples = gf_row_samples(band->shape);
-    const size_t size = (size_t)samples * npy->element_bytes;
+    const gf_bands *bands = &reader->bands;
+    const size_t size = (size_t)gf_row_samples(band->shape) * npy->element_bytes;
     if (!gf_buffer_reserve(&npy->elements, size, err))
         return false;
-    uint8_t *elements = npy->elements.data;
     const bool scattered = npy->fortran_order || reader->info.bands > 0 || reader->info.picked;
     for (int y = band->top; y < band->bottom; y++) {
-        if (scattered ? !gather_row(reader, elements, y, err)
-                      : !gf_input_read(&reader->input, elements, size, err))
+        stored_row row = {0};
+        if (scattered ? !take_row(reader, y, &row, err)
+                      : !gf_input_read(&reader->input, npy->elements.data, size, err))
             return false;
-        gf_reorder_samples(elements, size, npy->element_bytes, npy->big_endian);
-        convert_row(npy, gf_row(band, y), samples, reader->options.remainder);
+        if (scattered)
+            gather_row(npy, row, bands->delivered, bands->delivered_count, band->shape.width);
+        store_row(reader, band, y);
+        for (int other = 1; scattered && reader->planes && other < bands->count; other++) {
+            gather_row(npy, row, &other, 1, band->shape.width);
+            store_row(reader, &reader->planes[other], y);
+        }
     }
     return true;
 }

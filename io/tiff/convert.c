@@ -158,6 +158,13 @@ GF_INLINE void convert_run(const gf_tiff_pixels *p, const uint8_t *const *planes
         xyz_to_rgb((float *)to + i * channels);
 }
 
+void gf_tiff_copy_sample(const gf_tiff_pixels *p, const uint8_t *row, int sample, uint8_t *to,
+                         int width)
+{
+    const channel from = {row, sample, p->samples};
+    GF_WITH_DEPTH(p->depth, gather, p, from, to, 1, width);
+}
+
 void gf_tiff_convert_row(const gf_tiff_pixels *p, const uint8_t *const *planes, uint8_t *to,
                          int width)
 {

@@ -180,6 +180,15 @@ static bool render(const gf_tiff_page *page, gf_tiff *tiff, int x, int y, int ro
     return gf_tiff_check(tiff, ok, err);
 }
 
+static void fill_planes(const gf_tiff_page *page, const uint8_t *row, int x, int y, int width)
+{
+    const size_t skipped = (size_t)x * gf_sample_bytes(page->pixels.depth);
+    for (int sample = 0; sample < page->pixels.samples; sample++)
+        if (page->planes[sample].data)
+            gf_tiff_copy_sample(&page->pixels, row, sample,
+                                gf_row(&page->planes[sample], y) + skipped, width);
+}
+
 static bool read_block(const gf_tiff_page *page, gf_tiff_cursor *cursor, const gf_view *to, int x,
                        gf_error *err)
 {
@@ -201,6 +210,8 @@ static bool read_block(const gf_tiff_page *page, gf_tiff_cursor *cursor, const g
     for (int y = to->top; y < to->bottom; y++) {
         gf_tiff_convert_row(pixels, from, gf_row(to, y) + (size_t)x * gf_pixel_bytes(page->shape),
                             width);
+        if (page->planes)
+            fill_planes(page, from[0], x, y, width);
         for (int c = 0; c < planes; c++)
             from[c] += pixels->rendered ? width * sizeof(uint32_t) : page->block_stride;
     }

@@ -16,8 +16,9 @@ typedef struct gf_tiff_page {
     int compression, strip_rows;
     gf_tiff_block block;
     int block_width, block_height;
-    size_t block_stride; /* of one plane */
-    bool concurrent;     /* otherwise one cursor reads it, from the top down */
+    size_t block_stride;   /* of one plane */
+    bool concurrent;       /* otherwise one cursor reads it, from the top down */
+    const gf_view *planes; /* the reader's */
 } gf_tiff_page;
 
 /* Works out how the blocks lie, once the page has its shape and pixels. */

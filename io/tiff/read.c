@@ -109,9 +109,12 @@ static bool read_metadata(gf_reader *reader, const gf_tiff *tiff, gf_tiff_page *
     const int orientation = gf_tiff_short(tiff, TIFFTAG_ORIENTATION, 1);
     reader->info.orientation = orientation >= 1 && orientation <= 8 ? orientation : 1;
     metadata->resolution = read_resolution(tiff);
+    const bool all_bands = reader->options.every_band && !reader->info.picked &&
+                           page->pixels.colors == gf_colors(page->pixels.layout);
+    const gf_bands *described = all_bands ? &(gf_bands){0} : &reader->bands;
     if (!read_block_tag(tiff, TIFFTAG_ICCPROFILE, &metadata->icc, err) ||
         !read_block_tag(tiff, TIFFTAG_XMLPACKET, &metadata->xmp, err) ||
-        !gf_geotiff_read(&page->file, page->directory, &reader->bands, &metadata->geotiff, err) ||
+        !gf_geotiff_read(&page->file, page->directory, described, &metadata->geotiff, err) ||
         !gf_tiff_extract_metadata(&page->file, page->directory, metadata, err))
         return false;
     if (page->pixels.colors == 4 && !gf_reader_expect_inks(reader, false, err))
@@ -198,6 +201,7 @@ static bool tiff_open(gf_reader *reader, gf_error *err)
     page->pixels.remainder = reader->options.remainder;
     reader->beyond_opencv = misread_by_opencv(&page->pixels);
     reader->concurrent = page->concurrent;
+    reader->fills_planes = !page->pixels.planar && !page->pixels.palette;
     if (page->concurrent)
         reader->info.granule = reader->info.band_rows = page->block_height;
     return true;
@@ -206,6 +210,8 @@ static bool tiff_open(gf_reader *reader, gf_error *err)
 static bool tiff_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     tiff_state *s = reader->state;
+    if (reader->planes) /* then one thread reads */
+        s->page.planes = reader->planes;
     pthread_mutex_lock(&s->lock);
     gf_tiff_cursor *cursor = s->idle;
     if (cursor)

@@ -3,6 +3,7 @@
  * A page's directory follows its last, and what points to it is filled in then. A pipe cannot go
  * back for that, so its strips wait in memory.
  */
+#include "io/band_set.h"
 #include "io/bytes.h"
 #include "io/encoder.h"
 #include "io/tiff/geotiff.h"
@@ -19,19 +20,37 @@ typedef struct strip {
 typedef struct tiff_state {
     gf_libtiff lib;
     gf_sample_type type;
+    int samples;
+    uint16_t *extra_samples; /* what those after the colours are */
     strip *strips;
     int count;
 } tiff_state;
+
+static bool describe_extra_samples(tiff_state *s, const gf_band_set *set, gf_layout layout,
+                                   gf_error *err)
+{
+    const int colors = gf_colors(layout);
+    if (!(s->extra_samples = gf_alloc_zero(s->samples * sizeof *s->extra_samples, err)))
+        return false;
+    for (int i = colors; i < s->samples; i++)
+        s->extra_samples[i - colors] =
+            set && set->bands[i].plane.data ? EXTRASAMPLE_UNSPECIFIED : EXTRASAMPLE_UNASSALPHA;
+    return true;
+}
 
 static bool tiff_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     (void)out;
     tiff_state *s = writer->state;
-    writer->strip_rows = GF_MIN(gf_rows_in(writer->shape, STRIP_BYTES, 1), writer->shape.height);
+    const gf_shape shape = writer->shape;
+    s->samples = gf_written_band_count(writer->options.bands, shape.layout);
+    const size_t share = (size_t)STRIP_BYTES * gf_channels(shape.layout) / s->samples;
+    writer->strip_rows = GF_MIN(gf_rows_in(shape, share, 1), shape.height);
     s->type = gf_written_type(writer->options.sample_type, writer->shape.depth);
     s->count = GF_DIV_UP(writer->shape.height, writer->strip_rows);
     s->strips = gf_alloc_zero(s->count * sizeof *s->strips, err);
-    return s->strips && gf_libtiff_load(&s->lib, err);
+    return s->strips && describe_extra_samples(s, writer->options.bands, shape.layout, err) &&
+           gf_libtiff_load(&s->lib, err);
 }
 
 #define SET(tiff, tag, ...) (tiff)->lib->TIFFSetField((tiff)->file, TIFFTAG_##tag, __VA_ARGS__)
@@ -44,16 +63,17 @@ static int sample_format(gf_sample_type type, gf_depth depth)
                                                                     : SAMPLEFORMAT_INT;
 }
 
-static bool set_samples(gf_tiff *tiff, gf_shape shape, gf_sample_type type)
+static bool set_samples(gf_tiff *tiff, gf_shape shape, const tiff_state *s)
 {
-    const uint16_t straight = EXTRASAMPLE_UNASSALPHA;
+    const gf_sample_type type = s->type;
+    const int extra = s->samples - gf_colors(shape.layout);
     const bool gray = gf_colors(shape.layout) == 1;
-    return SET(tiff, SAMPLESPERPIXEL, gf_channels(shape.layout)) &&
+    return SET(tiff, SAMPLESPERPIXEL, s->samples) &&
            SET(tiff, BITSPERSAMPLE, 8 * gf_stored_bytes(type, shape.depth)) &&
            SET(tiff, SAMPLEFORMAT, sample_format(type, shape.depth)) &&
            SET(tiff, PHOTOMETRIC, gray ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB) &&
            SET(tiff, PLANARCONFIG, PLANARCONFIG_CONTIG) &&
-           (!gf_has_alpha(shape.layout) || SET(tiff, EXTRASAMPLES, 1, &straight));
+           (extra == 0 || SET(tiff, EXTRASAMPLES, extra, s->extra_samples));
 }
 
 static bool set_palette(gf_tiff *tiff, const gf_palette *palette)
@@ -90,7 +110,7 @@ static bool start_file(gf_tiff *tiff, const gf_writer *writer, const char *mode,
         return false;
     const bool set = SET(tiff, IMAGEWIDTH, writer->shape.width) && SET(tiff, IMAGELENGTH, height) &&
                      SET(tiff, ROWSPERSTRIP, writer->strip_rows) &&
-                     set_samples(tiff, writer->shape, s->type) &&
+                     set_samples(tiff, writer->shape, s) &&
                      (!writer->options.palette || set_palette(tiff, writer->options.palette)) &&
                      set_compression(tiff, writer, s->type);
     return gf_tiff_check(tiff, set, err);
@@ -102,8 +122,8 @@ static bool compress(gf_writer *writer, const gf_view *view, gf_buffer *out, gf_
     gf_buffer rows = gf_buffer_pool_take(&writer->scratch);
     gf_tiff tiff = {0};
     const bool ok =
-        gf_append_samples(&rows, view,
-                          (gf_sample_form){.type = s->type, .big_endian = GF_HOST_IS_BIG}, err) &&
+        gf_append_bands(&rows, view, writer->options.bands,
+                        (gf_sample_form){.type = s->type, .big_endian = GF_HOST_IS_BIG}, err) &&
         start_file(&tiff, writer, "w", view->bottom - view->top, GF_TIFF_HEADER_SIZE, out, err) &&
         gf_tiff_check(&tiff,
                       tiff.lib->TIFFWriteEncodedStrip(tiff.file, 0, rows.data, rows.size) > 0, err);
@@ -204,12 +224,13 @@ static void tiff_close(gf_writer *writer)
     for (int i = 0; s->strips && i < s->count; i++)
         gf_buffer_free(&s->strips[i].waiting);
     free(s->strips);
+    free(s->extra_samples);
 }
 
 const gf_encoder gf_tiff_encoder = {
     .state_size = sizeof(tiff_state),
-    .stores =
-        GF_USUAL_METADATA | GF_PART(IPTC) | GF_PART(GEOTIFF) | GF_PART(PALETTE) | GF_PART(DEPTH),
+    .stores = GF_USUAL_METADATA | GF_PART(IPTC) | GF_PART(GEOTIFF) | GF_PART(PALETTE) |
+              GF_PART(DEPTH) | GF_PART(BANDS),
     .sample_types = GF_NARROW_SAMPLE_TYPES,
     .begin = tiff_begin,
     .strip = tiff_strip,

@@ -128,6 +128,21 @@ def test_in_place(gf, kind):
     assert "frames" in gf.fails("invert", path, path, "--frame=1")
 
 
+def test_a_gif_keeps_its_comment_and_xmp_or_is_left_alone(gf):
+    path, comment = gf.dir / "a.gif", b"Drawn at night. " * 20
+    plain = (gf.dir / save(path, scene(), comment=comment)).read_bytes()
+    xmp = b'<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"/></x:xmpmeta>'
+    extension = b"!\xff\x0bXMP DataXMP" + xmp + bytes([1, *range(255, -1, -1), 0])
+    path.write_bytes(plain[:-1] + extension + b";")
+    gf.ok("invert", path, path)
+    assert Image.open(path).info["comment"] == comment and extension in path.read_bytes()
+    assert_frames(path, 255 - scene())
+    gf.ok("convert", path, "bare.gif", "--strip")
+    assert b"night" not in (gf.dir / "bare.gif").read_bytes()
+    path.write_bytes(plain[:-1] + b"!\xff\x0bOTHERAPP1.0\1x\0;")
+    assert "unknown extension" in gf.fails("invert", path, path)
+
+
 def test_a_gif_of_many_colours(gf, rng):
     """Each frame adds colours of its own, and moving its pixels must keep them all."""
     frames = np.zeros((3, 12, 60, 3), np.uint8)

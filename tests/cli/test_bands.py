@@ -55,9 +55,9 @@ def test_bands_that_are_left_out_earn_a_warning(gf, rng):
     samples = noise(rng, (5, 7, 6))
     colour = as_tiff(samples, photometric="rgb", extrasamples=[0] * 3)
     for file, kept in [(as_tiff(samples), 1), (as_npy(samples), 1), (colour, 3)]:
-        done = gf.run("convert", "-", "out.npy", input=file)
+        done = gf.run("convert", "-", "-", input=file)
         assert done.returncode == 0 and b"only %d of 6 bands" % kept in done.stderr
-        assert_array_equal(gf.load("out.npy"), samples[..., :kept].squeeze())
+        assert_array_equal(gf.decode(done.stdout), samples[..., :kept].squeeze())
 
 
 @pytest.mark.parametrize("name", ["png", "bmp", "pam", "jpeg", "tiff", "npy"])

@@ -76,7 +76,7 @@ def originals(rng):
         "pages.tif": (pillow(picture, "TIFF", **frames), None),
         "stack.tif": (pillow(picture, "TIFF", description="ImageJ=1\nimages=3"), "stack"),
         "private.tif": (tiff(rgb, 2, tags={65000: [7]}), "tag 65000"),
-        "bands.tif": (tiff(rgba, 2, tags={makers.EXTRA_SAMPLES: [0]}), "4 bands"),
+        "bands.tif": (tiff(rgba, 2, tags={makers.EXTRA_SAMPLES: [0]}), None),
         "doubles.tif": (tiff(deep / 65535, 1), "float64"),
         "twelve.tif": (tiff(deep >> 4, 1, bits=12), "12-bit"),
         "cmyk.tif": (pillow(picture.convert("CMYK"), "TIFF"), "CMYK"),

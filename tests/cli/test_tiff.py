@@ -83,9 +83,9 @@ def test_only_marked_or_untagged_extra_samples_are_alpha(gf, rng):
         tags = {m.EXTRA_SAMPLES: marks} if marks else {}
         for planar in [False, True]:
             page = tiff_page(samples[..., :count], RGB, planar=planar, tags=tags)
-            done = gf.run("convert", "-", "out.npy", input=tiff(page))
+            done = gf.run("convert", "-", "-", input=tiff(page))
             assert (b"bands were read" in done.stderr) == (len(kept) < count)
-            assert_array_equal(gf.load("out.npy"), samples[..., kept])
+            assert_array_equal(gf.decode(done.stdout), samples[..., kept])
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
