@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "io/decoder.h"
 #include "io/encoder.h"
+#include "io/heif/heif.h"
 
 enum {
     U8 = GF_STORES_U8,
@@ -33,8 +34,14 @@ static const gf_format formats[] = {
                                         .extensions = {"tif"}},
     {"webp", "WebP", CODEC(webp, webp), .stores = COLOR | ALPHA | U8, .max_side = 16383,
                                         .lossy = true},
+    {"avif", "AVIF", CODEC(heif, avif), .stores = GRAY | COLOR | ALPHA | U8 | U16,
+                                        .max_side = 32767, .direct_only = true, .lossy = true,
+                                        .holds_hdr = true},
+    {"heic", "HEIC", .decoder = &gf_heif_decoder, .extensions = {"heif", "hif"},
+                                        .direct_only = true, .lossy = true},
     {"bmp",  "BMP",  CODEC(bmp, bmp),   .stores = GRAY | COLOR | U8, .extensions = {"dib"}},
-    {"gif",  "GIF",  .decoder = &gf_gif_decoder, .direct_only = true},
+    {"gif",  "GIF",  CODEC(gif, gif),   .stores = GRAY | COLOR | ALPHA | U8, .max_side = 65535,
+                     .direct_only = true, .rounds = true},
     {"pbm",  "PBM",  CODEC(pnm, pbm),   .stores = GRAY | U8, .direct_only = true, FRAMES,
                                         .rounds = true},
     {"pgm",  "PGM",  CODEC(pnm, pnm),   .stores = GRAY | U8 | U16, FRAMES},
@@ -54,8 +61,6 @@ static const gf_format formats[] = {
                                         .linear = true, .rounds = true},
     {"ras",  "Sun raster",   OPENCV,    .stores = COLOR | U8, .extensions = {"sr"}},
 
-    {"heic", .title = "HEIC", .extensions = {"heif"}},
-    {"avif", .title = "AVIF"},
     {"jxl",  .title = "JPEG XL"},
     {"psd",  .title = "Photoshop"},
     {"qoi",  .title = "QOI"},

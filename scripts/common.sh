@@ -7,13 +7,13 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034 # for the scripts that read this one
 build_packages=(build-essential cmake ninja-build libpng-dev libjpeg-dev zlib1g-dev libisal-dev
     libcjson-dev libdeflate-dev libexpat1-dev libturbojpeg0-dev libopenexr-dev
-    liblcms2-dev libtiff-dev libgif-dev libwebp-dev libopencv-imgcodecs-dev
+    liblcms2-dev libtiff-dev libgif-dev libwebp-dev libheif-dev libopencv-imgcodecs-dev
     libpangocairo-1.0-0 fonts-dejavu-core)
 
 # shellcheck disable=SC2034
 test_packages=(libcmocka-dev pngcheck python3-pytest python3-numpy python3-opencv python3-pil
     python3-pytest-xdist python3-tifffile python3-openimageio libimage-exiftool-perl
-    libjpeg-turbo-progs acl openmpi-bin strace pkg-config man-db zsh fish)
+    libjpeg-turbo-progs libheif-examples libavif-bin acl openmpi-bin strace pkg-config man-db zsh fish)
 
 # clang, so that one build serves the tests and the fuzzers. It is the CPU-only build too, and is not
 # optimised far, because instrumenting is slow enough.

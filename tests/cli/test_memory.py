@@ -97,9 +97,10 @@ def tagged(gf, name, **options):
 
 @pytest.mark.parametrize("extension", writable_formats())
 def test_writing_and_reading_back(gf, monkeypatch, extension):
-    if extension == "exr":  # OpenEXR 3.1 leaks the attributes of a header that it cannot finish
+    # OpenEXR 3.1 leaks the attributes of a header that it cannot finish, and libheif its codec.
+    if extension in ("exr", "avif"):
         monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
-    kept = extension in ["png", "jpeg", "tiff", "webp"]
+    kept = extension in ["png", "jpeg", "tiff", "webp", "avif"]
     source = tagged(gf, "in.png", mode="RGBA", icc_profile=P3.icc() if kept else None)
     starve(gf, "convert", source, f"out/a.{extension}")
     gf.ok("convert", source, f"a.{extension}")

@@ -283,8 +283,6 @@ def test_files_cut_off_are_refused(gf, rng):
 @pytest.mark.parametrize(
     ("head", "name"),
     [
-        (b"\0\0\0\x1cftypavif", "AVIF"),
-        (b"\0\0\0\x18ftypheix", "HEIC"),
         (b"\xff\x0a", "JPEG XL"),
         (b"\0\0\1\0\1\0\x10\x10\0\0", "Windows icon"),
         (b"FUJIFILMCCD-RAW", "Camera raw"),

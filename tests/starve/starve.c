@@ -47,12 +47,13 @@ static atomic_int victim, allocations;
 /* Only gpufilter's own threads starve. OpenCV's and the sanitizers' would abort. */
 static _Thread_local bool starving;
 
-/* Little CMS 2.14 and libtiff 4.5 use some of their small blocks unchecked. */
+/* Little CMS 2.14 and libtiff 4.5 use some of their small blocks unchecked, and libaom 3.6 any. */
 static bool is_spared(size_t size, void *caller)
 {
     Dl_info place;
-    return size < 4096 && dladdr(caller, &place) &&
-           (strstr(place.dli_fname, "liblcms2") || strstr(place.dli_fname, "libtiff"));
+    const char *file = dladdr(caller, &place) ? place.dli_fname : "";
+    return strstr(file, "libaom") ||
+           (size < 4096 && (strstr(file, "liblcms2") || strstr(file, "libtiff")));
 }
 
 #define refused(size) refuse(size, __builtin_return_address(0))

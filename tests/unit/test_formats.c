@@ -163,7 +163,7 @@ static void bad_inputs_say_what_is_wrong(void **state)
     assert_refused("x.png", plainly, "Photoshop files cannot be read");
     save_literal("x.png", "\0\0\0\x18"
                           "ftypheic\0\0\0\0");
-    assert_refused("x.png", plainly, "HEIC files cannot be read");
+    assert_refused("x.png", plainly, "cut off");
 
     for (int i = 0; i < GF_COUNT(lossless_files); i++) {
         gf_buffer file = sample_file(lossless_files[i]);

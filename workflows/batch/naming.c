@@ -39,7 +39,8 @@ static bool name_output(void *arg, int item, int worker, gf_error *err)
         entry->format = format;
         return (entry->output = gf_copy_text(name, err)) != NULL;
     }
-    extension = extension ? extension : "png";
+    if (!extension)
+        extension = format->lossy ? "jpg" : "png";
     const int stem = (int)(announced ? strrchr(name, '.') - name : (int)strlen(name));
     snprintf(path.text, sizeof path.text, "%.*s.%s", stem, name, extension);
     return (entry->format = gf_output_format(path.text, extension, err)) &&
@@ -82,9 +83,10 @@ bool gf_name_outputs(gf_batch_state *s, gf_error *err)
         return false;
     if (s->count > 0)
         sort_and_drop_repeats(s);
-    if (!gf_add_tee_entries(s, err))
+    bool renamed;
+    if (!gf_keep_former_names(s, &renamed, err) || !gf_add_tee_entries(s, err))
         return false;
-    if (s->count > s->file_count)
+    if (renamed || s->count > s->file_count)
         qsort(s->entries, s->count, sizeof *s->entries, by_output);
     return true;
 }
