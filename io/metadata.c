@@ -83,5 +83,6 @@ void gf_metadata_free(gf_metadata *metadata)
     gf_buffer_free(&metadata->png_chunks);
     gf_buffer_free(&metadata->png_colour);
     gf_buffer_free(&metadata->geotiff);
+    gf_buffer_free(&metadata->gain_map);
     *metadata = (gf_metadata){0};
 }

@@ -39,6 +39,8 @@ typedef struct gf_metadata {
     gf_buffer geotiff;        /* where on Earth the pixels lie, which only TIFF can hold */
     gf_profile_origin origin; /* of `icc` */
     gf_resolution resolution;
+    bool lists_images;  /* a JPEG has an index of images that follow it */
+    gf_buffer gain_map; /* for writing: a whole JPEG file, which only JPEG can hold */
 
     /* For writing: EXIF's 2 to 8 if the pixels are not upright. `exif` and `xmp` agree with it. */
     int orientation;

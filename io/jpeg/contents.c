@@ -1,6 +1,7 @@
 /* Walks a JPEG's markers from start to end, for what its header does not tell. */
 #include "io/contents.h"
 #include "io/bytes.h"
+#include "io/jpeg/gain_map.h"
 #include "io/jpeg/markers.h"
 #include "io/jpeg/segments.h"
 #include "io/jpeg/zigzag.h"
@@ -90,11 +91,28 @@ static void visit(walk *w, int marker)
     w->past_header |= marker == GF_JPEG_SOS;
 }
 
+/* Before a gain map and after it, anything but padding is something else. */
+static bool add_trailer(gf_contents *contents, const gf_span *file, uint64_t end, gf_error *err)
+{
+    gf_gain_map map;
+    if (!gf_jpeg_find_gain_map(file, &map, err))
+        return false;
+    if (map.start < end)
+        return gf_contents_add_trailer(contents, file, end, err);
+    gf_span before = *file;
+    before.size = map.start;
+    gf_contents_add(contents, GF_PART_GAIN_MAP, "an HDR gain map");
+    const bool ok = gf_contents_add_trailer(contents, &before, end, err) &&
+                    gf_contents_add_trailer(contents, file, map.end, err);
+    contents->appended_bytes = file->size - end;
+    return ok;
+}
+
 static bool walk_to_end(walk *w, const gf_span *file, gf_error *err)
 {
     while (gf_jpeg_next_segment(file, &w->segment, err)) {
         if (w->segment.marker == GF_JPEG_EOI)
-            return gf_contents_add_trailer(w->contents, file, w->segment.end, err);
+            return add_trailer(w->contents, file, w->segment.end, err);
         if (w->segment.marker == 0) {
             gf_contents_add(w->contents, GF_PART_OTHER,
                             "whatever stands in place of its end marker");

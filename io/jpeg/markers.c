@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "io/bytes.h"
+#include "io/jpeg/gain_map.h"
 #include "io/metadata/extended_xmp.h"
 #include "io/metadata/iptc.h"
 
@@ -34,9 +35,10 @@ static const kind extension_kind = {GF_JPEG_APP1, SIGNATURE("http://ns.adobe.com
 static const kind profile_kind = {GF_JPEG_APP2, SIGNATURE("ICC_PROFILE")};
 static const kind photoshop_kind = {APP13, SIGNATURE("Photoshop 3.0")};
 
-/* These only announce images that follow the file's end, so they are never copied. */
+/* These only announce images that follow the file's end, so they are never copied; see gain_map.h.
+ */
 static const kind index_kind = {GF_JPEG_APP2, SIGNATURE("MPF")};
-static const kind gain_map_kind = {GF_JPEG_APP2, SIGNATURE("urn:iso:std:iso:ts:21496:-1")};
+static const kind gain_map_kind = {GF_JPEG_APP2, SIGNATURE(GF_ISO_GAIN_MAP)};
 
 static const kind flashpix_kind = {GF_JPEG_APP2, SIGNATURE("FPXR")};
 
@@ -212,6 +214,7 @@ bool gf_jpeg_parse_metadata(const gf_buffer *segments, gf_resolution jfif, gf_me
     /* Square pixels of no size are what JFIF says when it has nothing to say. */
     if (jfif.unit != GF_NO_UNIT || jfif.x != jfif.y)
         metadata->resolution = jfif;
+    metadata->lists_images = advance(segments, &index_kind, 0, &(segment){0});
     return parse_exif(segments, metadata, err) && parse_profile(segments, metadata, err) &&
            parse_xmp(segments, metadata, err) && parse_iptc(segments, metadata, err) &&
            parse_others(segments, metadata, err);

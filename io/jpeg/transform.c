@@ -3,6 +3,8 @@
 #include <turbojpeg.h>
 
 #include "io/contents.h"
+#include "io/jpeg/compressor.h"
+#include "io/jpeg/gain_map.h"
 #include "io/jpeg/markers.h"
 #include "io/jpeg/segments.h"
 #include "io/library.h"
@@ -59,7 +61,7 @@ static bool transform(const gf_jpeg_transform *t, bool crops, gf_buffer *file, g
            ((crops && turn.op == TJXOP_NONE) || apply(&lib, &turn, file, err));
 }
 
-static bool check_blocks(const gf_jpeg_transform *t, const gf_jpeg_tables *coding, gf_error *err)
+bool gf_jpeg_check_blocks(const gf_jpeg_transform *t, const gf_jpeg_tables *coding, gf_error *err)
 {
     int across = 8, down = 8;
     for (int c = 0; coding->components > 1 && c < coding->components; c++) {
@@ -112,12 +114,14 @@ bool gf_jpeg_transform_file(const gf_reader *reader, const gf_jpeg_transform *t,
         !crops && operation_of(t) == TJXOP_NONE && !gf_has_part(contents.parts, GF_PART_OTHER);
     gf_buffer file = {0};
     const bool ok =
-        check_blocks(t, &contents.jpeg, err) && gf_span_load(span, 0, span->size, &file, err) &&
+        gf_jpeg_check_blocks(t, &contents.jpeg, err) &&
+        gf_span_load(span, 0, span->size, &file, err) &&
         (as_it_is || transform(t, crops, &file, err)) &&
+        (!(t->progressive || t->optimize) || gf_jpeg_recode(&file, t->progressive, err)) &&
         gf_buffer_append(out, "\xFF\xD8", 2, err) &&
         gf_jpeg_append_metadata(out, metadata, !gf_has_part(contents.parts, GF_PART_COLOUR_MODEL),
                                 err) &&
-        copy_picture(&file, out, err);
+        copy_picture(&file, out, err) && gf_jpeg_attach_gain_map(out, &metadata->gain_map, err);
     gf_buffer_free(&file);
     return ok || gf_fail_in(err, "%s", gf_reader_info(reader)->name);
 }

@@ -8,11 +8,16 @@
 typedef struct gf_jpeg_transform {
     int x, y, width, height;
     bool mirror_x, mirror_y, transpose;
+    bool progressive, optimize; /* the result, as in gf_write_options */
 } gf_jpeg_transform;
 
+/* Fails if the edges that would become the top and the left do not lie between blocks. */
+bool gf_jpeg_check_blocks(const gf_jpeg_transform *transform, const gf_jpeg_tables *coding,
+                          gf_error *err);
+
 /*
- * Fills an empty buffer with a whole file that has this metadata. Fails if the edges that would
- * become the top and the left do not lie between blocks. The caller vouches for the coded data.
+ * After that check, fills an empty buffer with a whole file that has this metadata. The caller
+ * vouches for the coded data.
  */
 bool gf_jpeg_transform_file(const gf_reader *reader, const gf_jpeg_transform *transform,
                             const gf_metadata *metadata, gf_buffer *out, gf_error *err);

@@ -1,44 +1,27 @@
 /*
  * Writes baseline JPEG in strips. libjpeg encodes each as a file of its own; without its header,
  * that is one restart interval of the whole image, with the coefficients of a serial encode.
+ *
+ * Several scans, Huffman tables of its own and a limit on its size each need the whole image.
  */
 #include "io/bytes.h"
 #include "io/encoder.h"
+#include "io/fit.h"
+#include "io/jpeg/compressor.h"
+#include "io/jpeg/gain_map.h"
 #include "io/jpeg/gpu/encoder.h"
 #include "io/jpeg/markers.h"
 
-enum { STRIP_BYTES = 192 << 10, MIN_ROOM = 64 << 10 };
+enum { STRIP_BYTES = 192 << 10 };
 enum { SOI_BYTES = 2, SOF0 = 0xC0, SOF1 = 0xC1, SOS = 0xDA };
 
-typedef struct compressor {
-    struct jpeg_compress_struct jpeg;
-    struct jpeg_destination_mgr destination;
-    gf_jpeg_errors errors;
-    gf_buffer *out;
-} compressor;
-
-static void offer_room(j_compress_ptr jpeg)
-{
-    compressor *c = (compressor *)jpeg;
-    if (!gf_buffer_reserve(c->out, MIN_ROOM, c->errors.err))
-        longjmp(c->errors.escape, 1);
-    c->destination.next_output_byte = c->out->data + c->out->size;
-    c->destination.free_in_buffer = c->out->capacity - c->out->size;
-}
-
-static boolean on_full(j_compress_ptr jpeg)
-{
-    gf_buffer *out = ((compressor *)jpeg)->out;
-    out->size = out->capacity;
-    offer_room(jpeg);
-    return TRUE;
-}
-
-static void on_finish(j_compress_ptr jpeg)
-{
-    gf_buffer *out = ((compressor *)jpeg)->out;
-    out->size = jpeg->dest->next_output_byte - out->data;
-}
+typedef struct jpeg_state {
+    gf_jpeg_gpu_state gpu;
+    gf_view whole;  /* has data if the rows gather here */
+    bool has_rows;  /* a file that was given whole has none */
+    gf_buffer held; /* the strips of a file whose header must tell its size */
+    gf_output holding;
+} jpeg_state;
 
 /* A component's blocks in a minimum coded unit. */
 static int blocks_across(const gf_writer *writer, int component)
@@ -96,12 +79,14 @@ static void configure(j_compress_ptr jpeg, const gf_writer *writer, const gf_vie
         jpeg->comp_info[c].h_samp_factor = blocks_across(writer, c);
         jpeg->comp_info[c].v_samp_factor = blocks_down(writer, c);
     }
-    if (writer->strip_rows < shape.height)
+    if (writer->options.progressive || writer->options.optimize)
+        gf_jpeg_optimize(jpeg, writer->options.progressive);
+    else if (writer->strip_rows < shape.height)
         jpeg->restart_interval = writer->strip_rows / unit_side(writer, blocks_down) *
                                  GF_DIV_UP(shape.width, unit_side(writer, blocks_across));
 }
 
-static bool compress(compressor *c, const gf_writer *writer, const gf_view *rows)
+static bool compress(gf_jpeg_compressor *c, const gf_writer *writer, const gf_view *rows)
 {
     j_compress_ptr jpeg = &c->jpeg;
     if (setjmp(c->errors.escape))
@@ -120,12 +105,12 @@ static bool compress(compressor *c, const gf_writer *writer, const gf_view *rows
 static bool append_file(gf_buffer *out, const gf_writer *writer, const gf_view *rows,
                         gf_gpu_encoder *gpu_encoder, gf_error *err)
 {
-    compressor c = {.destination = {NULL, 0, offer_room, on_full, on_finish}, .out = out};
-    c.jpeg.err = gf_jpeg_errors_init(&c.errors, err);
+    gf_jpeg_compressor c;
+    gf_jpeg_compressor_init(&c, out, err);
     const bool ok = compress(&c, writer, rows);
     if (ok && gpu_encoder)
-        *gpu_encoder =
-            gf_jpeg_gpu_encoder(writer->state, &c.jpeg, writer->shape, writer->strip_rows);
+        *gpu_encoder = gf_jpeg_gpu_encoder(&((jpeg_state *)writer->state)->gpu, &c.jpeg,
+                                           writer->shape, writer->strip_rows);
     jpeg_destroy_compress(&c.jpeg);
     return ok;
 }
@@ -152,28 +137,54 @@ static void keep_only(gf_buffer *out, size_t start, size_t first, size_t end)
     out->size = start + end - first;
 }
 
-/* All that comes before the first block. The tables are those that libjpeg gives a lone pixel. */
-static bool jpeg_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
+static bool append_start(gf_buffer *out, const gf_writer *writer, gf_error *err)
 {
-    /* Padding counts, or a narrow strip would hold more units than an interval can. */
-    gf_shape padded = writer->shape;
-    padded.width = GF_ROUND_UP(padded.width, unit_side(writer, blocks_across));
-    writer->strip_rows = gf_rows_in(padded, STRIP_BYTES, unit_side(writer, blocks_down));
+    return gf_buffer_append(out, "\xFF\xD8", SOI_BYTES, err) &&
+           gf_jpeg_append_metadata(out, &writer->options.metadata, true, err);
+}
 
-    if (!gf_buffer_append(out, "\xFF\xD8", SOI_BYTES, err) ||
-        !gf_jpeg_append_metadata(out, &writer->options.metadata, true, err))
+/* All that comes before the first block. The tables are those that libjpeg gives a lone pixel. */
+static bool append_header(gf_buffer *out, const gf_writer *writer, gf_gpu_encoder *gpu_encoder,
+                          gf_error *err)
+{
+    if (!append_start(out, writer, err))
         return false;
     uint8_t black[GF_CACHE_LINE] = {0};
-    const gf_view pixel = {{1, 1, padded.layout, GF_U8}, 0, 1, black, sizeof black};
+    const gf_view pixel = {{1, 1, writer->shape.layout, GF_U8}, 0, 1, black, sizeof black};
     const size_t start = out->size;
-    if (!append_file(out, writer, &pixel, &writer->gpu_encoder, err))
+    if (!append_file(out, writer, &pixel, gpu_encoder, err))
         return false;
     keep_only(out, start, SOI_BYTES, amend_header(out->data + start, writer->shape));
     return true;
 }
 
+static bool jpeg_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    jpeg_state *s = writer->state;
+    const gf_write_options *o = &writer->options;
+    /* Padding counts, or a narrow strip would hold more units than an interval can. */
+    gf_shape padded = writer->shape;
+    padded.width = GF_ROUND_UP(padded.width, unit_side(writer, blocks_across));
+    writer->strip_rows = gf_rows_in(padded, STRIP_BYTES, unit_side(writer, blocks_down));
+
+    if (o->progressive || o->optimize || o->max_bytes)
+        return gf_image_alloc(&s->whole, writer->shape, err);
+    if (!o->metadata.gain_map.size)
+        return append_header(out, writer, &writer->gpu_encoder, err);
+    gf_output_open_memory(&s->holding, &s->held);
+    writer->sequencer.output = &s->holding;
+    return append_header(out, writer, NULL, err);
+}
+
 static bool jpeg_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, gf_error *err)
 {
+    jpeg_state *s = writer->state;
+    if (strip->top == 0)
+        s->has_rows = true;
+    if (s->whole.data) {
+        gf_copy_rows(&s->whole, strip);
+        return true;
+    }
     const size_t start = out->size;
     if (!append_file(out, writer, strip, NULL, err))
         return false;
@@ -183,9 +194,42 @@ static bool jpeg_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, 
     return true;
 }
 
+static bool encode_whole(gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    if (!append_start(out, writer, err))
+        return false;
+    const size_t start = out->size;
+    if (!append_file(out, writer, &((jpeg_state *)writer->state)->whole, NULL, err))
+        return false;
+    keep_only(out, start, SOI_BYTES, out->size - start);
+    return gf_jpeg_attach_gain_map(out, &writer->options.metadata.gain_map, err);
+}
+
+static bool jpeg_end(gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    jpeg_state *s = writer->state;
+    if (!s->has_rows)
+        return true;
+    if (s->whole.data)
+        return gf_encode_to_fit(writer, encode_whole, out, err);
+    *out = s->held;
+    s->held = (gf_buffer){0};
+    return gf_jpeg_attach_gain_map(out, &writer->options.metadata.gain_map, err);
+}
+
+static void jpeg_close(gf_writer *writer)
+{
+    jpeg_state *s = writer->state;
+    writer->sequencer.output = &writer->output;
+    gf_image_free(&s->whole);
+    gf_buffer_free(&s->held);
+}
+
 const gf_encoder gf_jpeg_encoder = {
-    .state_size = sizeof(gf_jpeg_gpu_state),
+    .state_size = sizeof(jpeg_state),
     .stores = GF_USUAL_METADATA | GF_PART(IPTC) | GF_PART(JPEG_SEGMENTS),
     .begin = jpeg_begin,
     .strip = jpeg_strip,
+    .end = jpeg_end,
+    .close = jpeg_close,
 };

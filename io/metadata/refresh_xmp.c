@@ -18,7 +18,8 @@ static bool is(gf_xmp_name name, const char *space, const char *locals)
     return gf_xmp_lists((const gf_xmp_name[]){{space, locals}, {0}}, name);
 }
 
-/* Phones append videos, gain maps and depth maps to a JPEG, and those are not carried. */
+/* Phones append videos, gain maps and depth maps to a JPEG. A gain map that is carried is announced
+ * anew. */
 static const gf_xmp_name announcements[] = {
     {GF_XMP_GOOGLE "container/", NULL},
     {GF_XMP_GOOGLE "container/item/", NULL},
@@ -26,7 +27,7 @@ static const gf_xmp_name announcements[] = {
                               "MicroVideo MicroVideoVersion MicroVideoOffset "
                               "MicroVideoPresentationTimestampUs"},
     {"http://ns.google.com/photos/dd/1.0/device/", "Container Profiles Cameras"},
-    {"http://ns.adobe.com/hdr-gain-map/1.0/", NULL},
+    {GF_XMP_GAIN_MAP, NULL},
     {"http://ns.adobe.com/xmp/note/", "HasExtendedXMP"}, /* the extension has been joined */
     {0},
 };
@@ -120,8 +121,6 @@ static bool rewrite(refresh *r, const gf_buffer *xmp, gf_xmp_result *result, gf_
 bool gf_refresh_xmp(gf_metadata *out, const gf_metadata *in, const gf_changes *changes,
                     gf_error *err)
 {
-    static const char blank[] =
-        "<x:xmpmeta xmlns:x=\"adobe:ns:meta/\"><rdf:RDF xmlns:rdf=\"" GF_XMP_RDF "\"/></x:xmpmeta>";
     refresh r = {out, in, changes, {0}};
     if (!gf_has_part(changes->stored, GF_PART_IPTC) && out->iptc.size)
         r.credits.iptc = &out->iptc;
@@ -132,5 +131,5 @@ bool gf_refresh_xmp(gf_metadata *out, const gf_metadata *in, const gf_changes *c
     if (in->xmp.size && !rewrite(&r, &in->xmp, &result, err))
         return false;
     return out->xmp.size || !(r.credits.iptc || r.credits.png_chunks) ||
-           rewrite(&r, &(gf_buffer){(uint8_t *)blank, sizeof blank - 1, 0}, &result, err);
+           rewrite(&r, &gf_blank_xmp, &result, err);
 }

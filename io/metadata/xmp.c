@@ -35,6 +35,10 @@ typedef struct rewriter {
     size_t value_at;   /* where the open element's text starts in `out`; 0 once it has children */
 } rewriter;
 
+static const char blank_packet[] =
+    "<x:xmpmeta xmlns:x=\"adobe:ns:meta/\"><rdf:RDF xmlns:rdf=\"" GF_XMP_RDF "\"/></x:xmpmeta>";
+const gf_buffer gf_blank_xmp = {(uint8_t *)blank_packet, sizeof blank_packet - 1, 0};
+
 bool gf_xmp_lists(const gf_xmp_name *list, gf_xmp_name name)
 {
     for (; list->space; list++)

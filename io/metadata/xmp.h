@@ -16,8 +16,12 @@
 #define GF_XMP_TIFF "http://ns.adobe.com/tiff/1.0/"
 #define GF_XMP_EXIF "http://ns.adobe.com/exif/1.0/"
 #define GF_XMP_PHOTOSHOP "http://ns.adobe.com/photoshop/1.0/"
+#define GF_XMP_GAIN_MAP "http://ns.adobe.com/hdr-gain-map/1.0/"
 #define GF_XMP_GOOGLE "http://ns.google.com/photos/1.0/"
 #define GF_XMP_PANORAMA GF_XMP_GOOGLE "panorama/"
+
+/* A packet without properties. */
+extern const gf_buffer gf_blank_xmp;
 
 /* Without a `local` part, it stands for the namespace as a whole. */
 typedef struct gf_xmp_name {
