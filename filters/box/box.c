@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "filters/op.h"
+#include "filters/tile.h"
 
 static void integer_row(const gf_call *call, int y)
 {
@@ -54,19 +55,38 @@ void gf_box_ref(const gf_call *call)
 static size_t scratch(const gf_step *step, gf_tier tier, int rows)
 {
     if (tier == GF_TIER_CUDA && step->in.depth == GF_F32)
-        return rows * gf_row_bytes(step->in);
+        return rows * GF_ROUND_UP(gf_row_bytes(step->in), GF_GPU_ALIGN);
     if (tier == GF_TIER_CUDA) {
         /* The fringes of running.cu: two margins of up to radius + 16 pixels, and a thread's 16. */
         const size_t read = step->whole_input ? step->in.height : rows + 2 * step->halo;
         return read * (2 * GF_MIN(step->halo, GF_BOX_NARROW_RADIUS) + 48) *
                gf_channels(step->in.layout);
     }
-    /* Two padded rows of sums, and a row of zeros. */
+    /* Two padded rows of 64-bit sums, or four of floats, and a row of zeros. */
     const size_t padded = step->in.width + 2 * step->halo + 1 + GF_CACHE_LINE;
     return 2 * padded * gf_channels(step->in.layout) * sizeof(uint64_t) + gf_row_bytes(step->in);
 }
 
-static const gf_kernels kernels = {GF_KERNELS(gf_box), .scratch = scratch};
+/* Moves a start back until the window around it starts a block. */
+static void align_to_block(gf_extent *out, int radius)
+{
+    out->start -= (out->start + radius + 1) % (2 * radius + 1);
+}
+
+/* A tile's blocks of float sums must be the image's. */
+static bool cut_tile(gf_tile *tile, gf_error *err)
+{
+    (void)err;
+    const int radius = tile->step.halo;
+    if (tile->step.in.depth == GF_F32 && radius > GF_BOX_DIRECT_RADIUS) {
+        align_to_block(&tile->out.x, radius);
+        align_to_block(&tile->out.y, radius);
+    }
+    gf_tile_window(tile, radius, 1);
+    return true;
+}
+
+static const gf_kernels kernels = {GF_KERNELS(gf_box), .scratch = scratch, .tile = cut_tile};
 
 enum { RADIUS, BORDER };
 
@@ -79,7 +99,7 @@ static const gf_param params[] = {
 static float cost(gf_shape shape, int radius)
 {
     if (shape.depth == GF_F32)
-        return 0.4f + 0.25f * (float)radius;
+        return 0.4f + 0.25f * (float)GF_MIN(radius, 3);
     if (shape.depth == GF_U16)
         return 1.4f;
     return radius <= 2 ? 0.25f : 0.6f;
@@ -100,8 +120,8 @@ static bool plan_box(gf_plan *plan, const gf_value *values, gf_error *err)
 const gf_op gf_op_box = {
     .name = "box",
     .summary = "Blur with the mean of a square window",
-    .details = "Colour is weighted by alpha, so hidden colour never shows. Exact for 8 and 16 "
-               "bits, where the time does not grow with the radius.",
+    .details = "Colour is weighted by alpha, so hidden colour never shows. The time does not grow "
+               "with the radius. Exact for 8 and 16 bits.",
     .params = params,
     .examples =
         (const char *const[]){"--radius 4", "--radius 0", "--radius 1", "--radius 2", "--radius 25",

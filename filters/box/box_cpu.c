@@ -90,58 +90,13 @@ GF_INLINE void wide_box(const gf_call *call, gf_depth depth, int channels)
     }
 }
 
-GF_INLINE void add_float_row(float *restrict sums, const float *row, int width, int channels)
-{
-    for (int x = 0; x < width; x++)
-        for (int c = 0; c < channels; c++)
-            sums[x * channels + c] +=
-                gf_box_float_term(row + x * channels, c, gf_box_weight_index(c, channels));
-}
-
-GF_INLINE void write_float_means(float *restrict out, const float *sums, int width, float area,
-                                 int channels)
-{
-    for (int x = 0; x < width; x++) {
-        const float *sum = sums + x * channels;
-        for (int c = 0; c < channels; c++)
-            gf_store(out, x * channels + c, GF_F32,
-                     gf_box_weight_index(c, channels) < 0
-                         ? gf_canonical_bits(sum[c] / area)
-                         : gf_box_float_weighted_mean(sum[c], sum[channels - 1], area));
-    }
-}
-
-static void float_box(const gf_call *call)
-{
-    const gf_box_args *args = call->step->args;
-    const gf_shape shape = call->in.shape;
-    const int channels = gf_channels(shape.layout), samples = gf_row_samples(shape);
-    const gf_box_rows w = gf_box_lay_out(call, channels * sizeof(float), 1);
-    float *columns = w.columns, *sums = w.spare;
-
-    for (int y = call->out.top; y < call->out.bottom; y++) {
-        memset(columns, 0, samples * sizeof *columns);
-        for (int dy = -args->radius; dy <= args->radius; dy++) {
-            const float *row = (const float *)gf_row_or_zeros(call, y + dy, w.zeros);
-            GF_WITH_CHANNELS(channels, add_float_row, columns, row, shape.width);
-        }
-        gf_pad_row(columns, shape.width, args->radius, channels * sizeof *columns,
-                   call->step->border);
-        memset(sums, 0, samples * sizeof *sums);
-        for (int dx = -args->radius; dx <= args->radius; dx++)
-            add_float_row(sums, columns + dx * channels, samples, 1);
-        GF_WITH_CHANNELS(channels, write_float_means, (float *)gf_row(&call->out, y), sums,
-                         shape.width, (float)args->area);
-    }
-}
-
 void GF_ISA_NAME(gf_box_cpu)(const gf_call *call)
 {
     const gf_shape shape = call->in.shape;
     const int radius = call->step->halo;
     const bool alpha = gf_has_alpha(shape.layout);
     if (shape.depth == GF_F32)
-        float_box(call);
+        GF_ISA_NAME(gf_box_floats)(call);
     else if (shape.depth == GF_U16)
         GF_WITH_CHANNELS(gf_channels(shape.layout), wide_box, call, GF_U16);
     else if (radius == 0 || (alpha && radius > GF_BOX_NARROW_RADIUS))

@@ -51,4 +51,6 @@ GF_INLINE void gf_box_clear(const gf_call *call, gf_box_rows rows)
 /* For bytes whose sums fit 32 bits, at a radius above 0. */
 gf_kernel GF_ISA_NAME(gf_box_bytes);
 
+gf_kernel GF_ISA_NAME(gf_box_floats);
+
 #endif

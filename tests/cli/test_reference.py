@@ -51,6 +51,18 @@ def test_box_equals_opencv(gf, rng, dtype, border, radius):
     assert_exact(result, rounded(mean, dtype))
 
 
+@pytest.mark.parametrize("radius", [3, 20])
+def test_a_huge_float_spoils_only_the_boxes_that_hold_it(gf, rng, radius):
+    image = noise(rng, (100, 110), np.float32)
+    plain = gf.apply(f"box --radius {radius}", image, device="cpu")
+    image[50, 50], image[51, 50] = 1e30, np.nan
+    spoilt = gf.apply(f"box --radius {radius}", image, device="cpu")
+    near = np.s_[50 - radius : 52 + radius, 50 - radius : 51 + radius]
+    assert not (spoilt[near] < 1e20).any()
+    spoilt[near] = plain[near]
+    np.testing.assert_array_equal(spoilt, plain)
+
+
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
 @every_border
 def test_box_weights_colour_by_alpha(gf, rng, dtype, border):

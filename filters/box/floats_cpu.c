@@ -1,0 +1,141 @@
+/* The box on floats. Within a block, each head or tail is its neighbour's plus one term. */
+#include "filters/box/running.h"
+
+/* Rows in the call's scratch. */
+typedef struct float_rows {
+    float *columns;       /* with a border on the left, and room for a whole block on the right */
+    float *heads, *tails; /* across; these too end with a whole block */
+    float *down;          /* the running sum down each column */
+} float_rows;
+
+GF_INLINE float_rows lay_out(const gf_call *call, int channels)
+{
+    const size_t width = call->in.shape.width, radius = call->step->halo;
+    float *next = call->scratch;
+    float_rows rows;
+    rows.down = next;
+    rows.heads = next += GF_ROUND_UP(width, 16) * channels;
+    rows.tails = next += GF_ROUND_UP(width + 2 * radius, 16) * channels;
+    rows.columns = next += (width + 3 * radius) * channels;
+    memset(next + width * channels, 0, (3 * radius + 1) * channels * sizeof *next);
+    return rows;
+}
+
+/* No sum is ever -0, so a row of zeros would change nothing. */
+GF_INLINE void add_row(float *restrict sums, const gf_call *call, int y, int channels)
+{
+    const float *row = (const float *)gf_border_row(&call->in, y, call->step->border);
+    for (int x = 0, width = row ? call->in.shape.width : 0; x < width; x++)
+        for (int c = 0; c < channels; c++)
+            sums[x * channels + c] +=
+                gf_box_float_term(row + x * channels, c, gf_box_weight_index(c, channels));
+}
+
+GF_INLINE void add(float *restrict sums, const float *a, const float *b, int count)
+{
+    for (int i = 0; i < count; i++)
+        sums[i] = a[i] + b[i];
+}
+
+GF_INLINE void accumulate(float *restrict sums, const float *terms, int count)
+{
+    for (int i = 0; i < count; i++)
+        sums[i] += terms[i];
+}
+
+GF_INLINE void sum_across_directly(float_rows rows, int samples, int radius, int channels)
+{
+    memset(rows.heads, 0, samples * sizeof(float));
+    for (int dx = -radius; dx <= radius; dx++)
+        accumulate(rows.heads, rows.columns + dx * channels, samples);
+}
+
+/* Head and tail go in one loop, so that each hides the other's latency. */
+GF_INLINE void sum_across_blocks(float_rows rows, int samples, int radius, int channels)
+{
+    const ptrdiff_t block = (2 * radius + 1) * channels;
+    for (ptrdiff_t start = 0; start < samples; start += block) {
+        const float *split = rows.columns + start + radius * channels;
+        float *restrict heads = rows.heads + start + block - channels;
+        float *restrict tails = rows.tails + start;
+        float head[4] = {0}, tail[4] = {0};
+        for (ptrdiff_t k = 0; k < block; k += channels) {
+            for (int c = 0; c < channels; c++)
+                heads[c - k] = head[c] += split[c - k];
+            for (int c = 0; c < channels; c++) {
+                tails[k + c] = tail[c];
+                tail[c] += split[k + channels + c];
+            }
+        }
+    }
+    accumulate(rows.heads, rows.tails, samples);
+}
+
+/* From the column sums to output row `y`. */
+GF_INLINE void finish_row(const gf_call *call, float_rows rows, int y, int channels)
+{
+    const gf_box_args args = *(const gf_box_args *)call->step->args;
+    const int width = call->in.shape.width;
+    gf_pad_row(rows.columns, width, args.radius, channels * sizeof(float), call->step->border);
+    if (args.radius <= GF_BOX_DIRECT_RADIUS)
+        sum_across_directly(rows, width * channels, args.radius, channels);
+    else
+        sum_across_blocks(rows, width * channels, args.radius, channels);
+
+    float *restrict out = (float *)gf_row(&call->out, y);
+    const float area = (float)args.area;
+    for (int x = 0; x < width; x++) {
+        const float *sum = rows.heads + x * channels;
+        for (int c = 0; c < channels; c++)
+            gf_store(out, x * channels + c, GF_F32,
+                     gf_box_weight_index(c, channels) < 0
+                         ? gf_canonical_bits(sum[c] / area)
+                         : gf_box_float_weighted_mean(sum[c], sum[channels - 1], area));
+    }
+}
+
+/* Output rows that lie in one block. Their heads wait in the output. */
+GF_INLINE void filter_block(const gf_call *call, float_rows rows, gf_rows out, int channels)
+{
+    const int radius = call->step->halo, split = gf_box_split(out.top, radius);
+    const size_t bytes = gf_row_bytes(call->in.shape);
+    memset(rows.down, 0, bytes);
+    for (int y = split + radius; y >= out.top; y--) {
+        add_row(rows.down, call, y - radius, channels);
+        if (y < out.bottom)
+            memcpy(gf_row(&call->out, y), rows.down, bytes);
+    }
+    memset(rows.down, 0, bytes);
+    for (int y = out.top, next = split + 1; y < out.bottom; y++) {
+        while (next <= y + radius)
+            add_row(rows.down, call, next++, channels);
+        add(rows.columns, (const float *)gf_row(&call->out, y), rows.down,
+            gf_row_samples(call->in.shape));
+        finish_row(call, rows, y, channels);
+    }
+}
+
+GF_INLINE void filter_row(const gf_call *call, float_rows rows, int y, int channels)
+{
+    memset(rows.columns, 0, gf_row_bytes(call->in.shape));
+    for (int dy = -call->step->halo; dy <= call->step->halo; dy++)
+        add_row(rows.columns, call, y + dy, channels);
+    finish_row(call, rows, y, channels);
+}
+
+GF_INLINE void filter_band(const gf_call *call, int channels)
+{
+    const float_rows rows = lay_out(call, channels);
+    const int radius = call->step->halo, bottom = call->out.bottom;
+    for (int y = call->out.top; radius <= GF_BOX_DIRECT_RADIUS && y < bottom; y++)
+        filter_row(call, rows, y, channels);
+    for (int y = call->out.top, end; radius > GF_BOX_DIRECT_RADIUS && y < bottom; y = end) {
+        end = GF_MIN(gf_box_split(y, radius) + radius + 1, bottom);
+        filter_block(call, rows, (gf_rows){y, end}, channels);
+    }
+}
+
+void GF_ISA_NAME(gf_box_floats)(const gf_call *call)
+{
+    GF_WITH_CHANNELS(gf_channels(call->in.shape.layout), filter_band, call);
+}
