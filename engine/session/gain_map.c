@@ -9,8 +9,7 @@
 #include "io/metadata/gain_map.h"
 
 typedef struct follower {
-    gf_prepared *prepared;
-    gf_shape full; /* the photograph's */
+    gf_photograph photograph;
     gf_gain_map place;
     gf_reader *reader; /* the rest are the map's */
     gf_contents contents;
@@ -23,16 +22,15 @@ static bool is_warp(const gf_step *step)
     return step->kernels->ref == gf_warp_ref;
 }
 
-static bool can_follow(const gf_prepared *p)
+static bool can_follow(const gf_photograph *p, const gf_write_options *options)
 {
-    const gf_job_setup *s = &p->setup;
+    const gf_job_setup *s = p->setup;
     const gf_file_info *input = s->reader ? gf_reader_info(s->reader) : NULL;
-    if (!input || !input->metadata.lists_images || input->picked || p->options.opencv ||
-        strcmp(s->format->name, "jpeg") != 0 || p->options.strip ||
-        p->options.keep == GF_KEEP_PROFILE)
+    if (!input || !input->metadata.lists_images || input->picked || options->opencv ||
+        strcmp(s->format->name, "jpeg") != 0 || options->strip || options->keep == GF_KEEP_PROFILE)
         return false;
-    for (int i = 0; i < p->plan.count; i++) {
-        const gf_step *step = &p->plan.steps[i];
+    for (int i = 0; i < p->plan->count; i++) {
+        const gf_step *step = &p->plan->steps[i];
         if (!step->kernels->map || (step->kernels->map(step).irregular && !is_warp(step)))
             return false;
     }
@@ -61,7 +59,7 @@ static bool plan_step(const follower *f, const gf_step *step, double scale[2], g
                       gf_error *err)
 {
     const gf_step_map m = step->kernels->map(step);
-    const double ratio = (double)f->contents.shape.width / f->full.width;
+    const double ratio = (double)f->contents.shape.width / f->photograph.full.width;
     const double across = m.exact ? scale[m.transposed] : ratio,
                  down = m.exact ? scale[!m.transposed] : ratio;
     gf_warp warp = {homography_of(step),
@@ -80,16 +78,16 @@ static bool plan_step(const follower *f, const gf_step *step, double scale[2], g
 /* Step by step, so that what a crop took away does not return in a later margin. */
 static bool plan_geometry(const follower *f, gf_plan *plan, gf_error *err)
 {
-    const gf_prepared *p = f->prepared;
-    const gf_shape read = gf_reader_info(p->setup.reader)->shape;
+    const gf_photograph *p = &f->photograph;
+    const gf_shape read = gf_reader_info(p->setup->reader)->shape;
     int divisor = 1;
-    while (GF_DIV_UP(f->full.width, divisor) > read.width ||
-           GF_DIV_UP(f->full.height, divisor) > read.height)
+    while (GF_DIV_UP(p->full.width, divisor) > read.width ||
+           GF_DIV_UP(p->full.height, divisor) > read.height)
         divisor *= 2;
-    double scale[2] = {(double)plan->shape.width * divisor / f->full.width,
-                       (double)plan->shape.height * divisor / f->full.height};
-    for (int i = 0; i < p->plan.count; i++)
-        if (!plan_step(f, &p->plan.steps[i], scale, plan, err))
+    double scale[2] = {(double)plan->shape.width * divisor / p->full.width,
+                       (double)plan->shape.height * divisor / p->full.height};
+    for (int i = 0; i < p->plan->count; i++)
+        if (!plan_step(f, &p->plan->steps[i], scale, plan, err))
             return false;
     return true;
 }
@@ -97,13 +95,13 @@ static bool plan_geometry(const follower *f, gf_plan *plan, gf_error *err)
 /* The map keeps its own tables, unless the photograph is to lose nothing. */
 static bool resample(const follower *f, gf_buffer *file, gf_error *err)
 {
-    const gf_job_setup *s = &f->prepared->setup;
+    const gf_job_setup *s = f->photograph.setup;
     const gf_write_options options = {
         .quality = 100,
         .subsampling = GF_CHROMA_444,
         .jpeg = f->contents.jpeg,
-        .same_tables = !f->prepared->coded,
-        .same_sampling = !f->prepared->coded,
+        .same_tables = !f->photograph.transform,
+        .same_sampling = !f->photograph.transform,
         .threads = s->job->writing.threads,
         .memory = file,
         .metadata = f->metadata,
@@ -132,10 +130,11 @@ static bool scale_exactly(int *position, int to, int from)
 /* Whether the map's coefficients can do as the photograph's, or stay as they are. */
 static bool find_transform(const follower *f, gf_jpeg_transform *t)
 {
-    const gf_prepared *p = f->prepared;
-    const gf_shape map = f->contents.shape, full = f->full;
-    *t = p->coded ? p->transform : (gf_jpeg_transform){.width = full.width, .height = full.height};
-    return (p->coded || p->plan.count == 0) && scale_exactly(&t->x, map.width, full.width) &&
+    const gf_photograph *p = &f->photograph;
+    const gf_shape map = f->contents.shape, full = p->full;
+    *t = p->transform ? *p->transform
+                      : (gf_jpeg_transform){.width = full.width, .height = full.height};
+    return (p->transform || p->plan->count == 0) && scale_exactly(&t->x, map.width, full.width) &&
            scale_exactly(&t->width, map.width, full.width) &&
            scale_exactly(&t->y, map.height, full.height) &&
            scale_exactly(&t->height, map.height, full.height) &&
@@ -145,7 +144,7 @@ static bool find_transform(const follower *f, gf_jpeg_transform *t)
 /* A map's profile says in which colours its gains apply. */
 static bool take_metadata(follower *f, gf_error *err)
 {
-    const gf_reader *photograph = f->prepared->setup.reader;
+    const gf_reader *photograph = f->photograph.setup->reader;
     const gf_metadata *own = &gf_reader_info(f->reader)->metadata;
     const gf_buffer none = {0}, *exif = &gf_reader_info(photograph)->metadata.exif;
     gf_metadata *m = &f->metadata;
@@ -167,7 +166,7 @@ static bool announce(const gf_gain_map *place, gf_metadata *metadata, gf_error *
 
 static bool follow(follower *f, const gf_buffer *file, gf_metadata *output, gf_error *err)
 {
-    const gf_read_options *given = &f->prepared->setup.job->reading.read;
+    const gf_read_options *given = &f->photograph.setup->job->reading.read;
     const gf_read_options options = {.max_pixels = given->max_pixels, .threads = given->threads};
     if (!(f->reader = gf_reader_open_bytes("its gain map", file, &options, err)) ||
         !gf_reader_list_contents(f->reader, &f->contents, err) || !take_metadata(f, err))
@@ -182,20 +181,23 @@ static bool follow(follower *f, const gf_buffer *file, gf_metadata *output, gf_e
            announce(&f->place, output, err);
 }
 
-bool gf_follow_gain_map(gf_prepared *p, gf_shape full, gf_error *err)
+bool gf_follow_gain_map(gf_photograph photograph, gf_metadata *metadata, gf_write_options *options,
+                        gf_error *err)
 {
-    if (!can_follow(p))
+    if (!can_follow(&photograph, options))
         return true;
-    const gf_span *span = gf_reader_file(p->setup.reader);
-    follower f = {.prepared = p, .full = full};
+    const gf_span *span = gf_reader_file(photograph.setup->reader);
+    follower f = {.photograph = photograph};
     gf_buffer file = {0};
     const bool ok = gf_jpeg_find_gain_map(span, &f.place, err) &&
                     (!f.place.end ||
                      (gf_span_load(span, f.place.start, f.place.end - f.place.start, &file, err) &&
-                      follow(&f, &file, &p->output.metadata, err)));
-    p->options.metadata = p->output.metadata;
+                      follow(&f, &file, metadata, err)));
+    if (metadata->gain_map.size > 0)
+        options->metadata = *metadata;
     gf_reader_close(f.reader);
     gf_metadata_free(&f.metadata);
     gf_buffer_free(&file);
-    return ok || (err->text[0] && gf_fail_in(err, "%s", gf_reader_info(p->setup.reader)->name));
+    return ok ||
+           (err->text[0] && gf_fail_in(err, "%s", gf_reader_info(photograph.setup->reader)->name));
 }

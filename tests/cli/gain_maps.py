@@ -27,7 +27,8 @@ def hdr_photograph(image, gains, orientation=1, least=0):
     gain_map = jpeg(gains, xmp=packet(said, h=HDRGM), extra=iso, quality=97, subsampling=0)
     directory = (
         ' h:Version="1.0" xmp:Rating="4"><c:Directory><rdf:Seq><rdf:li rdf:parseType="Resource">'
-        f'<c:Item i:Semantic="GainMap" i:Length="{len(gain_map)}"/></rdf:li></rdf:Seq></c:Directory>'
+        f'<c:Item i:Semantic="GainMap" i:Length="{len(gain_map)}"/>'
+        "</rdf:li></rdf:Seq></c:Directory>"
     )
     xmp = packet(directory, h=HDRGM, c=CONTAINER, i=CONTAINER + "item/")
     exif, blank = exif_block({274: orientation, GPS: {18: "SECRET"}}), index(0, 0, 0)
