@@ -4,6 +4,7 @@
 
 #include "filters/warp/formula.h"
 #include "io/check.h"
+#include "io/contents.h"
 #include "io/format.h"
 #include "io/jpeg/gain_map.h"
 #include "io/metadata/gain_map.h"
