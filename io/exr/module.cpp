@@ -284,16 +284,16 @@ int sampled_row(const Imf::Header &header, const char *name, int y)
 }
 
 /* Decodes each selected channel once, into a plane of its own. */
-Imf::FrameBuffer read_planes(gf_exr_handle &handle, const gf_exr_selection &selection,
+Imf::FrameBuffer read_planes(gf_exr_handle &handle, const std::vector<const char *> &names,
                              const Imath::Box2i &area)
 {
     const Imf::Header &header = handle.header();
     int top = area.min.y;
-    for (const char *name : selection.names)
+    for (const char *name : names)
         top = name ? std::min(top, sampled_row(header, name, area.min.y)) : top;
 
     Imf::FrameBuffer slices;
-    for (const char *name : selection.names) {
+    for (const char *name : names) {
         if (!name)
             continue;
         const Imf::Channel &channel = header.channels()[name];
@@ -332,12 +332,19 @@ void read_channels(gf_exr_handle &handle, const gf_exr_selection &selection,
                    const Imath::Box2i &area, const gf_view &band)
 {
     constexpr int rows_at_once = 32; /* so that the planes stay small */
+    constexpr int channels = sizeof selection.names / sizeof *selection.names;
+    std::vector<const char *> names(selection.names, selection.names + channels);
+    for (int i = 0; i < selection.plane_count; i++)
+        names.push_back(selection.planes[i].data ? selection.plane_names[i] : nullptr);
     for (Imath::Box2i part = area; part.min.y <= area.max.y; part.min.y += rows_at_once) {
         part.max.y = std::min(part.min.y + rows_at_once - 1, area.max.y);
-        const Imf::FrameBuffer slices = read_planes(handle, selection, part);
-        for (int c = 0; c < GF_COUNT(selection.names); c++)
-            if (const char *name = selection.names[c])
-                copy_plane(handle, name, slices[name], part, band, c);
+        const Imf::FrameBuffer slices = read_planes(handle, names, part);
+        for (int c = 0; c < channels + selection.plane_count; c++) {
+            const bool further = c >= channels;
+            if (const char *name = names[c])
+                copy_plane(handle, name, slices[name], part,
+                           further ? selection.planes[c - channels] : band, further ? 0 : c);
+        }
     }
 }
 

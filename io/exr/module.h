@@ -49,6 +49,11 @@ typedef struct gf_exr_sink {
 typedef struct gf_exr_selection {
     const char *names[4];     /* NULL for zeros */
     const char *chroma_layer; /* if set, RGBA is made of this layer's Y, RY, BY and A instead */
+
+    /* Optional: whole grey images for further channels. One without data is passed over. */
+    const gf_view *planes;
+    char *const *plane_names;
+    int plane_count;
 } gf_exr_selection;
 
 /* A file to write, in chunks of this many rows. */

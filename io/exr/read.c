@@ -197,7 +197,7 @@ static bool read_header(gf_reader *reader, exr_state *s, gf_error *err)
         return false;
     info->codec = "OpenEXR";
     info->frames = h->parts;
-    reader->fills_planes = h->tile_width == 0 && !s->picture.chroma;
+    reader->fills_planes = !s->picture.chroma;
     info->chromaticities = h->chromaticities;
     info->unread = find_unread(info, &reader->bands, s);
     reader->concurrent = !s->picture.chroma &&
@@ -232,32 +232,10 @@ static void divide_by_alpha(const gf_view *band)
     }
 }
 
-static void clear(const gf_view *band)
+static void clear(const gf_view *image, const gf_view *band)
 {
-    for (int y = band->top; y < band->bottom; y++)
-        memset(gf_row(band, y), 0, gf_row_bytes(band->shape));
-}
-
-/* OpenEXR keeps the block of scan lines that it decompressed last, so all bands take it in turn. */
-static bool fill_planes(const gf_reader *reader, gf_exr_handle *handle, gf_rows rows, gf_error *err)
-{
-    const exr_state *s = reader->state;
-    const int64_t step = s->header.block_rows,
-                  phase = (int64_t)s->header.display.top - s->header.data.top;
-    for (int top = rows.top, bottom; top < rows.bottom; top = bottom) {
-        bottom =
-            (int)GF_MIN(top + step - ((top + phase) % step + step) % step, (int64_t)rows.bottom);
-        for (int band = 0; band < reader->bands.count; band++) {
-            if (!reader->planes[band].data)
-                continue;
-            const gf_view part = gf_band(&reader->planes[band], top, bottom);
-            clear(&part);
-            if (!s->module->read(handle, &(gf_exr_selection){.names = {reader->bands.names[band]}},
-                                 &part, err))
-                return false;
-        }
-    }
-    return true;
+    for (int y = band->top; image->data && y < band->bottom; y++)
+        memset(gf_row(image, y), 0, gf_row_bytes(image->shape));
 }
 
 static bool exr_read(gf_reader *reader, const gf_view *band, gf_error *err)
@@ -266,10 +244,14 @@ static bool exr_read(gf_reader *reader, const gf_view *band, gf_error *err)
     gf_exr_handle *handle = take_handle(s, err);
     if (!handle)
         return false;
-    clear(band);
-    const bool ok =
-        s->module->read(handle, &s->selection, band, err) &&
-        (!reader->planes || fill_planes(reader, handle, (gf_rows){band->top, band->bottom}, err));
+    gf_exr_selection selection = s->selection;
+    selection.planes = reader->planes;
+    selection.plane_names = reader->bands.names;
+    selection.plane_count = reader->planes ? reader->bands.count : 0;
+    clear(band, band);
+    for (int i = 0; i < selection.plane_count; i++)
+        clear(&selection.planes[i], band);
+    const bool ok = s->module->read(handle, &selection, band, err);
     if (ok && reader->info.alpha == GF_ALPHA_DIVIDED_OUT)
         divide_by_alpha(band);
     return give_handle(s, handle, err) && ok;

@@ -8,6 +8,7 @@
 #include "io/jpeg/markers.h"
 #include "io/metadata/extended_xmp.h"
 #include "io/metadata/refresh.h"
+#include "io/planes.h"
 
 enum { MAX_PIXELS = 1 << 16, MAX_FRAME = 5 };
 enum { RARELY = 64 }; /* one file in so many goes to Little CMS, which is slow */
@@ -125,6 +126,59 @@ static bool read_or_refuse(gf_buffer file, const gf_read_options *options, gf_er
     return read || err->text[0] || gf_fail(err, "refused without a message");
 }
 
+/* Leaves the image without data if the frame is refused. */
+static void read_whole(gf_reader *reader, gf_view *image)
+{
+    gf_error ignored;
+    *image = (gf_view){0};
+    if (reader && gf_image_alloc(image, gf_reader_info(reader)->shape, &ignored) &&
+        !gf_reader_read(reader, image, &ignored))
+        gf_image_free(image);
+}
+
+static bool same_if_both_read(const gf_view *a, const gf_view *b)
+{
+    bool same = !a->data || !b->data || gf_same_shape(a->shape, b->shape);
+    for (int y = 0; same && a->data && b->data && y < a->bottom; y++)
+        same = memcmp(gf_row(a, y), gf_row(b, y), gf_row_bytes(a->shape)) == 0;
+    return same;
+}
+
+static void read_further_bands(const gf_reader *reader)
+{
+    gf_view planes[16] = {0};
+    const int count = gf_reader_info(reader)->bands;
+    if (count > 0 && count <= GF_COUNT(planes))
+        gf_reader_read_planes(reader, planes, &(gf_error){0});
+    for (int i = 0; i < GF_COUNT(planes); i++)
+        gf_image_free(&planes[i]);
+}
+
+/* Going from frame to frame gives what opening the file at each does. */
+static bool check_advancing(gf_buffer file, gf_error *err)
+{
+    gf_read_options options = {
+        .max_pixels = MAX_PIXELS, .threads = 1, .wanted = GF_ALL_FRAMES, .every_band = true};
+    gf_reader *reader = gf_reader_open_bytes("file", &file, &options, err);
+    bool same = true;
+    for (bool more = reader != NULL; same && more && options.frame <= MAX_FRAME; options.frame++) {
+        gf_view played, sought;
+        gf_reader *alone =
+            options.frame ? gf_reader_open_bytes("file", &file, &options, err) : NULL;
+        read_further_bands(reader);
+        read_whole(reader, &played);
+        read_whole(alone, &sought);
+        same = same_if_both_read(&played, &sought) ||
+               gf_fail(err, "frame %d depends on the way to it", options.frame);
+        more = same && played.data && gf_reader_advance(&reader, &more, err) && more;
+        gf_image_free(&played);
+        gf_image_free(&sought);
+        gf_reader_close(alone);
+    }
+    gf_reader_close(reader);
+    return same;
+}
+
 bool check_frames_and_metadata(gf_buffer file, gf_error *err)
 {
     gf_read_options options = {.max_pixels = MAX_PIXELS, .threads = 1, .header_only = true};
@@ -139,8 +193,9 @@ bool check_frames_and_metadata(gf_buffer file, gf_error *err)
     options.opencv = dice % 8 == 1; /* for our look at a file before OpenCV's */
     gf_reader_list_contents(reader, &(gf_contents){0}, &(gf_error){0});
     const bool anew = options.frame || options.srgb || options.opencv;
-    const bool ok =
-        check_metadata(info, dice, err) && (!anew || read_or_refuse(file, &options, err));
+    const bool ok = check_metadata(info, dice, err) &&
+                    (!anew || read_or_refuse(file, &options, err)) &&
+                    ((info->frames == 1 && info->bands == 0) || check_advancing(file, err));
     gf_reader_close(reader);
     return ok;
 }
