@@ -53,8 +53,8 @@ static const struct {
 static gf_part_set other_parts(const description *d)
 {
     const gf_part_set others =
-        GF_PART(OTHER) | GF_PART(OTHER_METADATA) | GF_PART(PNG_CHUNKS) | GF_PART(JPEG_SEGMENTS) |
-        (d->info->cmyk ? 0 : GF_PART(COLOUR_MODEL)) |
+        GF_PART(GAIN_MAP) | GF_PART(OTHER) | GF_PART(OTHER_METADATA) | GF_PART(PNG_CHUNKS) |
+        GF_PART(JPEG_SEGMENTS) | (d->info->cmyk ? 0 : GF_PART(COLOUR_MODEL)) |
         (d->info->sample_type == GF_SAMPLES_AS_HELD ? GF_PART(SAMPLE_TYPE) : 0);
     return d->contents.parts & others;
 }
@@ -156,7 +156,7 @@ static void print_contents(const description *d)
         print_bands(d);
     if (d->contents.appended_bytes > 0 && d->contents.appended_images > 1)
         printf(", %d appended images", d->contents.appended_images);
-    else if (d->contents.appended_bytes > 0)
+    else if (gf_has_part(d->contents.parts, GF_PART_APPENDED))
         print_item(d->contents.names[GF_PART_APPENDED]);
     for (gf_part part = 0; part < GF_PART_COUNT; part++)
         if (gf_has_part(other_parts(d), part))

@@ -24,6 +24,8 @@ bool gf_find_transform(const gf_job *job, const gf_outline *o, gf_jpeg_transform
         .mirror_x = m.x.scale < 0,
         .mirror_y = m.y.scale < 0,
         .transpose = m.transposed,
+        .progressive = job->writing.progressive,
+        .optimize = job->writing.optimize,
     };
     t->x = (int)m.x.origin - t->mirror_x * t->width;
     t->y = (int)m.y.origin - t->mirror_y * t->height;

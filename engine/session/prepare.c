@@ -3,6 +3,7 @@
 #include "engine/chain/mapping.h"
 #include "engine/chain/samples.h"
 #include "engine/session/further_bands.h"
+#include "engine/session/gain_map.h"
 #include "engine/session/reduce.h"
 #include "engine/session/sequence.h"
 #include "filters/point/point.h"
@@ -151,6 +152,8 @@ static gf_part_set covered_parts(const gf_replacement *r, const gf_format *forma
         parts |= GF_PART(QUALITY) | GF_PART(COLOUR_MODEL);
     if (format != r->contents.format) /* TIFF holds only some of its tags, and GIF only comments */
         parts &= ~(GF_PART(EXIF) | GF_PART(PNG_CHUNKS));
+    if (p->options.metadata.gain_map.size)
+        parts |= GF_PART(GAIN_MAP);
     if (p->options.converter)
         parts &= ~GF_PART(PROFILE);
     return r->replaced == GF_REPLACES_INPUT ? parts
@@ -203,7 +206,9 @@ static bool end_in_file(gf_prepared *p, gf_shape full, gf_error *err)
     if (!choose_coding(job, &outline, request, p, err))
         return false;
     const gf_output_setup how = output_setup(p, full, p->stored);
+    const gf_photograph photograph = {s, full, &p->plan, p->coded ? &p->transform : NULL};
     return gf_plan_output(&how, &p->plan, &p->output, &p->options, err) &&
+           gf_follow_gain_map(photograph, &p->output.metadata, &p->options, err) &&
            (replacement.replaced == GF_REPLACES_NO_INPUT || job->allow_loss ||
             gf_check_loss(job, &replacement,
                           request.parts | covered_parts(&replacement, s->format, p),

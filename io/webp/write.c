@@ -2,6 +2,7 @@
 
 #include "io/encoder.h"
 #include "io/failure.h"
+#include "io/fit.h"
 #include "io/metadata/exif.h"
 #include "io/webp/animation.h"
 
@@ -74,10 +75,8 @@ static bool add_metadata(const gf_libwebp *lib, const gf_metadata *metadata, gf_
     return ok;
 }
 
-static bool webp_end(gf_writer *writer, gf_buffer *out, gf_error *err)
+static bool encode_still(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
-    if (writer->frame > 0 || writer->more)
-        return gf_webp_end_frame(writer, out, err);
     const gf_buffer *given = &writer->options.metadata.exif;
     gf_metadata metadata = writer->options.metadata;
     metadata.exif = (gf_buffer){0}; /* a copy, since it is WebP's only place for the resolution */
@@ -87,6 +86,12 @@ static bool webp_end(gf_writer *writer, gf_buffer *out, gf_error *err)
                     add_metadata(writer->state, &metadata, out, err);
     gf_buffer_free(&metadata.exif);
     return ok;
+}
+
+static bool webp_end(gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    return writer->frame > 0 || writer->more ? gf_webp_end_frame(writer, out, err)
+                                             : gf_encode_to_fit(writer, encode_still, out, err);
 }
 
 static void webp_close_file(gf_writer *writer)
