@@ -74,6 +74,8 @@ bool gf_sequence_begin(gf_job_setup *s, gf_error *err)
     q->job = *job;
     q->whole = job;
     q->kind = job->numbered ? GF_NO_FRAMES : kind;
+    q->rewrites =
+        job->numbered && (gathers || streams); /* so one frame never passes for its file */
     s->job = &q->job;
     return job->numbered ? name_output(q, job->reading.read.frame, err) : pass_unplayed(s, err);
 }

@@ -220,7 +220,9 @@ def test_cut_off_files_and_full_disks_leave_nothing(gf, kind):
         assert "cut: " in gf.fails("invert", "cut", f"out.{kind}")
     size = len(gf.ok("invert", f"in.{kind}", "-", "--format", kind))
     for room in [size // 2, size - 1]:
-        assert "out." in gf.fails("invert", f"in.{kind}", f"out.{kind}", preexec_fn=size_limit(room))
+        assert "out." in gf.fails(
+            "invert", f"in.{kind}", f"out.{kind}", preexec_fn=size_limit(room)
+        )
     assert not (gf.dir / f"out.{kind}").exists()
 
 

@@ -53,7 +53,9 @@ def test_alpha_keeps_its_place_and_meaning(gf, rng):
 def test_numpy_from_a_file_or_a_pipe(gf, rng, order, dtype):
     bands = np.array(rng.integers(0, 30000, (11, 6, 23)), dtype, order=order)
     piped = (gf.dir / gf.save("a.npy", bands)).read_bytes()
-    result = np.load(io.BytesIO(gf.ok("flip", "--axis=vertical", "-", "-", "--format=npy", input=piped)))
+    result = np.load(
+        io.BytesIO(gf.ok("flip", "--axis=vertical", "-", "-", "--format=npy", input=piped))
+    )
     np.testing.assert_array_equal(result, bands[::-1])
     gf.ok("flip", "--axis=vertical", "a.npy", "a.npy")
     assert gf.load("a.npy").dtype == np.dtype(dtype).newbyteorder("<")
@@ -122,7 +124,9 @@ def test_bands_pass_through_openexr_in_order(gf, rng):
 
 def test_a_header_that_promises_too_many(gf):
     file = io.BytesIO()
-    np.lib.format.write_array_header_1_0(file, {"descr": "|u1", "fortran_order": False, "shape": (200, 200, 60000)})
+    np.lib.format.write_array_header_1_0(
+        file, {"descr": "|u1", "fortran_order": False, "shape": (200, 200, 60000)}
+    )
     assert "too short" in gf.refuses(file.getvalue() + bytes(100))
 
 

@@ -28,7 +28,11 @@ def assert_pages(file, expected):
 
 @pytest.fixture
 def pages(rng):
-    return [noise(rng, (9, 7)), noise(rng, (400, 301, 3), np.uint16), noise(rng, (5, 6), np.float32)]
+    return [
+        noise(rng, (9, 7)),
+        noise(rng, (400, 301, 3), np.uint16),
+        noise(rng, (5, 6), np.float32),
+    ]
 
 
 def test_pages_keep_their_own_kind(gf, pages):
@@ -37,7 +41,9 @@ def test_pages_keep_their_own_kind(gf, pages):
     gf.ok("flip", "--axis=vertical", path, path)
     assert_pages(path, flipped)
     with tifffile.TiffFile(path) as tiff:
-        assert [page.tags["XResolution"].value for page in tiff.pages] == [(n, 1) for n in (100, 101, 102)]
+        assert [page.tags["XResolution"].value for page in tiff.pages] == [
+            (n, 1) for n in (100, 101, 102)
+        ]
     result = gf.ok("flip", "--axis=vertical", "-", "-", "--format=tiff", input=piped)
     assert_pages(io.BytesIO(result), flipped)
 
@@ -88,7 +94,11 @@ def test_pages_are_trimmed_apart_and_make_no_apng(gf):
 
 def test_a_file_for_each_frame(gf, pages):
     gf.ok("convert", write_pages(gf.dir / "in.tif", pages), "new/p{frame}.npy")
-    assert sorted(path.name for path in (gf.dir / "new").iterdir()) == ["p0.npy", "p1.npy", "p2.npy"]
+    assert sorted(path.name for path in (gf.dir / "new").iterdir()) == [
+        "p0.npy",
+        "p1.npy",
+        "p2.npy",
+    ]
     for i, page in enumerate(pages):
         np.testing.assert_array_equal(gf.load(f"new/p{i}.npy"), page)
     gf.ok("convert", "in.tif", "only{frame}.npy", "--frame=2")
@@ -96,10 +106,11 @@ def test_a_file_for_each_frame(gf, pages):
     assert sorted(path.name for path in gf.dir.glob("only*")) == ["only0.npy", "only2.npy"]
 
 
-def test_numbered_files_spare_their_input(gf):
-    path = gf.dir / save(gf.dir / "1.gif", scene())
+@pytest.mark.parametrize("name", ["0.gif", "1.gif"])
+def test_numbered_files_spare_their_input(gf, name):
+    path = gf.dir / save(gf.dir / name, scene())
     before = path.read_bytes()
-    assert "4 frames" in gf.fails("invert", path, "{frame}.gif")
+    assert "4 frames" in gf.fails("convert", path, "{frame}.gif")
     assert path.read_bytes() == before
 
 
