@@ -1,5 +1,5 @@
 #include "filters/op.h"
-#include "filters/rank/rank.h"
+#include "filters/rank/ordinal.h"
 
 /* The median is the greatest key that at most half of the window lies below: a bit at a time. */
 static uint32_t median_of(const uint32_t *keys, int count, gf_depth depth)
@@ -38,6 +38,8 @@ static size_t scratch(const gf_step *step, gf_tier tier, int rows)
     const size_t size = 2 * step->halo + 1;
     if (tier != GF_TIER_CPU)
         return tier == GF_TIER_REF ? size * size * sizeof(uint32_t) : 0;
+    if (gf_median_by_ordinal(step))
+        return gf_ordinal_scratch(step->halo);
     return gf_median_by_histogram(step) ? (GF_MEDIAN_STRIP + size) * GF_MEDIAN_COLUMN_BYTES
                                         : size * gf_rank_pitch(step);
 }
@@ -57,6 +59,8 @@ static float cost(const gf_step *step)
     const float size = 2.0f * (float)step->halo + 1, bytes = (float)gf_sample_bytes(step->in.depth);
     if (step->halo <= 2)
         return bytes * (step->halo == 2 ? 0.6f : 0.25f);
+    if (gf_median_by_ordinal(step))
+        return 15 + 3 * bytes + 0.4f * size;
     return gf_median_by_histogram(step) ? 15 : 0.1f * size * size * bytes * bytes;
 }
 
@@ -78,7 +82,7 @@ const gf_op gf_op_median = {
     .details =
         "Each channel is taken alone, alpha too. Floats sort as -0 < +0 < NaN. Radii 1 and 2 "
         "are much the fastest. Beyond them the time grows little at 8 bits, and with the "
-        "window's area at other depths. Exact.",
+        "radius at other depths. Exact.",
     .params = params,
     .examples = (const char *const[]){"--radius 2", "--radius 1", "--radius 3", "--radius 8", NULL},
     .plan = plan_median,

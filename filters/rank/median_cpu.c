@@ -3,7 +3,7 @@
  * reference's search beyond.
  */
 #include "core/unroll.h"
-#include "filters/rank/rank.h"
+#include "filters/rank/ordinal.h"
 #include "filters/rows.h"
 
 #ifdef __AVX2__
@@ -223,6 +223,8 @@ void GF_ISA_NAME(gf_median_cpu)(const gf_call *call)
 {
     if (gf_median_by_histogram(call->step))
         GF_ISA_NAME(gf_median_histogram)(call);
+    else if (gf_median_by_ordinal(call->step))
+        GF_ISA_NAME(gf_median_ordinal)(call);
     else
         GF_WITH_DEPTH(call->in.shape.depth, by_comparison, call);
 }

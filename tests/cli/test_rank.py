@@ -63,6 +63,17 @@ def test_large_medians_equal_opencv(gf, rng, tuned, radius):
     np.testing.assert_array_equal(actual, cv2.medianBlur(image, 2 * radius + 1))
 
 
+@pytest.mark.parametrize("radius", [4, 24, 127])
+@pytest.mark.parametrize("dtype", [np.uint16, np.float32])
+def test_large_deep_medians_equal_opencvs_of_their_ranks(gf, rng, dtype, radius):
+    ranks = shaded_noise(rng, (280, 530, 3))
+    ranks[:90, :200] = np.indices((90, 200, 1)).sum(0) % 2 * 255  # medians that leap, among ties
+    values = rng.integers(0, 65536, 256) if dtype == np.uint16 else rng.normal(size=256)
+    values = np.sort(values).astype(dtype)
+    actual = gf.apply(f"median --radius {radius}", values[ranks], device="cpu")
+    np.testing.assert_array_equal(actual, values[cv2.medianBlur(ranks, 2 * radius + 1)])
+
+
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_the_largest_median_counts_a_whole_window(gf, rng, tuned, dtype):
     for image in (noise(rng, (3, 4), dtype), np.ones((3, 4), dtype)):
