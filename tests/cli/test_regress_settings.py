@@ -104,3 +104,27 @@ def test_mistakes_are_named(gf):
     for text, words in MISTAKES.items():
         put(gf.dir / "s.json", text.encode())
         assert words in gf.fails("regress", *TREES, "--config", "s.json")
+
+
+def test_a_rule_matches_what_its_glob_would_include(gf):
+    paths = [
+        "a.png",
+        "a/a.png",
+        "a/b/a.png",
+        "b/a/b/c.png",
+        "ab/c.png",
+        "b/[a].png",
+        "a/b.png/c.png",
+    ]
+    for path in paths:
+        pair(gf, path, canvas(), canvas((3, 3)))
+    globs = (
+        "a.png /a.png ./a/ a a/b **/a/b b/a/b/c.png a/*/a.png */b/ b/**/c.png b.png/ a//b c.png/"
+    )
+    for glob in [*globs.split(), r"b/\[a].png", "[a].png", "?b/c.png", "*.png", "b/a/b/c"]:
+        rules = [{"glob": ["no/such.png", glob], "max-diff-pixels": 99}]
+        (gf.dir / "rules.json").write_text(json.dumps({"version": 1, "rules": rules}))
+        verdicts = gf.run("regress", "base", "new", "--json", "--config", "rules.json").stdout
+        passed = [image["path"] for image in json.loads(verdicts)["images"] if image["same"]]
+        included = gf.run("regress", "base", "new", "--json", "--include", glob).stdout or "{}"
+        assert passed == [image["path"] for image in json.loads(included).get("images", [])], glob

@@ -5,19 +5,22 @@
 
 #include "core/memory.h"
 #include "core/suggest.h"
-#include "io/fs/globs.h"
 #include "io/fs/paths.h"
+#include "workflows/regress/glob_index.h"
 #include "workflows/regress/json.h"
 
 enum { VERSION = 1 }; /* the newest that is understood; older files must open for good */
 
 /* Options to lay over others. */
 typedef struct layer {
-    const char **globs; /* ended by NULL; NULL if it is for every image */
     gf_options options;
-    unsigned reset;   /* a bit for each option that goes back to its default */
-    struct stat mask; /* zero if it names none */
+    unsigned reset; /* a bit for each option that goes back to its default */
 } layer;
+
+typedef struct file_id {
+    dev_t device;
+    ino_t inode;
+} file_id;
 
 enum { DEFAULTS, COMMAND_LINE, FIRST_RULE };
 
@@ -27,6 +30,8 @@ struct gf_settings {
     cJSON *root, *texts; /* what the layers borrow: the file, and an array of strings made since */
     layer *layers;
     int count;
+    gf_glob_index globs; /* numbered by layer */
+    gf_buffer masks;     /* their file_ids, sorted */
 };
 
 static bool lay_over(gf_options *options, const layer *top, gf_error *err)
@@ -52,29 +57,51 @@ static bool lay_over(gf_options *options, const layer *top, gf_error *err)
 bool gf_settings_for(const gf_settings *settings, const char *path, gf_compare_options *options,
                      gf_error *err)
 {
+    bool *applies = gf_alloc_zero(settings->count, err);
+    if (!applies)
+        return false;
+    applies[DEFAULTS] = applies[COMMAND_LINE] = true;
+    gf_glob_index_match(&settings->globs, path, applies);
     gf_options merged;
     gf_options_init(&merged, gf_compare_params);
-    for (const layer *l = settings->layers; l < settings->layers + settings->count; l++)
-        if ((!l->globs || gf_globs_match(l->globs, path)) && !lay_over(&merged, l, err))
-            return false;
-    return gf_compare_configure(&merged, options, err);
+    const bool *end = applies + settings->count;
+    bool ok = true;
+    for (const bool *at = applies; ok && (at = memchr(at, true, end - at)); at++)
+        ok = lay_over(&merged, &settings->layers[at - applies], err);
+    free(applies);
+    return ok && gf_compare_configure(&merged, options, err);
+}
+
+static int by_id(const void *p, const void *q)
+{
+    const file_id *a = p, *b = q;
+    return a->device != b->device ? (a->device > b->device ? 1 : -1)
+                                  : (a->inode > b->inode) - (a->inode < b->inode);
 }
 
 bool gf_settings_use_mask(const gf_settings *settings, const struct stat *file)
 {
-    for (const layer *l = settings->layers; l < settings->layers + settings->count; l++)
-        if (l->mask.st_mode && l->mask.st_dev == file->st_dev && l->mask.st_ino == file->st_ino)
-            return true;
-    return false;
+    const file_id id = {file->st_dev, file->st_ino};
+    return settings->masks.size > 0 &&
+           bsearch(&id, settings->masks.data, settings->masks.size / sizeof id, sizeof id, by_id);
+}
+
+static bool note_mask(gf_settings *s, const char *path, gf_error *err)
+{
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return gf_fail_errno(err, path);
+    const file_id id = {file.st_dev, file.st_ino};
+    return gf_buffer_append(&s->masks, &id, sizeof id, err);
 }
 
 /* Finds what can be wrong with a layer on its own, so that no image need match it first. */
-static bool check_layer(layer *l, bool metric_is_final, gf_error *err)
+static bool check_layer(gf_settings *s, const layer *l, bool metric_is_final, gf_error *err)
 {
     gf_compare_options options;
     return gf_compare_configure(&l->options, &options, err) &&
            (!metric_is_final || gf_compare_check_unused(&l->options, err)) &&
-           (!options.mask || stat(options.mask, &l->mask) == 0 || gf_fail_errno(err, options.mask));
+           (!options.mask || note_mask(s, options.mask, err));
 }
 
 static const cJSON *member_of(const gf_settings *s, const cJSON *object, const char *key)
@@ -157,18 +184,18 @@ static bool read_option(const gf_settings *s, layer *l, const cJSON *member, gf_
     return true;
 }
 
-static bool read_globs(const gf_settings *s, layer *l, const cJSON *member, gf_error *err)
+static bool read_globs(gf_settings *s, const layer *l, const cJSON *member, gf_error *err)
 {
     const bool list = s->json.cJSON_IsArray(member);
-    const int count = list ? s->json.cJSON_GetArraySize(member) : 1;
-    if (!(l->globs = gf_alloc_zero((count + 1) * sizeof(char *), err)))
-        return false;
     const cJSON *glob = list ? member->child : member;
-    for (int i = 0; i < count && s->json.cJSON_IsString(glob) && *glob->valuestring;
-         i++, glob = glob->next)
-        l->globs[i] = glob->valuestring;
-    return (count > 0 && l->globs[count - 1]) ||
-           gf_fail(err, "a rule needs a \"glob\", such as \"charts/*.png\", or a list of them");
+    do {
+        if (!s->json.cJSON_IsString(glob) || !*glob->valuestring)
+            return gf_fail(err,
+                           "a rule needs a \"glob\", such as \"charts/*.png\", or a list of them");
+        if (!gf_glob_index_add(&s->globs, glob->valuestring, (int)(l - s->layers), err))
+            return false;
+    } while (list && (glob = glob->next));
+    return true;
 }
 
 static bool check_object(const gf_settings *s, const cJSON *object, gf_error *err)
@@ -183,8 +210,7 @@ static bool check_object(const gf_settings *s, const cJSON *object, gf_error *er
     return true;
 }
 
-static bool read_layer(const gf_settings *s, layer *l, const cJSON *object, bool rule,
-                       gf_error *err)
+static bool read_layer(gf_settings *s, layer *l, const cJSON *object, bool rule, gf_error *err)
 {
     const cJSON *globs = rule ? member_of(s, object, "glob") : NULL;
     if (!check_object(s, object, err) || (rule && !read_globs(s, l, globs, err)))
@@ -192,7 +218,7 @@ static bool read_layer(const gf_settings *s, layer *l, const cJSON *object, bool
     for (const cJSON *member = object->child; member; member = member->next)
         if (member != globs && !read_option(s, l, member, err))
             return false;
-    return check_layer(l, rule && member_of(s, object, "metric"), err);
+    return check_layer(s, l, rule && member_of(s, object, "metric"), err);
 }
 
 static bool check_version(const gf_settings *s, gf_error *err)
@@ -228,7 +254,7 @@ static bool check_outline(const gf_settings *s, gf_error *err)
     return true;
 }
 
-static bool read_layers(const gf_settings *s, const cJSON *rules, gf_error *err)
+static bool read_layers(gf_settings *s, const cJSON *rules, gf_error *err)
 {
     const cJSON *defaults = member_of(s, s->root, "defaults");
     if (!check_outline(s, err))
@@ -263,8 +289,14 @@ static bool fill(gf_settings *s, const gf_options *given, gf_error *err)
     for (; s->count < count; s->count++)
         gf_options_init(&s->layers[s->count].options, gf_compare_params);
     s->layers[COMMAND_LINE].options = *given;
-    return check_layer(&s->layers[COMMAND_LINE], !s->file, err) &&
-           (!s->file || read_layers(s, rules, err) || gf_fail_in(err, "%s", s->file));
+    if (!check_layer(s, &s->layers[COMMAND_LINE], !s->file, err))
+        return false;
+    if (s->file && !read_layers(s, rules, err))
+        return gf_fail_in(err, "%s", s->file);
+    gf_glob_index_sort(&s->globs);
+    if (s->masks.size > 0)
+        qsort(s->masks.data, s->masks.size / sizeof(file_id), sizeof(file_id), by_id);
+    return true;
 }
 
 gf_settings *gf_settings_open(const char *file, const gf_options *given, gf_error *err)
@@ -283,8 +315,8 @@ void gf_settings_close(gf_settings *settings)
 {
     if (!settings)
         return;
-    for (int i = 0; i < settings->count; i++)
-        free(settings->layers[i].globs);
+    gf_glob_index_free(&settings->globs);
+    gf_buffer_free(&settings->masks);
     free(settings->layers);
     if (settings->root) {
         settings->json.cJSON_Delete(settings->root);
