@@ -120,7 +120,7 @@ bool gf_player_start(gf_reader *reader, uint64_t offset, gf_error *err)
         if (!check_length(p, reader->options.max_pixels, err) ||
             !follow_to(p, &end, p->frames, err))
             return false;
-        p->alpha |= end.alpha;
+        p->alpha |= p->exposes = end.alpha;
     }
     return gf_player_resume(reader, err);
 }
@@ -139,11 +139,16 @@ static void clear(const gf_view *area, const uint8_t *pixel)
         memcpy(gf_row(area, y), area->data, gf_row_bytes(area->shape));
 }
 
+static const uint8_t *blank_of(const gf_player *p, const gf_frame_header *f)
+{
+    return p->canvas.shape.layout == GF_GRAY ? &p->blank_index : f->blank;
+}
+
 static void dispose(gf_player *p)
 {
     const gf_view area = gf_frame_area(&p->canvas, &p->drawn);
     if (p->drawn.disposal == GF_CLEAR)
-        clear(&area, p->drawn.blank);
+        clear(&area, blank_of(p, &p->drawn));
     if (p->restorable) {
         const gf_view saved = gf_frame_area(&p->saved, &p->drawn);
         gf_copy_rows(&area, &saved);
@@ -153,7 +158,7 @@ static void dispose(gf_player *p)
 
 static bool save(gf_player *p, const gf_frame_header *f, gf_error *err)
 {
-    if (!p->saved.data && !gf_image_alloc(&p->saved, p->shape, err))
+    if (!p->saved.data && !gf_image_alloc(&p->saved, p->canvas.shape, err))
         return false;
     const gf_view area = gf_frame_area(&p->canvas, f), saved = gf_frame_area(&p->saved, f);
     gf_copy_rows(&saved, &area);
@@ -169,17 +174,29 @@ static bool pass_frame(gf_player *p, const gf_frame_header *f, bool checks, gf_e
     const gf_view area = gf_frame_area(&p->canvas, f);
     dispose(p);
     if (index == base)
-        clear(&p->canvas, f->blank);
+        clear(&p->canvas, blank_of(p, f));
     if (current && f->disposal == GF_RESTORE && !save(p, f, err))
         return false;
     const bool shown = current || (index >= base && f->disposal == GF_LEAVE);
     return !(shown || checks) || p->format->draw(p, f, shown ? &area : NULL, err);
 }
 
+/* A change between colours and indices starts it afresh. */
+static bool prepare_canvas(gf_player *p, bool indexed, gf_error *err)
+{
+    const gf_shape shape =
+        indexed ? (gf_shape){p->shape.width, p->shape.height, GF_GRAY, GF_U8} : p->shape;
+    if (p->canvas.data && !gf_same_shape(p->canvas.shape, shape)) {
+        gf_image_free(&p->canvas);
+        gf_image_free(&p->saved);
+        p->drawn = (gf_frame_header){.next = p->now.base};
+        p->restorable = false;
+    }
+    return p->canvas.data || gf_image_alloc(&p->canvas, shape, err);
+}
+
 static bool catch_up(gf_player *p, bool checks, gf_error *err)
 {
-    if (!p->canvas.data && !gf_image_alloc(&p->canvas, p->shape, err))
-        return false;
     if (!checks && p->drawn.next.index < p->now.base.index)
         p->drawn.next = p->now.base;
     while (p->drawn.next.index <= p->now.frame.place.index) {
@@ -202,12 +219,19 @@ GF_INLINE void drop_alpha(const gf_view *band, const gf_view *canvas, size_t kep
     }
 }
 
+/* The info says all. */
+void gf_player_take_indices(gf_reader *reader)
+{
+    (void)reader;
+}
+
 bool gf_player_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     gf_player *p = reader->player;
-    if (band->top == 0 && !catch_up(p, reader->options.check_earlier, err))
+    if (band->top == 0 && (!prepare_canvas(p, reader->info.indexed, err) ||
+                           !catch_up(p, reader->options.check_earlier, err)))
         return false;
-    if (band->shape.layout == p->shape.layout)
+    if (band->shape.layout == p->canvas.shape.layout)
         gf_copy_rows(band, &p->canvas);
     else if (gf_pixel_bytes(band->shape) == 3)
         drop_alpha(band, &p->canvas, 3, 4);

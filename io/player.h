@@ -64,8 +64,11 @@ struct gf_player {
     bool alpha; /* every frame is delivered with it */
     gf_metadata metadata;
 
+    bool exposes; /* some frame shows the bare canvas; known only if all are wanted */
+
     gf_canvas_state now;
-    gf_view canvas, saved;
+    gf_view canvas, saved; /* grey if they hold a palette's indices... */
+    uint8_t blank_index;   /* ...and then this clears them */
     gf_frame_header drawn; /* the last frame that the canvas has followed */
     bool restorable;       /* `saved` has what lay under it */
 };
@@ -81,7 +84,8 @@ bool gf_player_start(gf_reader *reader, uint64_t offset, gf_error *err);
  */
 bool gf_player_resume(gf_reader *reader, gf_error *err);
 
-/* A decoder's `read`. */
+/* For a decoder's table. */
+void gf_player_take_indices(gf_reader *reader);
 bool gf_player_read(gf_reader *reader, const gf_view *band, gf_error *err);
 
 /* The frame's part of a whole image. */

@@ -116,7 +116,8 @@ static bool plan_samples(gf_prepared *p, gf_error *err)
     p->options.lossless |= !s->job->given.quality && info->lossless_webp;
     gf_choose_sample_storage(s->reader, unread, &p->plan, s->format, &p->options);
     gf_added_color added = p->plan.added;
-    if (!unread || gf_animates(s) || !gf_keeps_palette(info, &p->plan, s->format, &p->options) ||
+    if (!unread || !gf_may_keep_palette(s) ||
+        !gf_keeps_palette(info, &p->plan, s->format, &p->options) ||
         !gf_extend_palette(&p->palette, &info->palette, &added) ||
         !gf_reader_take_indices(s->reader))
         return true;

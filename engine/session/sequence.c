@@ -100,6 +100,12 @@ void gf_sequence_end(gf_job_setup *s)
     free(q);
 }
 
+bool gf_may_keep_palette(const gf_job_setup *s)
+{
+    return !gf_animates(s) || (s->sequence->kind == GF_ANIMATION_IF_ONE && !s->job->joined.inputs &&
+                               strcmp(gf_reader_info(s->reader)->format, "png") == 0);
+}
+
 gf_timing gf_frame_timing(const gf_job_setup *s)
 {
     gf_timing timing = gf_reader_info(s->reader)->timing;

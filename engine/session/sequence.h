@@ -45,6 +45,9 @@ GF_INLINE bool gf_animates(const gf_job_setup *setup)
     return gf_shares_file(setup) && setup->sequence->kind != GF_PAGES;
 }
 
+/* In an animation, only an APNG's frames share a palette, and only an APNG can keep that. */
+bool gf_may_keep_palette(const gf_job_setup *setup);
+
 gf_timing gf_frame_timing(const gf_job_setup *setup);
 
 /* Moves the setup's reader on, if there are `more` frames. `written` are the last one's options. */

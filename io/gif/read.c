@@ -313,12 +313,6 @@ static bool gif_open(gf_reader *reader, gf_error *err)
     return count_frames(s, err) && gf_player_start(reader, first, err);
 }
 
-/* The bands' layout says all. */
-static void gif_take_indices(gf_reader *reader)
-{
-    (void)reader;
-}
-
 static bool draw_indices(gif_state *s, gf_shape shape, gf_error *err)
 {
     const gf_frame_header *f = &s->player.now.frame;
@@ -343,6 +337,6 @@ static bool gif_read(gf_reader *reader, const gf_view *band, gf_error *err)
 const gf_decoder gf_gif_decoder = {
     .open = gif_open,
     .read = gif_read,
-    .take_indices = gif_take_indices,
+    .take_indices = gf_player_take_indices,
     .list_contents = gf_gif_contents,
 };

@@ -13,7 +13,8 @@ typedef struct apng_state {
     int64_t max_pixels;
     uint8_t header[IHDR_BYTES];
     gf_buffer palette; /* the PLTE and tRNS chunks */
-    bool indexed, has_alpha;
+    gf_palette colors; /* what those say */
+    bool has_alpha, blends;
     gf_buffer chunk, still;
 } apng_state;
 
@@ -100,7 +101,7 @@ static bool read_control(apng_state *s, const chunk *c, gf_frame_header *f, gf_e
     f->width = (int)width;
     f->height = (int)height;
     f->disposal = (gf_disposal)d[24];
-    f->blended = d[25] && s->has_alpha;
+    s->blends |= f->blended = d[25] && s->has_alpha;
     f->timing = (gf_timing){.ticks = gf_load_be(d + 20, 2),
                             .ticks_a_second = denominator ? denominator : 100};
     return check_sequence(c, &f->next, err);
@@ -226,28 +227,58 @@ static void paint(const gf_view *area, const gf_view *image, bool blended)
         paint_rows(area, image, blended, bytes, gf_pixel_bytes(area->shape));
 }
 
+static void paint_indices(const gf_view *area, const gf_view *image, const gf_palette *palette,
+                          bool blended)
+{
+    for (int y = 0; y < area->bottom; y++) {
+        const uint8_t *from = gf_row(image, y);
+        for (int x = 0; x < area->shape.width; x++)
+            if (!blended || from[x] >= palette->count || palette->rgba[from[x]][3] > 0)
+                gf_row(area, y)[x] = from[x];
+    }
+}
+
 static bool draw(gf_player *player, const gf_frame_header *f, const gf_view *area, gf_error *err)
 {
     gf_view image = {0};
-    gf_reader *still = open_still((apng_state *)player, f, err);
+    apng_state *s = (apng_state *)player;
+    gf_reader *still = open_still(s, f, err);
+    const bool indexed =
+        still && player->canvas.shape.layout == GF_GRAY && gf_reader_take_indices(still);
     const bool ok = still && gf_image_alloc(&image, still->info.shape, err) &&
                     gf_reader_read(still, &image, err);
-    if (ok && area)
+    if (ok && area && indexed)
+        paint_indices(area, &image, &s->colors, f->blended);
+    else if (ok && area)
         paint(area, &image, f->blended);
     gf_reader_close(still);
     gf_image_free(&image);
     return ok;
 }
 
+/* Whether all that any frame shows is in the palette: no mixed colours, nor a bare canvas that it
+ * lacks. */
+static bool stays_in_palette(apng_state *s)
+{
+    bool mixes = false, clears = false;
+    for (int i = s->colors.count - 1; i >= 0; i--) {
+        const int alpha = s->colors.rgba[i][3];
+        mixes |= s->blends && alpha > 0 && alpha < UINT16_MAX;
+        clears |= alpha == 0;
+        s->player.blank_index = alpha == 0 ? i : s->player.blank_index;
+    }
+    return !mixes && (clears || !s->player.exposes);
+}
+
 static bool describe(gf_player *player, gf_reader *reader, gf_error *err)
 {
+    apng_state *s = (apng_state *)player;
     reader->beyond_opencv = "animation";
-    return !((apng_state *)player)->indexed || !reader->options.indices ||
-           gf_fail(err,
-                   reader->options.frame
-                       ? "--indices cannot read frame %d, which is drawn over earlier ones"
-                       : "--indices reads only an animated PNG's first frame; add --frame %d",
-                   reader->options.frame);
+    if (reader->options.wanted != GF_ONE_FRAME && stays_in_palette(s))
+        reader->info.palette = s->colors;
+    return reader->info.palette.count == s->colors.count || !reader->options.indices ||
+           gf_fail(err, "--indices cannot read frames that are drawn over earlier ones; --frame 0 "
+                        "picks the first");
 }
 
 static void close_player(gf_player *player)
@@ -300,7 +331,7 @@ static bool apng_open(gf_reader *reader, gf_error *err)
     if (!still)
         return false;
     p->shape = still->info.shape;
-    s->indexed = still->info.palette.count > 0;
+    s->colors = still->info.palette;
     s->has_alpha = gf_has_alpha(p->shape.layout);
     gf_reader_close(still);
     p->shape.layout = gf_layout_of(gf_colors(p->shape.layout), true, false);
@@ -308,4 +339,5 @@ static bool apng_open(gf_reader *reader, gf_error *err)
     return gf_player_start(reader, first, err);
 }
 
-const gf_decoder gf_apng_decoder = {.open = apng_open, .read = gf_player_read};
+const gf_decoder gf_apng_decoder = {
+    .open = apng_open, .read = gf_player_read, .take_indices = gf_player_take_indices};

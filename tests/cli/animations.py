@@ -47,5 +47,5 @@ def play(path):
 def assert_frames(path, expected):
     frames = play(path)[0]
     assert len(frames) == len(expected)
-    for frame, wanted in zip(frames, expected):
+    for frame, wanted in zip(frames, expected, strict=True):
         np.testing.assert_array_equal(frame, visible(np.ascontiguousarray(wanted)))

@@ -3,12 +3,15 @@
 import io
 import os
 import shutil
+import struct
 import subprocess
+import zlib
 
 import numpy as np
 import pytest
 from animations import DELAYS, FORMATS, assert_frames, play, save, scene
 from PIL import Image
+from pngs import chunk, png
 from support import PROGRAM, noise, sanitized
 from test_memory import STARVED, starve
 from test_write_failures import size_limit
@@ -126,6 +129,30 @@ def test_in_place(gf, kind):
     assert_frames(path, 255 - frames)
     assert play(path)[1:] == (DELAYS, 3)
     assert "frames" in gf.fails("invert", path, path, "--frame=1")
+
+
+def test_an_apng_keeps_its_palette(gf, rng):
+    indices, palette = noise(rng, (3, 8, 9)) % 6, noise(rng, 18).tobytes()
+    rows = [zlib.compress(np.pad(frame, [(0, 0), (1, 0)]).tobytes()) for frame in indices]
+
+    def control(sequence, disposal):
+        return chunk(b"fcTL", struct.pack(">5I2H2B", sequence, 9, 8, 0, 0, 1, 10, disposal, 1))
+
+    front = chunk(b"PLTE", palette) + chunk(b"tRNS", b"\xff\xff\0")
+    still = png(
+        indices[0], front + chunk(b"acTL", struct.pack(">II", 3, 0)) + control(0, 0), bits=8, kind=3
+    )
+    later = control(1, 1) + chunk(b"fdAT", b"\0\0\0\2" + rows[1])
+    later += control(3, 0) + chunk(b"fdAT", b"\0\0\0\4" + rows[2])
+    path = gf.dir / "a.png"
+    path.write_bytes(still[:-12] + later + still[-12:])
+    gf.ok("convert", path, "{frame}.npy")
+    gf.ok("flip", "--axis=vertical", path, path)
+    assert Image.open(path).getpalette()[:18] == list(palette)
+    np.testing.assert_array_equal(Image.open(path), indices[0, ::-1])
+    gf.ok("convert", path, "after.tif")
+    assert_frames(gf.dir / "after.tif", [gf.load(f"{i}.npy")[::-1] for i in range(3)])
+    assert "palette" in gf.fails("invert", path, path)
 
 
 def test_a_gif_keeps_its_comment_and_xmp_or_is_left_alone(gf):

@@ -110,9 +110,10 @@ def test_frames_on_a_pipe(gf, header, options):
 
 
 @pytest.mark.parametrize("format", FORMATS[:-1])
-def test_a_pipe_that_cannot_be_read_again_is_refused(gf, format):
+def test_a_pipe_is_kept_for_its_later_frames(gf, format):
     a, b = save(gf, f"a.{format}", frames(3)), save(gf, f"b.{format}", frames(3, [2]))
-    assert "--frame" in gf.fails("diff", a, "-", input=(gf.dir / b).read_bytes())
+    piped = gf.run("diff", a, "-", "--json", input=(gf.dir / b).read_bytes())
+    assert failed(json.loads(piped.stdout)) == [2]
     with open(gf.dir / b, "rb") as file:
         assert failed(json.loads(gf.run("diff", a, "-", "--json", stdin=file).stdout)) == [2]
 

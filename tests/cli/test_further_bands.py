@@ -97,7 +97,7 @@ def test_openexr_keeps_names_and_types(gf, rng, tiled):
     gf.ok("flip", "--axis=horizontal", "b.exr", "b.exr")
     file = oiio.ImageInput.open(str(gf.dir / "b.exr"))
     names, pixels = file.spec().channelnames, file.read_image("float")
-    assert dict(zip(names, map(str, file.spec().channelformats))) == types
+    assert dict(zip(names, map(str, file.spec().channelformats), strict=True)) == types
     for i, name in enumerate(types):
         np.testing.assert_array_equal(pixels[..., names.index(name)], bands[::-1, ::-1, i])
 

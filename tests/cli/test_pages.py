@@ -21,7 +21,7 @@ def write_pages(path, pages, **options):
 def assert_pages(file, expected):
     with tifffile.TiffFile(file) as tiff:
         assert len(tiff.pages) == len(expected)
-        for page, wanted in zip(tiff.pages, expected):
+        for page, wanted in zip(tiff.pages, expected, strict=True):
             assert page.dtype == wanted.dtype
             np.testing.assert_array_equal(page.asarray(), wanted)
 

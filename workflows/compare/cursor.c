@@ -53,8 +53,7 @@ bool gf_cursor_seek(gf_cursor *cursor, int frame, gf_error *err)
     const gf_file_info *info = gf_reader_info(cursor->reader);
     if (cursor->start < 0)
         return refuse_pipe(cursor, info->frames, "frames", "--frame", err);
-    const bool adjacent = frame == cursor->options.frame + 1;
-    cursor->options.bookmark = adjacent ? info->next_frame : (gf_bookmark){0};
+    cursor->options.bookmark = (gf_bookmark){0};
     gf_cursor_close(cursor);
     cursor->options.frame = frame;
     return (cursor->reader = reopen(cursor, &cursor->options, err)) != NULL;
@@ -63,14 +62,14 @@ bool gf_cursor_seek(gf_cursor *cursor, int frame, gf_error *err)
 bool gf_cursor_next(gf_cursor *cursor, gf_error *err)
 {
     bool found = false;
-    if (cursor->reader && !cursor->chosen) {
-        if (cursor->options.frame + 1 < gf_reader_info(cursor->reader)->frames)
-            return gf_cursor_seek(cursor, cursor->options.frame + 1, err);
-        if (!gf_reader_next(cursor->reader, &found, err))
-            return false;
-    }
-    if (!found)
+    if (cursor->reader && !cursor->chosen && !gf_reader_advance(&cursor->reader, &found, err))
+        return false;
+    if (found) {
+        cursor->options.frame = gf_reader_options(cursor->reader)->frame;
+        cursor->options.bookmark = gf_reader_options(cursor->reader)->bookmark;
+    } else {
         gf_cursor_close(cursor);
+    }
     return true;
 }
 

@@ -1,5 +1,6 @@
 #include "workflows/compare/save.h"
 
+#include "engine/session/reduce.h"
 #include "filters/point/point.h"
 
 bool gf_save_plan(gf_context *context, gf_plan *plan, gf_source source, const char *path,
@@ -19,5 +20,7 @@ bool gf_save_plan(gf_context *context, gf_plan *plan, gf_source source, const ch
 
 gf_write_options gf_picture_options(const gf_context *context)
 {
-    return (gf_write_options){.compression = 1, .threads = gf_pool_threads(context->pool)};
+    gf_write_options options = {.compression = 1, .threads = gf_pool_threads(context->pool)};
+    gf_offer_quantizer(&options, (gf_context *)context);
+    return options;
 }
