@@ -136,8 +136,9 @@ gf_part_set gf_stored_parts(const gf_contents *contents, const gf_format *format
     const bool exact = encoder == &gf_jpeg_encoder ? options->same_tables
                        : format->lossy ? options->lossless && format->encoder != &gf_jpeg_encoder
                                        : !format->rounds || format == contents->format;
-    const bool same_type = encoder->sample_types >> options->sample_type & 1 &&
-                           options->sample_type == contents->sample_type;
+    const bool bilevel = encoder->packs && options->packing == GF_BILEVEL && !options->converter;
+    const bool same_type = bilevel || (encoder->sample_types >> options->sample_type & 1 &&
+                                       options->sample_type == contents->sample_type);
     const gf_part_set in_palette =
         options->palette ? GF_PART(PALETTE) | GF_PART(COLOUR) | GF_PART(ALPHA) | GF_PART(DEPTH) : 0;
     return (gf_storable_parts(format, options) & GF_METADATA_PARTS) | in_palette |

@@ -6,6 +6,7 @@
 #include "io/format.h"
 #include "io/gpu/strips.h"
 #include "io/lookback.h"
+#include "io/packer.h"
 #include "io/sequencer.h"
 #include "io/writer.h"
 
@@ -16,6 +17,7 @@ struct gf_encoder {
         stores; /* its metadata; and PALETTE, with ALPHA and DEPTH if its entries have those */
     unsigned sample_types; /* a bit for each gf_sample_type that it stores without loss */
     bool plain;            /* 8-bit strips are nothing but their rows; see gf_writer_is_plain */
+    bool packs;            /* it follows the writer's `gray_bits`, and takes a palette */
 
     /* The header. It may set the writer's `strip_rows`, `lookback.rows` and `gpu_encoder`.
      * Optional. */
@@ -46,6 +48,8 @@ struct gf_writer {
     gf_write_options options;
     gf_shape shape;
     int strip_rows;
+    int gray_bits; /* if set, the rows are 8-bit grey, with levels that so many bits can store */
+    gf_packer *packer;
     gf_lookback lookback;
     gf_gpu_encoder gpu_encoder;
     void *state; /* the encoder's, zeroed before `begin` */
@@ -70,6 +74,9 @@ GF_INLINE int gf_rows_in(gf_shape shape, size_t bytes, int unit)
 {
     return (int)GF_DIV_UP(bytes, gf_row_bytes(shape) * unit) * unit;
 }
+
+/* As gf_writer_write, but past any packer. Its errors lack the name, and it cancels nothing. */
+bool gf_writer_encode(gf_writer *writer, const gf_view *band, gf_error *err);
 
 /* Appends the view's rows, without padding, in the given byte order. */
 bool gf_append_rows(gf_buffer *out, const gf_view *view, bool big_endian, gf_error *err);

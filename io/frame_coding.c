@@ -44,7 +44,8 @@ bool gf_encode_still(const gf_writer *writer, gf_area area, bool with_metadata, 
 {
     gf_write_options options = writer->options;
     options.several = false;
-    options.max_bytes = 0; /* which is for the whole file */
+    options.max_bytes = 0;         /* which is for the whole file */
+    options.packing = GF_UNPACKED; /* all frames share one header */
     options.memory = file;
     options.converter = NULL; /* the image has been through it */
     if (!with_metadata)

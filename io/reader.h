@@ -60,6 +60,7 @@ typedef struct gf_file_info {
     gf_sample_type sample_type;
     gf_palette palette; /* if the frame is indices into one, whatever is delivered */
     bool indexed;       /* the rows are those indices, as 8-bit grey */
+    bool bilevel;       /* the file has one bit a pixel, for black and white */
     bool lossless_webp;
     bool picked; /* the rows are the bands that the options' `channels` name */
     bool linear; /* the format holds linear light */

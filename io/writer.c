@@ -55,12 +55,14 @@ static bool begin_image(gf_writer *writer, gf_error *err)
         return false;
     writer->state = gf_alloc_zero(encoder->state_size, err);
     return writer->state && check_shape(writer, err) && check_frame(writer, err) &&
+           gf_packer_open(writer, err) &&
            (!encoder->begin || encoder->begin(writer, &writer->header, err)) &&
            (encoder->strip || gf_image_alloc(&writer->image, writer->shape, err));
 }
 
 static void forget_image(gf_writer *writer)
 {
+    gf_packer_close(writer);
     gf_buffer_free(&writer->header);
     gf_image_free(&writer->image);
     gf_image_free(&writer->lookback.kept);
@@ -286,6 +288,15 @@ static bool write_in_place(gf_writer *writer, const gf_view *image, gf_error *er
            gf_fail_in(err, "%s", writer->name);
 }
 
+bool gf_writer_encode(gf_writer *writer, const gf_view *band, gf_error *err)
+{
+    gf_packet packet = {{band->top, band->bottom}, gf_buffer_pool_take(&writer->sequencer.spare)};
+    if (convert_and_encode(writer, band, &packet.bytes, err))
+        return gf_sequencer_submit(&writer->sequencer, packet, err);
+    gf_buffer_free(&packet.bytes);
+    return false;
+}
+
 bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err)
 {
     if (band->top == band->bottom)
@@ -294,10 +305,8 @@ bool gf_writer_write(gf_writer *writer, const gf_view *band, gf_error *err)
     if (gf_writer_is_plain(writer) && band->bottom - band->top == writer->shape.height &&
         (size_t)band->stride == gf_row_bytes(writer->shape))
         return write_in_place(writer, band, err);
-    gf_packet packet = {{band->top, band->bottom}, gf_buffer_pool_take(&writer->sequencer.spare)};
-    if (!convert_and_encode(writer, band, &packet.bytes, err))
-        gf_buffer_free(&packet.bytes);
-    else if (gf_sequencer_submit(&writer->sequencer, packet, err))
+    bool held;
+    if (gf_packer_offer(writer, band, &held, err) && (held || gf_writer_encode(writer, band, err)))
         return true;
     gf_writer_cancel(writer);
     if (err->text[0])
@@ -316,10 +325,13 @@ void gf_writer_cancel(gf_writer *writer)
 {
     gf_sequencer_cancel(&writer->sequencer);
     gf_gate_cancel(&writer->lookback.turn);
+    gf_packer_cancel(writer);
 }
 
 static bool end_image(gf_writer *writer, gf_error *err)
 {
+    if (!gf_packer_flush(writer, err))
+        return false;
     if (writer->sequencer.next_row != writer->shape.height)
         return gf_fail(err, "not every row was written");
     gf_buffer tail = {0};

@@ -4,6 +4,7 @@
 
 #include <sys/stat.h>
 
+#include "core/pool.h"
 #include "device/device.h"
 #include "io/colour/converter.h"
 #include "io/fs/output.h"
@@ -21,6 +22,13 @@ typedef enum gf_subsampling { GF_CHROMA_420, GF_CHROMA_422, GF_CHROMA_444 } gf_s
 /* Makes a new image with no more colours than so many. The caller frees it even after an error. */
 typedef bool gf_reduce_fn(void *arg, const gf_view *image, int colors, gf_view *result,
                           gf_error *err);
+
+/* Whether PNG and TIFF store 8-bit rows in fewer bits, where reading gives the same pixels. */
+typedef enum gf_packing {
+    GF_UNPACKED,
+    GF_FEWEST_BITS, /* if they turn out to have few colours; see io/packer.h */
+    GF_BILEVEL,     /* grey rows are sure to be black and white, so none need be held */
+} gf_packing;
 
 typedef struct gf_write_options {
     bool opencv;     /* use OpenCV even where a direct codec exists */
@@ -55,6 +63,9 @@ typedef struct gf_write_options {
 
     /* If set, the rows are 8-bit grey, and are indices into it. Borrowed. */
     const gf_palette *palette;
+
+    gf_packing packing;
+    gf_pool *pool; /* optional: encodes the rows that packing has held */
 
     /* Borrowed until the writer closes. It already fits the shape, so encoders store it as is. */
     gf_metadata metadata;

@@ -41,6 +41,28 @@ void gf_choose_sample_storage(gf_reader *reader, bool unread, const gf_plan *pla
     options->chromaticities = info->chromaticities;
 }
 
+static bool ends_in(const gf_chain *chain, const char *name)
+{
+    int count = chain ? chain->count : 0;
+    while (count > 0 && chain->operations[count - 1].path) /* a tee changes nothing */
+        count--;
+    return count > 0 && strcmp(chain->operations[count - 1].op->name, name) == 0;
+}
+
+gf_packing gf_choose_packing(const gf_file_info *input, const gf_chain *chain, const gf_plan *plan)
+{
+    if (ends_in(chain, "threshold") && plan->shape.layout == GF_GRAY)
+        return plan->shape.depth == GF_U8 ? GF_BILEVEL : GF_FEWEST_BITS;
+    if (ends_in(chain, "quantize"))
+        return GF_FEWEST_BITS;
+    const bool chose_form = ends_in(chain, "convert") && (plan->chose_layout || plan->chose_depth);
+    if (!input || input->indexed || chose_form)
+        return GF_UNPACKED;
+    if (input->bilevel && !input->converted && gf_plan_only_moves(plan) && !plan->added.present)
+        return GF_BILEVEL;
+    return input->bilevel || input->palette.count > 0 ? GF_FEWEST_BITS : GF_UNPACKED;
+}
+
 bool gf_keeps_palette(const gf_file_info *info, const gf_plan *plan, const gf_format *format,
                       const gf_write_options *options)
 {

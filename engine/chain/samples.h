@@ -2,6 +2,7 @@
 #ifndef GF_ENGINE_CHAIN_SAMPLES_H
 #define GF_ENGINE_CHAIN_SAMPLES_H
 
+#include "engine/chain/chain.h"
 #include "filters/plan.h"
 #include "io/reader.h"
 #include "io/writer.h"
@@ -12,6 +13,9 @@
  */
 void gf_choose_sample_storage(gf_reader *reader, bool unread, const gf_plan *plan,
                               const gf_format *format, gf_write_options *options);
+
+/* Whether to try for fewer bits, after the chain's plan. Without a file there is no `input`. */
+gf_packing gf_choose_packing(const gf_file_info *input, const gf_chain *chain, const gf_plan *plan);
 
 /* Whether the plan only moves pixels, and the output can hold the input's palette as it is. */
 bool gf_keeps_palette(const gf_file_info *info, const gf_plan *plan, const gf_format *format,

@@ -38,6 +38,8 @@ static bool end_in_file(gf_branch *b, const gf_job_setup *s, gf_shape full, gf_e
         b->options.lossless |= !job->given.quality && input->lossless_webp;
         gf_choose_sample_storage(s->reader, false, &b->plan, s->format, &b->options);
     }
+    b->options.packing = gf_choose_packing(input, job->chain, &b->plan);
+    b->options.pool = s->context->pool;
     b->stored = gf_storable_shape(s->format, &b->options, b->plan.shape);
     const gf_outline outline = {input, &b->plan, false, s->format};
     if (job->given.lossless && !gf_check_lossless(&outline, &b->options, b->stored, err))

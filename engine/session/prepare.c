@@ -203,6 +203,10 @@ static bool end_in_file(gf_prepared *p, gf_shape full, gf_error *err)
         return true;
     if (s->reader && !plan_samples(p, err))
         return false;
+    p->options.packing = gf_animates(s) || gf_has_further_bands(s)
+                             ? GF_UNPACKED
+                             : gf_choose_packing(outline.input, job->chain, &p->plan);
+    p->options.pool = s->context->pool;
     p->stored = gf_storable_shape(s->format, &p->options, p->plan.shape);
     if (!choose_coding(job, &outline, request, p, err))
         return false;

@@ -1,9 +1,12 @@
 #include "io/png/metadata.h"
 
+#include <limits.h>
+
 #include <math.h>
 #include <zlib.h>
 
 #include "io/failure.h"
+#include "io/indices.h"
 #include "io/metadata/iptc.h"
 #include "io/metadata/words.h"
 #include "io/png/chunks.h"
@@ -204,13 +207,38 @@ bool gf_png_append_metadata(gf_buffer *out, const gf_metadata *metadata, gf_erro
            copy_chunks(out, &metadata->png_chunks, "bKGD", err);
 }
 
-bool gf_png_append_background(gf_buffer *out, const gf_metadata *metadata, int bits, int color_type,
-                              gf_error *err)
+static uint8_t nearest_entry(const gf_palette *palette, const uint8_t *rgb16)
 {
-    const uint8_t *chunk = gf_png_find_chunk(&metadata->png_chunks, "bKGD");
-    const size_t size = color_type == GF_PNG_INDEXED ? 1 : color_type & 2 ? 6 : 2;
+    int nearest = 0, least = INT_MAX;
+    for (int i = 0; i < palette->count; i++) {
+        int distance = 0;
+        for (int c = 0; c < 3; c++)
+            distance += abs(gf_palette_byte(palette, i, c) - rgb16[2 * c + 1]);
+        nearest = distance < least ? i : nearest;
+        least = GF_MIN(least, distance);
+    }
+    return (uint8_t)nearest;
+}
+
+static bool fits(const uint8_t *chunk, size_t size, int bits)
+{
     bool suits = chunk && gf_png_data_size(chunk) == size;
     for (size_t at = 0; suits && size > 1 && at < size; at += 2)
         suits = gf_load_be(chunk + GF_PNG_CHUNK_HEADER + at, 2) >> bits == 0;
-    return !suits || copy_chunk(out, chunk, err);
+    return suits;
+}
+
+bool gf_png_append_background(gf_buffer *out, const gf_metadata *metadata, int bits, int color_type,
+                              const gf_palette *new_palette, gf_error *err)
+{
+    const uint8_t *chunk = gf_png_find_chunk(&metadata->png_chunks, "bKGD");
+    const size_t size = color_type == GF_PNG_INDEXED ? 1 : color_type & 2 ? 6 : 2;
+    if (!new_palette && fits(chunk, size, bits))
+        return copy_chunk(out, chunk, err);
+    if (new_palette ? !fits(chunk, 6, 8) : size != 2 || !fits(chunk, 2, 8))
+        return true;
+    const uint8_t *data = chunk + GF_PNG_CHUNK_HEADER;
+    const uint8_t nearest[2] = {0, new_palette ? nearest_entry(new_palette, data)
+                                               : data[1] >> (8 - bits)};
+    return gf_png_append_chunk(out, "bKGD", nearest + 2 - size, size, err);
 }

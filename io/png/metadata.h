@@ -3,6 +3,7 @@
 #define GF_IO_PNG_METADATA_H
 
 #include "io/metadata.h"
+#include "io/storage.h"
 
 /* By its header: whether a chunk is anything but pixels, their palette or their animation. */
 bool gf_png_is_metadata(const uint8_t *chunk);
@@ -28,9 +29,11 @@ const uint8_t *gf_png_find_chunk(const gf_buffer *chunks, const char *type);
 /* What goes between the header and any palette. */
 bool gf_png_append_metadata(gf_buffer *out, const gf_metadata *metadata, gf_error *err);
 
-/* What follows the palette: the background colour, if it suits the header's bits and colour type.
+/*
+ * What follows the palette: the background colour, if it suits the header's bits and colour type.
+ * An 8-bit one becomes the nearest grey of fewer bits, or entry of a palette that the input lacked.
  */
 bool gf_png_append_background(gf_buffer *out, const gf_metadata *metadata, int bits, int color_type,
-                              gf_error *err);
+                              const gf_palette *new_palette, gf_error *err);
 
 #endif

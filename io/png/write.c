@@ -12,6 +12,8 @@
 #include "io/failure.h"
 #include "io/indices.h"
 #include "io/isal.h"
+#include "io/packed_rows.h"
+#include "io/packer.h"
 #include "io/png/chunks.h"
 #include "io/png/gpu/strips.h"
 #include "io/png/kernels.h"
@@ -23,6 +25,7 @@ typedef struct png_state {
     gf_rle_deflate_fn *deflate_runs;
     gf_match_deflate_fn *deflate_matches;
     int bits;      /* of a sample or an index */
+    bool packed;   /* the rows are indices or a few greys, whose differences mean nothing */
     size_t stride; /* of filtered rows */
     gf_strips for_devices;
     _Atomic uint64_t adler_low, adler_high; /* the strips' shares of the two sums, in any order */
@@ -45,16 +48,17 @@ static void add_to_checksum(gf_writer *writer, const gf_view *strip, uint32_t su
 }
 
 /* Long strips repay their Huffman tables. Short ones let threads share a small image. */
-static size_t strip_bytes(gf_shape shape, int level)
+static size_t strip_bytes(gf_shape shape, int level, int bits)
 {
     const size_t share = gf_row_bytes(shape) * shape.height / 16;
-    return level > 1 ? 1 << 20 : GF_CLAMP(share, 64 << 10, 256 << 10);
+    const size_t least = (64 << 10) * GF_DIV_UP(8, bits); /* which packing makes 64 KiB */
+    return level > 1 ? 1 << 20 : GF_MAX(GF_MIN(share, 256 << 10), least);
 }
 
-static bool append_palette(gf_buffer *out, const gf_palette *palette, gf_error *err)
+static bool append_palette(gf_buffer *out, const gf_palette *palette, bool alpha, gf_error *err)
 {
     uint8_t colors[GF_PALETTE_MAX][3], alphas[GF_PALETTE_MAX];
-    int alpha_count = 0;
+    int alpha_count = alpha;
     for (int i = 0; i < palette->count; i++) {
         for (int c = 0; c < 3; c++)
             colors[i][c] = gf_palette_byte(palette, i, c);
@@ -73,15 +77,19 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     const gf_shape shape = writer->shape;
     png_state *s = writer->state;
     const gf_palette *palette = writer->options.palette;
-    s->bits = palette ? gf_index_bits(palette->count) : 8 * gf_sample_bytes(shape.depth);
-    s->stride = 1 + GF_DIV_UP((size_t)gf_row_samples(shape) * s->bits, 8);
+    s->bits = palette             ? gf_index_bits(palette->count)
+              : writer->gray_bits ? writer->gray_bits
+                                  : 8 * gf_sample_bytes(shape.depth);
+    s->packed = palette || writer->gray_bits;
+    s->stride = 1 + gf_packed_bytes(gf_row_samples(shape), s->bits);
     s->filter_row = filters[gf_cpu_isa()];
     s->deflate_runs = deflaters[gf_cpu_isa()];
     s->deflate_matches = matchers[gf_cpu_isa()];
-    writer->strip_rows = gf_rows_in(shape, strip_bytes(shape, writer->options.compression), 1);
+    writer->strip_rows =
+        gf_rows_in(shape, strip_bytes(shape, writer->options.compression, s->bits), 1);
     if (writer->options.compression > 1)
         writer->lookback.rows = gf_rows_in(shape, GF_DEFLATE_WINDOW, 1) + 1;
-    if (writer->options.compression == 1 && !palette)
+    if (writer->options.compression == 1 && !s->packed && !writer->packer)
         writer->gpu_encoder = gf_png_gpu_encoder(&s->for_devices, shape, writer->strip_rows);
     writer->gpu_encoder.add_checksum = add_to_checksum;
 
@@ -92,8 +100,9 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     return gf_buffer_append(out, GF_PNG_SIGNATURE, GF_PNG_SIGNATURE_BYTES, err) &&
            gf_png_append_chunk(out, "IHDR", header, sizeof header, err) &&
            gf_png_append_metadata(out, &writer->options.metadata, err) &&
-           (!palette || append_palette(out, palette, err)) &&
-           gf_png_append_background(out, &writer->options.metadata, header[8], header[9], err);
+           (!palette || append_palette(out, palette, gf_packer_needs_alpha(writer), err)) &&
+           gf_png_append_background(out, &writer->options.metadata, header[8], header[9],
+                                    writer->packer ? palette : NULL, err);
 }
 
 /* A strip's filtered rows, which follow `history` bytes of those above it. */
@@ -101,17 +110,6 @@ typedef struct filtered_rows {
     const uint8_t *data;
     size_t size, history;
 } filtered_rows;
-
-/* Differences between indices mean nothing, so they are not filtered. */
-static bool pack_row(uint8_t *out, const uint8_t *indices, int width, int bits, gf_error *err)
-{
-    const int highest = bits < 8 ? gf_highest_index(indices, width) : 0;
-    if (highest >> bits)
-        return gf_fail(err, "index %d is not in the palette", highest);
-    *out = GF_PNG_NONE;
-    gf_pack_indices(out + 1, indices, width, bits);
-    return true;
-}
 
 /* Matches want no filter, but a row that equals the one above is cheapest as zeros. */
 static void copy_row(uint8_t *out, const uint8_t *row, const uint8_t *above, size_t size)
@@ -136,8 +134,10 @@ static bool filter_strip(const gf_writer *writer, const gf_view *strip, bool for
 
     uint8_t *out = storage->data;
     for (int y = first; y < strip->bottom; y++, out += stride) {
-        if (writer->options.palette) {
-            if (!pack_row(out, gf_row(strip, y), strip->shape.width, s->bits, err))
+        if (s->packed) {
+            *out = GF_PNG_NONE;
+            if (!gf_pack_row(out + 1, gf_row(strip, y), strip->shape.width, s->bits,
+                             writer->gray_bits, err))
                 return false;
             continue;
         }
@@ -218,16 +218,15 @@ static bool choose_deflating(fast_strip *f, const gf_view *strip, gf_buffer *sto
 {
     enum { GOOD_FOR_MATCHES = 10, GOOD_FOR_RUNS = 64 };
     const png_state *s = f->writer->state;
-    const bool indexed = f->writer->options.palette;
     filtered_rows rows;
-    if (indexed || gf_png_pixels_repeat(strip)) {
+    if (s->packed || gf_png_pixels_repeat(strip)) {
         if (!filter_strip(f->writer, strip, true, storage, &rows, err) ||
             !try_deflating(f, &rows, true, err))
             return false;
         if (f->size < rows.size / GOOD_FOR_MATCHES)
             return true;
     }
-    if (indexed)
+    if (s->packed)
         return try_deflating(f, &rows, false, err);
     return filter_strip(f->writer, strip, false, storage, &rows, err) &&
            try_deflating(f, &rows, false, err) &&
@@ -281,6 +280,7 @@ const gf_encoder gf_png_encoder = {
     .state_size = sizeof(png_state),
     .stores =
         GF_USUAL_METADATA | GF_PART(IPTC) | GF_PART(PNG_CHUNKS) | GF_PART(PALETTE) | GF_PART(ALPHA),
+    .packs = true,
     .begin = png_begin,
     .strip = png_strip,
     .end = png_end,

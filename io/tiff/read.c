@@ -150,6 +150,7 @@ static const char *misread_by_opencv(const gf_tiff_pixels *pixels)
 
 static bool offer_palette(gf_reader *reader, const gf_tiff_pixels *pixels, gf_error *err)
 {
+    reader->info.bilevel = !pixels->palette && pixels->bits == 1 && pixels->samples == 1;
     if (!pixels->palette)
         return true;
     if (pixels->bits > 8 || pixels->samples > 1)

@@ -6,6 +6,8 @@
 #include "io/band_set.h"
 #include "io/bytes.h"
 #include "io/encoder.h"
+#include "io/indices.h"
+#include "io/packed_rows.h"
 #include "io/tiff/geotiff.h"
 #include "io/tiff/metadata.h"
 #include "io/tiff/pages.h"
@@ -20,6 +22,7 @@ typedef struct strip {
 typedef struct tiff_state {
     gf_libtiff lib;
     gf_sample_type type;
+    int packed_bits; /* of indices or a few greys; otherwise 0 */
     int samples;
     uint16_t *extra_samples; /* what those after the colours are */
     strip *strips;
@@ -47,6 +50,8 @@ static bool tiff_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     const size_t share = (size_t)STRIP_BYTES * gf_channels(shape.layout) / s->samples;
     writer->strip_rows = GF_MIN(gf_rows_in(shape, share, 1), shape.height);
     s->type = gf_written_type(writer->options.sample_type, writer->shape.depth);
+    const gf_palette *palette = writer->options.palette;
+    s->packed_bits = palette ? gf_index_bits(palette->count) : writer->gray_bits;
     s->count = GF_DIV_UP(writer->shape.height, writer->strip_rows);
     s->strips = gf_alloc_zero(s->count * sizeof *s->strips, err);
     return s->strips && describe_extra_samples(s, writer->options.bands, shape.layout, err) &&
@@ -69,7 +74,8 @@ static bool set_samples(gf_tiff *tiff, gf_shape shape, const tiff_state *s)
     const int extra = s->samples - gf_colors(shape.layout);
     const bool gray = gf_colors(shape.layout) == 1;
     return SET(tiff, SAMPLESPERPIXEL, s->samples) &&
-           SET(tiff, BITSPERSAMPLE, 8 * gf_stored_bytes(type, shape.depth)) &&
+           SET(tiff, BITSPERSAMPLE,
+               s->packed_bits ? s->packed_bits : 8 * gf_stored_bytes(type, shape.depth)) &&
            SET(tiff, SAMPLEFORMAT, sample_format(type, shape.depth)) &&
            SET(tiff, PHOTOMETRIC, gray ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB) &&
            SET(tiff, PLANARCONFIG, PLANARCONFIG_CONTIG) &&
@@ -93,8 +99,11 @@ static bool set_compression(gf_tiff *tiff, const gf_writer *writer, gf_sample_ty
     const gf_depth depth = writer->shape.depth;
     if (level == 0)
         return SET(tiff, COMPRESSION, COMPRESSION_NONE);
+    if (writer->gray_bits == 1)
+        return SET(tiff, COMPRESSION, COMPRESSION_CCITTFAX4);
     const bool predicted = sample_format(type, depth) != SAMPLEFORMAT_IEEEFP &&
-                           gf_stored_bytes(type, depth) <= 4 && !writer->options.palette;
+                           gf_stored_bytes(type, depth) <= 4 && !writer->options.palette &&
+                           !writer->gray_bits;
     return SET(tiff, COMPRESSION, COMPRESSION_ADOBE_DEFLATE) && SET(tiff, ZIPQUALITY, level) &&
            (!predicted || SET(tiff, PREDICTOR, PREDICTOR_HORIZONTAL));
 }
@@ -111,9 +120,23 @@ static bool start_file(gf_tiff *tiff, const gf_writer *writer, const char *mode,
     const bool set = SET(tiff, IMAGEWIDTH, writer->shape.width) && SET(tiff, IMAGELENGTH, height) &&
                      SET(tiff, ROWSPERSTRIP, writer->strip_rows) &&
                      set_samples(tiff, writer->shape, s) &&
+                     (writer->gray_bits != 1 || SET(tiff, PHOTOMETRIC, PHOTOMETRIC_MINISWHITE)) &&
                      (!writer->options.palette || set_palette(tiff, writer->options.palette)) &&
                      set_compression(tiff, writer, s->type);
     return gf_tiff_check(tiff, set, err);
+}
+
+/* Group 4's codes suit a page whose paper is 0. */
+static bool append_packed(gf_buffer *out, const gf_view *view, int bits, bool gray, gf_error *err)
+{
+    const size_t size = gf_packed_bytes(view->shape.width, bits);
+    bool ok = gf_buffer_reserve(out, size * (view->bottom - view->top), err);
+    for (int y = view->top; ok && y < view->bottom; y++, out->size += size)
+        ok =
+            gf_pack_row(out->data + out->size, gf_row(view, y), view->shape.width, bits, gray, err);
+    for (size_t i = 0; ok && gray && bits == 1 && i < out->size; i++)
+        out->data[i] = ~out->data[i];
+    return ok;
 }
 
 static bool compress(gf_writer *writer, const gf_view *view, gf_buffer *out, gf_error *err)
@@ -121,9 +144,10 @@ static bool compress(gf_writer *writer, const gf_view *view, gf_buffer *out, gf_
     const tiff_state *s = writer->state;
     gf_buffer rows = gf_buffer_pool_take(&writer->scratch);
     gf_tiff tiff = {0};
+    const gf_sample_form form = {.type = s->type, .big_endian = GF_HOST_IS_BIG};
     const bool ok =
-        gf_append_bands(&rows, view, writer->options.bands,
-                        (gf_sample_form){.type = s->type, .big_endian = GF_HOST_IS_BIG}, err) &&
+        (s->packed_bits ? append_packed(&rows, view, s->packed_bits, writer->gray_bits, err)
+                        : gf_append_bands(&rows, view, writer->options.bands, form, err)) &&
         start_file(&tiff, writer, "w", view->bottom - view->top, GF_TIFF_HEADER_SIZE, out, err) &&
         gf_tiff_check(&tiff,
                       tiff.lib->TIFFWriteEncodedStrip(tiff.file, 0, rows.data, rows.size) > 0, err);
@@ -232,6 +256,7 @@ const gf_encoder gf_tiff_encoder = {
     .stores = GF_USUAL_METADATA | GF_PART(IPTC) | GF_PART(GEOTIFF) | GF_PART(PALETTE) |
               GF_PART(DEPTH) | GF_PART(BANDS),
     .sample_types = GF_NARROW_SAMPLE_TYPES,
+    .packs = true,
     .begin = tiff_begin,
     .strip = tiff_strip,
     .end = tiff_end,

@@ -53,16 +53,18 @@ def test_in_place_with_transparency_and_a_profile(gf, rng):
 @pytest.mark.parametrize(
     ("chain", "options", "mode"),
     [
-        ("invert", [], "RGB"),
+        ("invert", [], "P"),
         ("convert --layout rgb", [], "RGB"),
-        ("resize --size 50%", [], "RGB"),
-        ("pad --margin 1", [], "RGB"),  # the palette is full, and has no white
+        ("resize --size 50%", [], "P"),
+        ("pad --margin 1", [], "P"),  # the palette is full, and has no white
         ("convert", ["--indices"], "L"),
     ],
 )
-def test_other_chains_give_samples(gf, rng, chain, options, mode):
+def test_other_chains_give_samples_or_a_new_palette(gf, rng, chain, options, mode):
     mask(gf, rng, "in.png")
-    assert Image.open(io.BytesIO(gf.ok("run", chain, "in.png", "-", *options))).mode == mode
+    result = Image.open(io.BytesIO(gf.ok("run", chain, "in.png", "-", *options)))
+    assert result.mode == mode
+    assert mode != "P" or len(result.getpalette()) == 3 * len(result.getcolors())
 
 
 @pytest.mark.parametrize(
