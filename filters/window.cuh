@@ -1,9 +1,9 @@
-// Small windows over 8-bit images at nearly the speed of a copy.
+// Small windows over integer images at nearly the speed of a copy.
 //
 // A row is treated as bytes, so that the next pixel is only an offset. Each thread makes 16 bytes
 // of several rows and keeps the window in registers. A filter supplies:
 //
-//   RADIUS, CHANNELS, ROWS      constants; ROWS is how many rows a thread makes
+//   WindowShape                 as its base
 //   Row prepare(Span)           whatever it keeps of one input row
 //   Words<4> combine(rows)      16 output bytes from 2 RADIUS + 1 prepared rows, top first
 //   uint32_t sample(in, i, y)   one sample the plain way, for the left and right edges
@@ -19,6 +19,13 @@ namespace gf
 constexpr int CHUNK = 16;
 constexpr int WINDOW_THREADS = 128;
 constexpr int AHEAD = 2; // rows that are loading while one is worked on
+
+// ROWS is how many rows a thread makes.
+template <int RADIUS_, int CHANNELS_, int ROWS_, gf_depth DEPTH_ = GF_U8>
+struct WindowShape {
+    static constexpr int RADIUS = RADIUS_, CHANNELS = CHANNELS_, ROWS = ROWS_;
+    static constexpr gf_depth DEPTH = DEPTH_;
+};
 
 // A thread's 16 bytes of one row, with at least REACH more on each side.
 template <int REACH>
@@ -41,6 +48,11 @@ struct Span {
     __device__ uint32_t byte(int i) const
     {
         return words.byte(4 * SIDE + i);
+    }
+
+    __device__ int level16(int i) const
+    {
+        return words.template sample<GF_U16>(2 * SIDE + i);
     }
 
     // Bytes i and i + 2 in 16-bit halves, so that one instruction works on both.
@@ -77,16 +89,19 @@ __device__ void window_chunks(const gf_view &in, const gf_view &out, gf_border b
     const int source =
         wanted < out.bottom + RADIUS ? gf_border_index(wanted, in.shape.height, border) : -1;
 
-    Span<RADIUS * Filter::CHANNELS> spans[READS];
+    Span<(RADIUS * Filter::CHANNELS << Filter::DEPTH)> spans[READS];
+    const uint8_t *const row_0 = rows_below(in.data + x, -in.top, in.stride);
     const auto read = [&](int k) {
         const int y = __shfl_sync(~0u, source, k);
         if (inside && y >= 0)
-            spans[k].read(gf_row(&in, y) + x);
+            spans[k].read(rows_below(row_0, y, in.stride));
     };
 #pragma unroll
     for (int k = 0; k < AHEAD; k++)
         read(k);
 
+    uint8_t *const to = rows_below(out.data + x, top - out.top, out.stride);
+    const int count = inside ? out.bottom - top : 0;
     typename Filter::Row rows[SIZE];
 #pragma unroll
     for (int k = 0; k < READS; k++) {
@@ -98,25 +113,25 @@ __device__ void window_chunks(const gf_view &in, const gf_view &out, gf_border b
                 rows[i - 1] = rows[i];
         rows[SIZE - 1] = filter.prepare(spans[k]);
 
-        if (k >= SIZE - 1) {
+        if (const int row = k - (SIZE - 1); row >= 0) {
             const Words<4> result = filter.combine(rows);
-            if (inside && top + k - (SIZE - 1) < out.bottom)
-                store(gf_row(&out, top + k - (SIZE - 1)) + x, 0, CHUNK, result);
+            if (row < count)
+                store(rows_below(to, row, out.stride), 0, CHUNK, result);
         }
     }
 }
 
-// A warp remakes bytes `first` up to `end` of its rows the plain way.
+// A warp remakes samples `first` up to `end` of its rows the plain way.
 template <class Filter>
 __device__ void window_edge(gf_view in, const gf_view &out, const Filter &filter, int first,
                             int end, int top)
 {
-    in.shape.depth = GF_U8; // as constants, these simplify the formula
+    in.shape.depth = Filter::DEPTH; // as constants, these simplify the formula
     in.shape.layout = gf_layout(Filter::CHANNELS - 1);
     for (int k = threadIdx.x % WARP; k < (end - first) * Filter::ROWS; k += WARP) {
         const int i = first + k / Filter::ROWS, y = top + k % Filter::ROWS;
         if (y < out.bottom)
-            gf_row(&out, y)[i] = filter.sample(in, i, y);
+            gf_store(gf_row(&out, y), i, Filter::DEPTH, filter.sample(in, i, y));
     }
 }
 
@@ -129,19 +144,20 @@ struct Window : Groupable<WINDOW_THREADS, BLOCKS> {
     __device__ void operator()() const
     {
         constexpr int REACH = Filter::RADIUS * Filter::CHANNELS;
-        const int row_bytes = out.shape.width * Filter::CHANNELS;
-        const int x = (blockIdx.x * WINDOW_THREADS + threadIdx.x) * CHUNK;
+        constexpr int SAMPLES = CHUNK >> Filter::DEPTH;
+        const int samples = out.shape.width * Filter::CHANNELS;
+        const int i = (blockIdx.x * WINDOW_THREADS + threadIdx.x) * SAMPLES;
         const int top = out.top + blockIdx.y * Filter::ROWS;
-        window_chunks(in, out, border, filter, x, top, x < row_bytes);
+        window_chunks(in, out, border, filter, i << Filter::DEPTH, top, i < samples);
 
-        const int left = x - threadIdx.x % WARP * CHUNK,
-                  right = min(left + WARP * CHUNK, row_bytes);
-        if (left > 0 && right <= row_bytes - REACH)
+        const int left = i - threadIdx.x % WARP * SAMPLES,
+                  right = min(left + WARP * SAMPLES, samples);
+        if (left > 0 && right <= samples - REACH)
             return;
         __syncwarp();
 #pragma unroll 1
         for (int side = 0; side < 2; side++) {
-            const int first = side * (row_bytes - REACH);
+            const int first = side * (samples - REACH);
             window_edge(in, out, filter, max(first, left), min(first + REACH, right), top);
             __syncwarp(); // in a narrow image the sides overlap
         }

@@ -136,6 +136,15 @@ __device__ Words<N> shuffle(const Words<M> &from, Index index)
     });
 }
 
+// `from + rows * stride` in one instruction. Left to itself, the compiler takes five or more.
+template <class Byte>
+__device__ Byte *rows_below(Byte *from, int rows, int stride)
+{
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(from) : "r"(rows), "r"(stride));
+    __builtin_assume(__isGlobal(from));
+    return from;
+}
+
 // The widest access that N words allow, when they lie at a multiple of their own size.
 template <int N>
 using Vector =

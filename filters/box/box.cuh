@@ -23,6 +23,12 @@ __device__ void weighted_means(uint32_t *pixel, uint32_t area, uint32_t alpha)
     pixel[C - 1] = alpha;
 }
 
+__device__ inline uint32_t float_mean(float sum, float alpha_sum, float area, bool weighted)
+{
+    return weighted ? gf_box_float_weighted_mean(sum, alpha_sum, area)
+                    : gf_canonical_bits(sum / area);
+}
+
 // Any box on integers, at a cost that does not grow with the radius.
 void launch_running_box(const gf_call *call);
 

@@ -16,14 +16,14 @@ struct Dense {
 struct alignas(16) InputRow {
     uint32_t word[THREADS];
 
-    // This thread's chunk and its margins.
+    // A chunk and its margins.
     template <int MARGIN>
-    __device__ auto span() const
+    __device__ auto span(int chunk) const
     {
         uint4 parts[GF_DIV_UP(CHUNK + 2 * MARGIN, CHUNK)];
 #pragma unroll
         for (int k = 0; k < GF_COUNT(parts); k++)
-            parts[k] = reinterpret_cast<const uint4 *>(word)[threadIdx.x % WARP + k];
+            parts[k] = reinterpret_cast<const uint4 *>(word)[chunk + k];
         Words<sizeof parts / 4> words;
         memcpy(&words, parts, sizeof words);
         return words;
@@ -31,7 +31,7 @@ struct alignas(16) InputRow {
 };
 
 template <int C, int R>
-__device__ Words<4> correlate(const InputRow *middle, const Dense<R> &filter)
+__device__ Words<4> correlate(const InputRow *middle, int chunk, const Dense<R> &filter)
 {
     constexpr int MARGIN = Tile<C, R>::MARGIN;
     float sums[CHUNK];
@@ -43,7 +43,7 @@ __device__ Words<4> correlate(const InputRow *middle, const Dense<R> &filter)
     for (int k = 0; k <= 2 * R; k++) {
         if (k >= filter.height)
             continue;
-        const auto span = middle[k - filter.height / 2].template span<MARGIN>();
+        const auto span = middle[k - filter.height / 2].template span<MARGIN>(chunk);
 #pragma unroll
         for (int t = 0; t <= 2 * R; t++)
 #pragma unroll
@@ -52,7 +52,7 @@ __device__ Words<4> correlate(const InputRow *middle, const Dense<R> &filter)
                                __uint_as_float(span.byte(MARGIN + i + (t - R) * C)), sums[i]);
     }
     if constexpr (C % 2 == 0) {
-        const auto span = middle->template span<MARGIN>();
+        const auto span = middle->template span<MARGIN>(chunk);
 #pragma unroll
         for (int i = C - 1; i < CHUNK; i += C)
             sums[i] = __uint_as_float(span.byte(MARGIN + i)) * LIFT;
@@ -69,7 +69,8 @@ __global__ __launch_bounds__(THREADS) void dense_kernel(Tile<C, R> tile, Dense<R
     for (int k = 0; k < GF_COUNT(rows); k++)
         rows[k].word[threadIdx.x] = words.word[k];
     __syncthreads();
-    tile.write([&](int row, int) { return correlate<C>(rows + R + row, filter); });
+    tile.write(
+        [&](int row, int chunk, int) { return correlate<C>(rows + R + row, chunk, filter); });
 }
 
 template <int C, int R>
@@ -88,6 +89,6 @@ void launch_dense(const gf_call *call)
 bool gf::try_dense(const gf_call *call)
 {
     return args_of<gf_linear_args>(call).grid_height > 1 &&
-           with_tile(call,
-                     [&](auto channels, auto radius) { launch_dense<channels, radius>(call); });
+           with_tile<2, 3, 6, 9>(
+               call, [&](auto channels, auto radius) { launch_dense<channels, radius>(call); });
 }

@@ -60,13 +60,13 @@ __device__ void sum_columns(SumRow *rows, const Separable<R> &filter, const Word
 }
 
 template <int C, int R>
-__device__ void sum_across(float (&sums)[CHUNK], SumRow &row, const Separable<R> &filter)
+__device__ void sum_across(float (&sums)[CHUNK], SumRow &row, int chunk, const Separable<R> &filter)
 {
     constexpr int MARGIN = Tile<C, R>::MARGIN;
     float columns[CHUNK + 2 * MARGIN];
 #pragma unroll
     for (int word = 0; word < GF_COUNT(columns) / 4; word++) {
-        const float4 four = row.at(threadIdx.x % WARP, word);
+        const float4 four = row.at(chunk, word);
         memcpy(columns + 4 * word, &four, sizeof four);
     }
 #pragma unroll
@@ -108,9 +108,9 @@ struct SeparableTile : Groupable<THREADS> {
         __shared__ SumRow rows[ROWS];
         sum_columns<C>(rows, filter, tile.read());
         __syncthreads();
-        tile.write([&](int row, int x) {
+        tile.write([&](int row, int chunk, int x) {
             float sums[CHUNK];
-            sum_across<C>(sums, rows[row], filter);
+            sum_across<C>(sums, rows[row], chunk, filter);
             return finish<C>(sums, gf_row(&tile.in, tile.top() + row) + x, filter);
         });
     }
@@ -134,6 +134,6 @@ void launch_separable(const gf_call *call)
 bool gf::try_separable(const gf_call *call)
 {
     return args_of<gf_linear_args>(call).grid_height == 1 &&
-           with_tile(call,
-                     [&](auto channels, auto radius) { launch_separable<channels, radius>(call); });
+           with_tile<2, 3, 6, 9, 15>(
+               call, [&](auto channels, auto radius) { launch_separable<channels, radius>(call); });
 }

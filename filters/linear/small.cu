@@ -10,8 +10,7 @@ namespace
 using namespace gf;
 
 template <int C, bool SEPARABLE>
-struct Small {
-    static constexpr int RADIUS = 1, CHANNELS = C, ROWS = 6;
+struct Small : WindowShape<1, C, 6> {
     static constexpr int GRID_HEIGHT = SEPARABLE ? 1 : 3;
     static constexpr float SCALE = SEPARABLE ? 1 : SUM_SCALE; // of the grid's sums
     float column[3], grid[3 * GRID_HEIGHT], offset; // lifted, or scaled, as bytes.cuh tells
@@ -85,7 +84,7 @@ template <int C, bool SEPARABLE>
 void launch_small(const gf_call *call, const gf_linear_args &args)
 {
     const float *weights = static_cast<float *>(call->step->table);
-    Small<C, SEPARABLE> filter = {{}, {}, float(args.offset), call->step->border};
+    Small<C, SEPARABLE> filter = {{}, {}, {}, float(args.offset), call->step->border};
     filter.offset *= filter.SCALE;
     center_weights(filter.column, weights, args.column_taps, LIFT);
     center_weights(filter.grid, weights + args.column_taps, args.grid_width * args.grid_height,

@@ -11,7 +11,7 @@ namespace
 
 using namespace gf;
 
-constexpr int THREADS = 128, ROWS = 16, CHUNK = 16, MAX_RADIUS = 9;
+constexpr int THREADS = 128, ROWS = 16, CHUNK = 16;
 
 template <int C, int R>
 struct Tile {
@@ -35,17 +35,20 @@ struct Tile {
 
     __device__ Words<READS> read() const;
 
-    // Stores `make(row, x)` for each of this thread's chunks; `row` counts from the tile's top.
+    // Stores `make(row, chunk, x)` for each of this thread's chunks; the first two count from the
+    // tile's corner.
     template <class Make>
     __device__ void write(Make make) const
     {
-        const int left = blockIdx.x * WIDTH, x = left + threadIdx.x % WARP * CHUNK;
-        if (x >= min(left + WIDTH, out.shape.width * C))
-            return;
+        constexpr unsigned CHUNKS = WIDTH / CHUNK;
+        const unsigned count = min(ROWS, out.bottom - top()) * CHUNKS;
 #pragma unroll 1
-        for (int row = threadIdx.x / WARP; row < min(ROWS, out.bottom - top());
-             row += THREADS / WARP)
-            store(gf_row(&out, top() + row) + x, 0, CHUNK, make(row, x));
+        for (unsigned i = threadIdx.x; i < count; i += THREADS) {
+            const int row = i / CHUNKS, chunk = i % CHUNKS, x = blockIdx.x * WIDTH + chunk * CHUNK;
+            if (x < out.shape.width * C)
+                store(rows_below(out.data + x, top() - out.top + row, out.stride), 0, CHUNK,
+                      make(row, chunk, x));
+        }
     }
 
     static dim3 grid(const gf_call *call)
@@ -89,24 +92,26 @@ __device__ auto Tile<C, R>::read() const -> Words<READS>
     const bool inside = x >= 0 && x + 4 <= in.shape.width * C && y >= max(in.top, needed.top) &&
                         y + READS <= min(in.bottom, needed.bottom);
     if (__all_sync(~0u, inside)) {
-        const uint8_t *first = gf_row(&in, y) + x;
-        return make_words<READS>([&](int k) { return load<1>(first + k * in.stride).word[0]; });
+        const uint8_t *first = rows_below(in.data + x, y - in.top, in.stride);
+        return make_words<READS>(
+            [&](int k) { return load<1>(rows_below(first, k, in.stride)).word[0]; });
     }
     uint32_t words[GF_ROUND_UP(READS, BATCH)];
     gather(words, in, border, C, x, y, READS, needed);
     return make_words<READS>([&](int k) { return words[k]; });
 }
 
-// Calls `body` with the channels and a radius as constants, unless the filter is too large. Radii
-// between those compiled are padded with weights of zero.
-template <class Body>
+// Calls `body` with the channels and one of the RADII as constants, unless the filter is too large.
+// Radii between those are padded with weights of zero.
+template <int... RADII, class Body>
 bool with_tile(const gf_call *call, Body body)
 {
     const int radius = GF_MAX(call->step->halo, args_of<gf_linear_args>(call).grid_width / 2);
-    with_constant<2, 3, 6, MAX_RADIUS>(radius <= 2 ? 2 : GF_ROUND_UP(radius, 3), [&](auto padded) {
+    const auto run = [&](auto padded) {
         with_channels(call->out.shape, [&](auto channels) { body(channels, padded); });
-    });
-    return radius <= MAX_RADIUS;
+        return true;
+    };
+    return ((radius <= RADII && run(std::integral_constant<int, RADII>())) || ...);
 }
 
 } // namespace

@@ -1,6 +1,6 @@
-// Small windows of bytes stay in registers. Others go down the columns into scratch and then along
-// the rows, by the methods of extreme_cpu.c.
-#include "filters/rank/pairs.cuh"
+// Small windows of bytes stay in registers, and larger ones in shared memory. Others go down the
+// columns into scratch and then along the rows, by the methods of extreme_cpu.c.
+#include "filters/rank/extreme_tile.cuh"
 #include "filters/rank/rank.h"
 
 namespace
@@ -9,8 +9,7 @@ namespace
 using namespace gf;
 
 template <int C, int R, bool GREATEST>
-struct ExtremeBytes {
-    static constexpr int RADIUS = R, CHANNELS = C, ROWS = 8;
+struct ExtremeBytes : WindowShape<R, C, 8> {
     gf_border border;
 
     struct Row {
@@ -171,13 +170,16 @@ template <bool GREATEST>
 void run(const gf_call *call)
 {
     const gf_step *step = call->step;
-    if (step->in.depth != GF_U8 || step->halo == 0 || step->halo > 2)
+    if (step->in.depth != GF_U8 || step->halo == 0 ||
+        step->halo > ExtremeTile<GREATEST>::MAX_RADIUS)
         return with_depth(step->in, [&](auto depth) { any_window<depth, GREATEST>(call); });
+    if (step->halo > 2)
+        return ExtremeTile<GREATEST>::launch(call);
     with_channels(step->in, [&](auto channels) {
         if (step->halo == 1)
-            launch_window(call, ExtremeBytes<channels, 1, GREATEST>{step->border});
+            launch_window(call, ExtremeBytes<channels, 1, GREATEST>{{}, step->border});
         else
-            launch_window(call, ExtremeBytes<channels, 2, GREATEST>{step->border});
+            launch_window(call, ExtremeBytes<channels, 2, GREATEST>{{}, step->border});
     });
 }
 

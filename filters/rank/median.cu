@@ -1,5 +1,6 @@
 // Radius 1 and 2 use sorting networks. Beyond, bytes use a sliding histogram for each thread, and
 // deeper samples the reference's search.
+#include "filters/columns.cuh"
 #include "filters/rank/pairs.cuh"
 #include "filters/rank/rank.h"
 
@@ -24,70 +25,112 @@ __device__ keys greater(keys a, keys b, gf_depth depth)
 #define GF_NETWORK __device__ __forceinline__
 #include "filters/rank/network.h"
 
-// The median of the keys `at(line, k)`.
-template <int SIZE, class At>
-__device__ keys by_network(gf_depth depth, At at)
+// The median of the keys `at(row, column)`. The compiler shares the sorting of rows among windows.
+template <class At>
+__device__ keys median_of_9(gf_depth depth, At at)
 {
     keys v[5][5];
 #pragma unroll
-    for (int line = 0; line < SIZE; line++) {
-        keys sorted[5];
+    for (int row = 0; row < 3; row++) {
+        keys sorted[5] = {at(row, 0), at(row, 1), at(row, 2)};
+        gf_sort(sorted, 3, depth);
 #pragma unroll
-        for (int k = 0; k < SIZE; k++)
-            sorted[k] = at(line, k);
-        gf_sort(sorted, SIZE, depth);
-#pragma unroll
-        for (int k = 0; k < SIZE; k++)
-            v[k][line] = sorted[k];
+        for (int k = 0; k < 3; k++)
+            v[k][row] = sorted[k];
     }
-    return gf_median_of_sorted(v, SIZE, depth);
+    return gf_median_of_sorted(v, 3, depth);
 }
 
-template <int R, gf_depth DEPTH>
-__device__ uint32_t small_median(const gf_view &in, int i, int y, gf_border border)
-{
-    const int channels = gf_channels(in.shape.layout), x = i / channels, c = i % channels;
-    const uint8_t *rows[2 * R + 1];
-    int columns[2 * R + 1];
-#pragma unroll
-    for (int k = 0; k <= 2 * R; k++) {
-        rows[k] = gf_border_row(&in, y + k - R, border);
-        columns[k] = gf_border_index(x + k - R, in.shape.width, border) * channels + c;
-    }
-    const keys median = by_network<2 * R + 1>(DEPTH, [&](int line, int k) {
-        return gf_key_of(rows[k] && columns[line] >= 0 ? gf_load(rows[k], columns[line], DEPTH) : 0,
-                         DEPTH);
-    });
-    return gf_sample_of_key(median, DEPTH);
-}
-
-// The compiler shares the sorting of lines among windows. At 3x3 the lines are rows, kept from one
-// output row to the next; at 5x5 that takes too many registers, so they are columns.
-template <int C, int R>
-struct MedianBytes {
-    static constexpr int RADIUS = R, CHANNELS = C, ROWS = R == 1 ? 8 : 1;
+template <int C>
+struct MedianBytes : WindowShape<1, C, 8> {
     gf_border border;
 
-    using Row = Span<R * C>;
+    using Row = Span<C>;
 
     __device__ Row prepare(const Row &span) const
     {
         return span;
     }
 
-    __device__ Words<4> combine(const Row (&rows)[2 * R + 1]) const
+    __device__ Words<4> combine(const Row (&rows)[3]) const
     {
         return join_pairs([&](int p) {
-            return Pair{by_network<2 * R + 1>(GF_U8, [&](int line, int k) {
-                const int dy = R == 1 ? line : k, dx = R == 1 ? k : line;
-                return rows[dy].pair(pair_start(p) + (dx - R) * C);
+            return Pair{median_of_9(GF_U8, [&](int dy, int dx) {
+                return rows[dy].pair(pair_start(p) + (dx - 1) * C);
             })};
         });
     }
 
     __device__ uint32_t sample(const gf_view &in, int i, int y) const
     {
-        return small_median<R, GF_U8>(in, i, y, border);
+        return median_of_9(
+            GF_U8, [&](int dy, int dx) { return gf_key_near(&in, i, y, dx - 1, dy - 1, border); });
+    }
+};
+
+template <int FIRST, int N>
+__device__ auto every_other(const Words<N> &from)
+{
+    return make_words<(N + 1 - FIRST) / 2>([&](int i) { return from.word[2 * i + FIRST]; });
+}
+
+// Batcher's odd-even merge of sorted keys. The compiler drops whatever leads to unused places.
+template <gf_depth DEPTH, int N>
+__device__ __forceinline__ Words<2 * N> merge(const Words<N> &a, const Words<N> &b)
+{
+    if constexpr (N == 1) {
+        return {lesser(a.word[0], b.word[0], DEPTH), greater(a.word[0], b.word[0], DEPTH)};
+    } else {
+        const auto even = merge<DEPTH>(every_other<0>(a), every_other<0>(b));
+        const auto odd = merge<DEPTH>(every_other<1>(a), every_other<1>(b));
+        Words<2 * N> all;
+        all.word[0] = even.word[0];
+#pragma unroll
+        for (int i = 1; i < N; i++) {
+            all.word[2 * i - 1] = lesser(odd.word[i - 1], even.word[i], DEPTH);
+            all.word[2 * i] = greater(odd.word[i - 1], even.word[i], DEPTH);
+        }
+        all.word[2 * N - 1] = N % 2 ? even.word[N] : odd.word[N - 1 - N % 2];
+        return all;
+    }
+}
+
+template <int R, gf_depth DEPTH>
+struct MedianColumns : ColumnShape<R, DEPTH, DEPTH == GF_U8 ? 2 : 1> {
+    using Row = Words<2 * R + 1>;
+
+    __device__ Row prepare(const Row *lines, bool) const
+    {
+        Row row = make_words<2 * R + 1>([&](int k) {
+            return DEPTH == GF_U8 ? lines[0].word[k] + 65536 * lines[DEPTH == GF_U8].word[k]
+                                  : gf_key_of(lines[0].word[k], DEPTH);
+        });
+        if constexpr (R == 2)
+            gf_sort(row.word, 5, DEPTH);
+        return row;
+    }
+
+    // Two windows share four rows, and the compiler shares their merging. Only the middle six of
+    // those 20 keys can be the median, once the fifth row joins them.
+    __device__ static keys median_of_25(const Row *four, const Row &fifth)
+    {
+        const auto most =
+            merge<DEPTH>(merge<DEPTH>(four[0], four[1]), merge<DEPTH>(four[2], four[3]));
+        keys median = most.word[12];
+#pragma unroll
+        for (int k = 0; k < 5; k++)
+            median = lesser(median, greater(most.word[11 - k], fifth.word[k], DEPTH), DEPTH);
+        return median;
+    }
+
+    __device__ uint32_t combine(const Row *rows, int k, bool) const
+    {
+        keys median;
+        if constexpr (R == 1)
+            median = median_of_9(DEPTH, [&](int dy, int dx) { return rows[dy].word[dx]; });
+        else
+            median = k % 2 ? median_of_25(rows, rows[4]) : median_of_25(rows + 1, rows[0]);
+        return DEPTH == GF_U8 ? __byte_perm(median, 0, 0x4420) : gf_sample_of_key(median, DEPTH);
     }
 };
 
@@ -104,10 +147,8 @@ __device__ void visit_row(const Job &job, int x, int c, int y, Visit visit)
     const uint8_t *row = gf_border_row(&job.in, y, job.border);
     const int width = job.in.shape.width, channels = gf_channels(job.in.shape.layout);
     if (row && x >= job.radius && x + job.radius < width) {
-        using Sample = std::conditional_t<DEPTH == GF_U8, uint8_t,
-                                          std::conditional_t<DEPTH == GF_U16, uint16_t, uint32_t>>;
-        const Sample *from =
-            reinterpret_cast<const Sample *>(row) + (x - job.radius) * channels + c;
+        const auto *from =
+            reinterpret_cast<const Sample<DEPTH> *>(row) + (x - job.radius) * channels + c;
 #pragma unroll 4
         for (int k = 0; k <= 2 * job.radius; k++, from += channels)
             visit(__ldg(from));
@@ -136,18 +177,13 @@ __device__ uint32_t by_search(const Job &job, int i, int y)
     return gf_sample_of_key(median, DEPTH);
 }
 
-// R is 0 for any radius.
-template <int R, gf_depth DEPTH>
-struct DeepSamples {
+template <gf_depth DEPTH>
+struct Search {
     Job job;
 
     __device__ void operator()(int i, int y) const
     {
-        if constexpr (R == 0)
-            gf_store(gf_row(&job.out, y), i, DEPTH, by_search<DEPTH>(job, i, y));
-        else
-            gf_store(gf_row(&job.out, y), i, DEPTH,
-                     small_median<R, DEPTH>(job.in, i, y, job.border));
+        gf_store(gf_row(&job.out, y), i, DEPTH, by_search<DEPTH>(job, i, y));
     }
 };
 
@@ -204,20 +240,22 @@ void bytes(const gf_call *call, const Job &job)
                HISTOGRAM_THREADS, job, rows);
         return;
     }
+    if (job.radius == 2)
+        return launch_columns(call, MedianColumns<2, GF_U8>{});
     with_channels(job.in.shape, [&](auto channels) {
-        if (job.radius == 1)
-            launch_window(call, MedianBytes<channels, 1>{job.border});
-        else
-            launch_window(call, MedianBytes<channels, 2>{job.border});
+        launch_window(call, MedianBytes<channels>{{}, job.border});
     });
 }
 
 template <gf_depth DEPTH>
 void deep(const gf_call *call, const Job &job)
 {
-    with_constant<0, 1, 2>(job.radius <= 2 ? job.radius : 0, [&](auto radius) {
-        for_each_item(call, gf_row_samples(job.in.shape), DeepSamples<radius, DEPTH>{job});
-    });
+    if (job.radius == 1)
+        launch_columns(call, MedianColumns<1, DEPTH>{});
+    else if (job.radius == 2)
+        launch_columns(call, MedianColumns<2, DEPTH>{});
+    else
+        for_each_item(call, gf_row_samples(job.in.shape), Search<DEPTH>{job});
 }
 
 } // namespace

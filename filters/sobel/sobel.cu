@@ -1,5 +1,6 @@
 #include <cuda_fp16.h>
 
+#include "filters/columns.cuh"
 #include "filters/sobel/sobel.h"
 #include "filters/window.cuh"
 
@@ -16,10 +17,16 @@ __device__ half2 as_halves(uint32_t pair)
     return reinterpret_cast<half2 &>(pair);
 }
 
+__device__ float approximate_root(float square)
+{
+    float root;
+    asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(square));
+    return root;
+}
+
 // PLAIN is both directions at scale 1.
 template <int C, bool PLAIN>
-struct SobelBytes {
-    static constexpr int RADIUS = 1, CHANNELS = C, ROWS = 8;
+struct SobelBytes : WindowShape<1, C, 8> {
     gf_sobel_args args;
     gf_border border;
 
@@ -48,8 +55,7 @@ struct SobelBytes {
         if constexpr (!PLAIN)
             return gf_sobel_magnitude(gx * HALF_UNIT, gy * HALF_UNIT, args, GF_U8);
         // No root of an integer lies near enough to a half for the approximation to round wrongly.
-        float length;
-        asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(length) : "f"(fmaf(gx, gx, gy * gy)));
+        const float length = approximate_root(fmaf(gx, gx, gy * gy));
         // The product rounds to a multiple of 2^-149, the least float.
         return __float_as_int(length * 0x1p-125f);
     }
@@ -77,14 +83,74 @@ struct SobelBytes {
     }
 };
 
-struct SobelSamples {
-    gf_view in, out;
+// Both directions at scale 1.
+template <int C>
+struct Sobel16 : WindowShape<1, C, 8, GF_U16> {
+    static constexpr int SAMPLES = CHUNK / 2;
+    gf_sobel_args args;
     gf_border border;
+
+    struct Row {
+        int slope[SAMPLES], smooth[SAMPLES], middle[SAMPLES];
+    };
+
+    __device__ Row prepare(const Span<2 * C> &span) const
+    {
+        Row row;
+#pragma unroll
+        for (int i = 0; i < SAMPLES; i++) {
+            const int left = span.level16(i - C), right = span.level16(i + C);
+            row.middle[i] = span.level16(i);
+            row.slope[i] = right - left;
+            row.smooth[i] = left + 2 * row.middle[i] + right;
+        }
+        return row;
+    }
+
+    // An estimate, rounded down, is the nearest integer or one short. The squares may wrap around,
+    // since their difference is small.
+    __device__ static int magnitude(int gx, int gy)
+    {
+        const float x = gx, y = gy, root = approximate_root(fmaf(x, x, y * y));
+        const uint32_t low = __float_as_uint(__fmul_rz(root, __int_as_float(1))), u = gx, v = gy;
+        return low + ((low * low + low - u * u - v * v) >> 31);
+    }
+
+    __device__ Words<4> combine(const Row (&rows)[3]) const
+    {
+        return pack_saturated<4, GF_U16>([&](int i) {
+            if (C % 2 == 0 && i % C == C - 1)
+                return rows[1].middle[i];
+            return magnitude(rows[0].slope[i] + 2 * rows[1].slope[i] + rows[2].slope[i],
+                             rows[2].smooth[i] - rows[0].smooth[i]);
+        });
+    }
+
+    __device__ uint32_t sample(const gf_view &in, int i, int y) const
+    {
+        return gf_sobel_sample(&in, i, y, border, args);
+    }
+};
+
+template <gf_depth DEPTH>
+struct SobelColumns : ColumnShape<1, DEPTH> {
     gf_sobel_args args;
 
-    __device__ void operator()(int i, int y) const
+    using Row = Words<3>;
+
+    __device__ Row prepare(const Row *lines, bool) const
     {
-        gf_store(gf_row(&out, y), i, out.shape.depth, gf_sobel_sample(&in, i, y, border, args));
+        return *lines;
+    }
+
+    __device__ uint32_t combine(const Row *rows, int, bool alpha) const
+    {
+        float v[3][3];
+#pragma unroll
+        for (int k = 0; k < 9; k++)
+            v[k / 3][k % 3] = gf_value_of(rows[k / 3].word[k % 3], DEPTH);
+        const uint32_t magnitude = gf_sobel_window(v, args, DEPTH);
+        return alpha ? rows[1].word[1] : magnitude;
     }
 };
 
@@ -95,14 +161,18 @@ void gf_sobel_cuda(const gf_call *call)
     const auto &args = args_of<gf_sobel_args>(call);
     const gf_shape shape = call->out.shape;
     const gf_border border = call->step->border;
-    if (shape.depth != GF_U8)
-        return for_each_item(call, gf_row_samples(shape),
-                             SobelSamples{call->in, call->out, border, args});
+    const bool plain = args.direction == GF_BOTH && args.scale == 1;
+    if (shape.depth == GF_F32)
+        return launch_columns(call, SobelColumns<GF_F32>{{}, args});
+    if (shape.depth == GF_U16 && !plain)
+        return launch_columns(call, SobelColumns<GF_U16>{{}, args});
 
     with_channels(shape, [&](auto channels) {
-        if (args.direction == GF_BOTH && args.scale == 1)
-            launch_window<7>(call, SobelBytes<channels, true>{args, border});
+        if (shape.depth == GF_U16)
+            launch_window<5>(call, Sobel16<channels>{{}, args, border});
+        else if (plain)
+            launch_window<7>(call, SobelBytes<channels, true>{{}, args, border});
         else
-            launch_window(call, SobelBytes<channels, false>{args, border});
+            launch_window(call, SobelBytes<channels, false>{{}, args, border});
     });
 }
