@@ -46,6 +46,10 @@ install_packages() {
     "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends "${missing[@]}" </dev/null >&2
     installed_some=true
+
+    # Where libheif's codecs are packages of their own, it only recommends the AV1 encoder.
+    [[ $(dpkg-query -W -f '${Recommends}' libheif1 2>/dev/null) != *libheif-plugin-aomenc* ]] ||
+        [[ " ${missing[*]} " != *" libheif-dev "* ]] || install_packages libheif-plugin-aomenc
 }
 
 # build DIRECTORY TARGET [CMAKE_OPTION...] brings a target up to date, silently if it already is.

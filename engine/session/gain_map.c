@@ -11,6 +11,7 @@
 
 typedef struct follower {
     gf_photograph photograph;
+    gf_keep keep;
     gf_gain_map place;
     gf_reader *reader; /* the rest are the map's */
     gf_contents contents;
@@ -149,11 +150,14 @@ static bool take_metadata(follower *f, gf_error *err)
     const gf_metadata *own = &gf_reader_info(f->reader)->metadata;
     const gf_buffer none = {0}, *exif = &gf_reader_info(photograph)->metadata.exif;
     gf_metadata *m = &f->metadata;
-    return gf_gain_map_xmp(&m->xmp, &own->xmp, f->place.apple ? exif : &none, &f->neutral, err) &&
+    const gf_buffer *others = f->keep == GF_KEEP_ALL ? &own->jpeg_segments : &none;
+    return gf_gain_map_xmp(&m->xmp, &own->xmp, f->keep, f->place.apple ? exif : &none, &f->neutral,
+                           err) &&
            gf_buffer_append(&m->icc, own->icc.data, own->icc.size, err) &&
            (!f->place.iso_end ||
             gf_span_load(gf_reader_file(photograph), f->place.iso_start,
-                         f->place.iso_end - f->place.iso_start, &m->jpeg_segments, err));
+                         f->place.iso_end - f->place.iso_start, &m->jpeg_segments, err)) &&
+           gf_buffer_append(&m->jpeg_segments, others->data, others->size, err);
 }
 
 static bool announce(const gf_gain_map *place, gf_metadata *metadata, gf_error *err)
@@ -188,7 +192,7 @@ bool gf_follow_gain_map(gf_photograph photograph, gf_metadata *metadata, gf_writ
     if (!can_follow(&photograph, options))
         return true;
     const gf_span *span = gf_reader_file(photograph.setup->reader);
-    follower f = {.photograph = photograph};
+    follower f = {.photograph = photograph, .keep = options->keep};
     gf_buffer file = {0};
     const bool ok = gf_jpeg_find_gain_map(span, &f.place, err) &&
                     (!f.place.end ||

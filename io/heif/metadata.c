@@ -53,12 +53,11 @@ static bool read_blocks(const gf_heif_container *c, const gf_heif_picture *p, gf
                         gf_error *err)
 {
     for (const gf_heif_item *item = c->items; item < c->items + c->item_count; item++) {
-        gf_buffer *block = item->xmp                          ? &metadata->xmp
-                           : gf_fourcc_in(item->type, "Exif") ? &metadata->exif
-                                                              : NULL;
-        if (!block || !(gf_heif_belongs_to(item, "cdsc", p->item) ||
-                        gf_heif_belongs_to(item, "cdsc", p->base) || !item->role.text[0]))
+        const bool describes = gf_heif_belongs_to(item, "cdsc", p->item) ||
+                               gf_heif_belongs_to(item, "cdsc", p->base) || !item->role.text[0];
+        if (!describes || !(item->xmp || gf_fourcc_in(item->type, "Exif")))
             continue;
+        gf_buffer *block = item->xmp ? &metadata->xmp : &metadata->exif;
         if (block->size > 0)
             gf_metadata_omit(metadata, item->xmp ? "a second XMP packet" : "a second EXIF block");
         else if (!load_block(c, item, block, err))

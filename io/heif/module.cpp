@@ -71,10 +71,11 @@ bool catching(const char *context, gf_error *err, Work work) noexcept
 }
 
 /* It loads the codecs' plugins, where a system has them apart. They stay, as the module does. */
-bool start() noexcept
+void start()
 {
-    static const bool started = (heif_init(nullptr), true);
-    return started;
+#if LIBHEIF_NUMERIC_VERSION >= 0x010D0000
+    [[maybe_unused]] static const heif_error once = heif_init(nullptr);
+#endif
 }
 
 bool decodes(gf_heif_codec codec)
@@ -83,7 +84,8 @@ bool decodes(gf_heif_codec codec)
     bool found = true; /* without memory, decoding will say so */
     catching("", &ignored, [&] {
         const auto format = codec == GF_HEVC ? heif_compression_HEVC : heif_compression_AV1;
-        return found = start() && heif_have_decoder_for_format(format);
+        start();
+        return found = heif_have_decoder_for_format(format);
     });
     return found;
 }
@@ -103,14 +105,17 @@ bool encodes_av1()
 {
     gf_error ignored;
     bool found = true;
-    catching("", &ignored, [&] { return found = start() && find_aom(); });
+    catching("", &ignored, [&] {
+        start();
+        return found = find_aom() != nullptr;
+    });
     return found;
 }
 
 /* 1.15 asks libaom for a profile that lacks them, and libaom aborts. */
 bool encodes_ten_bits()
 {
-    return heif_get_version_number() >= LIBHEIF_MAKE_VERSION(1, 17, 0);
+    return heif_get_version_number() >= 0x01110000; /* 1.17 */
 }
 
 heif_image *image_of(const gf_heif_planes *planes)

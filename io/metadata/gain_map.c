@@ -12,6 +12,7 @@
 #define DESCRIPTION "<rdf:Description xmlns:rdf=\"" GF_XMP_RDF "\" rdf:about=\"\" "
 
 typedef struct description {
+    gf_keep keep;
     double least, most, gamma; /* Ultra HDR's gains are in stops */
     double headroom;           /* Apple's, if it is still to be stated; or 0 */
 } description;
@@ -40,15 +41,16 @@ static double apple_headroom(const gf_buffer *exif)
     return isnan(kind) ? 0 : exp2(fmax(stops, 0));
 }
 
-static bool describes_gain(void *arg, gf_xmp_name name)
+static bool keeps_name(void *arg, gf_xmp_name name)
 {
     static const gf_xmp_name spaces[] = {{GF_XMP_GAIN_MAP, NULL},
                                          {APPLE_GAIN_MAP, NULL},
                                          {"http://ns.apple.com/pixeldatainfo/1.0/", NULL},
                                          {0}};
+    description *d = arg;
     if (gf_xmp_lists((const gf_xmp_name[]){{APPLE_GAIN_MAP, "HDRGainMapHeadroom"}, {0}}, name))
-        ((description *)arg)->headroom = 0;
-    return gf_xmp_lists(spaces, name);
+        d->headroom = 0;
+    return d->keep == GF_KEEP_ALL || gf_xmp_lists(spaces, name);
 }
 
 static void note_value(void *arg, gf_xmp_name name, char value[GF_XMP_VALUE_SIZE])
@@ -72,11 +74,11 @@ static bool add_headroom(void *arg, gf_buffer *out, gf_error *err)
     return millionths == 0 || gf_buffer_append(out, text, size, err);
 }
 
-bool gf_gain_map_xmp(gf_buffer *out, const gf_buffer *xmp, const gf_buffer *exif, double *neutral,
-                     gf_error *err)
+bool gf_gain_map_xmp(gf_buffer *out, const gf_buffer *xmp, gf_keep keep, const gf_buffer *exif,
+                     double *neutral, gf_error *err)
 {
-    description d = {.gamma = 1, .headroom = apple_headroom(exif)};
-    const gf_xmp_edit edit = {describes_gain, note_value, add_headroom, &d};
+    description d = {keep, .gamma = 1, .headroom = apple_headroom(exif)};
+    const gf_xmp_edit edit = {keeps_name, note_value, add_headroom, &d};
     gf_xmp_result result = {0};
     if (xmp->size > 0 && !gf_xmp_rewrite(xmp, &edit, out, &result, err))
         return false;
@@ -87,7 +89,7 @@ bool gf_gain_map_xmp(gf_buffer *out, const gf_buffer *xmp, const gf_buffer *exif
     return true;
 }
 
-static bool keep_name(void *arg, gf_xmp_name name)
+static bool keeps_any(void *arg, gf_xmp_name name)
 {
     (void)arg, (void)name;
     return true;
@@ -120,7 +122,7 @@ static bool add_directory(void *arg, gf_buffer *out, gf_error *err)
 
 bool gf_announce_gain_map(gf_buffer *xmp, size_t bytes, gf_error *err)
 {
-    const gf_xmp_edit edit = {keep_name, keep_value, add_directory, &bytes};
+    const gf_xmp_edit edit = {keeps_any, keep_value, add_directory, &bytes};
     gf_buffer announcing = {0};
     gf_xmp_result result;
     const bool ok =

@@ -142,6 +142,8 @@ def test_several_images_are_frames(gf, rng):
     first, second, thumbnail = (lossless_item(gf, image) for image in images)
     file = heif(first, thumbnail | {"thmb": [1]}, second)
     np.testing.assert_array_equal(gf.decode(file, "--frame=1"), images[1])
+    gf.ok("convert", "in.image", "{frame}.npy")
+    np.testing.assert_array_equal([gf.load("0.npy"), gf.load("1.npy")], images[:2])
     assert "the file has 2" in gf.refuses(file, "--frame=2")
 
 
@@ -224,6 +226,20 @@ def test_a_batch_writes_jpeg_for_heic(gf):
     for name, kind in ("a.jpg", "jpeg"), ("b.avif", "avif"):
         assert json.loads(gf.ok("info", f"dst/{name}", "--json"))["format"] == kind
     assert "HEIC files cannot be written" in gf.fails("invert", "src/a.HEIC", "src/a.HEIC")
+
+
+def test_a_missing_codec_is_named_by_its_package(gf):
+    lacking = "int heif_have_decoder_for_format(int format) { return 0; }"
+    lacking += "int heif_context_get_encoder_descriptors(void) { return 0; }"
+    (gf.dir / "lacking.c").write_text(lacking)
+    tool(gf, "cc", "-shared", "-fPIC", "-o", "lacking.so", "lacking.c")
+    env = {"LD_PRELOAD": str(gf.dir / "lacking.so"), "ASAN_OPTIONS": "verify_asan_link_order=0"}
+    for source, output, plugin in [
+        (heif_enc(gf, smooth(64, 64)), "out.png", "libde265"),
+        (avifenc(gf, smooth(8, 8)), "out.png", "dav1d"),
+        ("source.png", "out.avif", "aomenc"),
+    ]:
+        assert f"libheif-plugin-{plugin}" in gf.fails("convert", source, output, env=env)
 
 
 def test_a_file_that_is_cut_off_anywhere(gf):

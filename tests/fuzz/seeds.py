@@ -9,6 +9,8 @@ import zlib
 from pathlib import Path
 
 import cv2
+import gain_maps
+import heifs
 import makers
 import numpy as np
 import pngs
@@ -177,6 +179,7 @@ def jpeg():
         dnl = b"\xff\xdc\0\4" + whole[frame : frame + 2]
         yield whole[:frame] + bytes(2) + whole[frame + 2 : -2] + dnl + whole[-2:]
         yield whole[:-2] + b"some padding" + whole[-2:]
+    yield gain_maps.hdr_photograph(np.zeros((8, 8), np.uint8), np.zeros((2, 2), np.uint8))
     yield from real("jpeg/*.jpg")
 
 
@@ -243,6 +246,29 @@ def formats():
     for extension, dtype in (".jp2", "u2"), (".ras", "u1"), (".hdr", "f4"):
         yield cv2.imencode(extension, np.zeros((32, 32, 3), dtype))[1].tobytes()
     yield from real("other/*")
+
+
+def heif():
+    """The coded images, of 64x64, are only their headers."""
+    box, size = heifs.box, heifs.ispe(64, 64)
+    sps = bytes.fromhex("42010103700000030090000003000003001ea020810596ea4929ae6e04040c08")
+    hvcc = box("hvcC", bytes(22), b"\1\x21\0\1", struct.pack(">H", len(sps)), sps)
+    units = bytes.fromhex("12000a0918157ffd82021a0d0832ff0b1180000050dd2b5d")
+    av1 = {"type": "av01", "data": units, "properties": [box("av1C", b"\x81\0\x0c\0"), size]}
+    hevc = {"type": "hvc1", "data": b"\0\0\0\1\x28", "properties": [hvcc, size]}
+    clap = box("clap", struct.pack(">8i", 5, 1, 7, 1, -3, 1, 5, 2))
+    turns = [clap, box("irot", b"\1"), box("imir", b"\1")]
+    colours = box("colr", b"nclx\0\x09\0\x10\0\x09\x80"), box("colr", b"prof", GREY.icc())
+    alpha = heifs.full_box("auxC", b"urn:mpeg:hevc:2015:auxid:1\0")
+    blocks = [
+        {"type": "Exif", "data": bytes(4) + exif(), "cdsc": [1]},
+        {"type": "mime", "mime": b"application/rdf+xml\0", "data": xmp(), "cdsc": [1]},
+    ]
+    for tile in av1, hevc:
+        yield heifs.heif(tile, tile | {"auxl": [1], "properties": [*tile["properties"], alpha]})
+        yield heifs.heif(heifs.grid_item(1, 2, 99, 60, [2, 2], *colours), tile, *blocks)
+        yield heifs.heif({"type": "iden", "dimg": [2], "properties": turns}, tile) + box("moov")
+    yield from real("heif/*")
 
 
 def streams():
