@@ -32,7 +32,7 @@ bool gf_sequence_begin(gf_job_setup *setup, gf_error *err);
 void gf_sequence_end(gf_job_setup *setup);
 
 /* After the setup's reader has been opened afresh. */
-void gf_sequence_rewind(gf_sequence *sequence);
+void gf_sequence_rewind(gf_sequence *q);
 
 /* Whether the frames go into one file. */
 GF_INLINE bool gf_shares_file(const gf_job_setup *setup)
