@@ -6,9 +6,11 @@
  */
 enum { COUNTDOWN_BYTES = 258 };
 
+enum { APPLICATION = 0xFF };
+
 static const char comment_label[] = "\xFE", xmp_label[] = "\xFF\x0BXMP DataXMP",
                   icc_label[] = "\xFF\x0BICCRGBG1012";
-static const char keyword[] = "Comment";
+static const char keyword[] = "Comment", private_type[] = "gfEx";
 
 static bool starts_with(const gf_buffer *bytes, const char *text)
 {
@@ -40,6 +42,14 @@ static bool take_comment(gf_metadata *metadata, const uint8_t *blocks, gf_error 
     return true;
 }
 
+/* A preview would still show what the chain has changed. */
+static bool has_picture(const gf_buffer *bytes)
+{
+    return memmem(bytes->data, bytes->size, "\xFF\xD8\xFF", 3) ||
+           memmem(bytes->data, bytes->size, "GIF8", 4) ||
+           memmem(bytes->data, bytes->size, "\x89PNG", 4);
+}
+
 bool gf_gif_take_extension(gf_metadata *metadata, const gf_buffer *extension, gf_error *err)
 {
     const size_t xmp_frame = strlen(xmp_label) + COUNTDOWN_BYTES;
@@ -50,10 +60,23 @@ bool gf_gif_take_extension(gf_metadata *metadata, const gf_buffer *extension, gf
     if (starts_with(extension, xmp_label) && !metadata->xmp.size && extension->size > xmp_frame)
         return gf_metadata_append(&metadata->xmp, extension->data + strlen(xmp_label),
                                   extension->size - xmp_frame, err);
-    if (!starts_with(extension, "\xFF\x0BImageMagick") ||
-        !memmem(extension->data, extension->size, "gamma=0.45", 10))
-        gf_metadata_omit(metadata, "an unknown extension");
+    if (extension->data[0] == APPLICATION && !starts_with(extension, icc_label) &&
+        !starts_with(extension, xmp_label) && !has_picture(extension))
+        return (metadata->png_chunks.size + extension->size <= GF_METADATA_LIMIT ||
+                gf_fail_metadata_limit(err)) &&
+               gf_png_append_chunk(&metadata->png_chunks, private_type, extension->data,
+                                   extension->size, err);
+    gf_metadata_omit(metadata, "an unknown extension");
     return true;
+}
+
+/* Whether it is an application's extension, whose blocks end where it does. */
+static bool is_whole_extension(const uint8_t *data, size_t size)
+{
+    size_t at = 1;
+    while (at < size && data[at])
+        at += 1 + data[at];
+    return at + 1 == size && data[0] == APPLICATION;
 }
 
 static bool append_label(gf_buffer *out, const char *label, gf_error *err)
@@ -90,6 +113,9 @@ bool gf_gif_append_metadata(gf_buffer *out, const gf_metadata *metadata, gf_erro
         if (gf_png_chunk_is(chunk, "tEXt") && size >= sizeof keyword &&
             memcmp(data, keyword, sizeof keyword) == 0 &&
             !append_comment(out, data + sizeof keyword, size - sizeof keyword, err))
+            return false;
+        if (gf_png_chunk_is(chunk, private_type) && is_whole_extension(data, size) &&
+            !(gf_buffer_append(out, "!", 1, err) && gf_buffer_append(out, data, size, err)))
             return false;
     }
     return !metadata->xmp.size || append_xmp(out, &metadata->xmp, err);

@@ -1,4 +1,5 @@
-/* GIF's extensions with metadata. A comment is held as PNG's text of that name. */
+/* GIF's extensions with metadata. A comment is held as PNG's text of that name, and an unknown
+ * application's extension as a private chunk. */
 #ifndef GF_IO_GIF_METADATA_H
 #define GF_IO_GIF_METADATA_H
 

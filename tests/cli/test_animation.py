@@ -166,7 +166,13 @@ def test_a_gif_keeps_its_comment_and_xmp_or_is_left_alone(gf):
     assert_frames(path, 255 - scene())
     gf.ok("convert", path, "bare.gif", "--strip")
     assert b"night" not in (gf.dir / "bare.gif").read_bytes()
-    path.write_bytes(plain[:-1] + b"!\xff\x0bOTHERAPP1.0\1x\0;")
+    private = b"!\xff\x0bOTHERAPP1.0\1x\2yz\0"
+    path.write_bytes(plain[:-1] + private + b";")
+    gf.ok("invert", path, path)
+    assert private in path.read_bytes() and private not in gf.ok(
+        "invert", path, "-", "--format=gif"
+    )
+    path.write_bytes(plain[:-1] + b"!\xff\x0bOTHERAPP1.0\6GIF89a\0;")
     assert "unknown extension" in gf.fails("invert", path, path)
 
 
