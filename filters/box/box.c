@@ -60,7 +60,7 @@ static size_t scratch(const gf_step *step, gf_tier tier, int rows)
         /* The fringes of running.cu: two margins of up to radius + 16 pixels, and a thread's 16. */
         const size_t read = step->whole_input ? step->in.height : rows + 2 * step->halo;
         return read * (2 * GF_MIN(step->halo, GF_BOX_NARROW_RADIUS) + 48) *
-               gf_channels(step->in.layout);
+               gf_pixel_bytes(step->in);
     }
     /* Two padded rows of 64-bit sums, or four of floats, and a row of zeros. */
     const size_t padded = step->in.width + 2 * step->halo + 1 + GF_CACHE_LINE;
