@@ -16,8 +16,8 @@ from PIL import Image
 
 WINDOWS = [
     ("box", np.float32, [3, 10, 100, 1000]),
-    ("median", np.uint16, [4, 8, 16, 32, 64, 127]),
-    ("median", np.float32, [4, 8, 16, 32, 64, 127]),
+    ("median", np.uint16, [8, 16, 32, 64, 127]),
+    ("median", np.float32, [8, 16, 32, 64, 127]),
 ]
 RULES = 3000
 

@@ -8,7 +8,7 @@ GF_ISA_DECLARE(gf_kernel, gf_median_ordinal);
 
 GF_INLINE bool gf_median_by_ordinal(const gf_step *step)
 {
-    return step->in.depth != GF_U8 && step->halo > (step->in.depth == GF_U16 ? 3 : 2);
+    return step->in.depth != GF_U8 && step->halo > (step->in.depth == GF_U16 ? 6 : 2);
 }
 
 /* Of the largest tile. */

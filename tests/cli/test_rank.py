@@ -63,7 +63,7 @@ def test_large_medians_equal_opencv(gf, rng, tuned, radius):
     np.testing.assert_array_equal(actual, cv2.medianBlur(image, 2 * radius + 1))
 
 
-@pytest.mark.parametrize("radius", [4, 24, 127])
+@pytest.mark.parametrize("radius", [7, 24, 127])
 @pytest.mark.parametrize("dtype", [np.uint16, np.float32])
 def test_large_deep_medians_equal_opencvs_of_their_ranks(gf, rng, dtype, radius):
     ranks = shaded_noise(rng, (280, 530, 3))
