@@ -3,6 +3,8 @@
 #include <errno.h>
 
 #include "core/pixel.h"
+#include "io/colour/float_shaper.h"
+#include "io/colour/press.h"
 #include "io/colour/profile.h"
 #include "io/colour/shaper.h"
 
@@ -22,12 +24,19 @@ struct gf_converter {
     /* The first of these that is set does the work. Inks without a profile need none. */
     void *greys; /* the result for each level */
     gf_shaper *shaper;
+    gf_float_shaper *float_shaper; /* it leaves some pixels to the transform */
+    gf_press *press;
     cmsHTRANSFORM transform;
 };
 
 static side side_of(gf_layout layout, gf_depth depth)
 {
     return (side){gf_colors(layout), gf_channels(layout), depth, .bgr = gf_is_bgr(layout)};
+}
+
+static gf_layout layout_of(side s)
+{
+    return gf_layout_of(s.colors, s.channels > s.colors, s.bgr);
 }
 
 static cmsUInt32Number format_of(side s)
@@ -74,6 +83,9 @@ static bool link_profiles(gf_converter *c, cmsHPROFILE from, cmsHPROFILE to, gf_
         return false;
     if (c->shaper)
         return true;
+    if (!integers && c->in.colors == 3 &&
+        !gf_float_shaper_open(&c->cms, &c->float_shaper, from, to, err))
+        return false;
     if (!make_transform(c, from, to, coarse ? 0 : cmsFLAGS_NOOPTIMIZE))
         return gf_fail_cms(err);
     return c->transform || gf_fail(err, "its colours cannot be converted to the other image's "
@@ -100,7 +112,10 @@ static bool link_press(gf_converter *c, const gf_buffer *icc, gf_error *err)
     if (!press)
         return true;
     cmsHPROFILE srgb = gf_cms_open(&c->cms, NULL, 3, err);
-    const bool ok = srgb && link_profiles(c, press, srgb, err);
+    const bool ok =
+        srgb && link_profiles(c, press, srgb, err) &&
+        (c->in.depth != GF_U16 || gf_press_open(&c->cms, &c->press, press, srgb, c->transform,
+                                                layout_of(c->out), c->in.inverted, err));
     c->cms.cmsCloseProfile(srgb);
     c->cms.cmsCloseProfile(press);
     return ok;
@@ -158,6 +173,8 @@ void gf_converter_close(gf_converter *c)
     if (c->transform)
         c->cms.cmsDeleteTransform(c->transform);
     free(c->shaper);
+    free(c->float_shaper);
+    free(c->press);
     free(c->greys);
     free(c);
 }
@@ -183,6 +200,19 @@ static void look_up_greys(const gf_converter *c, void *to, const void *from, int
         gf_store(to, i, out.depth, gf_load(c->greys, gf_load(from, i, in.depth), out.depth));
 }
 
+static void shape_floats(const gf_converter *c, uint8_t *to, const uint8_t *from, int width)
+{
+    const size_t in_bytes = c->in.channels * gf_sample_bytes(c->in.depth);
+    const size_t out_bytes = c->out.channels * gf_sample_bytes(c->out.depth);
+    for (int x = 0; x < width; x++) {
+        x += gf_float_shaper_run(c->float_shaper, to + x * out_bytes, c->out.depth,
+                                 from + x * in_bytes,
+                                 (gf_shape){width - x, 1, layout_of(c->in), c->in.depth});
+        if (x < width)
+            c->cms.cmsDoTransform(c->transform, from + x * in_bytes, to + x * out_bytes, 1);
+    }
+}
+
 static void copy_alpha(const gf_converter *c, void *to, const void *from, int width)
 {
     const side in = c->in, out = c->out;
@@ -197,9 +227,12 @@ void gf_convert_row(const gf_converter *c, void *to, const void *from, int width
     if (c->greys)
         look_up_greys(c, to, from, width);
     else if (c->shaper)
-        gf_shaper_run(
-            c->shaper, to, c->out.depth, from,
-            (gf_shape){width, 1, gf_layout_of(3, c->in.channels > 3, c->in.bgr), c->in.depth});
+        gf_shaper_run(c->shaper, to, c->out.depth, from,
+                      (gf_shape){width, 1, layout_of(c->in), c->in.depth});
+    else if (c->float_shaper)
+        shape_floats(c, to, from, width);
+    else if (c->press)
+        gf_press_run(c->press, to, from, width);
     else if (c->transform)
         c->cms.cmsDoTransform(c->transform, from, to, width);
     else if (c->in.depth == GF_U8)

@@ -1,6 +1,7 @@
 #include "io/colour/shaper.h"
 
 #include "core/pixel.h"
+#include "io/colour/matrix.h"
 
 enum { STEPS = 4096 };
 
@@ -12,34 +13,6 @@ struct gf_shaper {
     float matrix[3][3];
     curve from_light[3]; /* over the square root of light, since they are steep near black */
 };
-
-typedef struct model {
-    const cmsToneCurve *curves[3];
-    cmsMAT3 to_xyz;
-} model;
-
-/* Tables outrank a profile's matrix, and a black that is not zero calls for compensation. */
-static bool read_model(const gf_cms *cms, cmsHPROFILE profile, model *m)
-{
-    static const cmsTagSignature tables[] = {cmsSigAToB0Tag, cmsSigBToA0Tag, cmsSigDToB0Tag,
-                                             cmsSigBToD0Tag};
-    static const cmsTagSignature tags[3][2] = {{cmsSigRedTRCTag, cmsSigRedColorantTag},
-                                               {cmsSigGreenTRCTag, cmsSigGreenColorantTag},
-                                               {cmsSigBlueTRCTag, cmsSigBlueColorantTag}};
-    for (int i = 0; i < GF_COUNT(tables); i++)
-        if (cms->cmsIsTag(profile, tables[i]))
-            return false;
-    for (int c = 0; c < 3; c++) {
-        m->curves[c] = cms->cmsReadTag(profile, tags[c][0]);
-        const cmsCIEXYZ *primary = cms->cmsReadTag(profile, tags[c][1]);
-        if (!m->curves[c] || !primary || cms->cmsEvalToneCurveFloat(m->curves[c], 0) != 0)
-            return false;
-        m->to_xyz.v[0].n[c] = primary->X;
-        m->to_xyz.v[1].n[c] = primary->Y;
-        m->to_xyz.v[2].n[c] = primary->Z;
-    }
-    return true;
-}
 
 static void tabulate(const gf_cms *cms, curve table, const cmsToneCurve *function, bool over_root)
 {
@@ -53,24 +26,19 @@ static void tabulate(const gf_cms *cms, curve table, const cmsToneCurve *functio
 bool gf_shaper_open(const gf_cms *cms, gf_shaper **result, cmsHPROFILE from, cmsHPROFILE to,
                     gf_error *err)
 {
-    model source, target;
-    cmsMAT3 from_xyz, matrix;
+    gf_matrix_link link;
     *result = NULL;
-    if (!read_model(cms, from, &source) || !read_model(cms, to, &target) ||
-        !cms->_cmsMAT3inverse(&target.to_xyz, &from_xyz))
+    if (!gf_link_matrices(cms, from, to, &link))
         return true;
-    cms->_cmsMAT3per(&matrix, &from_xyz, &source.to_xyz);
-
     gf_shaper *s = *result = gf_alloc(sizeof *s, err);
     for (int c = 0; s && c < 3; c++) {
-        cmsToneCurve *inverse = cms->cmsReverseToneCurve(target.curves[c]);
+        cmsToneCurve *inverse = cms->cmsReverseToneCurve(link.to[c]);
         if (!inverse)
             return gf_fail_cms(err);
         tabulate(cms, s->from_light[c], inverse, true);
         cms->cmsFreeToneCurve(inverse);
-        tabulate(cms, s->to_light[c], source.curves[c], false);
-        for (int k = 0; k < 3; k++)
-            s->matrix[c][k] = (float)matrix.v[c].n[k];
+        tabulate(cms, s->to_light[c], link.from[c], false);
+        memcpy(s->matrix[c], link.matrix[c], sizeof s->matrix[c]);
     }
     return s != NULL;
 }
