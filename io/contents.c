@@ -87,13 +87,15 @@ static void add_pixels(const gf_file_info *info, gf_contents *contents)
 
 static void add_metadata(const gf_metadata *m, gf_contents *contents)
 {
+    const bool gif = contents->format->decoder == &gf_gif_decoder;
     add_if(m->icc.size || m->png_colour.size, contents, GF_PART_PROFILE, "a colour profile");
     add_if(m->resolution.x > 0, contents, GF_PART_RESOLUTION, "a resolution");
     add_if(m->exif.size, contents, GF_PART_EXIF, "EXIF");
     add_if(m->xmp.size, contents, GF_PART_XMP, "XMP");
     add_if(m->iptc.size, contents, GF_PART_IPTC, "IPTC");
     add_if(m->geotiff.size, contents, GF_PART_GEOTIFF, "GeoTIFF tags");
-    add_if(m->png_chunks.size, contents, GF_PART_PNG_CHUNKS, "PNG text or other chunks");
+    add_if(m->png_chunks.size, contents, GF_PART_PNG_CHUNKS,
+           gif ? "comments or other extensions" : "PNG text or other chunks");
     add_if(m->jpeg_segments.size, contents, GF_PART_JPEG_SEGMENTS,
            "JPEG comments or other segments");
     add_if(m->omitted[0], contents, GF_PART_OTHER_METADATA, m->omitted);
