@@ -1,6 +1,7 @@
 #include "engine/session/branch.h"
 
 #include "engine/chain/samples.h"
+#include "engine/session/gain_map.h"
 #include "engine/session/lossless.h"
 #include "engine/session/reduce.h"
 #include "filters/point/point.h"
@@ -49,14 +50,22 @@ static bool end_in_file(gf_branch *b, const gf_job_setup *s, gf_shape full, gf_e
     return gf_plan_output(&how, &b->plan, &b->output, &b->options, err);
 }
 
-bool gf_branch_plan(gf_branch *b, const gf_job_setup *s, const gf_plan *trunk, gf_shape full,
-                    gf_error *err)
+static bool plan_branch(gf_branch *b, const gf_job_setup *s, const gf_plan *trunk, gf_shape full,
+                        bool with_gain_map, gf_error *err)
 {
     if (!borrow_steps(&b->plan, trunk, err))
         return false;
-    const bool ok = end_in_file(b, s, full, err);
+    const bool ok = end_in_file(b, s, full, err) &&
+                    (!with_gain_map || gf_follow_gain_map((gf_photograph){s, full, &b->plan, NULL},
+                                                          &b->output.metadata, &b->options, err));
     drop_borrowed_steps(&b->plan);
     return ok && (s->session->choice.kind == GF_REF || gf_plan_fuse(&b->plan, err));
+}
+
+bool gf_branch_plan(gf_branch *b, const gf_job_setup *s, const gf_plan *trunk, gf_shape full,
+                    gf_error *err)
+{
+    return plan_branch(b, s, trunk, full, true, err);
 }
 
 void gf_branch_free(gf_branch *b)
@@ -72,8 +81,8 @@ bool gf_write_branch(const gf_job_setup *s, const gf_plan *trunk, gf_view image,
     gf_branch b = {0};
     gf_task task = {&b.plan, {.image = image}, .placement = job->placement};
     const bool ok =
-        gf_branch_plan(&b, s, trunk, s->reader ? gf_reader_info(s->reader)->shape : image.shape,
-                       err) &&
+        plan_branch(&b, s, trunk, s->reader ? gf_reader_info(s->reader)->shape : image.shape, false,
+                    err) &&
         (task.sink.writer = gf_writer_open(job->output, s->format, &b.options, b.stored, err)) &&
         gf_run(s->session, s->context, &task, s->usage, err) &&
         gf_writer_commit(task.sink.writer, err);

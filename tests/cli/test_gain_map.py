@@ -44,6 +44,13 @@ def test_it_follows_geometry(gf, chain, orientation):
     assert_follows(gf.ok("run", chain, "in.jpg", "-", "--format=jpeg"))
 
 
+def test_it_goes_to_a_tee(gf):
+    original(gf)
+    gf.ok("run", "transpose | tee a.jpg | invert", "in.jpg", "b.jpg")
+    assert_follows((gf.dir / "a.jpg").read_bytes())
+    assert gain_map_of((gf.dir / "b.jpg").read_bytes()) is None
+
+
 def test_it_follows_a_scaled_decode(gf):
     image = np.kron(smooth(101, 131, 1), np.ones((9, 9, 3), np.uint8))
     gains = np.asarray(Image.fromarray(image[..., 0]).resize((295, 227), Image.BOX))
