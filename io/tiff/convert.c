@@ -1,5 +1,6 @@
 #include "io/tiff/convert.h"
 
+#include "io/colour/lab.h"
 #include "io/samples.h"
 
 enum { RUN = 512 }; /* pixels that are gathered at a time */
@@ -104,27 +105,30 @@ static void xyz_to_rgb(float *pixel)
         pixel[c] = (float)dot(from_xyz[c], xyz);
 }
 
-static void lab_to_rgb(const gf_tiff_pixels *p, uint8_t *pixel, gf_depth depth)
+GF_INLINE void lab_to_rgb(const gf_tiff_pixels *p, uint8_t *pixels, int count, gf_depth depth)
 {
+    _Static_assert((int)RUN <= GF_LAB_RUN, "a run fits the planes");
     static const double whites[2][3] = {{0.96422, 1, 0.82521}, {0.95047, 1, 1.08883}};
-    const double knee = 6.0 / 29, full = gf_full_value(depth), unit = (full + 1) / 256;
+    gf_lab_space space = {0};
+    for (int c = 0; c < 3; c++)
+        for (int k = 0; k < 3; k++)
+            space.weights[c][k] =
+                (float)((p->d65 ? from_xyz : from_xyz_d50)[c][k] * whites[p->d65][k]);
+
     /* In ICC's encoding a and b are unsigned, and 16-bit lightness ends at 0xFF00. */
     const bool icc = p->photometric == PHOTOMETRIC_ICCLAB;
+    const float full = gf_full_value(depth), unit = (full + 1) / 256;
+    const float percent = 100 / (icc ? 255 * unit : full);
     const uint32_t sign = icc ? 0 : (gf_full_sample(depth) + 1) / 2;
-    const double y = (gf_load(pixel, 0, depth) / (icc ? 255 * unit : full) * 100 + 16) / 116;
-    const double a = (gf_load(pixel, 1, depth) ^ sign) / unit - 128;
-    const double b = (gf_load(pixel, 2, depth) ^ sign) / unit - 128;
-    double xyz[3] = {y + a / 500, y, y - b / 200};
-    for (int c = 0; c < 3; c++) {
-        const double t = xyz[c];
-        xyz[c] = whites[p->d65][c] * (t > knee ? t * t * t : 3 * knee * knee * (t - 4.0 / 29));
+    gf_lab_planes lab;
+    for (int i = 0; i < count; i++) {
+        lab[0][i] = gf_load_value(pixels, i * p->channels, depth) * percent;
+        for (int c = 1; c < 3; c++)
+            lab[c][i] =
+                gf_value_of(gf_load(pixels, i * p->channels + c, depth) ^ sign, depth) / unit - 128;
     }
-    for (int c = 0; c < 3; c++) {
-        const double light = dot((p->d65 ? from_xyz : from_xyz_d50)[c], xyz);
-        const double value =
-            light <= 0.0031308 ? 12.92 * light : 1.055 * pow(light, 1 / 2.4) - 0.055;
-        gf_store_value(pixel, c, depth, (float)(value * full));
-    }
+    gf_lab_converter()(&space, lab, pixels,
+                       (gf_shape){count, 1, gf_layout_of(3, p->channels > 3, false), depth});
 }
 
 static bool is_as_held(const gf_tiff_pixels *p)
@@ -152,8 +156,8 @@ GF_INLINE void convert_run(const gf_tiff_pixels *p, const uint8_t *const *planes
         unpremultiply(to, channels, count, depth);
     if (p->photometric == PHOTOMETRIC_MINISWHITE)
         invert(to, channels, count, depth);
-    for (int i = 0; p->lab && i < count; i++)
-        lab_to_rgb(p, to + i * channels * bytes, depth);
+    if (p->lab)
+        lab_to_rgb(p, to, count, depth);
     for (int i = 0; p->photometric == PHOTOMETRIC_LOGLUV && i < count; i++)
         xyz_to_rgb((float *)to + i * channels);
 }
