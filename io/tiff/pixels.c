@@ -103,7 +103,10 @@ static bool find_type(gf_tiff_pixels *p, int format)
 
 static bool find_depth(gf_tiff_pixels *p, int format, gf_error *err)
 {
-    format = format == SAMPLEFORMAT_VOID ? SAMPLEFORMAT_UINT : format;
+    /* libvips calls CIELAB signed, as its a and b always are. */
+    if (format == SAMPLEFORMAT_VOID ||
+        (format == SAMPLEFORMAT_INT && p->lab && p->photometric == PHOTOMETRIC_CIELAB))
+        format = SAMPLEFORMAT_UINT;
     const bool indexed = p->photometric == PHOTOMETRIC_PALETTE;
     const bool logarithmic =
         p->photometric == PHOTOMETRIC_LOGLUV || p->photometric == PHOTOMETRIC_LOGL;
