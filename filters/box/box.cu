@@ -1,4 +1,4 @@
-// Small windows stay in registers. Larger ones of floats take two plain passes.
+// Small windows stay in registers. running.cu and blocks.cu have the others.
 #include "filters/box/box.cuh"
 #include "filters/columns.cuh"
 #include "filters/window.cuh"
@@ -171,36 +171,12 @@ struct SmallFloatBox : ColumnShape<R, GF_F32, 1 + ALPHA> {
     }
 };
 
-struct FloatColumns {
-    gf_view in, columns;
-    gf_border border;
-    int radius;
-
-    __device__ void operator()(int i, int y) const
-    {
-        reinterpret_cast<float *>(gf_row(&columns, y))[i] =
-            gf_box_float_column(&in, i, y, radius, border);
-    }
-};
-
-struct FloatMeans {
-    gf_view columns, out;
-    gf_border border;
-    gf_box_args args;
-
-    __device__ void operator()(int i, int y) const
-    {
-        const float *row = reinterpret_cast<float *>(gf_row(&columns, y));
-        gf_store(gf_row(&out, y), i, GF_F32, gf_box_float_sample(row, i, out.shape, args, border));
-    }
-};
-
 } // namespace
 
 void gf_box_cuda(const gf_call *call)
 {
     const auto &args = args_of<gf_box_args>(call);
-    const gf_view &in = call->in, &out = call->out;
+    const gf_view &out = call->out;
     const gf_border border = call->step->border;
     const bool alpha = gf_has_alpha(out.shape.layout), small = args.radius == 1 || args.radius == 2;
 
@@ -216,12 +192,7 @@ void gf_box_cuda(const gf_call *call)
             launch_window(call, SmallBox16<channels>{{}, border});
         });
     } else if (out.shape.depth == GF_F32) {
-        const gf_view columns = {out.shape, out.top, out.bottom,
-                                 static_cast<uint8_t *>(call->scratch),
-                                 ptrdiff_t(gf_row_bytes(out.shape))};
-        for_each_item(call, gf_row_samples(out.shape),
-                      FloatColumns{in, columns, border, args.radius});
-        for_each_item(call, gf_row_samples(out.shape), FloatMeans{columns, out, border, args});
+        launch_float_box(call);
     } else if (out.shape.depth == GF_U8 && small) {
         with_channels(out.shape, [&](auto channels) {
             if (args.radius == 1)

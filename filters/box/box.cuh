@@ -1,4 +1,4 @@
-// What the box blur's two CUDA files share.
+// What the box blur's CUDA files share.
 #ifndef GF_FILTERS_BOX_CUH
 #define GF_FILTERS_BOX_CUH
 
@@ -29,8 +29,9 @@ __device__ inline uint32_t float_mean(float sum, float alpha_sum, float area, bo
                     : gf_canonical_bits(sum / area);
 }
 
-// Any box on integers, at a cost that does not grow with the radius.
+// Any box on integers, and on floats, at a cost that does not grow with the radius.
 void launch_running_box(const gf_call *call);
+void launch_float_box(const gf_call *call);
 
 } // namespace gf
 

@@ -1,9 +1,7 @@
 // A block runs column sums along a tile, and takes differences of prefix sums across it.
-#include <cub/block/block_scan.cuh>
-
 #include "device/launch.cuh"
 #include "filters/box/box.cuh"
-#include "filters/words.cuh"
+#include "filters/scan.cuh"
 
 namespace
 {
@@ -15,79 +13,70 @@ struct Tiling {
     int width, rows, margin;
 };
 
-template <class T, int N>
-struct Sums {
-    T sum[N];
-
-    __device__ Sums operator+(Sums other) const
-    {
-#pragma unroll
-        for (int i = 0; i < N; i++)
-            other.sum[i] += sum[i];
-        return other;
-    }
-};
-
-// Turns a block's column sums, PIXELS to a thread, into sums across the window.
+// Turns a block's column sums, PIXELS to a thread, into prefix sums.
 template <class T, int N, int PIXELS, int THREADS>
 struct RowScan {
-    using Pixel = Sums<T, N>;
-    using Scan = cub::BlockScan<Pixel, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
-    typename Scan::TempStorage scan;
-    T prefix[N][PIXELS][THREADS]; // with threads side by side, no bank conflicts
+    alignas(16) T warp_sums[N][THREADS / WARP];
+    T prefix[N][PIXELS * THREADS]; // with threads side by side, no bank conflicts
 
-    // The scan's own barrier keeps these writes behind the reads of the row before.
-    __device__ void add_up(const Pixel (&columns)[PIXELS])
+    // Where the sum up to pixel `x` of the first thread is; any other's lies that many further.
+    __host__ __device__ static int place(unsigned x)
     {
-        Pixel running = columns[0];
+        return x % PIXELS * THREADS + x / PIXELS;
+    }
+
+    // The first barrier also keeps the writes behind the reads of the row before.
+    __device__ void add_up(const T (&columns)[PIXELS * N])
+    {
+        const int warp = threadIdx.x / WARP;
+        T running[N];
 #pragma unroll
-        for (int k = 1; k < PIXELS; k++)
-            running = running + columns[k];
-        Scan(scan).ExclusiveScan(running, running, Pixel{},
-                                 [](const Pixel &a, const Pixel &b) { return a + b; });
+        for (int c = 0; c < N; c++) {
+            T own = 0;
 #pragma unroll
-        for (int k = 0; k < PIXELS; k++) {
-            running = running + columns[k];
+            for (int k = 0; k < PIXELS; k++)
+                own += columns[k * N + c];
+            const T through = sum_through_lane(own);
+            running[c] = through - own;
+            if (threadIdx.x % WARP == WARP - 1)
+                warp_sums[c][warp] = through;
+        }
+        __syncthreads();
 #pragma unroll
-            for (int c = 0; c < N; c++)
-                prefix[c][k][threadIdx.x] = running.sum[c];
+        for (int c = 0; c < N; c++) {
+            T sums[THREADS / WARP];
+            memcpy(sums, warp_sums[c], sizeof sums);
+#pragma unroll
+            for (int w = 0; w < THREADS / WARP - 1; w++)
+                if (w < warp)
+                    running[c] += sums[w];
+#pragma unroll
+            for (int k = 0; k < PIXELS; k++)
+                prefix[c][place(k) + threadIdx.x] = running[c] += columns[k * N + c];
         }
         __syncthreads();
     }
-
-    // For channel `c` of this thread's pixel `k`.
-    __device__ T window(int k, int c, int radius) const
-    {
-        const auto up_to = [&](int x) {
-            const unsigned from_far_left = x + PIXELS * THREADS; // rounds the division down
-            return prefix[c][from_far_left % PIXELS]
-                         [threadIdx.x + from_far_left / PIXELS - THREADS];
-        };
-        return up_to(k + radius) - up_to(k - radius - 1);
-    }
 };
 
-// A thread's place in its tile.
-template <int PIXELS>
+// A block's tile. A thread sums the columns from `margin` pixels left of those that it makes.
 struct Place {
-    int x, top, bottom;
-    bool writes;
+    int left, right, top, bottom;
 
     __device__ Place(const gf_view &out, Tiling tiling)
+        : left(blockIdx.x * tiling.width), right(min(left + tiling.width, out.shape.width)),
+          top(out.top + blockIdx.y * tiling.rows), bottom(min(top + tiling.rows, out.bottom))
     {
-        const int left = blockIdx.x * tiling.width;
-        x = left - tiling.margin + threadIdx.x * PIXELS;
-        top = out.top + blockIdx.y * tiling.rows;
-        bottom = min(top + tiling.rows, out.bottom);
-        writes = x >= left && x < min(left + tiling.width, out.shape.width);
     }
 };
 
-// The block for C channels of bytes. Grey threads take more pixels, to outweigh their fixed costs.
-template <int C>
-struct ByteBlock {
-    static constexpr int PIXELS = C == 1 ? 16 : 8, THREADS = 2048 / PIXELS, WORDS = PIXELS * C / 4;
-    static constexpr int PER_CORE = C == 1 ? 4 : 2; // as many as the registers allow
+// The block for sums that fit 32 bits. Grey threads take more pixels, to outweigh their fixed
+// costs.
+template <int C_, gf_depth DEPTH_>
+struct NarrowBlock {
+    static constexpr gf_depth DEPTH = DEPTH_;
+    static constexpr int C = C_, BYTES = C << DEPTH, PIXELS = C == 1 ? 16 : 8;
+    static constexpr int THREADS = 2048 / PIXELS, WORDS = PIXELS * BYTES / 4;
+    static constexpr int PER_CORE = C == 1 ? 5 : BYTES <= 3 ? 3 : 2; // as the registers allow
     using Scan = RowScan<uint32_t, C, PIXELS, THREADS>;
 };
 
@@ -98,7 +87,6 @@ struct Fringes {
     int margin, split;
 };
 
-template <int C>
 struct GatherFringes {
     gf_view in;
     Fringes fringes;
@@ -108,33 +96,34 @@ struct GatherFringes {
     {
         const int wanted = i - fringes.margin + (i < fringes.margin ? 0 : fringes.split);
         const int x = gf_border_index(wanted, in.shape.width, border);
-        for (int c = 0; c < C; c++)
-            gf_row(&fringes.pixels, y)[i * C + c] = x < 0 ? 0 : gf_row(&in, y)[x * C + c];
+        const int bytes = gf_pixel_bytes(in.shape);
+        for (int k = 0; k < bytes; k++)
+            gf_row(&fringes.pixels, y)[i * bytes + k] = x < 0 ? 0 : gf_row(&in, y)[x * bytes + k];
     }
 };
 
 // A thread's pixels in each row of the image, and their sums down the window.
-template <int C>
-struct ByteColumns {
-    static constexpr int PIXELS = ByteBlock<C>::PIXELS;
-    using Pixels = Words<ByteBlock<C>::WORDS>;
-    Sums<uint32_t, C> sums[PIXELS] = {};
+template <class Block>
+struct NarrowColumns {
+    static constexpr int C = Block::C, PIXELS = Block::PIXELS;
+    using Pixels = Words<Block::WORDS>;
+    uint32_t sums[PIXELS * C] = {};
     const uint8_t *row_0;
     int stride;
 
-    __device__ ByteColumns(const gf_view &in, const Fringes &fringes, int x)
+    __device__ NarrowColumns(const gf_view &in, const Fringes &fringes, int x)
     {
         const bool inside = x >= 0 && x < fringes.split;
         const gf_view source = inside ? in : fringes.pixels;
         const int spare = fringes.pixels.shape.width - PIXELS; // for threads that no one needs
         x = inside ? x : min(x + fringes.margin - (x < 0 ? 0 : fringes.split), spare);
         stride = source.stride;
-        row_0 = gf_row(&source, 0) + x * C;
+        row_0 = gf_row(&source, 0) + x * Block::BYTES;
     }
 
     __device__ const uint8_t *address(int y) const
     {
-        return row_0 + int64_t(y) * stride;
+        return rows_below(row_0, y, stride);
     }
 
     // `sign` is 1, -1, or 0 for a row of zeros.
@@ -142,63 +131,102 @@ struct ByteColumns {
     {
 #pragma unroll
         for (int i = 0; i < PIXELS * C; i++) {
-            uint32_t &sum = sums[i / C].sum[i % C];
             const int alpha = gf_box_weight_index(i, C);
             if (alpha >= 0)
-                sum += pixels.byte(i) * (sign * pixels.byte(alpha));
-            else // picks the byte, signs it and adds, all at once
+                sums[i] += pixels.byte(i) * (sign * pixels.byte(alpha));
+            else if (Block::DEPTH == GF_U8) // picks the byte, signs it and adds, all at once
                 asm("dp4a.u32.s32 %0, %1, %2, %0;"
-                    : "+r"(sum)
+                    : "+r"(sums[i])
                     : "r"(pixels.word[i / 4]), "r"((sign & 0xFF) << i % 4 * 8));
+            else
+                asm("dp2a.lo.u32.s32 %0, %1, %2, %0;"
+                    : "+r"(sums[i])
+                    : "r"(pixels.word[i / 2]), "r"((sign & 0xFF) << i % 2 * 8));
         }
     }
 };
 
-// Multiplying by `factor` and dropping 32 + `shift` bits divides any sum below 2^31 by the area.
-struct Reciprocal {
-    uint32_t factor, shift;
+// gf_box_mean() by multiplication, for sums of BITS bits. A factor of as many bits is exact either
+// rounded up, or rounded down with one added to the sum (Robison's method).
+template <gf_depth DEPTH>
+struct Mean {
+    static constexpr int BITS = DEPTH == GF_U8 ? 24 : 32;
+    uint32_t bias, factor, shift;
 
-    explicit Reciprocal(uint32_t area) : shift(31 - __builtin_clz(area))
+    explicit Mean(uint32_t area) : shift(31 - __builtin_clz(area))
     {
-        factor = uint32_t((uint64_t(1) << (32 + shift)) / area + 1);
+        const uint64_t power = uint64_t(1) << (BITS + shift);
+        const bool up = area - power % area <= 1u << shift;
+        bias = area / 2 + !up;
+        factor = uint32_t(power / area + up);
+        if (DEPTH == GF_U8)
+            factor = gf_float_bits(float(factor) / float(power));
+    }
+
+    // Read as a float, a sum of 24 bits is that multiple of the least one.
+    __device__ uint32_t operator()(uint32_t sum) const
+    {
+        if (DEPTH == GF_U8)
+            return __float_as_uint(__fmul_rz(__uint_as_float(sum + bias), __uint_as_float(factor)));
+        return __umulhi(sum + bias, factor) >> shift;
     }
 };
 
-template <int C, class Block = ByteBlock<C>>
-__device__ Words<Block::WORDS> byte_means(const typename Block::Scan &scan, gf_box_args args,
-                                          Reciprocal inverse)
-{
-    const auto mean = [&](uint32_t sum) {
-        return __umulhi(sum + args.area / 2, inverse.factor) >> inverse.shift;
-    };
-    uint32_t level[Block::PIXELS * C];
-#pragma unroll
-    for (int i = 0; i < Block::PIXELS * C; i++) {
-        level[i] = scan.window(i / C, i % C, args.radius);
-        if constexpr (C % 2)
-            level[i] = mean(level[i]);
-        else if (i % C == C - 1)
-            weighted_means<C>(level + i + 1 - C, args.area, mean(level[i]));
-    }
-    return pack_saturated<Block::WORDS, GF_U8>([&](int i) { return level[i]; });
-}
+// From prefix sums to a thread's output.
+template <class Block>
+struct Windows {
+    static constexpr int C = Block::C;
+    int last[Block::PIXELS], before[Block::PIXELS]; // in bytes, so that a load adds them itself
+    uint32_t area;
+    Mean<Block::DEPTH> mean;
 
-template <int C, class Block = ByteBlock<C>>
+    Windows(gf_box_args args, int margin) : area(args.area), mean(area)
+    {
+        for (int k = 0; k < Block::PIXELS; k++) {
+            last[k] = 4 * Block::Scan::place(margin + k + args.radius);
+            before[k] = 4 * Block::Scan::place(margin + k - args.radius - 1);
+        }
+    }
+
+    __device__ Words<Block::WORDS> means(const typename Block::Scan &scan, int thread) const
+    {
+        uint32_t level[Block::PIXELS * C];
+#pragma unroll
+        for (int i = 0; i < Block::PIXELS * C; i++) {
+            const auto *own = reinterpret_cast<const uint8_t *>(scan.prefix[i % C] + thread);
+            const auto at = [&](int offset) {
+                return *reinterpret_cast<const uint32_t *>(own + offset);
+            };
+            level[i] = at(last[i / C]) - at(before[i / C]);
+            if constexpr (C % 2)
+                level[i] = mean(level[i]);
+            else if (i % C == C - 1)
+                weighted_means<C>(level + i + 1 - C, area, mean(level[i]));
+        }
+        return pack_saturated<Block::WORDS, Block::DEPTH>([&](int i) { return level[i]; });
+    }
+};
+
+template <class Block>
 __global__ __launch_bounds__(Block::THREADS,
-                             Block::PER_CORE) void byte_box(gf_view in, gf_view out,
-                                                            Fringes fringes, gf_border border,
-                                                            gf_box_args args, Tiling tiling,
-                                                            Reciprocal inverse)
+                             Block::PER_CORE) void narrow_box(gf_view in, gf_view out,
+                                                              Fringes fringes, gf_border border,
+                                                              int radius, Tiling tiling,
+                                                              Windows<Block> windows)
 {
-    constexpr int IN_FLIGHT = C == 4 ? 4 : 8;
+    constexpr int IN_FLIGHT = Block::WORDS > 6 ? 4 : 8;
     __shared__ typename Block::Scan scan;
-    const Place<Block::PIXELS> place(out, tiling);
-    ByteColumns<C> columns(in, fringes, place.x);
+    __shared__ Stage<Block::WORDS> stages[Block::THREADS / WARP];
+    const Place place(out, tiling);
+    const int x = place.left + threadIdx.x * Block::PIXELS;
+    const bool warp_writes = x - int(threadIdx.x % WARP) * Block::PIXELS < place.right;
+    const int thread = min(int(threadIdx.x), tiling.width / Block::PIXELS - 1);
+    NarrowColumns<Block> columns(in, fringes, x - tiling.margin);
 
     // Pairs of tiles move apart from the row between them, so that their first windows share L2.
     const int direction = blockIdx.y % 2 ? 1 : -1,
               start = direction > 0 ? place.top : place.bottom - 1;
-    const int radius = args.radius, rows = place.bottom - place.top;
+    const int rows = place.bottom - place.top;
 
     // Rows go through the border a warp's worth at a time: lane i finds the row first + i steps on,
     // or -1 if that is zeros, or at `end` or beyond.
@@ -230,9 +258,10 @@ __global__ __launch_bounds__(Block::THREADS,
             const int gain = __shfl_sync(~0u, gains, k), loss = __shfl_sync(~0u, losses, k);
             const auto gained = read(gain), lost = read(loss);
             scan.add_up(columns.sums);
-            if (place.writes)
-                store(gf_row(&out, start + (first + k) * direction), place.x * C,
-                      out.shape.width * C, byte_means<C>(scan, args, inverse));
+            if (warp_writes)
+                store_together(gf_row(&out, start + (first + k) * direction), x * Block::BYTES,
+                               place.right * Block::BYTES, windows.means(scan, thread),
+                               stages[threadIdx.x / WARP]);
             columns.add(gained, gain >= 0);
             columns.add(lost, -(loss >= 0));
         }
@@ -246,24 +275,30 @@ __global__ __launch_bounds__(WIDE_THREADS) void wide_box(gf_view in, gf_view out
                                                          gf_box_args args, Tiling tiling)
 {
     __shared__ RowScan<uint64_t, 1, WIDE_PIXELS, WIDE_THREADS> scan;
-    const Place<WIDE_PIXELS> place(out, tiling);
+    const Place place(out, tiling);
+    const int x = place.left + threadIdx.x * WIDE_PIXELS;
     const int channels = gridDim.z, c = blockIdx.z, alpha = gf_box_weight_index(c, channels);
-    Sums<uint64_t, 1> columns[WIDE_PIXELS] = {}, weights[WIDE_PIXELS] = {};
+    uint64_t columns[WIDE_PIXELS] = {}, weights[WIDE_PIXELS] = {};
 
     int offset[WIDE_PIXELS];
 #pragma unroll
     for (int k = 0; k < WIDE_PIXELS; k++)
-        offset[k] = gf_border_index(place.x + k, in.shape.width, border) * gf_pixel_bytes(in.shape);
+        offset[k] = gf_border_index(x - tiling.margin + k, in.shape.width, border) *
+                    gf_pixel_bytes(in.shape);
     const auto slide = [&](int y, int64_t sign) {
         const uint8_t *row = gf_border_row(&in, y, border);
 #pragma unroll
         for (int k = 0; k < WIDE_PIXELS; k++) {
             if (!row || offset[k] < 0)
                 continue;
-            columns[k].sum[0] += sign * gf_box_term(row + offset[k], c, alpha, in.shape.depth);
-            weights[k].sum[0] +=
-                alpha < 0 ? 0 : sign * gf_load(row + offset[k], alpha, in.shape.depth);
+            columns[k] += sign * gf_box_term(row + offset[k], c, alpha, in.shape.depth);
+            weights[k] += alpha < 0 ? 0 : sign * gf_load(row + offset[k], alpha, in.shape.depth);
         }
+    };
+    const auto window = [&](int k) {
+        const uint64_t *own = scan.prefix[0] + threadIdx.x;
+        return own[scan.place(tiling.margin + k + args.radius)] -
+               own[scan.place(tiling.margin + k - args.radius - 1)];
     };
 
     for (int y = place.top - 2 * args.radius; y < place.bottom; y++) {
@@ -274,12 +309,12 @@ __global__ __launch_bounds__(WIDE_THREADS) void wide_box(gf_view in, gf_view out
         if (alpha >= 0)
             scan.add_up(weights);
         for (int k = 0; k < WIDE_PIXELS; k++)
-            weight[k] = alpha >= 0 && place.writes ? scan.window(k, 0, args.radius) : args.area;
+            weight[k] = alpha >= 0 && x < place.right ? window(k) : args.area;
         scan.add_up(columns);
 #pragma unroll 1
-        for (int k = 0; k < WIDE_PIXELS && place.writes && place.x + k < out.shape.width; k++)
-            gf_store(gf_row(&out, y), (place.x + k) * channels + c, out.shape.depth,
-                     gf_box_weighted_mean(scan.window(k, 0, args.radius), weight[k], args.area));
+        for (int k = 0; k < WIDE_PIXELS && x + k < place.right; k++)
+            gf_store(gf_row(&out, y), (x + k) * channels + c, out.shape.depth,
+                     gf_box_weighted_mean(window(k), weight[k], args.area));
         slide(y - args.radius, -1);
     }
 }
@@ -298,28 +333,31 @@ Tiling tile(const gf_call *call, int block_pixels, int blocks_per_core)
             GF_MAX(GF_DIV_UP(rows, down), GF_MAX(radius / 2, 8)), margin};
 }
 
-template <int C>
-void launch_byte_box(const gf_call *call)
+template <class Block>
+void launch_narrow_box(const gf_call *call)
 {
     const auto &args = args_of<gf_box_args>(call);
     const gf_border border = call->step->border;
-    constexpr int PIXELS = ByteBlock<C>::PIXELS, THREADS = ByteBlock<C>::THREADS;
-    const Tiling tiling = tile(call, PIXELS * THREADS, ByteBlock<C>::PER_CORE);
+    constexpr int PIXELS = Block::PIXELS;
+    const Tiling tiling = tile(call, PIXELS * Block::THREADS, Block::PER_CORE);
     const gf_rows rows = gf_step_reads(call->step, {call->out.top, call->out.bottom});
     const gf_view in = gf_band(&call->in, rows.top, rows.bottom);
 
-    const gf_shape shape = {2 * tiling.margin + PIXELS, in.shape.height, in.shape.layout, GF_U8};
-    const Fringes fringes = {
-        {shape, in.top, in.bottom, static_cast<uint8_t *>(call->scratch), shape.width * C},
-        tiling.margin,
-        in.shape.width / PIXELS * PIXELS};
+    const gf_shape shape = {2 * tiling.margin + PIXELS, in.shape.height, in.shape.layout,
+                            Block::DEPTH};
+    const Fringes fringes = {{shape, in.top, in.bottom, static_cast<uint8_t *>(call->scratch),
+                              shape.width * Block::BYTES},
+                             tiling.margin,
+                             in.shape.width / PIXELS * PIXELS};
     gf_call gather = *call;
     for (int top = in.top; top < in.bottom; top += GF_GPU_ROWS) {
         gather.out = gf_band(&fringes.pixels, top, GF_MIN(top + GF_GPU_ROWS, in.bottom));
-        for_each_item(&gather, shape.width, GatherFringes<C>{in, fringes, border});
+        for_each_item(&gather, shape.width, GatherFringes{in, fringes, border});
     }
-    launch(call, byte_box<C>, grid_over(call, in.shape.width, tiling.width, tiling.rows), THREADS,
-           in, call->out, fringes, border, args, tiling, Reciprocal(args.area));
+    const int threads = GF_ROUND_UP((tiling.width + 2 * tiling.margin) / PIXELS, WARP);
+    launch(call, narrow_box<Block>, grid_over(call, in.shape.width, tiling.width, tiling.rows),
+           threads, in, call->out, fringes, border, args.radius, tiling,
+           Windows<Block>(args, tiling.margin));
 }
 
 } // namespace
@@ -328,8 +366,14 @@ void gf::launch_running_box(const gf_call *call)
 {
     const auto &args = args_of<gf_box_args>(call);
     const gf_shape shape = call->out.shape;
-    if (shape.depth == GF_U8 && args.radius > 0 && args.radius <= GF_BOX_NARROW_RADIUS)
-        return with_channels(shape, [&](auto channels) { launch_byte_box<channels>(call); });
+    const bool narrow = args.radius > 0 && args.radius <= GF_BOX_NARROW_RADIUS;
+    if (narrow && shape.depth == GF_U8)
+        return with_channels(
+            shape, [&](auto channels) { launch_narrow_box<NarrowBlock<channels, GF_U8>>(call); });
+    if (narrow && !gf_has_alpha(shape.layout))
+        return with_constant<1, 3>(gf_channels(shape.layout), [&](auto channels) {
+            launch_narrow_box<NarrowBlock<channels, GF_U16>>(call);
+        });
 
     const Tiling tiling = tile(call, WIDE_PIXELS * WIDE_THREADS, 2);
     dim3 grid = grid_over(call, shape.width, tiling.width, tiling.rows);

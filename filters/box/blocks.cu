@@ -1,0 +1,188 @@
+// The float box, summed within blocks as box.h tells: down the columns into scratch, then along.
+#include "filters/box/box.cuh"
+#include "filters/columns.cuh"
+
+namespace
+{
+
+using namespace gf;
+
+// A thread makes four columns of one block: the heads going up, and then the tails going down.
+struct Down : Groupable<128> {
+    static constexpr int BATCH = 4; // rows whose loads are in flight together
+    Bordered in;
+    gf_view sums;
+    int radius;
+
+    __device__ Words<4> read(int offset, int y) const
+    {
+        y = in.row(y);
+        return y < 0 ? Words<4>{} : load<4>(rows_below(in.row_0 + offset, y, in.stride));
+    }
+
+    __device__ void add(float4 &sum, const Words<4> &samples) const
+    {
+        const auto term = [&](int i) {
+            const float pixel[] = {samples.value<GF_F32>(i), in.channels == 2
+                                                                 ? samples.value<GF_F32>(i | 1)
+                                                                 : samples.value<GF_F32>(3)};
+            return gf_box_weight_index(i, in.channels) < 0 ? pixel[0]
+                                                           : gf_box_float_term(pixel, 0, 1);
+        };
+        sum = {sum.x + term(0), sum.y + term(1), sum.z + term(2), sum.w + term(3)};
+    }
+
+    __device__ float4 &at(int offset, int y) const
+    {
+        return *reinterpret_cast<float4 *>(gf_row(&sums, y) + offset);
+    }
+
+    __device__ void heads(int offset, int start, gf_rows rows) const
+    {
+        float4 head = {};
+        for (int y = start + 2 * radius; y >= rows.top; y -= BATCH) {
+            Words<4> samples[BATCH];
+#pragma unroll
+            for (int k = 0; k < BATCH; k++)
+                samples[k] = read(offset, max(y - k, rows.top) - radius);
+#pragma unroll
+            for (int k = 0; k < BATCH; k++) {
+                add(head, samples[k]);
+                if (y - k >= rows.top && y - k < rows.bottom)
+                    at(offset, y - k) = head;
+            }
+        }
+    }
+
+    __device__ void tails(int offset, int start, gf_rows rows) const
+    {
+        float4 tail = {};
+        for (int y = start + 1; y < rows.bottom; y += BATCH) {
+            Words<4> samples[BATCH];
+            float4 head[BATCH];
+#pragma unroll
+            for (int k = 0; k < BATCH; k++) {
+                samples[k] = read(offset, min(y + k, rows.bottom - 1) + radius);
+                head[k] = at(offset, GF_CLAMP(y + k, rows.top, rows.bottom - 1));
+            }
+#pragma unroll
+            for (int k = 0; k < BATCH; k++) {
+                add(tail, samples[k]);
+                if (y + k >= rows.top && y + k < rows.bottom)
+                    at(offset, y + k) = {head[k].x + tail.x, head[k].y + tail.y, head[k].z + tail.z,
+                                         head[k].w + tail.w};
+            }
+        }
+    }
+
+    __device__ void operator()() const
+    {
+        const int i = 4 * (blockIdx.x * THREAD_BOUND + threadIdx.x), size = 2 * radius + 1;
+        const int start = (sums.top / size + blockIdx.y) * size;
+        const gf_rows rows = {max(start, sums.top), min(start + size, sums.bottom)};
+        if (i >= in.width * in.channels)
+            return;
+        heads(4 * i, start, rows);
+        tails(4 * i, start, rows);
+    }
+};
+
+// Whole blocks of one row wait in shared memory, where a thread sums each channel of each.
+struct Along : Groupable<512, 3> {
+    static constexpr int EACH = 16, CAPACITY = EACH * THREAD_BOUND, BATCH = 8;
+    static_assert(CAPACITY >= 4 * (2 * GF_BOX_MAX_RADIUS + 1));
+    gf_view sums, out;
+    gf_border border;
+    gf_box_args args;
+    int channels, tile; // the latter in samples
+
+    // The row's samples from `first` on, through the border.
+    __device__ void read(float *terms, int first, int count) const
+    {
+        const float *row = reinterpret_cast<float *>(gf_row(&sums, out.top + blockIdx.y));
+        const unsigned samples = sums.shape.width * channels;
+#pragma unroll
+        for (int k = 0; k < EACH; k++) {
+            const int i = k * THREAD_BOUND + threadIdx.x;
+            terms[i] = i < count && unsigned(first + i) < samples ? __ldg(row + first + i) : 0;
+        }
+        for (int i = threadIdx.x; (first < 0 || first + count > samples) && i < count;
+             i += THREAD_BOUND)
+            if (unsigned(first + i) >= samples)
+                terms[i] = gf_box_row_term(row + i % channels, first / channels + i / channels,
+                                           sums.shape, border);
+        __syncthreads();
+    }
+
+    // Heads run back from a block's end. Tails run forward, and the first is empty.
+    __device__ void add_up(float *terms, int count, bool heads) const
+    {
+        const int size = 2 * args.radius + 1, step = heads ? -channels : channels;
+        for (int chain = threadIdx.x; chain * size < count; chain += THREAD_BOUND) {
+            const int c = chain % channels;
+            float *next = terms + (chain - c) * size + c + (heads ? (size - 1) * channels : 0);
+            if (!heads)
+                *next = 0;
+            float sum = 0;
+            for (int left = size; left > 0; left -= BATCH, next += BATCH * step) {
+                float batch[BATCH];
+#pragma unroll
+                for (int k = 0; k < BATCH; k++)
+                    batch[k] = k < left ? next[k * step] : 0;
+#pragma unroll
+                for (int k = 0; k < BATCH; k++)
+                    if (k < left)
+                        next[k * step] = sum += batch[k];
+            }
+        }
+        __syncthreads();
+    }
+
+    __device__ void operator()() const
+    {
+        __shared__ float terms[CAPACITY];
+        const int first = blockIdx.x * tile, reach = args.radius * channels;
+        const int wanted = min(tile, out.shape.width * channels - first);
+        const int count = GF_ROUND_UP(wanted, 2 * reach + channels);
+
+        read(terms, first - reach, count);
+        add_up(terms, count, true);
+        float heads[EACH];
+#pragma unroll
+        for (int k = 0; k < EACH; k++)
+            heads[k] = terms[k * THREAD_BOUND + threadIdx.x];
+        read(terms, first + reach, count);
+        add_up(terms, count, false);
+
+        float *to = reinterpret_cast<float *>(gf_row(&out, out.top + blockIdx.y)) + first;
+        const int alpha = gf_box_weight_index(threadIdx.x, channels);
+#pragma unroll
+        for (int k = 0; k < EACH; k++) {
+            const int i = k * THREAD_BOUND + threadIdx.x;
+            const float sum = heads[k] + terms[i], alpha_sum = __shfl_sync(~0u, sum, alpha % WARP);
+            if (i < wanted)
+                gf_store(to, i, GF_F32, float_mean(sum, alpha_sum, args.area, alpha >= 0));
+        }
+    }
+};
+
+} // namespace
+
+void gf::launch_float_box(const gf_call *call)
+{
+    const auto &args = args_of<gf_box_args>(call);
+    const gf_view &out = call->out;
+    const gf_view sums = {out.shape, out.top, out.bottom, static_cast<uint8_t *>(call->scratch),
+                          ptrdiff_t(GF_ROUND_UP(gf_row_bytes(out.shape), GF_GPU_ALIGN))};
+    const int size = 2 * args.radius + 1, channels = gf_channels(out.shape.layout),
+              samples = gf_row_samples(out.shape);
+    const dim3 columns(GF_DIV_UP(samples, 4 * Down::THREAD_BOUND),
+                       GF_DIV_UP(out.bottom, size) - out.top / size);
+    launch_groupable(call, columns, Down{{}, Bordered(call), sums, args.radius});
+
+    const int block = size * channels, blocks = GF_DIV_UP(samples, block);
+    const int tiles = GF_DIV_UP(blocks, Along::CAPACITY / block),
+              tile = GF_DIV_UP(blocks, tiles) * block;
+    launch_groupable(call, grid_over(call, samples, tile),
+                     Along{{}, sums, out, call->step->border, args, channels, tile});
+}
