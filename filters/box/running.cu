@@ -13,10 +13,21 @@ struct Tiling {
     int width, rows, margin;
 };
 
+template <class T>
+__device__ T sum_of_lanes(T value)
+{
+#if __CUDA_ARCH__ >= 800
+    if constexpr (sizeof value == 4)
+        return __reduce_add_sync(~0u, value);
+    else
+#endif
+        return __shfl_sync(~0u, sum_through_lane(value), WARP - 1);
+}
+
 // Turns a block's column sums, PIXELS to a thread, into prefix sums.
 template <class T, int N, int PIXELS, int THREADS>
 struct RowScan {
-    alignas(16) T warp_sums[N][THREADS / WARP];
+    T warp_sums[N][THREADS / WARP];
     T prefix[N][PIXELS * THREADS]; // with threads side by side, no bank conflicts
 
     // Where the sum up to pixel `x` of the first thread is; any other's lies that many further.
@@ -28,7 +39,7 @@ struct RowScan {
     // The first barrier also keeps the writes behind the reads of the row before.
     __device__ void add_up(const T (&columns)[PIXELS * N])
     {
-        const int warp = threadIdx.x / WARP;
+        const int warp = threadIdx.x / WARP, lane = threadIdx.x % WARP;
         T running[N];
 #pragma unroll
         for (int c = 0; c < N; c++) {
@@ -38,18 +49,13 @@ struct RowScan {
                 own += columns[k * N + c];
             const T through = sum_through_lane(own);
             running[c] = through - own;
-            if (threadIdx.x % WARP == WARP - 1)
+            if (lane == WARP - 1)
                 warp_sums[c][warp] = through;
         }
         __syncthreads();
 #pragma unroll
         for (int c = 0; c < N; c++) {
-            T sums[THREADS / WARP];
-            memcpy(sums, warp_sums[c], sizeof sums);
-#pragma unroll
-            for (int w = 0; w < THREADS / WARP - 1; w++)
-                if (w < warp)
-                    running[c] += sums[w];
+            running[c] += sum_of_lanes(lane < warp ? warp_sums[c][lane] : 0);
 #pragma unroll
             for (int k = 0; k < PIXELS; k++)
                 prefix[c][place(k) + threadIdx.x] = running[c] += columns[k * N + c];
@@ -121,9 +127,17 @@ struct NarrowColumns {
         row_0 = gf_row(&source, 0) + x * Block::BYTES;
     }
 
-    __device__ const uint8_t *address(int y) const
+    // The compiler would put off a read-only load until its use, beyond the scan's barriers.
+    __device__ Pixels read(int y) const
     {
-        return rows_below(row_0, y, stride);
+        using Part = Vector<Block::WORDS>;
+        Part parts[sizeof(Pixels) / sizeof(Part)];
+#pragma unroll
+        for (int i = 0; i < GF_COUNT(parts); i++)
+            parts[i] = reinterpret_cast<const Part *>(rows_below(row_0, y, stride))[i];
+        Pixels pixels;
+        memcpy(&pixels, parts, sizeof pixels);
+        return pixels;
     }
 
     // `sign` is 1, -1, or 0 for a row of zeros.
@@ -234,7 +248,7 @@ __global__ __launch_bounds__(Block::THREADS,
         const int k = first + threadIdx.x % WARP;
         return k < end ? gf_border_index(start + k * direction, in.shape.height, border) : -1;
     };
-    const auto read = [&](int y) { return load<Block::WORDS>(columns.address(max(y, in.top))); };
+    const auto read = [&](int y) { return columns.read(max(y, in.top)); };
 
     for (int first = -radius; first <= radius; first += WARP) {
         const int gains = sources(first, radius + 1);
