@@ -89,12 +89,12 @@ def silenced(descriptor: int) -> Iterator[None]:
         os.close(kept)
 
 
-def race(entries: list[Entry], runs: int) -> None:
+def race(entries: list[Entry], runs: int, drawing: bool) -> None:
     """A first run warms the caches and is not counted."""
     with silenced(1), silenced(2):
         for entry in entries * (runs + 1):
-            if entry.run() or not entry.output.exists():
-                sys.exit(f"{' '.join(entry.command)} drew no difference")
+            if entry.run() or entry.output.exists() != drawing:
+                sys.exit(f"{' '.join(entry.command)} found or drew no difference")
     for entry in entries:
         del entry.seconds[0], entry.cpu_seconds[0]
 
@@ -109,15 +109,15 @@ def contest(args: argparse.Namespace, work: Path, metric: str, pair: list[Path])
     entries = []
     for (tool, program), options in zip(programs.items(), CONTESTS[metric], strict=True):
         output = work / f"{tool}.png"
-        files = [str(path) for path in [*pair, output]]
+        files = [str(path) for path in (pair if args.no_image else [*pair, output])]
         entries.append(Entry(tool, program + files + options, output))
-    race(entries, args.runs)
+    race(entries, args.runs, not args.no_image)
     ours, odiff = entries
     return [
         *(f"{entry.time * 1e3:.0f}" for entry in entries),
         f"**{odiff.time / ours.time:.1f}×**",
         " / ".join(f"{median(entry.cpu_seconds) * 1e3:.0f}" for entry in entries),
-        " / ".join(f"{entry.output.stat().st_size / 1e3:,.0f}" for entry in entries),
+        " / ".join(f"{e.output.stat().st_size / 1e3:,.0f}" for e in entries if not args.no_image),
     ]
 
 
@@ -136,6 +136,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = common_parser(__doc__)
     add = parser.add_argument
     add("--metric", choices=list(CONTESTS), action="append", help="default: all; may repeat")
+    add("--no-image", action="store_true", help="time the verdict alone")
     add("--runs", type=int, default=9)
     add("--keep", type=Path, metavar="DIR", help="keep the screenshots here, and reuse them")
     args = parse_with_programs(parser)

@@ -6,6 +6,7 @@
 #include "workflows/compare/check.h"
 #include "workflows/compare/light.h"
 #include "workflows/compare/picture.h"
+#include "workflows/compare/stream.h"
 
 static bool check_standard_input(const gf_compare_job *job, gf_error *err)
 {
@@ -42,7 +43,6 @@ static bool add_to_total(gf_frame *f, gf_error *err)
     gf_comparison *total = f->run->total;
     const gf_comparison *r = &f->result;
     const int64_t index = GF_MAX(total->frames.counts[0], total->frames.counts[1]);
-    gf_frame_conclude(f);
     const bool first_failure = !r->same && total->frames.failed == 0;
     if (first_failure && !gf_frame_show(f, err))
         return false;
@@ -62,11 +62,17 @@ static bool add_to_total(gf_frame *f, gf_error *err)
     return true;
 }
 
+static bool conclude(gf_frame *f, gf_error *err)
+{
+    gf_frame_conclude(f);
+    return add_to_total(f, err);
+}
+
 static bool compare_images(gf_compare_run *run, gf_error *err)
 {
     const gf_source sources[] = {{.image = *run->job->images[0]}, {.image = *run->job->images[1]}};
     gf_frame f;
-    const bool ok = gf_frame_open(&f, run, sources, true, err) && add_to_total(&f, err);
+    const bool ok = gf_frame_open(&f, run, sources, true, err) && conclude(&f, err);
     gf_frame_close(&f);
     return ok;
 }
@@ -88,15 +94,41 @@ static void match_alpha(const gf_cursor files[2])
     }
 }
 
+static bool match_colours(const gf_metric *metric, const gf_cursor files[2], gf_error *err)
+{
+    if (metric == &gf_metric_exact)
+        match_alpha(files);
+    return metric->as_stored || match_profiles(files, err);
+}
+
+static bool reopen(gf_cursor *file, gf_error *err)
+{
+    const gf_read_options options = file->options;
+    gf_cursor_close(file);
+    return gf_cursor_open(file, file->path, &options, err);
+}
+
+/* Unless it is `done`, the files are ready to be read again. */
+static bool stream_frame(gf_compare_run *run, gf_cursor files[2], bool *done, gf_error *err)
+{
+    gf_frame f;
+    const bool ok = gf_stream_frame(&f, run, files, done, err) && (!*done || add_to_total(&f, err));
+    gf_frame_close(&f);
+    return ok && (*done || (reopen(&files[0], err) && reopen(&files[1], err) &&
+                            match_colours(run->job->options->metric, files, err)));
+}
+
 /* A frame that only one file has is decoded too, since damage is an error and not a verdict. */
 static bool compare_frame(gf_compare_run *run, gf_cursor files[2], gf_error *err)
 {
     const bool both = files[0].reader && files[1].reader;
-    if (both && !run->job->options->metric->as_stored && !match_profiles(files, err))
-        return false;
-    if (both && run->job->options->metric == &gf_metric_exact)
-        match_alpha(files);
     const bool first = run->total->frames.counts[0] + run->total->frames.counts[1] == 0;
+    bool done = false;
+    if ((both && !match_colours(run->job->options->metric, files, err)) ||
+        (first && gf_can_stream(run, files) && !stream_frame(run, files, &done, err)))
+        return false;
+    if (done)
+        return true;
     gf_source sources[2] = {{.reader = files[0].reader}, {.reader = files[1].reader}};
     for (int i = 0; first && i < 2; i++)
         sources[i].image = run->job->decoded[i];
@@ -105,7 +137,7 @@ static bool compare_frame(gf_compare_run *run, gf_cursor files[2], gf_error *err
     const bool ok = gf_frame_open(&f, run, sources, alike, err) &&
                     (!alike || (gf_compare_added_light(&f, files, err) &&
                                 gf_compare_remainders(&f, files, err))) &&
-                    (!both || gf_compare_bands(&f, files, err)) && add_to_total(&f, err);
+                    (!both || gf_compare_bands(&f, files, err)) && conclude(&f, err);
     gf_frame_close(&f);
     return ok;
 }

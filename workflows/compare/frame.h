@@ -2,6 +2,7 @@
 #ifndef GF_WORKFLOWS_COMPARE_FRAME_H
 #define GF_WORKFLOWS_COMPARE_FRAME_H
 
+#include "workflows/compare/metrics.h"
 #include "workflows/compare/pair.h"
 
 /* What lasts from one frame to the next. */
@@ -29,6 +30,10 @@ typedef struct gf_frame {
 bool gf_frame_open(gf_frame *f, gf_compare_run *run, const gf_source sources[2], bool alike,
                    gf_error *err);
 void gf_frame_close(gf_frame *f);
+
+/* Runs the metrics where a pair overlaps. The caller frees the SSIM image, even after an error. */
+bool gf_mark_overlap(gf_compare_run *run, const gf_pair *pair, gf_view marks, gf_metric_images *m,
+                     gf_error *err);
 
 /* Compares two more images, which have the pictures' sizes, and tells if any pixel differs. */
 bool gf_frame_add(gf_frame *f, const gf_pair *pair, bool *differs, gf_error *err);

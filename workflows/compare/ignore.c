@@ -53,6 +53,23 @@ static bool add_mask(gf_context *context, const gf_compare_job *job, const gf_pa
     return ok;
 }
 
+void gf_map_ignored_areas(const gf_compare_options *options, const gf_view *band)
+{
+    const gf_area rows = {0, band->top, band->shape.width, band->bottom - band->top};
+    memset(band->data, GF_MARK_SAME, band->stride * rows.height);
+    for (int i = 0; i < options->ignored_count; i++) {
+        const gf_area area = gf_area_common(options->ignored[i], rows);
+        for (int y = area.y; y < area.y + area.height; y++)
+            memset(gf_row(band, y) + area.x, GF_MARK_IGNORED, area.width);
+    }
+}
+
+void gf_mark_ignored(uint8_t *restrict marks, const uint8_t *ignored, int count)
+{
+    for (int x = 0; x < count; x++)
+        marks[x] = GF_MAX(marks[x], ignored[x]);
+}
+
 bool gf_map_ignored(gf_context *context, const gf_compare_job *job, const gf_pair *pair,
                     gf_shape shape, gf_view *ignored, gf_error *err)
 {
@@ -62,12 +79,7 @@ bool gf_map_ignored(gf_context *context, const gf_compare_job *job, const gf_pai
     gf_image_free(ignored);
     if (!gf_image_alloc(ignored, shape, err))
         return false;
-    memset(ignored->data, GF_MARK_SAME, ignored->stride * shape.height);
-    for (int i = 0; i < options->ignored_count; i++) {
-        const gf_area area = gf_area_common(options->ignored[i], gf_area_of(shape));
-        for (int y = area.y; y < area.y + area.height; y++)
-            memset(gf_row(ignored, y) + area.x, GF_MARK_IGNORED, area.width);
-    }
+    gf_map_ignored_areas(options, ignored);
     return !options->mask || add_mask(context, job, pair, ignored, err);
 }
 

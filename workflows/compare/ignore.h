@@ -12,6 +12,12 @@
 bool gf_map_ignored(gf_context *context, const gf_compare_job *job, const gf_pair *pair,
                     gf_shape shape, gf_view *ignored, gf_error *err);
 
+/* Fills some rows of such marks, leaving the mask out. */
+void gf_map_ignored_areas(const gf_compare_options *options, const gf_view *band);
+
+/* Lays a row of them over a metric's. */
+void gf_mark_ignored(uint8_t *restrict marks, const uint8_t *ignored, int count);
+
 /* Copies the ignored pixels of one image into another of its shape. */
 void gf_copy_ignored(const gf_view *to, const gf_view *from, const gf_view *ignored);
 

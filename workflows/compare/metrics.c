@@ -26,6 +26,16 @@ static bool any_pixel_differs(void *arg)
     return s->images->deltas.largest > 0;
 }
 
+/* The sum so far goes into the first span, which keeps the order of additions. */
+static void continue_sum(gf_deltas *sum, const gf_view *spans, gf_rows rows)
+{
+    const gf_view band = gf_band(spans, rows.top, rows.bottom);
+    gf_deltas first;
+    memcpy(&first, band.data, sizeof first);
+    gf_store_deltas(band.data, 0, gf_deltas_sum(*sum, first));
+    *sum = gf_deltas_total(&band);
+}
+
 /* All three plans start from A, so two are taps, and a GPU gets each image once. */
 bool gf_run_metrics(gf_session *session, gf_context *context, const gf_compare_options *options,
                     gf_metric_images *m, gf_usage *usage, gf_error *err)
@@ -57,6 +67,8 @@ bool gf_run_metrics(gf_session *session, gf_context *context, const gf_compare_o
     ok = ok && gf_run(session, context, &task, usage, err);
     for (int y = 0; ok && m->deltas.largest == 0 && y < m->marks.bottom; y++)
         memset(gf_row(&m->marks, y), GF_MARK_SAME, m->marks.shape.width);
+    if (ok && m->running)
+        continue_sum(m->running, &s.spans, m->running_rows);
     gf_image_free(&s.spans);
     for (int i = 0; i < PLAN_COUNT; i++)
         gf_plan_free(&plans[i]);

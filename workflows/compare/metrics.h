@@ -13,6 +13,9 @@ typedef struct gf_metric_images {
     gf_view marks;
     gf_view ssim; /* of each pixel's window; no image if it is not wanted */
     gf_deltas deltas;
+
+    gf_deltas *running; /* optional: a sum that these rows' deltas are added to */
+    gf_rows running_rows;
 } gf_metric_images;
 
 /* Fills the marks, the SSIM and the deltas. */

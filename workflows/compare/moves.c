@@ -30,6 +30,7 @@ typedef struct findings {
 typedef struct search {
     gf_context *context;
     const gf_view *marks;
+    gf_held_rows *held;
     lines sides[2];
     findings best;
 
@@ -92,9 +93,13 @@ static bool make_keys(void *arg, int item, int worker, gf_error *err)
     if (s->columns)
         return key_columns(s, side, err);
     const size_t pixel = gf_pixel_bytes(shape);
-    for (int y = 0; y < side->count; y++)
+    for (int y = 0; y < side->count; y++) {
+        const gf_view *image = s->held && !s->held->a[y] ? s->sides[1].image : side->image;
         side->keys[y] =
-            fingerprint(gf_row(side->image, y) + s->changed.x * pixel, s->changed.width * pixel);
+            s->held && !s->held->b[y]
+                ? 0
+                : fingerprint(gf_row(image, y) + s->changed.x * pixel, s->changed.width * pixel);
+    }
     return true;
 }
 
@@ -215,6 +220,8 @@ static void find_changed(search *s, gf_area within)
 {
     s->row_count = 0;
     for (int y = within.y; y < within.y + within.height; y++) {
+        if (s->held && !s->held->a[y])
+            continue;
         const uint8_t *row = gf_row(s->marks, y);
         const uint8_t *first = memchr(row + within.x, GF_MARK_DIFFERS, within.width);
         if (!first)
@@ -224,6 +231,18 @@ static void find_changed(search *s, gf_area within)
         s->changed = s->row_count ? gf_area_around(s->changed, span) : span;
         s->rows[s->row_count++] = y;
     }
+}
+
+/* Both ends of an anchor touch rows that differ, so fewer rows have all the anchors, and more. */
+static bool wants_more_rows(const search *s, const int *anchors)
+{
+    const int count = s->sides[0].count;
+    if (!s->held || s->columns || !memchr(s->held->b, false, count))
+        return false;
+    int line = 0;
+    while (line < count && anchors[line] == 0)
+        line++;
+    return line < count;
 }
 
 /* Looks for moves in an area that holds the share `weight` of all the differences. */
@@ -239,6 +258,8 @@ static bool attempt(search *s, gf_area within, double weight, gf_error *err)
     int *anchors = find_anchors(s, err);
     if (!anchors)
         return false;
+    if (wants_more_rows(s, anchors))
+        s->held->wanting = true;
     findings found = list_moves(s, anchors);
     found.share *= weight;
     s->best = found.share > s->best.share ? found : s->best;
@@ -281,11 +302,11 @@ static bool search_lines(search *s, bool columns, const gf_comparison *result, g
 }
 
 bool gf_find_moves(gf_context *context, const gf_pair *pair, const gf_view *marks,
-                   gf_comparison *result, gf_error *err)
+                   gf_held_rows *held, gf_comparison *result, gf_error *err)
 {
     if (result->region_count == 0)
         return true;
-    search s = {context, marks, .sides = {{.image = &pair->a}, {.image = &pair->b}}};
+    search s = {context, marks, held, .sides = {{.image = &pair->a}, {.image = &pair->b}}};
     const bool ok = (s.rows = gf_alloc(marks->shape.height * sizeof *s.rows, err)) &&
                     search_lines(&s, false, result, err) && search_lines(&s, true, result, err);
     memcpy(result->moves, s.best.moves, sizeof result->moves);

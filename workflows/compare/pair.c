@@ -34,16 +34,13 @@ static bool plan_side(side *s, const gf_input_options *reading, gf_error *err)
 
 static bool plan_promotion(side *sides, gf_error *err)
 {
-    const gf_shape a = sides[0].plan.shape, b = sides[1].plan.shape;
-    const gf_layout layout = gf_layout_of(GF_MAX(gf_colors(a.layout), gf_colors(b.layout)),
-                                          gf_has_alpha(a.layout) || gf_has_alpha(b.layout), false);
-    const gf_depth depth = GF_MAX(a.depth, b.depth);
+    const gf_shape a = sides[0].plan.shape, b = sides[1].plan.shape, both = gf_promoted(a, b);
     for (int i = 0; i < 2; i++) /* a linear file is seen through sRGB's curve, as integers are */
         if (sides[!i].plan.shape.width > 0 && sides[!i].plan.shape.depth != GF_F32 &&
             !gf_plan_encode_light(&sides[i].plan, err))
             return false;
-    return (a.width == 0 || gf_plan_convert(&sides[0].plan, layout, depth, err)) &&
-           (b.width == 0 || gf_plan_convert(&sides[1].plan, layout, depth, err));
+    return (a.width == 0 || gf_plan_convert(&sides[0].plan, both.layout, both.depth, err)) &&
+           (b.width == 0 || gf_plan_convert(&sides[1].plan, both.layout, both.depth, err));
 }
 
 /* Planning may have asked the reader for other colours. */

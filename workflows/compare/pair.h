@@ -21,6 +21,15 @@ bool gf_pair_load(gf_context *context, const gf_compare_job *job, const gf_sourc
                   gf_pair *pair, gf_times *times, gf_error *err);
 void gf_pair_free(gf_pair *pair);
 
+/* A's size, in the layout and depth that hold the pixels of both. */
+GF_INLINE gf_shape gf_promoted(gf_shape a, gf_shape b)
+{
+    a.layout = gf_layout_of(GF_MAX(gf_colors(a.layout), gf_colors(b.layout)),
+                            gf_has_alpha(a.layout) || gf_has_alpha(b.layout), false);
+    a.depth = GF_MAX(a.depth, b.depth);
+    return a;
+}
+
 /* Images of different sizes are laid on each other at their top left corners. */
 GF_INLINE gf_area gf_pair_overlap(const gf_pair *pair)
 {

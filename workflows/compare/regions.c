@@ -2,12 +2,6 @@
 
 #include <stdlib.h>
 
-typedef struct finder {
-    gf_change boxes[GF_MAX_CHANGES + 1]; /* those that grew lately come last */
-    int count;
-    int reach; /* boxes join if fewer pixels than this lie between them */
-} finder;
-
 static int count_in(const uint8_t *marks, int size, uint8_t mark)
 {
     int count = 0;
@@ -27,12 +21,12 @@ int64_t gf_count_marks(const gf_view *marks, gf_mark mark)
 
 int64_t gf_count_compared(const gf_view *marks)
 {
-    return (int64_t)marks->shape.width * marks->shape.height -
+    return (int64_t)marks->shape.width * (marks->bottom - marks->top) -
            gf_count_marks(marks, GF_MARK_IGNORED);
 }
 
 /* The last box near this one, or -1. */
-static int find_near(const finder *f, gf_area area)
+static int find_near(const gf_region_finder *f, gf_area area)
 {
     const gf_area reach = gf_area_grown(area, f->reach);
     int i = f->count - 1;
@@ -41,7 +35,7 @@ static int find_near(const finder *f, gf_area area)
     return i;
 }
 
-static void add_box(finder *f, gf_change box)
+static void add_box(gf_region_finder *f, gf_change box)
 {
     for (int i; (i = find_near(f, box.area)) >= 0;) {
         const gf_change old = f->boxes[i];
@@ -53,16 +47,16 @@ static void add_box(finder *f, gf_change box)
     f->boxes[f->count++] = box;
 }
 
-static void widen_reach(finder *f)
+static void widen_reach(gf_region_finder *f)
 {
-    const finder old = *f;
+    const gf_region_finder old = *f;
     f->count = 0;
     f->reach *= 2;
     for (int i = 0; i < old.count; i++)
         add_box(f, old.boxes[i]);
 }
 
-static void add_row(finder *f, const uint8_t *row, int width, int y)
+static void add_row(gf_region_finder *f, const uint8_t *row, int width, int y)
 {
     const uint8_t *end = row + width;
     for (const uint8_t *first = row; (first = memchr(first, GF_MARK_DIFFERS, end - first));) {
@@ -85,11 +79,14 @@ static int in_reading_order(const void *p, const void *q)
     return a.y != b.y ? a.y - b.y : a.x - b.x;
 }
 
-void gf_find_regions(const gf_view *marks, gf_comparison *result)
+void gf_add_to_regions(gf_region_finder *f, const gf_view *marks)
 {
-    finder f = {.reach = 12}; /* more than a space between words */
     for (int y = marks->top; y < marks->bottom; y++)
-        add_row(&f, gf_row(marks, y), marks->shape.width, y);
+        add_row(f, gf_row(marks, y), marks->shape.width, y);
+}
+
+void gf_list_regions(gf_region_finder f, gf_comparison *result)
+{
     qsort(f.boxes, f.count, sizeof *f.boxes, in_reading_order);
     result->region_count = f.count;
     result->diff_pixels = 0;
@@ -97,4 +94,11 @@ void gf_find_regions(const gf_view *marks, gf_comparison *result)
         result->regions[i] = f.boxes[i];
         result->diff_pixels += f.boxes[i].pixels;
     }
+}
+
+void gf_find_regions(const gf_view *marks, gf_comparison *result)
+{
+    gf_region_finder finder = {.reach = GF_FIRST_REACH};
+    gf_add_to_regions(&finder, marks);
+    gf_list_regions(finder, result);
 }

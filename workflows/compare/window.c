@@ -1,0 +1,98 @@
+#include "workflows/compare/window.h"
+
+#include "core/clock.h"
+#include "engine/exec/render.h"
+#include "filters/point/point.h"
+
+enum { PART_BYTES = 1 << 20, LEAST_PART_ROWS = 64, MOST_PARTS = 16 };
+
+gf_window gf_window_for(gf_context *context, gf_reader *a, gf_reader *b, gf_shape shape,
+                        int overlap)
+{
+    gf_window w = {context, {a, b}, .images = {{shape}, {shape}}};
+    int rows = GF_MAX((int)(PART_BYTES / gf_stride(shape)), LEAST_PART_ROWS), granule = 1;
+    for (int i = 0; i < 2 && w.readers[i]; i++) {
+        rows = GF_MAX(rows, gf_reader_info(w.readers[i])->band_rows);
+        granule = GF_MAX(granule, gf_reader_info(w.readers[i])->granule);
+    }
+    w.part_rows = GF_MIN(GF_ROUND_UP(GF_MAX(rows, overlap), granule), shape.height);
+    w.parts = GF_CLAMP(gf_threads_per_file(context) / 2, 1, MOST_PARTS);
+    w.most_rows = GF_MIN(w.parts * w.part_rows + overlap, shape.height);
+    return w;
+}
+
+bool gf_window_open(gf_window *w, gf_error *err)
+{
+    for (int i = 0; i < 2 && w->readers[i]; i++) {
+        gf_view *image = &w->images[i];
+        image->stride = (ptrdiff_t)gf_stride(image->shape);
+        if (!(image->data = gf_alloc(image->stride * w->most_rows, err)))
+            return false;
+    }
+    return true;
+}
+
+void gf_window_close(gf_window *w)
+{
+    for (int i = 0; i < 2; i++)
+        free(w->images[i].data);
+}
+
+static bool read_and_promote(gf_context *context, gf_reader *reader, const gf_view *band,
+                             gf_error *err)
+{
+    gf_view stored = *band;
+    stored.shape = gf_reader_info(reader)->shape;
+    stored.stride = (ptrdiff_t)gf_stride(stored.shape);
+    gf_plan plan = gf_plan_start(gf_alone(stored).shape);
+    const bool ok = (stored.data = gf_alloc(stored.stride * plan.shape.height, err)) &&
+                    gf_reader_read(reader, &stored, err) &&
+                    gf_plan_convert(&plan, band->shape.layout, band->shape.depth, err) &&
+                    gf_render(context, context->cpu, &plan, (gf_source){.image = gf_alone(stored)},
+                              (gf_sink){.image = gf_alone(*band)}, &(gf_times){0}, err);
+    if (!ok)
+        gf_reader_cancel(reader);
+    gf_plan_free(&plan);
+    free(stored.data);
+    return ok;
+}
+
+typedef struct slide {
+    const gf_window *window;
+    int files, first_row;
+    double seconds[2 * MOST_PARTS];
+} slide;
+
+static bool read_part(void *arg, int item, int worker, gf_error *err)
+{
+    (void)worker;
+    slide *s = arg;
+    const gf_window *w = s->window;
+    const gf_view *image = &w->images[item % s->files];
+    gf_reader *reader = w->readers[item % s->files];
+    const int top = s->first_row + item / s->files * w->part_rows;
+    const gf_view band = gf_band(image, top, GF_MIN(top + w->part_rows, image->bottom));
+    const double start = gf_now();
+    const bool ok = gf_same_shape(gf_reader_info(reader)->shape, band.shape)
+                        ? gf_reader_read(reader, &band, err)
+                        : read_and_promote(w->context, reader, &band, err);
+    s->seconds[item] = gf_now() - start;
+    return ok;
+}
+
+bool gf_window_slide(gf_window *w, int top, gf_times *times, gf_error *err)
+{
+    slide s = {w, w->readers[1] ? 2 : 1, .first_row = w->images[0].bottom};
+    const int rows = GF_MIN(w->parts * w->part_rows, w->images[0].shape.height - s.first_row);
+    for (gf_view *image = w->images; image < w->images + s.files; image++) {
+        memmove(image->data, gf_row(image, top), (image->bottom - top) * image->stride);
+        image->top = top;
+        image->bottom += rows;
+    }
+    const int items = s.files * GF_DIV_UP(rows, w->part_rows);
+    const bool ok = !gf_interrupted(w->context) &&
+                    gf_pool_run(w->context->pool, items, items, read_part, &s, err);
+    for (int i = 0; i < items; i++)
+        times->decode += s.seconds[i];
+    return ok;
+}

@@ -1,0 +1,34 @@
+/* The same rows of one or two files, in one layout and depth, sliding down as they are decoded. */
+#ifndef GF_WORKFLOWS_COMPARE_WINDOW_H
+#define GF_WORKFLOWS_COMPARE_WINDOW_H
+
+#include "workflows/compare/pair.h"
+
+typedef struct gf_window {
+    gf_context *context;
+    gf_reader *readers[2]; /* the second may be NULL */
+    gf_view images[2];
+    int part_rows, parts; /* that a thread decodes of a file, and that each slide adds */
+    int most_rows;
+} gf_window;
+
+/* It has no memory yet. Up to `overlap` rows will be kept in each slide. */
+gf_window gf_window_for(gf_context *context, gf_reader *a, gf_reader *b, gf_shape shape,
+                        int overlap);
+
+/* Close it even after an error. */
+bool gf_window_open(gf_window *window, gf_error *err);
+void gf_window_close(gf_window *window);
+
+/* Drops the rows above `top`, and decodes some more. Adds to `times`. */
+bool gf_window_slide(gf_window *window, int top, gf_times *times, gf_error *err);
+
+/* A band as an image of its own. */
+GF_INLINE gf_view gf_alone(gf_view band)
+{
+    band.shape.height = band.bottom -= band.top;
+    band.top = 0;
+    return band;
+}
+
+#endif
