@@ -37,13 +37,6 @@ bool gf_png_is_animated(gf_input *in, bool *animated, gf_error *err)
     return true;
 }
 
-bool gf_png_draw_frame(gf_reader *reader, gf_view *canvas, gf_error *err)
-{
-    (void)reader, (void)canvas;
-    return gf_fail(err, "an animated PNG with over %d MiB before its pixels cannot be played",
-                   GF_PNG_PIPE_LOOKAHEAD >> 20);
-}
-
 /* A chunk's header, and the first four bytes after it. */
 typedef struct chunk {
     uint8_t head[GF_PNG_CHUNK_FRAME];

@@ -10,7 +10,4 @@ enum { GF_APNG_CONTROL_BYTES = 26, GF_APNG_SEQUENCE_BYTES = 4 };
 /* Whether the chunks before the pixels announce several frames. It consumes nothing. */
 bool gf_png_is_animated(gf_input *in, bool *animated, gf_error *err);
 
-/* For a still decoder that is asked for a later frame, whose announcement lay out of reach. */
-bool gf_png_draw_frame(gf_reader *reader, gf_view *canvas, gf_error *err);
-
 #endif

@@ -8,7 +8,6 @@
 #include "io/decoder.h"
 #include "io/indices.h"
 #include "io/isal.h"
-#include "io/png/animation.h"
 #include "io/png/chunk_scan.h"
 #include "io/png/fast_rows.h"
 #include "io/png/gpu/decode_readers.h"
@@ -24,7 +23,6 @@ typedef struct png_state {
     bool indexed;
     int passes;
     gf_view interlaced; /* all of such an image, since no row is whole before the last pass */
-    gf_view canvas;     /* a later frame of an animation */
 } png_state;
 
 static void on_error(png_structp png, const char *message)
@@ -148,9 +146,8 @@ static bool png_open(gf_reader *reader, gf_error *err)
         return false;
     if (reader->options.frame == 0 || reader->options.frame >= reader->info.frames)
         return open_still(reader, s, err);
-    reader->info.codec = "the APNG player";
-    reader->beyond_opencv = "animation";
-    return gf_png_draw_frame(reader, &s->canvas, err);
+    return gf_fail(err, "an animated PNG with over %d MiB before its pixels cannot be played",
+                   GF_PNG_PIPE_LOOKAHEAD >> 20);
 }
 
 static void png_take_indices(gf_reader *reader)
@@ -214,10 +211,6 @@ static bool read_expanded(png_state *s, const gf_view *band, gf_error *err)
 static bool png_read(gf_reader *reader, const gf_view *band, gf_error *err)
 {
     png_state *s = reader->state;
-    if (s->canvas.data) {
-        gf_copy_rows(band, &s->canvas);
-        return true;
-    }
     return s->fast.stream ? gf_png_fast_read(&s->fast, reader, band, err)
                           : read_expanded(s, band, err);
 }
@@ -228,7 +221,6 @@ static void png_close(gf_reader *reader)
     png_destroy_read_struct(&s->png, &s->info, NULL);
     gf_png_fast_close(&s->fast);
     gf_image_free(&s->interlaced);
-    gf_image_free(&s->canvas);
 }
 
 const gf_decoder gf_png_decoder = {
