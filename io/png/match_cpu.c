@@ -6,7 +6,13 @@
 #include "io/png/huffman.h"
 #include "io/png/kernels.h"
 
-enum { HASH_BITS = 12, BLOCK_TOKENS = 28 << 10, SPAN = 32, RANK_OF_A_BYTE = 4 << 20 };
+enum {
+    HASH_BITS = 12,
+    BLOCK_TOKENS = 28 << 10,
+    SPAN = 32,
+    PATIENCE = 24,
+    RANK_OF_A_BYTE = 4 << 20
+};
 
 typedef struct short_token {
     uint16_t symbol, extra;
@@ -15,14 +21,14 @@ typedef struct short_token {
 /* The fixed ones, then the last match's, then those of the hash tables. */
 typedef struct candidates {
     ptrdiff_t offsets[GF_MATCH_CANDIDATES];
-    uint32_t ranks[GF_MATCH_CANDIDATES];
+    uint32_t ranks[GF_MATCH_CANDIDATES]; /* of matches of no length */
 } candidates;
 
 enum { FIXED = 5, LAST = FIXED };
 
 typedef struct search {
     uint16_t places[2 << HASH_BITS];
-    short_token tokens[BLOCK_TOKENS + 2];
+    short_token tokens[BLOCK_TOKENS + SPAN + 1];
     size_t at;
     int last; /* match's distance */
 } search;
@@ -50,22 +56,21 @@ GF_INLINE int count_equal(const uint8_t *a, const uint8_t *b)
 
 GF_INLINE int measure(const uint8_t *here, const uint8_t *there, int length, int longest)
 {
-    for (int more = SPAN; more == SPAN && length < longest; length += more)
-        more = count_equal(here + length, there + length);
-    return GF_MIN(length, longest);
+    for (; length < longest; length += SPAN) {
+        const int more = count_equal(here + length, there + length);
+        if (more < SPAN)
+            return GF_MIN(length + more, longest);
+    }
+    return longest;
 }
 
-/* The rank of a match of no length there. What is out of reach gives way to the distance 1. */
-GF_INLINE uint32_t candidate_at(unsigned distance, size_t at)
+/* What is out of reach gives way to the distance 1. */
+GF_INLINE void set_candidate(candidates *c, int index, size_t distance, size_t at)
 {
-    const unsigned beyond_one = (distance - 1) & -(distance - 1 < GF_MIN(at, GF_DEFLATE_WINDOW));
-    return gf_match_rank(0, (int)beyond_one + 1);
-}
-
-GF_INLINE void set_candidate(candidates *c, int index, uint32_t rank)
-{
-    c->ranks[index] = rank;
-    c->offsets[index] = -gf_ranked_distance(rank);
+    const size_t beyond_one =
+        (distance - 1) & -(size_t)(distance - 1 < GF_MIN(at, GF_DEFLATE_WINDOW));
+    c->offsets[index] = ~(ptrdiff_t)beyond_one;
+    c->ranks[index] = gf_match_rank(0, (int)beyond_one + 1);
 }
 
 /* Returns the place from which more of the fixed candidates are within reach. */
@@ -74,21 +79,26 @@ static size_t set_fixed_candidates(candidates *c, gf_match_steps steps, size_t a
     size_t next = SIZE_MAX;
     for (int i = 0; i < FIXED; i++) {
         const size_t distance = gf_match_candidate(i, steps, 0, 0, 0);
-        set_candidate(c, i, candidate_at(distance, at));
+        set_candidate(c, i, distance, at);
         next = distance > at ? GF_MIN(next, distance) : next;
     }
     return next;
 }
 
+GF_INLINE uint64_t load_bytes(const uint8_t *at)
+{
+    uint64_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return GF_HOST_IS_BIG ? __builtin_bswap64(bytes) : bytes;
+}
+
 GF_INLINE void look_up_candidates(candidates *c, uint16_t *places, const uint8_t *data, size_t at,
                                   gf_match_steps steps)
 {
-    uint64_t bytes;
-    memcpy(&bytes, data + at, sizeof bytes);
-    bytes = GF_HOST_IS_BIG ? __builtin_bswap64(bytes) : bytes;
+    const uint64_t bytes = load_bytes(data + at);
     for (int whole = 0; whole < 2; whole++) {
         uint16_t *place = &places[gf_match_slot(bytes, whole, steps, HASH_BITS)];
-        set_candidate(c, LAST + 1 + whole, candidate_at((uint16_t)(at - *place), at));
+        set_candidate(c, LAST + 1 + whole, (uint16_t)(at - *place), at);
         *place = at;
     }
 }
@@ -121,15 +131,30 @@ GF_INLINE short_token *add(short_token *to, gf_token token)
     return to + 1;
 }
 
+/* Through noise it only looks for eight equal bytes, and returns where it finds them or `end`. */
+GF_INLINE size_t skim(uint16_t *places, const uint8_t *data, size_t at, size_t end,
+                      gf_match_steps steps)
+{
+    for (; at < end; at++) {
+        const uint64_t bytes = load_bytes(data + at);
+        uint16_t *place = &places[gf_match_slot(bytes, true, steps, HASH_BITS)];
+        const size_t distance = GF_MIN((uint16_t)(at - *place - 1) + 1u, at);
+        if (load_bytes(data + at - distance) == bytes)
+            break;
+        *place = at;
+    }
+    return at;
+}
+
 /* Goes on until the block is full, and returns the number of its tokens. */
 static int search_block(search *s, const uint8_t *data, size_t size, gf_match_steps steps)
 {
     short_token *token = s->tokens, *const full = token + BLOCK_TOKENS;
-    size_t at = s->at, settled = 0;
+    size_t at = s->at, settled = 0, misses = 0;
     if (at == 0)
         token = add(token, gf_plain_token(data[at++]));
     candidates c;
-    set_candidate(&c, LAST, candidate_at(s->last, at));
+    set_candidate(&c, LAST, s->last, at);
     while (at < size && token < full) {
         if (at >= settled)
             settled = set_fixed_candidates(&c, steps, at);
@@ -138,11 +163,22 @@ static int search_block(search *s, const uint8_t *data, size_t size, gf_match_st
         const uint32_t best = best_match(&c, data + at, longest);
         const int length = GF_MIN(gf_ranked_length(best), longest);
         if (length < GF_SHORTEST_MATCH) {
-            token = add(token, gf_plain_token(data[at++]));
+            const size_t end = ++misses < PATIENCE
+                                   ? at + 1
+                                   : skim(s->places, data, at + 1, GF_MIN(at + SPAN, size), steps);
+            while (at < end)
+                token = add(token, gf_plain_token(data[at++]));
             continue;
         }
+        misses = 0;
         const int distance = gf_ranked_distance(best);
-        set_candidate(&c, LAST, best - (uint32_t)length * RANK_OF_A_BYTE);
+        /* The next copy of a glyph may not be entered where this one was. */
+        for (int i = 1; i <= 2; i++) {
+            const size_t inside = at + GF_MIN(i * steps.pixel, length - 1);
+            s->places[gf_match_slot(load_bytes(data + inside), true, steps, HASH_BITS)] = inside;
+        }
+        c.offsets[LAST] = -distance;
+        c.ranks[LAST] = best - (uint32_t)length * RANK_OF_A_BYTE;
         /* A flat area needs no more searches while it lasts. */
         do {
             token = add(add(token, gf_run_token(length)), gf_distance_token(distance));

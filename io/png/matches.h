@@ -55,7 +55,7 @@ GF_INLINE uint32_t gf_match_rank(int length, int distance)
 
 GF_INLINE int gf_ranked_length(uint32_t rank)
 {
-    return (int)((rank >> 20) - (rank >> 15 & 31)) / 4;
+    return (int)(((rank >> 20) - (rank >> 15 & 31)) / 4);
 }
 
 GF_INLINE int gf_ranked_distance(uint32_t rank)

@@ -16,14 +16,16 @@ static bool has_equal_neighbour(const gf_view *strip, gf_png_sample sample)
     return false;
 }
 
-bool gf_png_pixels_repeat(const gf_view *strip)
+gf_png_repetition gf_png_pixels_repeat(const gf_view *strip)
 {
     if (gf_row_bytes(strip->shape) < GF_PNG_SAMPLE_BYTES)
-        return true;
+        return GF_PNG_MOSTLY;
     int missed = 0;
     for (int i = 0; i < GF_PNG_SAMPLES && missed <= GF_PNG_SAMPLES / 2; i++)
         missed += !has_equal_neighbour(strip, gf_png_sample_of(strip, i));
-    return missed <= GF_PNG_SAMPLES / 2;
+    return missed > GF_PNG_SAMPLES / 2   ? GF_PNG_HARDLY
+           : missed > GF_PNG_SAMPLES / 4 ? GF_PNG_PARTLY
+                                         : GF_PNG_MOSTLY;
 }
 
 enum { PARTS = 16, SAMPLE_BYTES = 48 };

@@ -4,8 +4,10 @@
 
 #include "core/image.h"
 
-/* Whether much of it is flat, or finely patterned, as a screenshot is. */
-bool gf_png_pixels_repeat(const gf_view *strip);
+typedef enum gf_png_repetition { GF_PNG_HARDLY, GF_PNG_PARTLY, GF_PNG_MOSTLY } gf_png_repetition;
+
+/* How much of it is flat or finely patterned. A screenshot mostly is, and a JPEG's sky partly. */
+gf_png_repetition gf_png_pixels_repeat(const gf_view *strip);
 
 /* Whether nearly all of its filtered rows recur at some distance, as a tiled texture's do. */
 bool gf_png_rows_repeat(const uint8_t *data, size_t size, size_t stride);

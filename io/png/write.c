@@ -183,56 +183,83 @@ static bool deflate_zlib(int level, const filtered_rows *filtered, gf_buffer *ou
 /* One strip on its way through the default level, which may try several ways and keeps the best. */
 typedef struct fast_strip {
     gf_writer *writer;
-    gf_buffer *out, work;
+    gf_buffer *storage, *out, work;
+    filtered_rows rows; /* the latest */
     size_t start, size; /* in `out`, of the best so far; 0 bytes until there is one */
     uint32_t checksum;
 } fast_strip;
 
-static bool try_deflating(fast_strip *f, const filtered_rows *rows, bool matches, gf_error *err)
+static bool take_rows(fast_strip *f, const gf_view *view, bool for_matches, gf_error *err)
+{
+    return filter_strip(f->writer, view, for_matches, f->storage, &f->rows, err);
+}
+
+/* Writes after the end of `out`, which does not grow. Returns the size, or 0 after an error. */
+static size_t deflate_rows(fast_strip *f, bool matches, gf_error *err)
 {
     const png_state *s = f->writer->state;
+    const filtered_rows *rows = &f->rows;
     if (!gf_buffer_reserve(&f->work, GF_DEFLATE_WORKSPACE, err) ||
         !gf_buffer_reserve(f->out, GF_DEFLATE_BOUND(rows->size), err))
-        return false;
+        return 0;
     uint8_t *const at = f->out->data + f->out->size;
     const gf_match_steps steps = gf_match_steps_of(gf_pixel_bytes(f->writer->shape), s->stride);
-    const size_t size =
-        (matches ? s->deflate_matches(at, rows->data, rows->size, steps, f->work.data)
-                 : s->deflate_runs(at, rows->data, rows->size, f->work.data)) -
-        at;
-    if (f->size > 0 && size >= f->size)
-        return true;
+    return matches ? s->deflate_matches(at, rows->data, rows->size, steps, f->work.data) - at
+                   : s->deflate_runs(at, rows->data, rows->size, f->work.data) - at;
+}
+
+static bool keep_if_best(fast_strip *f, bool matches, gf_error *err)
+{
+    const size_t size = deflate_rows(f, matches, err);
+    if (size == 0 || (f->size > 0 && size >= f->size))
+        return size > 0;
     if (f->size > 0)
-        memmove(f->out->data + f->start, at, size);
+        memmove(f->out->data + f->start, f->out->data + f->out->size, size);
     f->size = size;
     f->out->size = f->start + size;
-    f->checksum = gf_adler32(0, rows->data, rows->size);
+    f->checksum = gf_adler32(0, f->rows.data, f->rows.size);
     return true;
 }
 
-/*
- * A drawn picture gets matches in unfiltered rows. A photograph, or whatever that leaves large,
- * gets runs in filtered ones, and matches there only if they plainly repeat.
- */
-static bool choose_deflating(fast_strip *f, const gf_view *strip, gf_buffer *storage, gf_error *err)
+/* Where the samples leave it in doubt, both ways are tried on a few rows. */
+static bool looks_drawn(fast_strip *f, const gf_view *strip, bool *drawn, gf_error *err)
 {
-    enum { GOOD_FOR_MATCHES = 10, GOOD_FOR_RUNS = 64 };
+    const gf_png_repetition repetition = gf_png_pixels_repeat(strip);
+    const int height = strip->bottom - strip->top, top = strip->top + height / 2;
+    *drawn = repetition != GF_PNG_HARDLY;
+    if (repetition != GF_PNG_PARTLY || height < 8)
+        return true;
+    const gf_view some = gf_band(strip, top, top + GF_MAX(height / 16, 2));
+    const size_t matched = take_rows(f, &some, true, err) ? deflate_rows(f, true, err) : 0;
+    const size_t runs =
+        matched && take_rows(f, &some, false, err) ? deflate_rows(f, false, err) : 0;
+    *drawn = matched < runs + runs / 8;
+    return runs > 0;
+}
+
+static bool is_small(const fast_strip *f)
+{
+    return f->size > 0 && f->size < f->rows.size / 10;
+}
+
+/*
+ * A drawn picture gets matches in unfiltered rows, and a tiled one in filtered rows. A photograph,
+ * or whatever matches leave large, gets runs.
+ */
+static bool deflate_fast(fast_strip *f, const gf_view *strip, gf_error *err)
+{
     const png_state *s = f->writer->state;
-    filtered_rows rows;
-    if (s->packed || gf_png_pixels_repeat(strip)) {
-        if (!filter_strip(f->writer, strip, true, storage, &rows, err) ||
-            !try_deflating(f, &rows, true, err))
+    bool drawn = true;
+    if ((!s->packed && !looks_drawn(f, strip, &drawn, err)) ||
+        (drawn && !(take_rows(f, strip, true, err) && keep_if_best(f, true, err))))
+        return false;
+    if (!s->packed && !is_small(f)) {
+        if (!take_rows(f, strip, false, err) ||
+            (gf_png_rows_repeat(f->rows.data, f->rows.size, s->stride) &&
+             !keep_if_best(f, true, err)))
             return false;
-        if (f->size < rows.size / GOOD_FOR_MATCHES)
-            return true;
     }
-    if (s->packed)
-        return try_deflating(f, &rows, false, err);
-    return filter_strip(f->writer, strip, false, storage, &rows, err) &&
-           try_deflating(f, &rows, false, err) &&
-           (f->size < rows.size / GOOD_FOR_RUNS ||
-            !gf_png_rows_repeat(rows.data, rows.size, s->stride) ||
-            try_deflating(f, &rows, true, err));
+    return is_small(f) || keep_if_best(f, false, err);
 }
 
 static bool deflate_strip(gf_writer *writer, const gf_view *strip, gf_buffer *storage,
@@ -240,8 +267,9 @@ static bool deflate_strip(gf_writer *writer, const gf_view *strip, gf_buffer *st
 {
     const int level = writer->options.compression;
     if (level == 1) {
-        fast_strip f = {writer, out, gf_buffer_pool_take(&writer->scratch), .start = out->size};
-        const bool ok = choose_deflating(&f, strip, storage, err);
+        fast_strip f = {writer, storage, out, gf_buffer_pool_take(&writer->scratch),
+                        .start = out->size};
+        const bool ok = deflate_fast(&f, strip, err);
         gf_buffer_pool_give(&writer->scratch, f.work);
         add_to_checksum(writer, strip, f.checksum);
         return ok;

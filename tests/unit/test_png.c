@@ -7,6 +7,7 @@
 #include "io/png/huffman.h"
 #include "io/png/kernels.h"
 #include "tests/support/codec_oracles.h"
+#include "tests/support/device_encoding.h"
 #include "tests/support/files.h"
 #include "tests/support/guarded.h"
 #include "tests/support/test.h"
@@ -257,6 +258,45 @@ static void runs_of_every_length_deflate_within_bounds(void **state)
     guarded_free(&work);
 }
 
+/* Literals, and copies from any distance, some of them beyond deflate's window. */
+static void fill_with_copies(rng *r, uint8_t *data, int size)
+{
+    const int longest = 1 << random_int(r, 0, 11), literals = 1 << random_int(r, 0, 7);
+    for (int at = 0; at < size;) {
+        for (int i = random_int(r, !at, literals); i > 0 && at < size; i--)
+            data[at++] = random_int(r, 0, 255);
+        const int reach = 1 << random_int(r, 0, 16), distance = random_int(r, 1, GF_MIN(at, reach));
+        for (int i = random_int(r, 0, longest); i > 0 && at < size; i--, at++)
+            data[at] = data[at - distance];
+    }
+}
+
+static void matches_deflate_within_bounds_and_alike_at_every_level(void **state)
+{
+    (void)state;
+    gf_match_deflate_fn *const deflaters[] = GF_ISA_TABLE(gf_match_deflate);
+    rng r = {test_seed()};
+    guarded work = guarded_alloc(GF_DEFLATE_WORKSPACE, false);
+    for (int round = 1; round < 600; round++) {
+        const int size = round % 30 ? round : random_int(&r, 60000, 300000);
+        const gf_match_steps steps =
+            gf_match_steps_of(random_int(&r, 1, 8), random_int(&r, 2, 2 << random_int(&r, 0, 16)));
+        guarded in = guarded_alloc(size + GF_DEFLATE_PADDING, round / 30 % 2);
+        guarded out = guarded_alloc(GF_DEFLATE_BOUND(size), false);
+        guarded plain = guarded_alloc(GF_DEFLATE_BOUND(size), false);
+        memset(in.data + size, 0, GF_DEFLATE_PADDING);
+        fill_with_copies(&r, in.data, size);
+        const uint8_t *end = deflaters[gf_cpu_isa()](out.data, in.data, size, steps, work.data);
+        assert_inflates_to(out.data, end - out.data, in.data, size);
+        deflaters[GF_ISA_BASELINE](plain.data, in.data, size, steps, work.data);
+        assert_memory_equal(out.data, plain.data, end - out.data);
+        guarded_free(&in);
+        guarded_free(&out);
+        guarded_free(&plain);
+    }
+    guarded_free(&work);
+}
+
 /* Fibonacci's counts make the deepest tree. */
 static void long_codes_are_limited_and_stay_complete(void **state)
 {
@@ -346,6 +386,74 @@ static void patterns_get_matches_at_the_default_level(void **state)
     }
 }
 
+/* Lines of glyphs, over a background that is dithered as a browser's gradients are. */
+static gf_view draw_screen(rng *r, gf_shape shape)
+{
+    enum { WIDTH = 8, HEIGHT = 16, GLYPHS = 20 };
+    const int pixel = gf_pixel_bytes(shape);
+    gf_view image = random_image(r, shape, TEXTURE_FULL);
+    gf_view font =
+        random_image(r, (gf_shape){GLYPHS * WIDTH, HEIGHT, GF_GRAY, GF_U8}, TEXTURE_NOISE);
+    for (int y = 0; y < shape.height; y++) {
+        rng line = {test_seed() + y / HEIGHT};
+        for (int x = 0, glyph = 0; x < shape.width; x++) {
+            glyph = x % WIDTH ? glyph : random_int(&line, 0, GLYPHS - 1);
+            const int ink = gf_row(&font, y % HEIGHT)[glyph * WIDTH + x % WIDTH];
+            const int paper = 220 + (x / 4 + y / 8 + (x * 2 + y * 3) % 4 * 8) / 32;
+            const bool inked = x < shape.width / 2 && y % HEIGHT < 10 && ink < 100;
+            memset(gf_row(&image, y) + x * pixel, inked ? 2 * ink : paper, pixel);
+        }
+    }
+    gf_image_free(&font);
+    return image;
+}
+
+/* libvips's default is libpng's level 6 without a filter. */
+static void assert_nearly_as_small_as_unfiltered(const gf_view *image, int percent)
+{
+    gf_error err;
+    gf_device *reference = gf_host_open(GF_TIER_REF, GF_ISA_BASELINE, &err);
+    assert_ok(write_on_device("gpu.png", reference, image, default_writing, SIZE_MAX, &err));
+    gf_device_close(reference);
+    gf_buffer files[] = {libpng_encode(image, (recipe){.level = 6, .filters = PNG_FILTER_NONE}),
+                         encode(image, 1, 1), load_bytes("gpu.png")};
+    assert_in_range(files[1].size, 1, files[0].size * percent / 100);
+    assert_in_range(files[2].size, 1, files[0].size * 3 / 2);
+    for (int i = 0; i < GF_COUNT(files); i++) {
+        gf_view decoded;
+        assert_ok(libpng_decode(files[i], INT32_MAX, &decoded, &err));
+        assert_true(same_pixels(image, &decoded));
+        gf_image_free(&decoded);
+        gf_buffer_free(&files[i]);
+    }
+}
+
+static void drawn_screens_are_small_by_default(void **state)
+{
+    (void)state;
+    rng r = {test_seed()};
+    for (int layout = GF_GRAY; layout <= GF_RGBA; layout++) {
+        gf_view image = draw_screen(&r, (gf_shape){640, 400, layout, GF_U8});
+        assert_nearly_as_small_as_unfiltered(&image,
+                                             133); /* glyphs of noise are harder than type */
+        gf_image_free(&image);
+    }
+}
+
+static void real_screens_are_small_by_default(void **state)
+{
+    (void)state;
+    gf_error err;
+    glob_t files = corpus_files("real-screens/platform/*-a.png");
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        gf_view image;
+        assert_ok(read_image(files.gl_pathv[i], (reading){0}, &image, &err));
+        assert_nearly_as_small_as_unfiltered(&image, 125);
+        gf_image_free(&image);
+    }
+    globfree(&files);
+}
+
 static void sides_may_pass_a_million(void **state)
 {
     (void)state;
@@ -429,10 +537,13 @@ int main(void)
         cmocka_unit_test(libpng_reads_what_every_level_writes),
         cmocka_unit_test(png_and_bmp_store_a_palette),
         cmocka_unit_test(runs_of_every_length_deflate_within_bounds),
+        cmocka_unit_test(matches_deflate_within_bounds_and_alike_at_every_level),
         cmocka_unit_test(long_codes_are_limited_and_stay_complete),
         cmocka_unit_test(higher_levels_are_as_small_as_libpng),
         cmocka_unit_test(matches_reach_across_strips),
         cmocka_unit_test(patterns_get_matches_at_the_default_level),
+        cmocka_unit_test(drawn_screens_are_small_by_default),
+        cmocka_unit_test(real_screens_are_small_by_default),
         cmocka_unit_test(sides_may_pass_a_million),
         cmocka_unit_test(orientation_is_reported),
         cmocka_unit_test(both_checksums_are_verified_on_both_paths),
