@@ -2,6 +2,7 @@
 
 #include "io/bytes.h"
 #include "io/jpeg/decompressor.h"
+#include "io/jpeg/scan_index.h"
 
 /* libjpeg asks for coefficients through a method that only this header declares. */
 #if __has_include(<jpegint.h>)
@@ -17,7 +18,11 @@ enum {
     THREADS_TO_SKIM = 3,   /* with fewer, filtering and encoding keep the others busy anyway */
     BAND_WITH_OVERLAP = 8, /* rows of units; two more are decoded for their chroma */
     TRAILER_BYTES = 1 << 20,
+    LEAST_INDEXED_BYTES = 64 << 10,
+    MOST_INDEXED_BYTES = 32 << 20, /* such a file is held whole */
 };
+
+enum { DATA_LOADED = 1, INDEX_BUILT }; /* where the gate stands, for a file that is indexed */
 
 /* Some rows of units, which libjpeg takes for a whole image. */
 typedef struct slice {
@@ -37,6 +42,8 @@ struct gf_jpeg_sequential {
     gf_jpeg_window window;      /* what the reader's input has available */
     gf_jpeg_cursor next, ahead; /* where the next band's slice starts, and the last one's ended */
     slice whole;                /* the only slice, unless the reader is concurrent */
+    bool indexed;
+    gf_jpeg_index *index;
     gf_jpeg_scan scan;
 };
 
@@ -57,6 +64,9 @@ bool gf_jpeg_sequential_open(gf_jpeg_sequential **result, gf_reader *reader,
     s->window = (gf_jpeg_window){reader->input.next, 0, reader->input.available};
     reader->concurrent =
         reader->options.threads >= (header->restart_interval ? 2 : THREADS_TO_SKIM);
+    const uint64_t size = gf_reader_file(reader)->size;
+    s->indexed = reader->concurrent && !header->restart_interval && size >= LEAST_INDEXED_BYTES &&
+                 size <= MOST_INDEXED_BYTES;
     gf_jpeg_sequential_plan(s);
     *result = s;
     return true;
@@ -77,8 +87,10 @@ void gf_jpeg_sequential_plan(gf_jpeg_sequential *s)
 
 void gf_jpeg_sequential_close(gf_jpeg_sequential *s)
 {
-    if (s)
-        gf_jpeg_close(&s->whole.d);
+    if (!s)
+        return;
+    gf_jpeg_close(&s->whole.d);
+    free(s->index);
     free(s);
 }
 
@@ -246,6 +258,14 @@ static bool cut_slice(gf_jpeg_sequential *s, const gf_view *band, slice *part, g
     return band->bottom < band->shape.height || check_trailer(s, &s->ahead, err);
 }
 
+static bool decode_slice(gf_jpeg_sequential *s, const gf_view *band, slice *part, gf_error *err)
+{
+    const gf_rows units = units_for(s, band->top, band->bottom);
+    const int bottom = GF_MIN(units.bottom * s->scan.unit_height, (int)s->header->image_height);
+    return start_slice(s, part, bottom - units.top * s->scan.unit_height, err) &&
+           gf_jpeg_read_rows(&part->d, band->top - units.top * s->unit_rows, band, err);
+}
+
 static bool read_slice(gf_jpeg_sequential *s, const gf_view *band, slice *part, gf_buffer *bytes,
                        gf_error *err)
 {
@@ -253,11 +273,37 @@ static bool read_slice(gf_jpeg_sequential *s, const gf_view *band, slice *part, 
     if (!gf_gate_wait(stage, band->top) || !cut_slice(s, band, part, bytes, err))
         return false;
     gf_gate_advance(stage, band->bottom);
+    return decode_slice(s, band, part, err);
+}
 
-    const gf_rows units = units_for(s, band->top, band->bottom);
-    const int bottom = GF_MIN(units.bottom * s->scan.unit_height, (int)s->header->image_height);
-    return start_slice(s, part, bottom - units.top * s->scan.unit_height, err) &&
-           gf_jpeg_read_rows(&part->d, band->top - units.top * s->unit_rows, band, err);
+/* After this the window never moves. */
+static bool load_data(gf_jpeg_sequential *s, gf_error *err)
+{
+    return slide_window(s, 0, gf_reader_file(s->reader)->size + 1, err) &&
+           (s->reader->input.ended || gf_fail(err, "the file grew while it was read")) &&
+           (s->index = gf_jpeg_index_open(&s->scan, &s->window, s->decode_unit, err));
+}
+
+static bool read_indexed(gf_jpeg_sequential *s, const gf_view *band, slice *part, gf_error *err)
+{
+    gf_gate *stage = &s->reader->stages[0];
+    if (band->top == 0) {
+        if (!load_data(s, err))
+            return false;
+        gf_gate_advance(stage, DATA_LOADED);
+    }
+    if (!gf_gate_wait(stage, DATA_LOADED))
+        return false;
+    if (gf_jpeg_index_build(s->index))
+        gf_gate_advance(stage, INDEX_BUILT);
+    if (!gf_gate_wait(stage, INDEX_BUILT))
+        return false;
+
+    const int row = units_for(s, band->top, band->bottom).top;
+    part->cursor = gf_jpeg_index_find(s->index, row * s->scan.units_across);
+    part->window = s->window;
+    return seek(s, &part->cursor, row, 0, err) && decode_slice(s, band, part, err) &&
+           (band->bottom < band->shape.height || check_trailer(s, &part->cursor, err));
 }
 
 bool gf_jpeg_sequential_read(gf_jpeg_sequential *s, const gf_view *band, gf_error *err)
@@ -266,7 +312,8 @@ bool gf_jpeg_sequential_read(gf_jpeg_sequential *s, const gf_view *band, gf_erro
         return read_serially(s, band, err);
     slice part = {0};
     gf_buffer bytes = gf_buffer_pool_take(&s->reader->scratch);
-    const bool ok = read_slice(s, band, &part, &bytes, err);
+    const bool ok =
+        s->indexed ? read_indexed(s, band, &part, err) : read_slice(s, band, &part, &bytes, err);
     gf_buffer_pool_give(&s->reader->scratch, bytes);
     gf_jpeg_close(&part.d);
     return ok;

@@ -2,8 +2,8 @@
  * Decodes the ordinary kind of JPEG with our Huffman decoder (scan.h) under the rest of libjpeg, so
  * that the pixels are libjpeg's.
  *
- * With enough threads, the only serial work is finding where each band's data starts: by its
- * restart markers, or else by skimming the codes. The band is then decoded as an image of its own.
+ * With enough threads, each band is decoded as an image of its own. Where its data starts is found
+ * by restart markers, by an index (scan_index.h), or else by skimming the codes in order.
  */
 #ifndef GF_IO_JPEG_SEQUENTIAL_H
 #define GF_IO_JPEG_SEQUENTIAL_H
