@@ -112,9 +112,8 @@ typedef struct filtered_rows {
 } filtered_rows;
 
 /* Matches want no filter, but a row that equals the one above is cheapest as zeros. */
-static void copy_row(uint8_t *out, const uint8_t *row, const uint8_t *above, size_t size)
+static void copy_row(uint8_t *out, const uint8_t *row, size_t size, bool same)
 {
-    const bool same = above && memcmp(row, above, size) == 0;
     *out = same ? GF_PNG_UP : GF_PNG_NONE;
     if (same)
         memset(out + 1, 0, size);
@@ -141,12 +140,12 @@ static bool filter_strip(const gf_writer *writer, const gf_view *strip, bool for
                 return false;
             continue;
         }
-        const uint8_t *row = gf_row(strip, y), *above = y > readable ? gf_row(strip, y - 1) : NULL;
+        const uint8_t *row = gf_row(strip, y);
         if (for_matches)
-            copy_row(out, row, above, size);
+            copy_row(out, row, size, y > readable && memcmp(row, row - strip->stride, size) == 0);
         else
-            s->filter_row(out, row, above, size, gf_pixel_bytes(strip->shape),
-                          writer->options.compression <= 1);
+            s->filter_row(out, row, y > readable ? row - strip->stride : NULL, size,
+                          gf_pixel_bytes(strip->shape), writer->options.compression <= 1);
         /* Filters pair each byte with the same byte of other samples, so the swap can come last. */
         gf_reorder_samples(out + 1, size, gf_sample_bytes(strip->shape.depth), true);
     }
