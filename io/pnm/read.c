@@ -97,6 +97,7 @@ static bool peek_later_header(const gf_span *file, uint64_t *offset, gf_pnm_head
 static bool take_shape(gf_reader *reader, const gf_pnm_header *header, gf_error *err)
 {
     const gf_layout layout = (gf_layout)(GF_GRAY + header->channels - 1);
+    reader->info.bilevel = header->maxval == 1 && header->channels == 1;
     return gf_reader_set_shape(reader, header->width, header->height, layout, depth_of(header),
                                err);
 }
