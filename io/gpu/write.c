@@ -7,7 +7,7 @@
 
 enum {
     SCRATCH_BYTES = 128 << 20, /* enough strips to fill a GPU */
-    LEAST_SCRATCH_BYTES = 4 << 20,
+    LEAST_SCRATCH_BYTES = 6 << 20,
     STAGING_BYTES = 2 << 20, /* pinning more is slow */
     MAX_STRIPS = 4096,
 };

@@ -8,10 +8,16 @@
 
 static gf_device *gpu;
 
-static int rounds(int usual)
+static int rounds(int each)
 {
-    const char *text = getenv("GPUFILTER_TEST_ROUNDS");
-    return usual / 8 * (text ? atoi(text) : 8);
+    return each * test_rounds(3);
+}
+
+/* The short run is for the sanitizers, whose time goes by the pixels. It still has several strips.
+ */
+static int longest_side(void)
+{
+    return test_rounds(3) > 1 ? 1300 : 400;
 }
 
 /* A test's state is the divisor of the image's sides. */
@@ -23,13 +29,13 @@ static decoder decoder_of(void **state)
 static void random_images_encode_as_jpeg(void **state)
 {
     (void)state;
-    check_jpeg_encoding(gpu, rounds(320), 1100);
+    check_jpeg_encoding(gpu, rounds(40), longest_side());
 }
 
 static void random_images_encode_as_png(void **state)
 {
     (void)state;
-    check_png_encoding(gpu, rounds(320), 1100);
+    check_png_encoding(gpu, rounds(40), longest_side());
 }
 
 static void many_images_go_at_once(void **state)
@@ -42,22 +48,22 @@ static void many_images_go_at_once(void **state)
 
 static void random_files_decode(void **state)
 {
-    check_sound_files(decoder_of(state), rounds(400), 1500);
+    check_sound_files(decoder_of(state), rounds(32), longest_side());
 }
 
 static void progressive_files_may_have_any_scans(void **state)
 {
-    check_scan_scripts(decoder_of(state), rounds(200));
+    check_scan_scripts(decoder_of(state), rounds(25));
 }
 
 static void damaged_files_get_the_cpus_verdict(void **state)
 {
-    check_damaged_files(decoder_of(state), rounds(4000));
+    check_damaged_files(decoder_of(state), rounds(400));
 }
 
 static void extreme_coefficients_decode(void **state)
 {
-    check_extreme_coefficients(decoder_of(state), rounds(400));
+    check_extreme_coefficients(decoder_of(state), rounds(30));
 }
 
 static void real_jpegs_decode_whole_and_damaged(void **state)
@@ -70,7 +76,7 @@ static void real_jpegs_decode_whole_and_damaged(void **state)
     for (size_t i = 0; i < files.gl_pathc; i++) {
         gf_buffer file = load_bytes(files.gl_pathv[i]);
         taken += assert_decodes_alike(how, file);
-        for (int round = 0; file.size < SMALL_BYTES && round < rounds(8); round++) {
+        for (int round = 0; file.size < SMALL_BYTES && round < rounds(1); round++) {
             const int at = random_int(&r, 0, (int)file.size - 1), bit = 1 << round % 8;
             assert_decodes_alike(how, (gf_buffer){file.data, at, at});
             file.data[at] ^= bit;

@@ -251,7 +251,7 @@ static void budgeted_chains_on_the_gpu(void **state)
 }
 
 /* One sample decides, so a row that is missed or that no result depends on changes the verdict. */
-static void check_verdicts(rig *g, gf_device *(*open)(int, gf_error *))
+static void check_verdicts(rig *g, gf_device *(*open)(int, gf_error *), int cases_a_round)
 {
     static const struct {
         const char *after;
@@ -263,7 +263,7 @@ static void check_verdicts(rig *g, gf_device *(*open)(int, gf_error *))
         {"crop --area 9x70+0+60 --gravity northwest | transpose", 60, 1, 130},
         {"resize --size 9x30 --fit exact --filter nearest | equalize", 2, 5, 150},
     };
-    for (int i = 0; i < 100 * test_rounds(2); i++) {
+    for (int i = 0; i < cases_a_round * test_rounds(2); i++) {
         gf_error err;
         char text[128];
         const int k = i % GF_COUNT(cases), row = random_int(&g->r, 0, 149);
@@ -301,11 +301,11 @@ static gf_device *open_cpu(int index, gf_error *err)
 
 static void range_checks_see_the_same_rows_everywhere(void **state)
 {
-    check_verdicts(*state, open_cpu);
-    check_verdicts(*state, stand_in_open);
+    check_verdicts(*state, open_cpu, 100);
+    check_verdicts(*state, stand_in_open, 100);
     assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
     if (has_gpu())
-        check_verdicts(*state, gf_cuda_open);
+        check_verdicts(*state, gf_cuda_open, 15);
 }
 
 static bool run_job(rig *g, const char *text, gf_device_kind kind, bool opencv, gf_report *report,

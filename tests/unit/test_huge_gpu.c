@@ -6,6 +6,7 @@
 
 #include "engine/exec/pass.h"
 #include "engine/exec/render.h"
+#include "filters/stats/stats.h"
 #include "tests/support/gpu.h"
 #include "tests/support/test.h"
 #include "tests/support/trial.h"
@@ -31,6 +32,19 @@ static void transfer(rig *r, gf_source source, gf_sink sink)
     assert_ok(gf_pass_run(&pass, &(gf_times){0}, &err));
 }
 
+typedef struct inspection {
+    gf_inspector inspector; /* first, since its run() gets its address */
+    rig *r;
+} inspection;
+
+static bool inspect(gf_inspector *inspector, gf_plan *analysis, gf_view *result, gf_error *err)
+{
+    rig *r = ((inspection *)inspector)->r;
+    return gf_render_image(&r->whole, r->gpu, analysis,
+                           (gf_source){.image = r->uploaded, .on_device = true}, result,
+                           &(gf_times){0}, err);
+}
+
 static void check(rig *r, const gf_op *op)
 {
     gf_error err;
@@ -41,6 +55,8 @@ static void check(rig *r, const gf_op *op)
     assert_ok(gf_chain_parse(&chain, text, &err));
     chain.operations[0].second = r->input;
     gf_plan plan = gf_plan_start(r->input.shape);
+    inspection input = {{inspect, .shape = r->input.shape}, r};
+    plan.inspector = &input.inspector;
     assert_ok(gf_chain_plan(&chain, &plan, &err));
 
     gf_view expected, on_gpu, actual;
@@ -58,6 +74,7 @@ static void check(rig *r, const gf_op *op)
     gf_image_free(&actual);
     gf_device_image_free(r->gpu, &on_gpu);
     gf_image_free(&expected);
+    gf_stats_free(&input.inspector.stats);
     gf_plan_free(&plan);
     chain.operations[0].second.data = NULL;
     gf_chain_free(&chain);

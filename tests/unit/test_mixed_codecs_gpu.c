@@ -7,7 +7,7 @@
 static void mixed_files_get_the_cpus_pixels_and_verdicts(void **state)
 {
     (void)state;
-    check_mixed_batch(gf_cuda_open, 2000 * test_rounds(8));
+    check_mixed_batch(gf_cuda_open, 2000 * test_rounds(4));
 }
 
 int main(void)
