@@ -31,8 +31,8 @@ struct Job {
 // With a pixel to spare, for the rounding of the points between two that are tested.
 Side side_of(const gf_warp_args &args, int corner, int size)
 {
-    constexpr int MARGIN = GF_WARP_MAX_TAPS / 2 + 1;
-    return {double(corner + MARGIN), double(corner + size - MARGIN - 1),
+    const int margin = GF_MAX(args.taps / 2, 1) + 1;
+    return {double(corner + margin), double(corner + size - margin - 1),
             args.rounder - corner - gf_warp_centre(args.taps)};
 }
 
@@ -193,7 +193,7 @@ template <gf_depth DEPTH, int C, int TAPS, int BITS>
 __global__ __launch_bounds__(THREADS, TAPS <= GF_WARP_CUBIC ? 4 : 2) void warp_tiles(Job job)
 {
     constexpr int BYTES = C << DEPTH, WIDTH = tile_width(BYTES), CHUNKS = WIDTH * BYTES / 16;
-    __shared__ uint4 tile[ROWS][CHUNKS + 1];
+    __shared__ uint4 tile[ROWS][CHUNKS + 2]; // a warp's four rows then start in different banks
     const gf_warp_args &args = job.args;
     const int left = blockIdx.x * WIDTH, top = job.out.top + blockIdx.y * ROWS;
     const int y = threadIdx.x / APART;
