@@ -45,39 +45,46 @@ static bool inspect(gf_inspector *inspector, gf_plan *analysis, gf_view *result,
                            &(gf_times){0}, err);
 }
 
-static void check(rig *r, const gf_op *op)
+static void compare(rig *r, gf_plan *plan, const char *text)
 {
     gf_error err;
     gf_times times = {0};
+    gf_view expected, on_gpu, actual;
+    assert_ok(gf_render_image(&r->banded, r->banded.cpu, plan, (gf_source){.image = r->input},
+                              &expected, &times, &err));
+    assert_ok(gf_device_image_alloc(r->gpu, &on_gpu, plan->shape, &err));
+    assert_ok(gf_render(&r->whole, r->gpu, plan,
+                        (gf_source){.image = r->uploaded, .on_device = true},
+                        (gf_sink){.image = on_gpu, .on_device = true}, &times, &err));
+    assert_ok(gf_image_alloc(&actual, plan->shape, &err));
+    transfer(r, (gf_source){.image = on_gpu, .on_device = true}, (gf_sink){.image = actual});
+    assert_same_rows(&actual, &expected, r->gpu->model, text);
+    printf("same: %s\n", text);
+    gf_image_free(&actual);
+    gf_device_image_free(r->gpu, &on_gpu);
+    gf_image_free(&expected);
+}
+
+/* False if the example does not suit so large an image. */
+static bool check(rig *r, const gf_op *op, const char *example)
+{
+    gf_error err;
     char text[512];
     gf_chain chain;
-    example_text(op, op->examples[0], text, sizeof text);
+    example_text(op, example, text, sizeof text);
     assert_ok(gf_chain_parse(&chain, text, &err));
     chain.operations[0].second = r->input;
     gf_plan plan = gf_plan_start(r->input.shape);
     inspection input = {{inspect, .shape = r->input.shape}, r};
     plan.inspector = &input.inspector;
-    assert_ok(gf_chain_plan(&chain, &plan, &err));
-
-    gf_view expected, on_gpu, actual;
-    assert_ok(gf_render_image(&r->banded, r->banded.cpu, &plan, (gf_source){.image = r->input},
-                              &expected, &times, &err));
-    assert_ok(gf_device_image_alloc(r->gpu, &on_gpu, plan.shape, &err));
-    assert_ok(gf_render(&r->whole, r->gpu, &plan,
-                        (gf_source){.image = r->uploaded, .on_device = true},
-                        (gf_sink){.image = on_gpu, .on_device = true}, &times, &err));
-    assert_ok(gf_image_alloc(&actual, plan.shape, &err));
-    transfer(r, (gf_source){.image = on_gpu, .on_device = true}, (gf_sink){.image = actual});
-    assert_same_rows(&actual, &expected, r->gpu->model, text);
-    printf("same: %s\n", text);
-
-    gf_image_free(&actual);
-    gf_device_image_free(r->gpu, &on_gpu);
-    gf_image_free(&expected);
+    const bool planned = gf_chain_plan(&chain, &plan, &err);
+    if (planned)
+        compare(r, &plan, text);
     gf_stats_free(&input.inspector.stats);
     gf_plan_free(&plan);
     chain.operations[0].second.data = NULL;
     gf_chain_free(&chain);
+    return planned;
 }
 
 static void offsets_pass_32_bits(void **state)
@@ -92,8 +99,9 @@ static void offsets_pass_32_bits(void **state)
     r->whole.band_bytes = SIZE_MAX;
     transfer(r, (gf_source){.image = r->input}, (gf_sink){.image = r->uploaded, .on_device = true});
     for (const gf_op *const *op = gf_ops; *op; op++)
-        if (op_selected(*op) && !(*op)->generates)
-            check(r, *op);
+        for (int i = 0; op_selected(*op) && !(*op)->generates && !check(r, *op, (*op)->examples[i]);
+             i++)
+            assert_non_null((*op)->examples[i + 1]);
     gf_device_image_free(r->gpu, &r->uploaded);
     gf_image_free(&r->input);
     gf_context_close(&r->banded);
