@@ -74,10 +74,11 @@ typedef struct gf_png_sample {
 } gf_png_sample;
 
 /* They go down the strip evenly, and each has a column of its own. */
-GF_INLINE gf_png_sample gf_png_sample_of(const gf_view *strip, int index)
+GF_INLINE gf_png_sample gf_png_sample_of(const gf_view *strip, int index, size_t bytes)
 {
-    const size_t width = gf_row_bytes(strip->shape), size = GF_MIN(width, GF_PNG_SAMPLE_BYTES + 0u);
-    const int down = (2 * index + 1) * (strip->bottom - strip->top) / (2 * GF_PNG_SAMPLES);
+    const size_t width = gf_row_bytes(strip->shape), size = GF_MIN(width, bytes);
+    const int down =
+        (int)((2 * index + 1) * (int64_t)(strip->bottom - strip->top) / GF_PNG_SAMPLES / 2);
     const size_t across =
         (2 * (13 * index % GF_PNG_SAMPLES) + 1) * (width - size) / (2 * (size_t)GF_PNG_SAMPLES);
     const gf_png_sample sample = {gf_row(strip, strip->top + down) + across, (int)size, down,

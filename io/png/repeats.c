@@ -22,7 +22,7 @@ gf_png_repetition gf_png_pixels_repeat(const gf_view *strip)
         return GF_PNG_MOSTLY;
     int missed = 0;
     for (int i = 0; i < GF_PNG_SAMPLES && missed <= GF_PNG_SAMPLES / 2; i++)
-        missed += !has_equal_neighbour(strip, gf_png_sample_of(strip, i));
+        missed += !has_equal_neighbour(strip, gf_png_sample_of(strip, i, GF_PNG_SAMPLE_BYTES));
     return missed > GF_PNG_SAMPLES / 2   ? GF_PNG_HARDLY
            : missed > GF_PNG_SAMPLES / 4 ? GF_PNG_PARTLY
                                          : GF_PNG_MOSTLY;

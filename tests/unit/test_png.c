@@ -440,6 +440,31 @@ static void drawn_screens_are_small_by_default(void **state)
     }
 }
 
+/* The same first strip is larger in the photograph, since it gets only runs there. */
+static void a_gpu_searches_no_part_of_a_photograph(void **state)
+{
+    (void)state;
+    gf_error err;
+    rng r = {test_seed()};
+    gf_device *reference = gf_host_open(GF_TIER_REF, GF_ISA_BASELINE, &err);
+    const gf_shape shape = {640, 400, GF_RGB, GF_U8};
+    gf_view screen = draw_screen(&r, shape), photo = random_image(&r, shape, TEXTURE_SMOOTH);
+    const gf_view top = gf_band(&screen, 0, 100);
+    gf_copy_rows(&photo, &top);
+    size_t first_chunk[2];
+    for (int i = 0; i < 2; i++) {
+        assert_ok(
+            write_on_device("a.png", reference, i ? &photo : &screen, default_writing, 1, &err));
+        gf_buffer file = load_bytes("a.png");
+        first_chunk[i] = gf_load_be(file.data + find_bytes(&file, "IDAT") - 4, 4);
+        gf_buffer_free(&file);
+    }
+    assert_true(first_chunk[1] > first_chunk[0]);
+    gf_image_free(&photo);
+    gf_image_free(&screen);
+    gf_device_close(reference);
+}
+
 static void real_screens_are_small_by_default(void **state)
 {
     (void)state;
@@ -543,6 +568,7 @@ int main(void)
         cmocka_unit_test(matches_reach_across_strips),
         cmocka_unit_test(patterns_get_matches_at_the_default_level),
         cmocka_unit_test(drawn_screens_are_small_by_default),
+        cmocka_unit_test(a_gpu_searches_no_part_of_a_photograph),
         cmocka_unit_test(real_screens_are_small_by_default),
         cmocka_unit_test(sides_may_pass_a_million),
         cmocka_unit_test(orientation_is_reported),

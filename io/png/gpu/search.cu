@@ -1,5 +1,5 @@
 // Searches the strips of drawn pictures for matches. A block takes a strip, and leaves at once if
-// its samples look like a photograph's. Otherwise each warp goes through a segment, with four lanes
+// the samples look like a photograph's. Otherwise each warp goes through a segment, with four lanes
 // to measure each candidate.
 #include "device/launch.cuh"
 #include "io/png/gpu/strips.h"
@@ -20,16 +20,23 @@ __device__ bool is_repeated(const gf_view &strip, gf_png_sample sample, int inde
 }
 
 // All threads get the answer.
-__device__ bool samples_repeat(const gf_view &strip)
+__device__ int count_repeats(const gf_view &strip, int bytes)
 {
     constexpr int SEARCHERS = THREADS / GF_PNG_SAMPLES;
-    const gf_png_sample sample = gf_png_sample_of(&strip, threadIdx.x / SEARCHERS);
+    const gf_png_sample sample = gf_png_sample_of(&strip, threadIdx.x / SEARCHERS, bytes);
     int repeats = 0;
     for (int i = threadIdx.x % SEARCHERS; i < GF_PNG_NEIGHBOURS && !repeats; i += SEARCHERS)
         repeats = is_repeated(strip, sample, i);
     for (int other = 1; other < SEARCHERS; other *= 2)
         repeats |= __shfl_xor_sync(ALL_LANES, repeats, other);
-    return __syncthreads_count(repeats) >= THREADS / 2;
+    return __syncthreads_count(repeats) / SEARCHERS;
+}
+
+__device__ bool samples_repeat(const gf_view &strip)
+{
+    const gf_view image = gf_band(&strip, 0, strip.shape.height);
+    return count_repeats(image, GF_PNG_IMAGE_SAMPLE_BYTES) >= GF_PNG_IMAGE_REPEATS &&
+           count_repeats(strip, GF_PNG_SAMPLE_BYTES) >= GF_PNG_SAMPLES / 2;
 }
 
 // Adds the thread's share to Adler's two sums.

@@ -29,11 +29,11 @@ static gf_token next_token(const uint8_t *data, int size, int *at)
     return gf_plain_token((*at)++ < size ? data[*at - 1] : GF_END_OF_BLOCK);
 }
 
-static bool samples_repeat(const gf_view *strip)
+static int count_repeats(const gf_view *strip, int bytes)
 {
     int repeating = 0;
     for (int i = 0; i < GF_PNG_SAMPLES; i++) {
-        const gf_png_sample sample = gf_png_sample_of(strip, i);
+        const gf_png_sample sample = gf_png_sample_of(strip, i, bytes);
         bool repeats = false;
         for (int k = 0; k < GF_PNG_NEIGHBOURS; k++) {
             const uint8_t *neighbour = gf_png_neighbour(strip, sample, k);
@@ -41,7 +41,14 @@ static bool samples_repeat(const gf_view *strip)
         }
         repeating += repeats;
     }
-    return repeating >= GF_PNG_SAMPLES / 2;
+    return repeating;
+}
+
+static bool samples_repeat(const gf_view *strip)
+{
+    const gf_view image = gf_band(strip, 0, strip->shape.height);
+    return count_repeats(&image, GF_PNG_IMAGE_SAMPLE_BYTES) >= GF_PNG_IMAGE_REPEATS &&
+           count_repeats(strip, GF_PNG_SAMPLE_BYTES) >= GF_PNG_SAMPLES / 2;
 }
 
 static uint32_t rank_match(const uint8_t *data, int at, int end, int distance)

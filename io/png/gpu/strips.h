@@ -1,8 +1,8 @@
 /*
  * What the kernels that encode PNG strips share with their reference. A strip becomes an IDAT chunk
  * of one deflate block, and an empty stored block that ends it on a byte. The block has rows
- * filtered as on the CPU, with runs as its only matches. But a strip whose samples repeat is first
- * searched for matches, unfiltered, and the smaller of the two is kept.
+ * filtered as on the CPU, with runs as its only matches. But in a drawn image, a strip whose
+ * samples repeat is first searched for matches, unfiltered, and the smaller of the two is kept.
  */
 #ifndef GF_IO_PNG_GPU_STRIPS_H
 #define GF_IO_PNG_GPU_STRIPS_H
@@ -18,6 +18,12 @@ enum { GF_PNG_CRC_BYTES = 4, GF_PNG_PREFIX_BYTES = 384 };
 
 /* A warp searches each segment of a strip, and may read GF_PNG_PADDING zeros after the last. */
 enum { GF_PNG_SEGMENTS = 8, GF_PNG_HASH_BITS = 10, GF_PNG_PADDING = 32, GF_PNG_NEIGHBOURS = 256 };
+
+/*
+ * One slow strip delays all the images that share its launch, so a photograph's flat sky must not
+ * be searched. The whole image, which is on the device around any band, is therefore sampled first.
+ */
+enum { GF_PNG_IMAGE_SAMPLE_BYTES = 32, GF_PNG_IMAGE_REPEATS = 14 };
 
 typedef struct __attribute__((aligned(16))) gf_png_codebook {
     uint16_t codes[GF_ALL_SYMBOLS];
