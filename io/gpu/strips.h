@@ -5,6 +5,8 @@
  *   step     in        with           out                  scratch
  *   measure  the band                 a summary a strip    keeps what it has worked out
  *   emit     the band  the summaries  one row of bytes     as `measure` left it
+ *
+ * The whole image is on the device, and `measure` may sample it beyond the band.
  */
 #ifndef GF_IO_GPU_STRIPS_H
 #define GF_IO_GPU_STRIPS_H
