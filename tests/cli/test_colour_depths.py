@@ -9,6 +9,8 @@ import pytest
 from makers import tiff, tiff_page
 from profiles import D50, LINEAR, SRGB, WIDE, assemble, fixed
 from support import full, noise
+from test_memory import pytestmark as starves
+from test_memory import starve
 
 ICC, EXTRA_SAMPLES, RGB, CMYK, ICC_LAB = 34675, 338, 2, 5, 9
 
@@ -87,3 +89,14 @@ def test_lab_follows_its_formula(gf, rng, dtype):
     errors = np.abs(gf.decode(tiff(tiff_page(image, ICC_LAB))) - expected) / full(dtype)
     assert errors.max() < 0.008  # published matrices differ in their fourth digit
     assert np.median(errors) < 0.3 / 255 / (1 if dtype == np.uint8 else 20)
+
+
+@starves
+def test_lack_of_memory_changes_no_colour(gf, rng):
+    inks = tiff_page(
+        noise(rng, (3, 9, 4), np.uint16), CMYK, tags={ICC: bent_press(rng, 2, b"Lab ")}
+    )
+    floats = tiff_page(noise(rng, (3, 9, 3), np.float32), RGB, tags={ICC: WIDE.icc()})
+    for page in inks, floats:
+        (gf.dir / "in.tif").write_bytes(tiff(page))
+        starve(gf, "convert", "in.tif", "out/a.npy", "--srgb")

@@ -6,6 +6,8 @@ import os
 import numpy as np
 import pytest
 from PIL import Image
+from test_memory import pytestmark as starves
+from test_memory import starve
 from test_streaming import measures_memory, peak_megabytes
 
 HEIGHT, WIDTH = 3001, 1000
@@ -77,3 +79,11 @@ def test_a_pair_that_passes_is_not_held(gf):
     for name, level in ("a.png", 0), ("b.png", 1):
         Image.new("L", (4000, 16000), level).save(gf.dir / name, compress_level=1)
     assert peak_megabytes(gf, "diff", "a.png", "b.png", "--tolerance=1", "--device=cpu") < 40
+
+
+@starves
+def test_any_allocation_may_fail(gf):
+    image = np.zeros((HEIGHT, WIDTH, 3), np.uint8)
+    gf.save("a.npy", image)
+    image[400, 5] = 9
+    starve(gf, "diff", "a.npy", gf.save("b.npy", image), "--json", "--ignore=1x1+0+0", status=1)
