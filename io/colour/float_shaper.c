@@ -66,14 +66,15 @@ bool gf_float_shaper_open(const gf_cms *cms, gf_float_shaper **result, cmsHPROFI
     return true;
 }
 
-/* False if the value is too large. Below the table, the curve is taken for a line through zero. */
+/* False if the value is beyond the table. Below it, a line will do for a curve that is still low.
+ */
 GF_INLINE bool look_up(const curve *table, float value, float *result)
 {
     const uint32_t bits = gf_float_bits(value), i = (bits << 1 >> 1 >> PART_BITS) - FIRST;
     const float *at = table->at[bits >> 31];
     if (__builtin_expect(i >= STEPS, 0)) {
         *result = at[0] * (fabsf(value) * (1 << -LOWEST));
-        return fabsf(value) < 1;
+        return value == 0 || (fabsf(value) < 1 && fabsf(at[0]) < 1e-6f);
     }
     const float part = (float)(int)(bits % (1 << PART_BITS)) * (1.0f / (1 << PART_BITS));
     *result = at[i] + part * (at[i + 1] - at[i]);
