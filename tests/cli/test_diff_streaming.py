@@ -30,16 +30,18 @@ def edit(rng, image, kind):
         image[5, :50] ^= 1
     if kind == "down":
         image[y + 7 : y + 300] = image[y : y + 293].copy()
+    if kind == "all":
+        image[y // 2 + 3 :] = image[y // 2 : -3].copy()
     if kind == "right":
         image[y : y + 300, 109:] = image[y : y + 300, 100:-9].copy()
     return image
 
 
 CASES = [
-    ("", "spots late down right"),
+    ("", "spots late down right all"),
     ("--metric yiq --ignore 500x900+0+700", "spots down"),
-    ("--metric screen --ignore 1000x400+0+0", "late"),
-    ("--metric screen --max-diff-ratio 0.5 --ssim", "spots"),
+    ("--metric screen --ignore 1000x400+0+0", "late all"),
+    ("--metric screen --max-diff-ratio 1 --ssim", "all"),
     ("--tolerance 1 --mask mask.npy", "spots"),
     ("--max-diff-pixels 999999 --min-psnr 90", "late"),
 ]

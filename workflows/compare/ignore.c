@@ -53,7 +53,7 @@ static bool add_mask(gf_context *context, const gf_compare_job *job, const gf_pa
     return ok;
 }
 
-void gf_map_ignored_areas(const gf_compare_options *options, const gf_view *band)
+static void map_areas(const gf_compare_options *options, const gf_view *band)
 {
     const gf_area rows = {0, band->top, band->shape.width, band->bottom - band->top};
     memset(band->data, GF_MARK_SAME, band->stride * rows.height);
@@ -62,6 +62,14 @@ void gf_map_ignored_areas(const gf_compare_options *options, const gf_view *band
         for (int y = area.y; y < area.y + area.height; y++)
             memset(gf_row(band, y) + area.x, GF_MARK_IGNORED, area.width);
     }
+}
+
+void gf_mark_equal(const gf_compare_options *options, const gf_view *ignored, const gf_view *band)
+{
+    if (options->mask)
+        gf_copy_rows(band, ignored);
+    else
+        map_areas(options, band);
 }
 
 void gf_mark_ignored(uint8_t *restrict marks, const uint8_t *ignored, int count)
@@ -79,7 +87,7 @@ bool gf_map_ignored(gf_context *context, const gf_compare_job *job, const gf_pai
     gf_image_free(ignored);
     if (!gf_image_alloc(ignored, shape, err))
         return false;
-    gf_map_ignored_areas(options, ignored);
+    map_areas(options, ignored);
     return !options->mask || add_mask(context, job, pair, ignored, err);
 }
 

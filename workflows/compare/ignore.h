@@ -12,8 +12,8 @@
 bool gf_map_ignored(gf_context *context, const gf_compare_job *job, const gf_pair *pair,
                     gf_shape shape, gf_view *ignored, gf_error *err);
 
-/* Fills some rows of such marks, leaving the mask out. */
-void gf_map_ignored_areas(const gf_compare_options *options, const gf_view *band);
+/* Fills a band with the marks of equal rows. It needs the whole map, `ignored`, only for a mask. */
+void gf_mark_equal(const gf_compare_options *options, const gf_view *ignored, const gf_view *band);
 
 /* Lays a row of them over a metric's. */
 void gf_mark_ignored(uint8_t *restrict marks, const uint8_t *ignored, int count);

@@ -1,19 +1,15 @@
 /*
  * The metrics take each window for a whole image, and its middle rows count. Nothing is kept of a
- * pair that may still pass. Once it must fail, the rows around its differences are, and for a
- * picture all of B's. Those that were equal and are wanted after all are decoded again.
+ * pair that may still pass.
  */
 #include "workflows/compare/stream.h"
-
-#include <sys/mman.h>
 
 #include "core/text.h"
 #include "workflows/compare/channels.h"
 #include "workflows/compare/ignore.h"
+#include "workflows/compare/kept.h"
 #include "workflows/compare/measures.h"
-#include "workflows/compare/moves.h"
 #include "workflows/compare/regions.h"
-#include "workflows/compare/window.h"
 
 enum { SMALL_BYTES = 8 << 20 }; /* an image up to this size is held whole */
 
@@ -31,8 +27,7 @@ typedef struct stream {
     int equal_from; /* the row below the last that differs */
     bool lost;      /* eventful rows were not kept */
 
-    bool *held[2]; /* for each row of the frame's pair; NULL until it must fail */
-    int held_rows; /* of A */
+    gf_kept kept;
 } stream;
 
 static gf_shape shape_of(const gf_cursor *file)
@@ -56,12 +51,12 @@ bool gf_can_stream(const gf_compare_run *run, const gf_cursor files[2])
     const gf_compare_job *job = run->job;
     const gf_device_kind device = run->session->choice.kind;
     const gf_shape a = shape_of(&files[0]), b = shape_of(&files[1]), both = gf_promoted(a, b);
+    const gf_window w = gf_window_for(run->context, files[0].reader, files[1].reader, both, 0);
     return (device == GF_AUTO || device == GF_CPU) && !job->decoded[0].data &&
            !job->decoded[1].data && a.width == b.width && a.height == b.height &&
-           gf_row_bytes(both) * both.height > SMALL_BYTES && is_plain(&files[0], &job->reading) &&
-           is_plain(&files[1], &job->reading) &&
-           gf_window_for(run->context, files[0].reader, files[1].reader, both, 0).most_rows <
-               both.height / 2;
+           gf_row_bytes(both) * both.height > SMALL_BYTES &&
+           w.part_rows < both.height / 2 / w.parts && is_plain(&files[0], &job->reading) &&
+           is_plain(&files[1], &job->reading);
 }
 
 static bool find_margin(stream *s, gf_error *err)
@@ -94,15 +89,6 @@ static bool open_stream(stream *s, const gf_cursor files[2], gf_error *err)
     const bool ignores = s->options->mask || s->options->ignored_count > 0;
     return gf_window_open(&s->window, err) && (s->marks.data = gf_alloc(size, err)) &&
            (!ignores || (s->ignored.data = gf_alloc(size, err)));
-}
-
-/* The marks of rows that are equal. */
-static void mark_equal(const stream *s, const gf_view *band)
-{
-    if (s->options->mask)
-        gf_copy_rows(band, &s->f->run->ignored);
-    else
-        gf_map_ignored_areas(s->options, band);
 }
 
 /* Looks at the window's rows from `top` on. */
@@ -142,11 +128,11 @@ static bool judge(stream *s, gf_rows own, gf_error *err)
     s->marks.bottom = s->ignored.bottom = s->window.images[0].bottom;
     const gf_view marks = gf_band(&s->marks, own.top, own.bottom);
     if (s->ignored.data)
-        mark_equal(s, &s->ignored);
+        gf_mark_equal(s->options, &s->f->run->ignored, &s->ignored);
 
     /* The first window always runs, so that there is a device to report. */
     if (s->equal_from <= s->marks.top && !s->options->ssim && own.top > 0) {
-        mark_equal(s, &marks);
+        gf_mark_equal(s->options, &s->f->run->ignored, &marks);
     } else {
         if (!run_metrics(s, own, err))
             return false;
@@ -167,29 +153,6 @@ static bool must_fail(const stream *s)
            count / ((double)s->shape.width * s->shape.height) > s->options->max_diff_ratio;
 }
 
-/* A few scattered rows take less in small pages, and many are quicker to get in huge ones. */
-static void choose_pages(const stream *s, bool many_rows)
-{
-    const gf_view *images[] = {&s->f->pair.a, &s->f->pair.b, &s->f->marks};
-    const int count = s->f->run->job->picture ? 1 : GF_COUNT(images);
-    for (int i = 0; i < count; i++)
-        madvise(images[i]->data, images[i]->stride * s->shape.height,
-                many_rows ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-}
-
-/* The system gives the images memory only where they are written. */
-static bool start_keeping(stream *s, gf_error *err)
-{
-    gf_frame *f = s->f;
-    if (!(s->held[0] = gf_alloc_zero(s->shape.height, err)) ||
-        !(s->held[1] = gf_alloc_zero(s->shape.height, err)) ||
-        !gf_image_alloc(&f->pair.a, s->shape, err) || !gf_image_alloc(&f->pair.b, s->shape, err) ||
-        !gf_image_alloc(&f->marks, s->marks.shape, err))
-        return false;
-    choose_pages(s, false);
-    return true;
-}
-
 static bool row_differs(const stream *s, int y)
 {
     const gf_view *a = &s->window.images[0], *b = &s->window.images[1];
@@ -197,7 +160,6 @@ static bool row_differs(const stream *s, int y)
            memcmp(gf_row(a, y), gf_row(b, y), gf_row_bytes(s->shape)) != 0;
 }
 
-/* Whether the row has a mark of the metric's, or differs, or its neighbour does. */
 static bool is_eventful(const stream *s, int y)
 {
     const uint8_t *marks = gf_row(&s->marks, y);
@@ -207,103 +169,67 @@ static bool is_eventful(const stream *s, int y)
             memchr(marks, GF_MARK_EXCUSED, s->shape.width));
 }
 
-static bool moves_are_likely(const stream *s)
+/* Whether a good share of these rows differ, going by a sample. */
+static bool is_busy(const stream *s, gf_rows own)
 {
-    return s->held_rows > s->shape.height / 2;
+    enum { STEP = 7 };
+    int differing = 0;
+    for (int y = own.top; y < own.bottom; y += STEP)
+        differing += row_differs(s, y);
+    return differing * STEP > (own.bottom - own.top) / 3;
 }
 
-static void copy_row(const gf_view *to, const gf_view *from, int y)
-{
-    memcpy(gf_row(to, y), gf_row(from, y), gf_row_bytes(to->shape));
-}
-
-static void keep_row(stream *s, int y)
+/* Where most rows will be kept anyway, one last window saves copies and margins. */
+static bool judge_rest(stream *s, int top, gf_error *err)
 {
     gf_frame *f = s->f;
-    const bool eventful = is_eventful(s, y), draws = f->run->job->picture != NULL;
-    if ((s->held[0][y] = eventful))
-        copy_row(&f->pair.a, &s->window.images[0], y);
-    if ((s->held[1][y] = eventful || draws || moves_are_likely(s)))
-        copy_row(&f->pair.b, &s->window.images[1], y);
-    if (eventful || draws)
-        copy_row(&f->marks, &s->marks, y);
-    if (eventful && ++s->held_rows == s->shape.height / 8)
-        choose_pages(s, true);
+    const int first = top - s->margin, height = s->shape.height;
+    const gf_view earlier = s->marks, margin = gf_band(&f->marks, first, top);
+    const int decoded = s->window.images[0].bottom;
+    gf_keep_rest(&s->kept, top);
+    if (s->ignored.data) {
+        free(s->ignored.data);
+        if (!(s->ignored.data = gf_alloc(s->ignored.stride * (height - first), err)))
+            return false;
+    }
+    if (!gf_window_finish(&s->window, &f->pair, first, &f->result.usage.times, err))
+        return false;
+    find_last_difference(s, decoded);
+    s->marks = gf_band(&f->marks, first, height);
+    const bool ok = judge(s, (gf_rows){top, height}, err);
+    gf_copy_rows(&margin, &earlier);
+    s->marks = earlier;
+    return ok;
 }
 
 /* Stops early if the pair must fail, and rows that differ are lost. */
 static bool judge_all(stream *s, gf_error *err)
 {
     const gf_view *a = &s->window.images[0];
+    int busy = 0; /* windows in a row; longer ones spend less of the metric's time on margins */
     for (gf_rows own = {0}; own.bottom < s->shape.height; own.top = own.bottom) {
+        if (busy > 1 && s->kept.f)
+            return judge_rest(s, own.top, err);
         const int decoded = a->bottom;
-        if (!gf_window_slide(&s->window, GF_MAX(own.top - s->margin, 0), &s->f->result.usage.times,
-                             err))
+        if (!gf_window_slide(&s->window, GF_MAX(own.top - s->margin, 0),
+                             busy > 1 ? GF_LONG_SLIDE : 1, &s->f->result.usage.times, err))
             return false;
         find_last_difference(s, decoded);
         own.bottom =
             a->bottom == s->shape.height ? a->bottom : (a->bottom / s->margin - 1) * s->margin;
         if (!judge(s, own, err))
             return false;
-        if (!s->held[0] && must_fail(s) && (s->lost || !start_keeping(s, err)))
+        busy = is_busy(s, own) ? busy + 1 : 0;
+        if (!s->kept.f && must_fail(s) &&
+            (s->lost || !gf_keep_from_now(&s->kept, s->f, s->shape, err)))
             return s->lost;
         for (int y = own.top; y < own.bottom && !s->lost; y++)
-            if (s->held[0])
-                keep_row(s, y);
+            if (s->kept.f)
+                gf_keep_row(&s->kept, &s->window, &s->marks, y, is_eventful(s, y));
             else
                 s->lost = is_eventful(s, y);
     }
     return true;
-}
-
-/* From A, which is what B was there once its profile and ignored areas had been matched. */
-static bool complete_b(stream *s, const gf_cursor *a, gf_error *err)
-{
-    const bool *last = memrchr(s->held[1], false, s->shape.height);
-    if (!last)
-        return true;
-    gf_reader *reader = gf_cursor_reopen(a, &a->options, err);
-    if (!reader)
-        return false;
-    gf_window w = gf_window_for(s->f->run->context, reader, NULL, s->shape, 0);
-    const gf_view *rows = &w.images[0];
-    bool ok = (gf_same_shape(gf_reader_info(reader)->shape, shape_of(a)) ||
-               gf_fail(err, "%s: it changed while it was compared", a->path)) &&
-              gf_window_open(&w, err);
-    while (ok && rows->bottom <= last - s->held[1]) {
-        ok = gf_window_slide(&w, rows->bottom, &s->f->result.usage.times, err);
-        for (int y = rows->top; ok && y < rows->bottom; y++) {
-            if (s->held[1][y])
-                continue;
-            const gf_view marks = gf_band(&s->f->marks, y, y + 1);
-            copy_row(&s->f->pair.b, rows, y);
-            if (s->f->run->job->picture)
-                mark_equal(s, &marks);
-            s->held[1][y] = true;
-        }
-    }
-    gf_window_close(&w);
-    gf_reader_close(reader);
-    return ok;
-}
-
-/* A's few rows are often enough to rule moves out. */
-static bool find_moves(stream *s, const gf_cursor *a, gf_error *err)
-{
-    gf_frame *f = s->f;
-    gf_held_rows few = {.a = s->held[0], .b = s->held[0], .wanting = moves_are_likely(s)};
-    gf_held_rows all = {.a = s->held[0], .b = s->held[1]};
-    if (!few.wanting && !gf_find_moves(f->run->context, &f->pair, &f->marks, &few, &f->result, err))
-        return false;
-    return !few.wanting ||
-           (complete_b(s, a, err) &&
-            gf_find_moves(f->run->context, &f->pair, &f->marks, &all, &f->result, err));
-}
-
-static bool explain_failure(stream *s, const gf_cursor *a, gf_error *err)
-{
-    return (!s->f->run->job->picture || complete_b(s, a, err)) &&
-           (s->sums.deltas.largest == 0 || find_moves(s, a, err));
 }
 
 bool gf_stream_frame(gf_frame *f, gf_compare_run *run, const gf_cursor files[2], bool *done,
@@ -319,12 +245,11 @@ bool gf_stream_frame(gf_frame *f, gf_compare_run *run, const gf_cursor files[2],
     gf_list_regions(s.regions, r);
     gf_keep_worst(r, &s.sums, s.options->ssim, s.shape.depth, r->compared_pixels);
     r->same = gf_passes(r, s.options);
-    *done = r->same || s.held[0];
+    *done = r->same || s.kept.f;
     gf_window_close(&s.window);
-    ok = ok && (!s.held[0] || explain_failure(&s, &files[0], err));
+    ok = ok && (!s.kept.f || gf_explain_failure(&s.kept, &files[0], err));
     free(s.marks.data);
     free(s.ignored.data);
-    free(s.held[0]);
-    free(s.held[1]);
+    gf_kept_free(&s.kept);
     return ok;
 }

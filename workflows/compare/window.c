@@ -17,7 +17,8 @@ gf_window gf_window_for(gf_context *context, gf_reader *a, gf_reader *b, gf_shap
     }
     w.part_rows = GF_MIN(GF_ROUND_UP(GF_MAX(rows, overlap), granule), shape.height);
     w.parts = GF_CLAMP(gf_threads_per_file(context) / 2, 1, MOST_PARTS);
-    w.most_rows = GF_MIN(w.parts * w.part_rows + overlap, shape.height);
+    const int64_t most = (int64_t)GF_LONG_SLIDE * w.parts * w.part_rows + overlap;
+    w.most_rows = (int)GF_MIN(most, shape.height);
     return w;
 }
 
@@ -26,7 +27,7 @@ bool gf_window_open(gf_window *w, gf_error *err)
     for (int i = 0; i < 2 && w->readers[i]; i++) {
         gf_view *image = &w->images[i];
         image->stride = (ptrdiff_t)gf_stride(image->shape);
-        if (!(image->data = gf_alloc(image->stride * w->most_rows, err)))
+        if (!(image->data = w->buffers[i] = gf_alloc(image->stride * w->most_rows, err)))
             return false;
     }
     return true;
@@ -35,7 +36,7 @@ bool gf_window_open(gf_window *w, gf_error *err)
 void gf_window_close(gf_window *w)
 {
     for (int i = 0; i < 2; i++)
-        free(w->images[i].data);
+        free(w->buffers[i]);
 }
 
 static bool read_and_promote(gf_context *context, gf_reader *reader, const gf_view *band,
@@ -59,7 +60,7 @@ static bool read_and_promote(gf_context *context, gf_reader *reader, const gf_vi
 
 typedef struct slide {
     const gf_window *window;
-    int files, first_row;
+    int files, first_row, part_rows;
     double seconds[2 * MOST_PARTS];
 } slide;
 
@@ -70,8 +71,8 @@ static bool read_part(void *arg, int item, int worker, gf_error *err)
     const gf_window *w = s->window;
     const gf_view *image = &w->images[item % s->files];
     gf_reader *reader = w->readers[item % s->files];
-    const int top = s->first_row + item / s->files * w->part_rows;
-    const gf_view band = gf_band(image, top, GF_MIN(top + w->part_rows, image->bottom));
+    const int top = s->first_row + item / s->files * s->part_rows;
+    const gf_view band = gf_band(image, top, GF_MIN(top + s->part_rows, image->bottom));
     const double start = gf_now();
     const bool ok = gf_same_shape(gf_reader_info(reader)->shape, band.shape)
                         ? gf_reader_read(reader, &band, err)
@@ -80,19 +81,39 @@ static bool read_part(void *arg, int item, int worker, gf_error *err)
     return ok;
 }
 
-bool gf_window_slide(gf_window *w, int top, gf_times *times, gf_error *err)
+static bool extend(gf_window *w, int length, gf_times *times, gf_error *err)
 {
-    slide s = {w, w->readers[1] ? 2 : 1, .first_row = w->images[0].bottom};
-    const int rows = GF_MIN(w->parts * w->part_rows, w->images[0].shape.height - s.first_row);
-    for (gf_view *image = w->images; image < w->images + s.files; image++) {
-        memmove(image->data, gf_row(image, top), (image->bottom - top) * image->stride);
-        image->top = top;
-        image->bottom += rows;
-    }
-    const int items = s.files * GF_DIV_UP(rows, w->part_rows);
+    slide s = {w, w->readers[1] ? 2 : 1, w->images[0].bottom, .part_rows = length * w->part_rows};
+    const int left = w->images[0].shape.height - s.first_row;
+    const int parts = GF_MIN(GF_DIV_UP(left, s.part_rows), w->parts), items = s.files * parts;
+    for (int i = 0; i < s.files; i++)
+        w->images[i].bottom += GF_MIN(parts * s.part_rows, left);
     const bool ok = !gf_interrupted(w->context) &&
                     gf_pool_run(w->context->pool, items, items, read_part, &s, err);
     for (int i = 0; i < items; i++)
         times->decode += s.seconds[i];
     return ok;
+}
+
+bool gf_window_slide(gf_window *w, int top, int length, gf_times *times, gf_error *err)
+{
+    for (int i = 0; i < 2 && w->readers[i]; i++) {
+        gf_view *image = &w->images[i];
+        memmove(image->data, gf_row(image, top), (image->bottom - top) * image->stride);
+        image->top = top;
+    }
+    return extend(w, length, times, err);
+}
+
+bool gf_window_finish(gf_window *w, const gf_pair *pair, int top, gf_times *times, gf_error *err)
+{
+    for (int i = 0; i < 2; i++) {
+        const gf_view rows = gf_band(i ? &pair->b : &pair->a, top, w->images[i].bottom);
+        gf_copy_rows(&rows, &w->images[i]);
+        w->images[i] = rows;
+    }
+    while (w->images[0].bottom < w->images[0].shape.height)
+        if (!extend(w, 2 * GF_LONG_SLIDE, times, err))
+            return false;
+    return true;
 }

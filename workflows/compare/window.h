@@ -10,6 +10,7 @@ typedef struct gf_window {
     gf_view images[2];
     int part_rows, parts; /* that a thread decodes of a file, and that each slide adds */
     int most_rows;
+    void *buffers[2];
 } gf_window;
 
 /* It has no memory yet. Up to `overlap` rows will be kept in each slide. */
@@ -20,8 +21,17 @@ gf_window gf_window_for(gf_context *context, gf_reader *a, gf_reader *b, gf_shap
 bool gf_window_open(gf_window *window, gf_error *err);
 void gf_window_close(gf_window *window);
 
-/* Drops the rows above `top`, and decodes some more. Adds to `times`. */
-bool gf_window_slide(gf_window *window, int top, gf_times *times, gf_error *err);
+enum { GF_LONG_SLIDE = 4 };
+
+/*
+ * Drops the rows above `top`, and decodes some more: `length` times as many, up to GF_LONG_SLIDE.
+ * Adds to `times`.
+ */
+bool gf_window_slide(gf_window *window, int top, int length, gf_times *times, gf_error *err);
+
+/* The last slide: the window moves into these whole images, and takes all the rows from `top`. */
+bool gf_window_finish(gf_window *window, const gf_pair *pair, int top, gf_times *times,
+                      gf_error *err);
 
 /* A band as an image of its own. */
 GF_INLINE gf_view gf_alone(gf_view band)
