@@ -30,11 +30,17 @@ struct Column {
     const uint8_t *row_0;
     int stride;
 
+    template <class T = Sample<DEPTH>>
+    __device__ uint32_t at(unsigned y) const
+    {
+        return __ldg(reinterpret_cast<const T *>(row_0 + uint64_t(y) * unsigned(stride)));
+    }
+
     // A negative `y` means zeros.
     template <class T = Sample<DEPTH>>
     __device__ uint32_t read(int y) const
     {
-        return y < 0 ? 0 : __ldg(reinterpret_cast<const T *>(rows_below(row_0, y, stride)));
+        return y < 0 ? 0 : at<T>(y);
     }
 };
 
@@ -69,6 +75,16 @@ struct Bordered {
             return {reinterpret_cast<const uint8_t *>(&zero_sample), 0};
         return {row_0 + (unsigned(x * channels + c) << DEPTH), stride};
     }
+
+    // Those of bytes `x` to `x` + 3, which are at most `reach` pixels left of the image.
+    __device__ void word_columns(Column<GF_U8> (&columns)[4], int x, int reach) const
+    {
+#pragma unroll
+        for (int k = 0; k < 4; k++) {
+            const int i = x + k + reach * channels, pixel = pixel_of(i);
+            columns[k] = column<GF_U8>(pixel - reach, i - pixel * channels);
+        }
+    }
 };
 
 // A thread makes ROWS rows of two bytes, or of one deeper sample.
@@ -85,9 +101,10 @@ struct ColumnShape {
 };
 
 template <class Filter>
-struct Columns : Groupable<128> {
+struct Columns : Groupable<128, Filter::SOURCES == 1 ? 6 : 4> {
     static constexpr int RADIUS = Filter::RADIUS, SIZE = Filter::SIZE, SOURCES = Filter::SOURCES;
-    static constexpr int READS = Filter::ROWS + SIZE - 1, IN_FLIGHT = 24 / (SIZE * SOURCES);
+    static constexpr int READS = Filter::ROWS + SIZE - 1;
+    static constexpr int IN_FLIGHT = SIZE * SOURCES == 3 ? READS : 24 / (SIZE * SOURCES); // rows
     static constexpr gf_depth DEPTH = Filter::DEPTH;
     Bordered in;
     gf_view out;
@@ -96,7 +113,7 @@ struct Columns : Groupable<128> {
     __device__ void operator()() const
     {
         const int channels = in.channels;
-        const int i = (blockIdx.x * THREAD_BOUND + threadIdx.x) * Filter::SAMPLES;
+        const int i = (blockIdx.x * this->THREAD_BOUND + threadIdx.x) * Filter::SAMPLES;
         const int top = out.top + blockIdx.y * Filter::ROWS;
         const bool alpha = channels % 2 == 0 && (~i & (channels - 1)) == 0;
 
@@ -109,15 +126,17 @@ struct Columns : Groupable<128> {
                 columns[s][k] = in.column<DEPTH>(x + k - RADIUS, sample - x * channels);
         }
 
-        // Each lane takes one row through the border.
+        // Each lane takes one row through the border. A row of zeros is any row times 0.
         const int wanted = min(top + int(threadIdx.x % WARP), out.bottom + SIZE - 2) - RADIUS;
         const int source = in.row(wanted);
         Words<SIZE> lines[READS][SOURCES];
         const auto read = [&](int k) {
-            const int y = __shfl_sync(~0u, source, k);
+            const uint32_t y = __shfl_sync(~0u, source < 0 ? top : source, k);
+            const uint32_t factor = __shfl_sync(~0u, int(source >= 0), k);
 #pragma unroll
             for (int s = 0; s < SOURCES; s++)
-                lines[k][s] = make_words<SIZE>([&](int dx) { return columns[s][dx].read(y); });
+                lines[k][s] =
+                    make_words<SIZE>([&](int dx) { return columns[s][dx].at(y) * factor; });
         };
 #pragma unroll
         for (int k = 0; k < IN_FLIGHT; k++)

@@ -37,25 +37,28 @@ __device__ void to_terms(float *terms, uint32_t word, gf_linear_mode mode)
 template <int C, int R, int READS>
 __device__ void sum_columns(SumRow *rows, const Separable<R> &filter, const Words<READS> &words)
 {
-    float terms[READS][4];
+    float sums[ROWS][4] = {};
 #pragma unroll
     for (int k = 0; k < READS; k++) {
+        float terms[4];
         if constexpr (C % 2 == 0) {
-            to_terms<C>(terms[k], words.word[k], filter.mode);
+            to_terms<C>(terms, words.word[k], filter.mode);
         } else {
 #pragma unroll
             for (int i = 0; i < 4; i++)
-                terms[k][i] = __uint_as_float(words.byte(4 * k + i));
+                terms[i] = __uint_as_float(words.byte(4 * k + i));
         }
-        if (k < 2 * R)
-            continue;
-        float sums[4] = {};
 #pragma unroll
-        for (int t = 0; t <= 2 * R; t++)
+        for (int row = 0; row < ROWS; row++) {
+            float *four = sums[row];
 #pragma unroll
             for (int i = 0; i < 4; i++)
-                sums[i] = fmaf(filter.column[t], terms[k - 2 * R + t][i], sums[i]);
-        rows[k - 2 * R].at(threadIdx.x / 4, threadIdx.x % 4) = {sums[0], sums[1], sums[2], sums[3]};
+                if (k >= row && k <= row + 2 * R)
+                    four[i] = fmaf(filter.column[k - row], terms[i], four[i]);
+            if (k == row + 2 * R)
+                rows[row].at(threadIdx.x / 4, threadIdx.x % 4) = {four[0], four[1], four[2],
+                                                                  four[3]};
+        }
     }
 }
 
@@ -70,12 +73,11 @@ __device__ void sum_across(float (&sums)[CHUNK], SumRow &row, int chunk, const S
         memcpy(columns + 4 * word, &four, sizeof four);
     }
 #pragma unroll
-    for (int i = 0; i < CHUNK; i++) {
-        sums[i] = filter.offset;
+    for (int t = 0; t <= 2 * R; t++)
 #pragma unroll
-        for (int t = 0; t <= 2 * R; t++)
-            sums[i] = fmaf(filter.row[t], columns[MARGIN + i + (t - R) * C], sums[i]);
-    }
+        for (int i = 0; i < CHUNK; i++)
+            sums[i] =
+                fmaf(filter.row[t], columns[MARGIN + i + (t - R) * C], t ? sums[i] : filter.offset);
 }
 
 template <int C, int R>
@@ -99,7 +101,7 @@ __device__ Words<4> finish(float (&sums)[CHUNK], const uint8_t *input, const Sep
 }
 
 template <int C, int R>
-struct SeparableTile : Groupable<THREADS> {
+struct SeparableTile : Groupable<THREADS, R <= 6 ? 6 : 4> {
     Tile<C, R> tile;
     Separable<R> filter;
 
@@ -111,7 +113,8 @@ struct SeparableTile : Groupable<THREADS> {
         tile.write([&](int row, int chunk, int x) {
             float sums[CHUNK];
             sum_across<C>(sums, rows[row], chunk, filter);
-            return finish<C>(sums, gf_row(&tile.in, tile.top() + row) + x, filter);
+            return finish<C>(sums, rows_below(tile.in.row_0 + x, tile.top() + row, tile.in.stride),
+                             filter);
         });
     }
 };

@@ -3,7 +3,7 @@
 #ifndef GF_FILTERS_LINEAR_TILE_CUH
 #define GF_FILTERS_LINEAR_TILE_CUH
 
-#include "device/launch.cuh"
+#include "filters/columns.cuh"
 #include "filters/linear/bytes.cuh"
 
 namespace
@@ -19,12 +19,11 @@ struct Tile {
     static constexpr int MARGIN = GF_ROUND_UP(R * C, 4);                     // in bytes
     static constexpr int WIDTH = (4 * THREADS - 2 * MARGIN) / CHUNK * CHUNK; // likewise
 
-    gf_view in, out;
-    gf_border border;
+    Bordered in;
+    gf_view out;
     int halo;
 
-    explicit Tile(const gf_call *call)
-        : in(call->in), out(call->out), border(call->step->border), halo(call->step->halo)
+    explicit Tile(const gf_call *call) : in(call), out(call->out), halo(call->step->halo)
     {
     }
 
@@ -60,23 +59,17 @@ struct Tile {
 constexpr int BATCH = 8; // rows whose loads are in flight together
 
 // The word at byte `x` of `count` rows from `top`, through the border. Rows outside `needed` are 0.
-__device__ __noinline__ void gather(uint32_t *words, gf_view in, gf_border border, int channels,
-                                    int x, int top, int count, gf_rows needed)
+__device__ __noinline__ void gather(uint32_t *words, Bordered in, int x, int top, int count,
+                                    gf_rows needed)
 {
-    int source[4];
-#pragma unroll
-    for (int k = 0; k < 4; k++) {
-        const int i = x + k + CHUNK * channels; // keeps the division from seeing a negative
-        const int pixel = gf_border_index(i / channels - CHUNK, in.shape.width, border);
-        source[k] = pixel < 0 ? -1 : pixel * channels + i % channels;
-    }
+    Column<GF_U8> columns[4];
+    in.word_columns(columns, x, CHUNK);
     for (int first = 0; first < count; first += BATCH) {
         const int wanted = top + first + threadIdx.x % BATCH;
-        const bool is_needed = wanted >= needed.top && wanted < needed.bottom;
-        const int mine = is_needed ? gf_border_index(wanted, in.shape.height, border) : -1;
-        const auto batch = pack<BATCH, GF_U8>([&](int i) {
-            const int y = __shfl_sync(~0u, mine, i / 4);
-            return y < 0 || source[i % 4] < 0 ? 0 : __ldg(gf_row(&in, y) + source[i % 4]);
+        const int mine = wanted >= needed.top && wanted < needed.bottom ? in.row(wanted) : -1;
+        const auto batch = make_words<BATCH>([&](int k) {
+            const int y = __shfl_sync(~0u, mine, k);
+            return pack<1, GF_U8>([&](int i) { return columns[i].read(y); }).word[0];
         });
 #pragma unroll
         for (int k = 0; k < BATCH; k++)
@@ -89,15 +82,15 @@ __device__ auto Tile<C, R>::read() const -> Words<READS>
 {
     const int x = blockIdx.x * WIDTH - MARGIN + 4 * threadIdx.x, y = top() - R;
     const gf_rows needed = {out.top - halo, out.bottom + halo};
-    const bool inside = x >= 0 && x + 4 <= in.shape.width * C && y >= max(in.top, needed.top) &&
-                        y + READS <= min(in.bottom, needed.bottom);
+    const bool inside = x >= 0 && x + 4 <= in.width * C && y >= max(0, needed.top) &&
+                        y + READS <= min(in.height, needed.bottom);
     if (__all_sync(~0u, inside)) {
-        const uint8_t *first = rows_below(in.data + x, y - in.top, in.stride);
+        const uint8_t *first = rows_below(in.row_0 + x, y, in.stride);
         return make_words<READS>(
             [&](int k) { return load<1>(rows_below(first, k, in.stride)).word[0]; });
     }
     uint32_t words[GF_ROUND_UP(READS, BATCH)];
-    gather(words, in, border, C, x, y, READS, needed);
+    gather(words, in, x, y, READS, needed);
     return make_words<READS>([&](int k) { return words[k]; });
 }
 

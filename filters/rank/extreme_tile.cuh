@@ -71,11 +71,7 @@ struct ExtremeTile : Groupable<256, 4> {
             });
         }
         Column<GF_U8> columns[4];
-#pragma unroll
-        for (int k = 0; k < 4; k++) {
-            const int i = x + k + margin * in.channels, pixel = in.pixel_of(i); // not negative
-            columns[k] = in.column<GF_U8>(pixel - margin, i - pixel * in.channels);
-        }
+        in.word_columns(columns, x, margin);
         slide(results, [&](int k) {
             return make_words<2>([&](int i) {
                 return columns[i].read(rows[k]) + 65536 * columns[i + 2].read(rows[k]);
