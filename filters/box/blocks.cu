@@ -88,8 +88,8 @@ struct Down : Groupable<128> {
 };
 
 // Whole blocks of one row wait in shared memory, where a thread sums each channel of each.
-struct Along : Groupable<512, 3> {
-    static constexpr int EACH = 16, CAPACITY = EACH * THREAD_BOUND, BATCH = 8;
+struct Along : Groupable<256, 4> {
+    static constexpr int EACH = 32, CAPACITY = EACH * THREAD_BOUND, BATCH = 8;
     static_assert(CAPACITY >= 4 * (2 * GF_BOX_MAX_RADIUS + 1));
     gf_view sums, out;
     gf_border border;
