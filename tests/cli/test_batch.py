@@ -65,6 +65,7 @@ def test_content_finds_images_without_an_extension(gf):
     assert (gf.dir / "dst/scan.jpg").read_bytes().startswith(b"\xff\xd8")
 
 
+@pytest.mark.parametrize("shard", ["0/1", "0/2", "1/2"])
 def test_a_clash_is_refused_before_any_work(gf, shard):
     plant(gf.dir / "src", ["IMG_1.jpg", "IMG_1.png", "other.png"])
     message = gf.fails("batch", "invert", "src", "dst", "--format", "ppm", "--shard", shard)
