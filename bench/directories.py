@@ -6,6 +6,7 @@ NAME-a.png and NAME-b.png, that differ.
 """
 
 import argparse
+import re
 import shutil
 import subprocess
 import tempfile
@@ -16,6 +17,7 @@ from statistics import median
 from batches import CHAINS, JOBS
 from datasets import link_files, make_distinct
 from files import common_parser, describe_machine
+from PIL import Image
 
 DEVICES = ["cpu", "cuda", "auto"]
 COUNTS = {
@@ -25,7 +27,7 @@ COUNTS = {
     "PNG batch": [100, 200, 300, 450],
     "camera JPEG": [100],
 }
-PAIRS = [100, 1000, 4000]
+PAIRS = {"screenshots": [100, 2000, 6000], "photographs": [100, 1000]}
 
 
 def seconds_of(command: list[str], output: Path, statuses: tuple[int, ...]) -> float:
@@ -53,7 +55,7 @@ def compare(name: str, count: int, words: list[str], args: argparse.Namespace, w
 
 
 def time_batches(args: argparse.Namespace, work: Path) -> None:
-    for job in (job for job in JOBS if job.name in COUNTS):
+    for job in (job for job in JOBS if job.name in COUNTS and re.search(args.only, job.name)):
         distinct = make_distinct(args.photos, job.dataset, 500, work / job.dataset)
         for count in COUNTS[job.name]:
             source = link_files(distinct, count, work / f"{job.dataset}-{count}")
@@ -61,17 +63,34 @@ def time_batches(args: argparse.Namespace, work: Path) -> None:
             compare(job.name, count, words, args, work)
 
 
+def retouch_photographs(photos: Path, directory: Path) -> Path:
+    directory.mkdir()
+    for path in photos.glob("clic-*.png"):
+        shutil.copyfile(path, directory / f"{path.stem}-a.png")
+        with Image.open(path) as photo:
+            photo.paste("red", (100, 100, 140, 120))
+            photo.save(directory / f"{path.stem}-b.png", compress_level=3)
+    return directory
+
+
 def time_suites(args: argparse.Namespace, work: Path) -> None:
-    screens = Path(shutil.copytree(args.screens, work / "screens"))
-    sides = [sorted(screens.rglob(f"*-{side}.png")) for side in "ab"]
-    for count in PAIRS:
-        trees = [str(link_files(s, count, work / f"{count}-{i}")) for i, s in enumerate(sides)]
-        compare("`regress`, pairs", count, ["regress", *trees, "--metric", "yiq"], args, work)
+    sources = {"photographs": retouch_photographs(args.photos, work / "photographs")}
+    if args.screens:
+        sources["screenshots"] = Path(shutil.copytree(args.screens, work / "screenshots"))
+    for name, source in sources.items():
+        sides = [sorted(source.rglob(f"*-{side}.png")) for side in "ab"]
+        for count in PAIRS[name]:
+            trees = [
+                link_files(s, count, work / f"{name}-{count}-{i}") for i, s in enumerate(sides)
+            ]
+            words = ["regress", *map(str, trees), "--metric", "yiq"]
+            compare(f"`regress`, pairs of {name}", count, words, args, work)
 
 
 def main() -> None:
     parser = common_parser(__doc__)
     parser.add_argument("--screens", type=Path)
+    parser.add_argument("--only", default="", metavar="REGEX", help="of the jobs' names")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--work", type=Path, default=Path("/dev/shm"))
     args = parser.parse_args()
@@ -80,7 +99,7 @@ def main() -> None:
     print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory(dir=args.work) as directory:
         time_batches(args, Path(directory))
-        if args.screens:
+        if re.search(args.only, "regress"):
             time_suites(args, Path(directory))
 
 

@@ -15,6 +15,7 @@
 /* Files that compress well decode sooner: for each sample, and for each of their bytes. */
 #define DECODE_SAMPLE_SECONDS 1.1e-9
 #define DECODE_BYTE_SECONDS 5e-9
+#define PROGRESSIVE_BYTE_SECONDS 40e-9
 
 /* For each byte: copied through a pinned buffer, made or used in one, and sent through a pipe. */
 #define COPY_SECONDS 0.3e-9
@@ -24,9 +25,14 @@
 /* For each byte of a group's pixels: its thread's time for the files, and the GPU's. */
 #define GROUP_THREAD_SECONDS 0.1e-9
 #define GROUP_GPU_SECONDS 0.02e-9
-#define GROUP_START_SECONDS 0.11  /* for the buffers of large groups... */
-#define SERIAL_START_SECONDS 0.22 /* ...and more if their files are decoded in order, and wait */
-#define ALL_GROUPS_BYTES 1.4e9    /* of decoded pixels, in an ordinary card's memory */
+#define GROUP_START_SECONDS 0.11 /* for the buffers of large groups */
+
+/* Where files are decoded in order: more buffers, and waits that nothing fills at either end. */
+#define SERIAL_START_SECONDS 0.12
+#define SERIAL_START_WAITS 6
+#define SERIAL_CONTENTION 1.5 /* other groups' kernels lengthen the wait */
+
+#define ALL_GROUPS_BYTES 1.4e9 /* of decoded pixels, in an ordinary card's memory */
 
 typedef struct work {
     double decode, filter; /* seconds on one thread */
@@ -92,16 +98,17 @@ gf_estimate gf_estimate_in_list(const gf_context *context, const gf_task *task, 
     work w = work_of(task);
     const gf_reader *reader = task->source.reader;
     const bool decodes = reader && gf_reader_gpu_samples(reader) > 0;
+    const int slowdown = decodes ? gf_reader_gpu_slowdown(reader) : 0;
     if (decodes)
         w.decode = w.decode / DECODE_SECONDS * DECODE_SAMPLE_SECONDS +
-                   DECODE_BYTE_SECONDS * (double)gf_reader_file(reader)->size;
+                   (slowdown > 1 ? PROGRESSIVE_BYTE_SECONDS : DECODE_BYTE_SECONDS) *
+                       (double)gf_reader_file(reader)->size;
+    const double wait = SERIAL_CONTENTION * slowdown * w.decode;
     const int threads = gf_pool_threads(context->pool);
     const double members =
         GF_CLAMP(fmin(count, ALL_GROUPS_BYTES / (w.in + 1)) / threads, 1, GF_MOST_MEMBERS);
     const double on_cpu = w.decode + PINNED_SECONDS * w.in;
-    const double on_gpu =
-        decodes ? GROUP_THREAD_SECONDS * w.in + w.decode * gf_reader_gpu_slowdown(reader) / members
-                : INFINITY;
+    const double on_gpu = decodes ? GROUP_THREAD_SECONDS * w.in + wait / members : INFINITY;
     const double encode = gpu_format * ENCODE_SECONDS * samples_in(task->plan->shape);
     const double cores = (fmin(on_cpu, on_gpu) + TRIPS_SECONDS / members +
                           (gpu_format ? PINNED_SECONDS : COPY_SECONDS) * w.out) /
@@ -110,7 +117,7 @@ gf_estimate gf_estimate_in_list(const gf_context *context, const gf_task *task, 
                        (on_gpu < on_cpu) * GROUP_GPU_SECONDS * w.in + DRIVER_SECONDS / members;
     const double start = START_SECONDS + STOP_SECONDS +
                          GROUP_START_SECONDS * fmin(members / 16, 1) +
-                         SERIAL_START_SECONDS * (decodes && gf_reader_gpu_slowdown(reader) > 0);
+                         (slowdown > 0 ? SERIAL_START_SECONDS + SERIAL_START_WAITS * wait : 0);
     return (gf_estimate){(w.decode + w.filter + encode) / threads, fmax(cores, gpu), start};
 }
 

@@ -52,7 +52,7 @@ static size_t full_samples(const gf_reader *reader)
 
 static int slowdown(const gf_reader *reader)
 {
-    enum { PROGRESSIVE_SLOWDOWN = 8 };
+    enum { PROGRESSIVE_SLOWDOWN = 10 };
     return gf_jpeg_sequential_of(reader) ? 0 : PROGRESSIVE_SLOWDOWN;
 }
 
