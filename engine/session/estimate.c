@@ -115,9 +115,9 @@ gf_estimate gf_estimate_in_list(const gf_context *context, const gf_task *task, 
                          threads;
     const double gpu = (w.filter + encode) / GPU_CORES +
                        (on_gpu < on_cpu) * GROUP_GPU_SECONDS * w.in + DRIVER_SECONDS / members;
-    const double start = START_SECONDS + STOP_SECONDS +
-                         GROUP_START_SECONDS * fmin(members / 16, 1) +
-                         (slowdown > 0 ? SERIAL_START_SECONDS + SERIAL_START_WAITS * wait : 0);
+    const double start =
+        START_SECONDS + STOP_SECONDS + GROUP_START_SECONDS * fmin(members / 16, 1) +
+        (slowdown > 0 && on_gpu < on_cpu ? SERIAL_START_SECONDS + SERIAL_START_WAITS * wait : 0);
     return (gf_estimate){(w.decode + w.filter + encode) / threads, fmax(cores, gpu), start};
 }
 
