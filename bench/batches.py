@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -68,6 +69,11 @@ def watch_gpu_memory() -> "subprocess.Popen[str] | None":
     return subprocess.Popen(["nvidia-smi", *query], stdout=subprocess.PIPE, text=True)
 
 
+def unlink_all(paths: list[Path]) -> None:
+    for path in paths:
+        path.unlink()
+
+
 class Batch(Entry):
     """Keeps only a sample of its outputs, so that the tools need not share the disk."""
 
@@ -88,8 +94,8 @@ class Batch(Entry):
         outputs = sorted(path for path in self.output.iterdir() if path.is_file())
         self.files = len(outputs)
         self.mean_bytes = sum(path.stat().st_size for path in outputs) / self.files
-        for path in outputs[SAMPLES:]:
-            path.unlink()
+        with ThreadPoolExecutor() as pool:
+            pool.map(unlink_all, (outputs[SAMPLES + i :: 16] for i in range(16)))
         return True
 
     @property
@@ -100,7 +106,12 @@ class Batch(Entry):
 class WarmBatch(Batch):
     """Its program prints its own time, which leaves out seconds of imports."""
 
+    warm = False
+
     def run(self) -> bool:
+        if not self.warm:  # it needs no run that is not timed
+            self.warm = True
+            return True
         shutil.rmtree(self.output, ignore_errors=True)
         seconds, self.files, self.mean_bytes = json.loads(output_of(*self.command))
         self.seconds.append(seconds)
