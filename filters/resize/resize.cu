@@ -2,7 +2,8 @@
 // each thread sums along all the rows at one output sample. Windows too wide for a tile take the
 // same two stages as two kernels.
 #include "device/launch.cuh"
-#include "filters/resize/resize.cuh"
+#include "filters/resize/resize.h"
+#include "filters/words.cuh"
 
 namespace
 {
@@ -30,7 +31,12 @@ __device__ void add_quad(float (&sums)[4], const Words<1 << DEPTH> &quad, float 
             const float raised = __uint_as_float(__byte_perm(quad.word[0], 0x4B000000, 0x7440 + i));
             sums[i] += fmaf(raised, weight, -8388608.0f * weight);
         } else {
-            sums[i] += weight * resize_term<DEPTH, C>(quad, i);
+            float term = quad.template value<DEPTH>(i);
+            if constexpr (C % 2 == 0) {
+                const float coverage = gf_coverage(quad.template value<DEPTH>(i | (C - 1)), DEPTH);
+                term = i % C == C - 1 ? coverage : gf_covered(term, coverage, DEPTH);
+            }
+            sums[i] += weight * term;
         }
     }
 }
@@ -212,8 +218,6 @@ void resize(const gf_call *call)
 
 void gf_resize_cuda(const gf_call *call)
 {
-    if (try_lanczos(call))
-        return;
     with_depth(call->out.shape, [&](auto depth) {
         with_channels(call->out.shape, [&](auto channels) {
             resize<decltype(depth)::value, decltype(channels)::value>(call);

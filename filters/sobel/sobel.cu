@@ -26,7 +26,7 @@ __device__ float approximate_root(float square)
 
 // PLAIN is both directions at scale 1.
 template <int C, bool PLAIN>
-struct SobelBytes : WindowShape<1, C, PLAIN ? 12 : 8> {
+struct SobelBytes : WindowShape<1, C, 8> {
     gf_sobel_args args;
     gf_border border;
 
@@ -171,7 +171,7 @@ void gf_sobel_cuda(const gf_call *call)
         if (shape.depth == GF_U16)
             launch_window<5>(call, Sobel16<channels>{{}, args, border});
         else if (plain)
-            launch_window<6>(call, SobelBytes<channels, true>{{}, args, border});
+            launch_window<7>(call, SobelBytes<channels, true>{{}, args, border});
         else
             launch_window(call, SobelBytes<channels, false>{{}, args, border});
     });
