@@ -53,7 +53,7 @@ def time_rules(args: argparse.Namespace, work: Path) -> None:
     for count in 0, RULES:
         rules = [{"glob": name, "tolerance": 1} for name in names[:count]]
         (work / "rules.json").write_text(json.dumps({"version": 1, "rules": rules}))
-        words = ["regress", *trees, "--config", work / "rules.json"]
+        words: list[str | Path] = ["regress", *trees, "--config", work / "rules.json"]
         print(f"| {count:,} | {milliseconds(args, words, work / 'none'):.0f} |", flush=True)
 
 

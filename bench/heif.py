@@ -18,6 +18,8 @@ from statistics import median
 
 from datasets import link_files, make_distinct
 
+Command = list[str | Path]
+
 CORES = len(os.sched_getaffinity(0))
 
 
@@ -42,7 +44,7 @@ def cpu_time() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def run(commands: list[list], out: Path) -> Result:
+def run(commands: list[Command], out: Path) -> Result:
     """Runs the commands side by side."""
     shutil.rmtree(out, ignore_errors=True)
     out.mkdir()
@@ -55,7 +57,7 @@ def run(commands: list[list], out: Path) -> Result:
     return Result(seconds, cpu_time() - cpu_start, sizes)
 
 
-def contenders(job: Job, args: argparse.Namespace, out: Path) -> list[list[list]]:
+def contenders(job: Job, args: argparse.Namespace, out: Path) -> list[list[Command]]:
     files = sorted(job.source.iterdir())
     chain = f"thumbnail --size {job.size}"
     ours = [args.gpufilter, "batch", chain, job.source, out, "--device", args.device, *job.ours]

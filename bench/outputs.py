@@ -15,11 +15,13 @@ from statistics import median
 
 from PIL import Image
 
+Command = list[str | Path]
+
 TILE = "512"
 VIPS_SETTINGS = {"jpg": "[Q=90,subsample-mode=on]", "png": "[compression=1]"}
 
 
-def race(commands: list[list], out: Path, runs: int) -> list[tuple[float, list[int], int]]:
+def race(commands: list[Command], out: Path, runs: int) -> list[tuple[float, list[int], int]]:
     """Each command's median seconds, its images' pixel counts, and their bytes. Run 0 warms up."""
     seconds: list[list[float]] = [[] for _ in commands]
     made = []

@@ -106,7 +106,7 @@ def processor_seconds(*command: object) -> float:
         return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     def run() -> None:
-        subprocess.run(map(str, command), check=True, env={**os.environ, "OMP_NUM_THREADS": "1"})
+        subprocess.run([*map(str, command)], check=True, env={**os.environ, "OMP_NUM_THREADS": "1"})
 
     return min(timeit.repeat(run, timer=so_far, number=1, repeat=3))
 
@@ -120,7 +120,7 @@ def psnr(first: Path, second: Path) -> float:
         )
         for under in (0, 255)
     ]
-    return 10 * np.log10(255**2 / np.mean(errors))
+    return float(10 * np.log10(255**2 / np.mean(errors)))
 
 
 def report_quantize(build: Path, corpus: Path, scratch: Path) -> None:

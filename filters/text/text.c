@@ -80,11 +80,11 @@ static const gf_param params[] = {
     [FONT] =
         {"font", GF_PARAM_TEXT, "NAME",
          "An installed family and any style, such as 'serif bold'. The system picks the nearest.",
-         "sans"},
+         .fallback = "sans"},
     [SIZE] = {"size", GF_PARAM_TEXT, "N|N%",
-              "The font's size, in pixels or as a share of the image's height.", "24"},
+              "The font's size, in pixels or as a share of the image's height.", .fallback = "24"},
     [COLOR] = {"color", GF_PARAM_COLOR, "COLOUR", "The text's colour, which may have alpha.",
-               "black"},
+               .fallback = "black"},
     [GRAVITY] =
         GF_GRAVITY_PARAM("northwest", "The corner or side that the text is placed against."),
     [AT] = {"at", GF_PARAM_POINT, "X,Y",

@@ -9,7 +9,7 @@ enum { PART_BYTES = 1 << 20, LEAST_PART_ROWS = 64, MOST_PARTS = 16 };
 gf_window gf_window_for(gf_context *context, gf_reader *a, gf_reader *b, gf_shape shape,
                         int overlap)
 {
-    gf_window w = {context, {a, b}, .images = {{shape}, {shape}}};
+    gf_window w = {context, {a, b}, .images = {{.shape = shape}, {.shape = shape}}};
     int rows = GF_MAX((int)(PART_BYTES / gf_stride(shape)), LEAST_PART_ROWS), granule = 1;
     for (int i = 0; i < 2 && w.readers[i]; i++) {
         rows = GF_MAX(rows, gf_reader_info(w.readers[i])->band_rows);

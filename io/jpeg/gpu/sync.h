@@ -98,7 +98,7 @@ GF_INLINE gf_sync_result gf_parse_codes(const gf_huffman_tables *t, gf_jpeg_unit
                     ((place > LAST) & (symbol.advance != GF_JPEG_END_OF_BLOCK));
         slot = slot + ends < units.blocks ? slot + ends : 0;
         blocks += ends;
-        place = ends | invalid ? -1 : place;
+        place = (ends | invalid) ? -1 : place;
     }
     f.stop.bit = r.at;
     f.stop.slot = slot;
