@@ -9,6 +9,9 @@
 #include "workflows/compare/save.h"
 #include "workflows/regress/gallery.h"
 
+/* For each byte that a GPU decodes: it is compared in main memory, and the CPU's in its cache. */
+#define RETURN_SECONDS 0.09e-9
+
 typedef struct state {
     gf_context *context;
     gf_suite *suite;
@@ -158,9 +161,11 @@ static gf_estimate estimate_case(const state *s, const gf_case *c)
                             : NULL;
     gf_estimate estimate = {0};
     if (reader && gf_reader_gpu_samples(reader) > 0) {
-        gf_plan copy = gf_plan_start(gf_reader_info(reader)->shape);
+        const gf_shape shape = gf_reader_info(reader)->shape;
+        gf_plan copy = gf_plan_start(shape);
         estimate = gf_estimate_in_list(s->context, &(gf_task){&copy, .source.reader = reader},
                                        GF_SIDES * s->suite->count, false);
+        estimate.gpu = fmax(estimate.gpu, RETURN_SECONDS * (double)gf_stride(shape) * shape.height);
     }
     gf_reader_close(reader);
     return estimate;
