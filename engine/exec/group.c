@@ -40,9 +40,11 @@ size_t gf_member_bytes(const gf_context *context, const gf_device *device, const
     size_t most = decodes ? gf_image_bytes(in) + gf_reader_gpu_workspace(reader)
                           : HOST_WEIGHT * gf_image_bytes(in);
     const gf_plan *plan = task->plan;
-    for (const gf_step *step = plan->steps; step < plan->steps + plan->count; step++)
+    for (int i = 0; i < plan->count; i++) {
+        const gf_step *step = &plan->steps[i];
         most = GF_MAX(most, gf_image_bytes(step->in) + gf_image_bytes(step->out) +
                                 step->table_size + scratch_of(device, step));
+    }
     if (gf_group_encodes(context, device, task))
         most =
             GF_MAX(most, gf_image_bytes(plan->shape) +

@@ -174,7 +174,7 @@ GF_INLINE bool gf_decode_scan_block(gf_scan_decoder *d, gf_jpeg_levels *block,
 {
     if (d->scan.first == 0)
         return gf_decode_mean(d, block, component);
-    uint64_t mask = *stored_mask;
+    uint64_t mask = *stored_mask; /* NOLINT(*NullDereference): only scans of means have none */
     const bool ok = d->scan.refines ? gf_refine_levels(d, block, &mask)
                                     : gf_decode_first_levels(d, block, &mask);
     *stored_mask = mask;
