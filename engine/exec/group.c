@@ -62,9 +62,11 @@ static bool has_several_sinks(const gf_task *task)
 static bool keeps_step(const gf_task *task)
 {
     const gf_plan *plan = task->plan;
-    for (const gf_step *step = plan->steps; step < plan->steps + plan->count; step++)
+    for (int i = 0; i < plan->count; i++) {
+        const gf_step *step = &plan->steps[i];
         if (step->adapt || step->check || step->kernels->run_whole)
             return false;
+    }
     return !has_several_sinks(task);
 }
 

@@ -24,7 +24,8 @@ static bool borrow_steps(gf_plan *plan, const gf_plan *trunk, gf_error *err)
 static void drop_borrowed_steps(gf_plan *plan)
 {
     plan->count -= plan->sealed;
-    memmove(plan->steps, plan->steps + plan->sealed, plan->count * sizeof *plan->steps);
+    for (int i = 0; i < plan->count; i++)
+        plan->steps[i] = plan->steps[plan->sealed + i];
     plan->sealed = 0;
 }
 
