@@ -9,8 +9,8 @@ import pytest
 from makers import tiff, tiff_page
 from profiles import D50, LINEAR, SRGB, WIDE, assemble, fixed
 from support import full, noise
+from test_memory import excuse_little_cms, starve
 from test_memory import pytestmark as starves
-from test_memory import starve
 
 ICC, EXTRA_SAMPLES, RGB, CMYK, ICC_LAB = 34675, 338, 2, 5, 9
 
@@ -92,7 +92,8 @@ def test_lab_follows_its_formula(gf, rng, dtype):
 
 
 @starves
-def test_lack_of_memory_changes_no_colour(gf, rng):
+def test_lack_of_memory_changes_no_colour(gf, rng, monkeypatch):
+    excuse_little_cms(gf, monkeypatch)
     inks = tiff_page(
         noise(rng, (3, 9, 4), np.uint16), CMYK, tags={ICC: bent_press(rng, 2, b"Lab ")}
     )

@@ -152,10 +152,16 @@ def test_chains(gf, chain):
     starve(gf, "run", chain, *source, "out/a.png")
 
 
+def excuse_little_cms(gf, monkeypatch):
+    """2.14 leaks the curves of a transform that it cannot finish. Other leaks still count."""
+    (gf.dir / "leaks").write_text("leak:liblcms2.so\n")
+    monkeypatch.setenv("LSAN_OPTIONS", "suppressions=leaks:print_suppressions=0")
+
+
 @pytest.mark.parametrize("depth", [8, 16])
 def test_converting_colours(gf, monkeypatch, depth):
-    if depth == 8:  # Little CMS 2.14 leaks the curves of a transform that it cannot finish
-        monkeypatch.setenv("ASAN_OPTIONS", "detect_leaks=0")
+    if depth == 8:
+        excuse_little_cms(gf, monkeypatch)
     starve(gf, "convert", tagged(gf, "a.png"), "out/a.ppm", f"--depth={depth}")
 
 

@@ -6,7 +6,7 @@ from batches import contents, picture, pixels, plant
 from PIL import Image
 from profiles import P3
 from support import DTYPES, full, noise
-from test_memory import starve, tagged
+from test_memory import excuse_little_cms, starve, tagged
 
 
 def montage(gf, images, *args):
@@ -125,6 +125,7 @@ def test_bad_requests_write_nothing(gf, args, words):
     assert contents(gf.dir) == before
 
 
-def test_allocations_may_fail(gf):
+def test_allocations_may_fail(gf, monkeypatch):
+    excuse_little_cms(gf, monkeypatch)
     plant(gf.dir, ["b.png"])
     starve(gf, "montage", tagged(gf, "a.png"), "b.png", "--cell=16", "-o", "out/sheet.png")
