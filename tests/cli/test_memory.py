@@ -59,6 +59,8 @@ class Starved:
 
 def starve(gf, *args, threads=1, status=0):
     """Each run gives the right result, or a message and whole files only. They go in out/."""
+    if not STARVED.exists():
+        pytest.skip("test_starved was not built")
     starved = Starved(gf.dir, args, threads)
     try:
         starved.run(0)  # what is loaded once is not the command's
