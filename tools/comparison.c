@@ -85,6 +85,8 @@ void write_comparison(json *out, const gf_comparison *r)
     json_string(out, "metric", r->metric);
     write_size(out, "a", r->a);
     write_size(out, "b", r->b);
+    if (r->overlap_only)
+        json_bool(out, "overlap_only", true);
     json_integer(out, "compared_pixels", r->compared_pixels);
     json_integer(out, "diff_pixels", r->diff_pixels);
     json_integer(out, "excused_pixels", r->excused_pixels);

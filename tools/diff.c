@@ -65,8 +65,8 @@ static void print_failure(FILE *out, const gf_compare_job *job, const gf_compari
             r->compared_pixels, 100.0 * r->diff_pixels / GF_MAX(r->compared_pixels, 1), r->metric);
     print_frames_and_bands(out, job, r);
     if (gf_sizes_differ(r) && gf_both_shown(r))
-        fprintf(out, "the sizes differ: %dx%d and %dx%d\n", r->a.width, r->a.height, r->b.width,
-                r->b.height);
+        fprintf(out, "the sizes differ: %dx%d and %dx%d%s\n", r->a.width, r->a.height, r->b.width,
+                r->b.height, r->overlap_only ? ", which is allowed" : "");
     for (int i = 0; i < r->move_count; i++) {
         char text[80];
         gf_describe_move(&r->moves[i], text, sizeof text);

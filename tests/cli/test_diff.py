@@ -189,6 +189,33 @@ def test_different_sizes_always_fail_and_are_drawn(gf):
     assert b"30x4 and 6x20" in gf.run("diff", "0.npy", "1.npy", "--min-psnr", 0).stdout
 
 
+@pytest.mark.parametrize("metric", ["exact", "yiq", "screen"])
+def test_allowed_sizes_are_judged_as_if_cropped(gf, rng, metric):
+    words = ["--metric", metric, "--ssim", "--ignore=9x99+40+5"]
+    for changed in False, True:
+        whole = noise(rng, (43, 53, 3))
+        (ha, hb), (wa, wb) = rng.permutation([40, 43]), rng.integers(50, 54, 2)
+        a, b = whole[:ha, :wa].copy(), whole[:hb, :wb].copy()
+        b[30:, 20:30] ^= np.uint8(128 * changed)
+        cropped = report(gf, *(i[:40, : min(wa, wb)].copy() for i in (a, b)), *words)
+        result = report(gf, a, b, "--max-size-diff=3", *words)
+        assert result.pop("overlap_only") and result["same"] != changed
+        assert result == cropped | {"a": result["a"], "b": result["b"]}
+        assert report(gf, a, b, "--max-size-diff=2", *words) == report(gf, a, b, *words)
+
+
+def test_allowed_sizes_are_named_and_drawn_as_ignored(gf):
+    b = white(42, 50)
+    b[5, 5] = b[41, 40] = 0
+    assert boxes(report(gf, white(40, 51), b, "diff.png", "--max-size-diff=2")) == [(5, 5, 1, 1)]
+    drawn = picture(gf)
+    assert drawn.shape == (42, 51, 3)
+    assert [*drawn[41, 20]] == [*drawn[20, 50]] == [190, 220, 255]
+    text = gf.run("diff", "0.npy", "1.npy", "--max-size-diff=2").stdout
+    assert b"1 of 2000 pixels" in text and b"51x40 and 50x42, which is allowed\n" in text
+    assert "overlap_only" not in report(gf, b, b, "--max-size-diff=2")
+
+
 def page(rng):
     """Lines of "text" on white, beside a sidebar."""
     image = white(400, 200)

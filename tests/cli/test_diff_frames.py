@@ -76,6 +76,20 @@ def test_different_counts_fail_whatever_the_limits(gf, format):
     assert b"numbers of frames differ: 2 and 4\n" in gf.run("diff", a, b).stdout
 
 
+def test_each_frame_is_held_to_the_size_limit(gf):
+    a = save(gf, "a.tiff", [canvas()] * 3)
+    b = save(gf, "b.tiff", [canvas()[:-1], canvas()[:, :-2], canvas()])
+    assert report(gf, a, b, "--max-size-diff=2")["same"]
+    assert failed(report(gf, a, b, "--max-size-diff=1")) == [1]
+    assert failed(report(gf, a, save(gf, "c.tiff", [canvas()] * 2), "--max-size-diff=99")) == [2]
+
+
+def test_regress_takes_the_size_limit(gf):
+    pair(gf, "a.png", canvas(), canvas()[:-1])
+    assert gf.run("regress", *TREES).returncode == 1
+    assert gf.run("regress", *TREES, "--max-size-diff=1").returncode == 0
+
+
 def test_pages_may_have_their_own_sizes(gf):
     pages = [canvas(), canvas(size=(9, 70)), canvas(size=(50, 8))]
     a, b = save(gf, "a.tiff", pages), save(gf, "b.ppm", pages)

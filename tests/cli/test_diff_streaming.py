@@ -68,6 +68,34 @@ def test_results_are_those_of_whole_images(gf, rng, options, kinds):
             assert [move["by"] for move in json.loads(whole.stdout)["moves"]] == [7]
 
 
+@pytest.mark.parametrize(
+    ("options", "height", "width"),
+    [
+        ("--metric screen --ssim --max-diff-ratio 1", 2999, 1000),
+        ("--mask mask.npy --max-diff-ratio 1", 2900, 997),
+        ("--ignore 90x90+950+2950", 3001, 999),
+    ],
+)
+def test_allowed_sizes_give_the_results_of_whole_images(gf, rng, options, height, width):
+    a = page(rng)
+    gf.save("mask.npy", (a[..., 0] > 200).astype(np.uint8))
+    Image.fromarray(a).save(gf.dir / "a.jpg")
+    gf.save("b.npy", edit(rng, np.asarray(Image.open(gf.dir / "a.jpg")), "spots")[:height, :width])
+    for first, second in ("a.jpg", "b.npy"), ("b.npy", "a.jpg"):
+        words = ["--json", "--max-size-diff=101", "--threads", rng.choice([1, 4]), *options.split()]
+        whole = gf.run("diff", first, "-", *words, input=(gf.dir / second).read_bytes())
+        assert json.loads(whole.stdout)["overlap_only"]
+        assert gf.run("diff", first, second, *words).stdout == whole.stdout
+
+
+def test_damage_below_the_overlap_is_an_error(gf):
+    Image.new("RGB", (WIDTH, HEIGHT)).save(gf.dir / "a.ppm")
+    Image.new("RGB", (WIDTH, HEIGHT + 900)).save(gf.dir / "b.png", compress_level=1)
+    assert gf.run("diff", "a.ppm", "b.png", "--max-size-diff=900").returncode == 0
+    os.truncate(gf.dir / "b.png", (gf.dir / "b.png").stat().st_size - 300)
+    assert "b.png" in gf.fails("diff", "a.ppm", "b.png", "--max-size-diff=900")
+
+
 def test_damage_below_a_difference_is_an_error(gf, rng):
     a = page(rng)
     Image.fromarray(a).save(gf.dir / "a.png", compress_level=1)
@@ -79,8 +107,9 @@ def test_damage_below_a_difference_is_an_error(gf, rng):
 @measures_memory
 def test_a_pair_that_passes_is_not_held(gf):
     for name, level in ("a.png", 0), ("b.png", 1):
-        Image.new("L", (4000, 16000), level).save(gf.dir / name, compress_level=1)
-    assert peak_megabytes(gf, "diff", "a.png", "b.png", "--tolerance=1", "--device=cpu") < 40
+        Image.new("L", (4000 + level, 16000 - level), level).save(gf.dir / name, compress_level=1)
+    words = "--tolerance=1", "--max-size-diff=1", "--device=cpu"
+    assert peak_megabytes(gf, "diff", "a.png", "b.png", *words) < 40
 
 
 @starves

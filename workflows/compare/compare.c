@@ -30,6 +30,7 @@ static void take_details(gf_comparison *total, const gf_comparison *frame)
 {
     total->a = frame->a;
     total->b = frame->b;
+    total->overlap_only = frame->overlap_only;
     memcpy(total->regions, frame->regions, sizeof total->regions);
     memcpy(total->moves, frame->moves, sizeof total->moves);
     memcpy(total->bands, frame->bands, sizeof total->bands);

@@ -63,12 +63,14 @@ typedef struct gf_band_change {
  * and band. Shapes, regions, moves and bands are those of the frame that is shown.
  */
 typedef struct gf_comparison {
-    bool same;          /* the verdict; never true if the sizes differ */
+    bool same;          /* the verdict */
     const char *metric; /* its lasting name, such as "screen1" */
     gf_shape a, b;      /* upright; empty for a file that lacks the frame */
+    bool overlap_only;  /* the sizes differ, within --max-size-diff */
     gf_frame_results frames;
 
-    /* Pixels that only one image has are compared and differ. Ignored ones are in no count. */
+    /* Pixels that only one image has differ, unless `overlap_only` ignores them. Ignored pixels are
+     * in no count. */
     int64_t compared_pixels, diff_pixels, excused_pixels;
 
     /* Of the pixels that both have. */

@@ -9,8 +9,7 @@
 static bool make_marks(gf_frame *f, gf_error *err)
 {
     const gf_compare_job *job = f->run->job;
-    const gf_area both = gf_area_around(gf_area_of(f->pair.a.shape), gf_area_of(f->pair.b.shape));
-    const gf_shape shape = {both.width, both.height, GF_GRAY, GF_U8};
+    const gf_shape shape = gf_marks_shape(f->pair.a.shape, f->pair.b.shape);
     if (!gf_check_size(shape.width, shape.height, job->reading.read.max_pixels, err))
         return gf_fail_in(err, "%s and %s together", job->a, job->b);
     return gf_image_alloc(&f->marks, shape, err) &&
@@ -48,7 +47,8 @@ bool gf_mark_overlap(gf_compare_run *run, const gf_pair *pair, gf_view marks, gf
     return ok;
 }
 
-/* Pixels that one image lacks differ, and a corner that both lack is not compared. */
+/* Pixels that one image lacks differ, unless the sizes are allowed. A corner that both lack is not
+ * compared. */
 static void complete_marks(const gf_frame *f)
 {
     const gf_shape a = f->pair.a.shape, b = f->pair.b.shape;
@@ -57,7 +57,8 @@ static void complete_marks(const gf_frame *f)
         uint8_t *row = gf_row(&f->marks, y);
         const int in_a = y < a.height ? a.width : 0, in_b = y < b.height ? b.width : 0;
         const int both = GF_MIN(in_a, in_b), either = GF_MAX(in_a, in_b);
-        memset(row + both, GF_MARK_DIFFERS, either - both);
+        memset(row + both, f->result.overlap_only ? GF_MARK_IGNORED : GF_MARK_DIFFERS,
+               either - both);
         memset(row + either, GF_MARK_IGNORED, width - either);
         if (f->run->ignored.data)
             gf_mark_ignored(row, gf_row(&f->run->ignored, y), either);
@@ -95,11 +96,10 @@ static bool judge_pictures(gf_frame *f, bool alike, gf_error *err)
 bool gf_frame_open(gf_frame *f, gf_compare_run *run, const gf_source sources[2], bool alike,
                    gf_error *err)
 {
-    *f = (gf_frame){run, .result = {.psnr = INFINITY, .ssim = NAN}};
+    *f = (gf_frame){.run = run};
     if (!gf_pair_load(run->context, run->job, sources, &f->pair, &run->total->usage.times, err))
         return false;
-    f->result.a = f->pair.stored[0];
-    f->result.b = f->pair.stored[1];
+    f->result = gf_start_result(run->job->options, f->pair.stored[0], f->pair.stored[1]);
     return make_marks(f, err) && judge_pictures(f, alike, err);
 }
 

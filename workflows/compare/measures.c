@@ -2,6 +2,13 @@
 
 #include "filters/compare/ssim.h"
 
+gf_comparison gf_start_result(const gf_compare_options *options, gf_shape a, gf_shape b)
+{
+    gf_comparison r = {.a = a, .b = b, .psnr = INFINITY, .ssim = NAN};
+    r.overlap_only = gf_sizes_differ(&r) && gf_sizes_allowed(options, a, b);
+    return r;
+}
+
 /* Over the windows that lie inside the image, unless it is smaller than one. */
 void gf_add_ssim(gf_measures *sums, const gf_view *ssim, const gf_view *all_marks)
 {
@@ -39,7 +46,7 @@ void gf_keep_worst(gf_comparison *r, const gf_measures *sums, bool with_ssim, gf
 bool gf_passes(const gf_comparison *r, const gf_compare_options *options)
 {
     const double count = (double)r->diff_pixels;
-    return !gf_sizes_differ(r) && count <= options->max_diff_pixels &&
+    return gf_sizes_allowed(options, r->a, r->b) && count <= options->max_diff_pixels &&
            (count == 0 || count / (double)r->compared_pixels <= options->max_diff_ratio) &&
            r->psnr >= options->min_psnr && (!options->ssim || r->ssim >= options->min_ssim);
 }

@@ -11,6 +11,9 @@ typedef struct gf_measures {
     int64_t ssim_windows;
 } gf_measures;
 
+/* A frame's result, before any pixel is compared. */
+gf_comparison gf_start_result(const gf_compare_options *options, gf_shape a, gf_shape b);
+
 /* Adds the rows that `ssim` holds. */
 void gf_add_ssim(gf_measures *sums, const gf_view *ssim, const gf_view *marks);
 

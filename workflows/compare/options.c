@@ -1,5 +1,7 @@
 #include "workflows/compare/options.h"
 
+#include <stdlib.h>
+
 #include "core/scan.h"
 
 enum {
@@ -9,6 +11,7 @@ enum {
     INCLUDE_ANTIALIASING,
     MAX_DIFF_PIXELS,
     MAX_DIFF_RATIO,
+    MAX_SIZE_DIFF,
     MIN_PSNR,
     MIN_SSIM,
     SSIM,
@@ -31,6 +34,9 @@ const gf_param gf_compare_params[] = {
                          "Pass with up to this many differing pixels.", .min = 0, .max = 1e14},
     [MAX_DIFF_RATIO] = {"max-diff-ratio", GF_PARAM_NUMBER, "R",
                         "Pass with up to this share of differing pixels.", .min = 0, .max = 1},
+    [MAX_SIZE_DIFF] = {"max-size-diff", GF_PARAM_INTEGER, "N",
+                       "Judge the overlap if widths and heights differ by up to this many pixels.",
+                       "0", .min = 0, .max = GF_MAX_SIDE},
     [MIN_PSNR] = {"min-psnr", GF_PARAM_NUMBER, "DB", "Judge by PSNR instead of counting pixels.",
                   .min = 0, .max = 1000},
     [MIN_SSIM] = {"min-ssim", GF_PARAM_NUMBER, "S", "Judge by SSIM instead of counting pixels.",
@@ -76,6 +82,7 @@ bool gf_compare_configure(const gf_options *given, gf_compare_options *options, 
         .min_psnr = given_or(&values[MIN_PSNR], -INFINITY),
         .min_ssim = given_or(&values[MIN_SSIM], -INFINITY),
         .ssim = values[SSIM].given || values[MIN_SSIM].given,
+        .max_size_diff = (int)values[MAX_SIZE_DIFF].integer,
         .mask = values[MASK].text,
     };
     const char *areas[GF_MAX_REPEATS + 1];
@@ -97,6 +104,12 @@ bool gf_compare_check_unused(const gf_options *given, gf_error *err)
             return gf_fail(err, "--%s is for --metric %s, but the metric is %s",
                            gf_compare_params[i].name, users[i]->name, gf_metric_names[chosen]);
     return true;
+}
+
+bool gf_sizes_allowed(const gf_compare_options *options, gf_shape a, gf_shape b)
+{
+    return a.width > 0 && b.width > 0 &&
+           GF_MAX(abs(a.width - b.width), abs(a.height - b.height)) <= options->max_size_diff;
 }
 
 bool gf_compare_asks_for_ssim(const gf_options *given)

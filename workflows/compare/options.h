@@ -13,6 +13,7 @@ typedef struct gf_compare_options {
     /* A pair passes if it keeps all four limits. Those that do not apply are infinite. */
     double max_diff_pixels, max_diff_ratio, min_psnr, min_ssim;
     bool ssim; /* measure it */
+    int max_size_diff;
 
     const char *mask; /* a file, or NULL; borrowed */
     gf_area ignored[GF_MAX_REPEATS];
@@ -27,6 +28,9 @@ bool gf_compare_configure(const gf_options *given, gf_compare_options *options, 
 
 /* Fails if an option was given that the chosen metric has no use for. */
 bool gf_compare_check_unused(const gf_options *given, gf_error *err);
+
+/* Whether frames of these sizes can pass. An empty shape, for a missing frame, never can. */
+bool gf_sizes_allowed(const gf_compare_options *options, gf_shape a, gf_shape b);
 
 /* Whether --ssim itself was given, rather than only a limit that needs the measure. */
 bool gf_compare_asks_for_ssim(const gf_options *given);

@@ -36,6 +36,12 @@ GF_INLINE gf_area gf_pair_overlap(const gf_pair *pair)
     return gf_area_common(gf_area_of(pair->a.shape), gf_area_of(pair->b.shape));
 }
 
+/* That of marks which cover both. */
+GF_INLINE gf_shape gf_marks_shape(gf_shape a, gf_shape b)
+{
+    return (gf_shape){GF_MAX(a.width, b.width), GF_MAX(a.height, b.height), GF_GRAY, GF_U8};
+}
+
 /* The part of a whole image that lies in `corner`, which starts at its top left. */
 GF_INLINE gf_view gf_corner_of(gf_view image, gf_area corner)
 {

@@ -16,7 +16,7 @@ enum { SMALL_BYTES = 8 << 20 }; /* an image up to this size is held whole */
 typedef struct stream {
     gf_frame *f;
     const gf_compare_options *options;
-    gf_shape shape;
+    gf_shape shape; /* of the overlap */
     gf_window window;
     int margin;             /* rows that reach a mark, and a multiple of any metric's cells */
     gf_view marks, ignored; /* of the window's rows; the second has no data if nothing is */
@@ -25,7 +25,7 @@ typedef struct stream {
     gf_region_finder regions;
     int64_t differing;
     int equal_from; /* the row below the last that differs */
-    bool lost;      /* eventful rows were not kept */
+    bool lost;      /* eventful rows were not kept, or the sizes differ */
 
     gf_kept kept;
 } stream;
@@ -33,6 +33,13 @@ typedef struct stream {
 static gf_shape shape_of(const gf_cursor *file)
 {
     return gf_reader_info(file->reader)->shape;
+}
+
+static gf_shape overlap_of(gf_shape a, gf_shape b)
+{
+    a.width = GF_MIN(a.width, b.width);
+    a.height = GF_MIN(a.height, b.height);
+    return gf_promoted(a, b);
 }
 
 /* Whether it can be read again, and its rows are all that there is to compare. */
@@ -50,10 +57,12 @@ bool gf_can_stream(const gf_compare_run *run, const gf_cursor files[2])
 {
     const gf_compare_job *job = run->job;
     const gf_device_kind device = run->session->choice.kind;
-    const gf_shape a = shape_of(&files[0]), b = shape_of(&files[1]), both = gf_promoted(a, b);
+    const gf_shape a = shape_of(&files[0]), b = shape_of(&files[1]), both = overlap_of(a, b);
+    const gf_shape marks = gf_marks_shape(a, b);
     const gf_window w = gf_window_for(run->context, files[0].reader, files[1].reader, both, 0);
     return (device == GF_AUTO || device == GF_CPU) && !job->decoded[0].data &&
-           !job->decoded[1].data && a.width == b.width && a.height == b.height &&
+           !job->decoded[1].data && gf_sizes_allowed(job->options, a, b) &&
+           (int64_t)marks.width * marks.height <= job->reading.read.max_pixels &&
            gf_row_bytes(both) * both.height > SMALL_BYTES &&
            w.part_rows < both.height / 2 / w.parts && is_plain(&files[0], &job->reading) &&
            is_plain(&files[1], &job->reading);
@@ -76,11 +85,12 @@ static bool find_margin(stream *s, gf_error *err)
 static bool open_stream(stream *s, const gf_cursor files[2], gf_error *err)
 {
     gf_compare_run *run = s->f->run;
-    const gf_pair shapes = {.a = {.shape = s->shape}, .b = {.shape = s->shape}};
+    const gf_pair shapes = {.a = {.shape = s->f->result.a}, .b = {.shape = s->f->result.b}};
     const gf_shape marks = {s->shape.width, s->shape.height, GF_GRAY, GF_U8};
     if (!find_margin(s, err) ||
         (s->options->mask &&
-         !gf_map_ignored(run->context, run->job, &shapes, marks, &run->ignored, err)))
+         !gf_map_ignored(run->context, run->job, &shapes,
+                         gf_marks_shape(shapes.a.shape, shapes.b.shape), &run->ignored, err)))
         return false;
     s->window =
         gf_window_for(run->context, files[0].reader, files[1].reader, s->shape, 3 * s->margin);
@@ -91,11 +101,17 @@ static bool open_stream(stream *s, const gf_cursor files[2], gf_error *err)
            (!ignores || (s->ignored.data = gf_alloc(size, err)));
 }
 
+/* Of the rows that both files have. */
+static int window_bottom(const stream *s)
+{
+    return GF_MIN(s->window.bottom, s->shape.height);
+}
+
 /* Looks at the window's rows from `top` on. */
 static void find_last_difference(stream *s, int top)
 {
     const gf_view *a = &s->window.images[0], *b = &s->window.images[1];
-    int y = a->bottom;
+    int y = window_bottom(s);
     while (y > top && memcmp(gf_row(a, y - 1), gf_row(b, y - 1), gf_row_bytes(s->shape)) == 0)
         y--;
     s->equal_from = y > top ? y : GF_MIN(s->equal_from, top);
@@ -125,7 +141,7 @@ static bool judge(stream *s, gf_rows own, gf_error *err)
 {
     gf_comparison *r = &s->f->result;
     s->marks.top = s->ignored.top = s->window.images[0].top;
-    s->marks.bottom = s->ignored.bottom = s->window.images[0].bottom;
+    s->marks.bottom = s->ignored.bottom = window_bottom(s);
     const gf_view marks = gf_band(&s->marks, own.top, own.bottom);
     if (s->ignored.data)
         gf_mark_equal(s->options, &s->f->run->ignored, &s->ignored);
@@ -185,7 +201,7 @@ static bool judge_rest(stream *s, int top, gf_error *err)
     gf_frame *f = s->f;
     const int first = top - s->margin, height = s->shape.height;
     const gf_view earlier = s->marks, margin = gf_band(&f->marks, first, top);
-    const int decoded = s->window.images[0].bottom;
+    const int decoded = s->window.bottom;
     gf_keep_rest(&s->kept, top);
     if (s->ignored.data) {
         free(s->ignored.data);
@@ -205,18 +221,17 @@ static bool judge_rest(stream *s, int top, gf_error *err)
 /* Stops early if the pair must fail, and rows that differ are lost. */
 static bool judge_all(stream *s, gf_error *err)
 {
-    const gf_view *a = &s->window.images[0];
     int busy = 0; /* windows in a row; longer ones spend less of the metric's time on margins */
     for (gf_rows own = {0}; own.bottom < s->shape.height; own.top = own.bottom) {
         if (busy > 1 && s->kept.f)
             return judge_rest(s, own.top, err);
-        const int decoded = a->bottom;
+        const int decoded = s->window.bottom;
         if (!gf_window_slide(&s->window, GF_MAX(own.top - s->margin, 0),
                              busy > 1 ? GF_LONG_SLIDE : 1, &s->f->result.usage.times, err))
             return false;
         find_last_difference(s, decoded);
-        own.bottom =
-            a->bottom == s->shape.height ? a->bottom : (a->bottom / s->margin - 1) * s->margin;
+        const int bottom = window_bottom(s);
+        own.bottom = bottom == s->shape.height ? bottom : (bottom / s->margin - 1) * s->margin;
         if (!judge(s, own, err))
             return false;
         busy = is_busy(s, own) ? busy + 1 : 0;
@@ -232,20 +247,30 @@ static bool judge_all(stream *s, gf_error *err)
     return true;
 }
 
+/* Damage in rows that only the taller file has is an error too. */
+static bool check_rest(stream *s, gf_error *err)
+{
+    while (s->window.bottom < s->window.height)
+        if (!gf_window_slide(&s->window, s->window.bottom, 1, &s->f->result.usage.times, err))
+            return false;
+    return true;
+}
+
 bool gf_stream_frame(gf_frame *f, gf_compare_run *run, const gf_cursor files[2], bool *done,
                      gf_error *err)
 {
-    *f = (gf_frame){run, .result = {.a = shape_of(&files[0]),
-                                    .b = shape_of(&files[1]),
-                                    .psnr = INFINITY,
-                                    .ssim = NAN}};
+    const gf_compare_options *options = run->job->options;
+    *f = (gf_frame){run,
+                    .result = gf_start_result(options, shape_of(&files[0]), shape_of(&files[1]))};
     gf_comparison *r = &f->result;
-    stream s = {f, run->job->options, gf_promoted(r->a, r->b), .regions.reach = GF_FIRST_REACH};
+    stream s = {f, options, overlap_of(r->a, r->b), .regions.reach = GF_FIRST_REACH,
+                .lost = r->overlap_only};
     bool ok = open_stream(&s, files, err) && judge_all(&s, err);
     gf_list_regions(s.regions, r);
     gf_keep_worst(r, &s.sums, s.options->ssim, s.shape.depth, r->compared_pixels);
     r->same = gf_passes(r, s.options);
     *done = r->same || s.kept.f;
+    ok = ok && (!*done || check_rest(&s, err));
     gf_window_close(&s.window);
     ok = ok && (!s.kept.f || gf_explain_failure(&s.kept, &files[0], err));
     free(s.marks.data);

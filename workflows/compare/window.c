@@ -9,16 +9,20 @@ enum { PART_BYTES = 1 << 20, LEAST_PART_ROWS = 64, MOST_PARTS = 16 };
 gf_window gf_window_for(gf_context *context, gf_reader *a, gf_reader *b, gf_shape shape,
                         int overlap)
 {
-    gf_window w = {context, {a, b}, .images = {{.shape = shape}, {.shape = shape}}};
+    gf_window w = {context, .readers = {a, b}};
     int rows = GF_MAX((int)(PART_BYTES / gf_stride(shape)), LEAST_PART_ROWS), granule = 1;
     for (int i = 0; i < 2 && w.readers[i]; i++) {
-        rows = GF_MAX(rows, gf_reader_info(w.readers[i])->band_rows);
-        granule = GF_MAX(granule, gf_reader_info(w.readers[i])->granule);
+        const gf_file_info *info = gf_reader_info(w.readers[i]);
+        w.images[i].shape =
+            (gf_shape){info->shape.width, info->shape.height, shape.layout, shape.depth};
+        w.height = GF_MAX(w.height, info->shape.height);
+        rows = GF_MAX(rows, info->band_rows);
+        granule = GF_MAX(granule, info->granule);
     }
-    w.part_rows = GF_MIN(GF_ROUND_UP(GF_MAX(rows, overlap), granule), shape.height);
+    w.part_rows = GF_MIN(GF_ROUND_UP(GF_MAX(rows, overlap), granule), w.height);
     w.parts = GF_CLAMP(gf_threads_per_file(context) / 2, 1, MOST_PARTS);
     const int64_t most = (int64_t)GF_LONG_SLIDE * w.parts * w.part_rows + overlap;
-    w.most_rows = (int)GF_MIN(most, shape.height);
+    w.most_rows = (int)GF_MIN(most, w.height);
     return w;
 }
 
@@ -72,6 +76,8 @@ static bool read_part(void *arg, int item, int worker, gf_error *err)
     const gf_view *image = &w->images[item % s->files];
     gf_reader *reader = w->readers[item % s->files];
     const int top = s->first_row + item / s->files * s->part_rows;
+    if (top >= image->bottom)
+        return true;
     const gf_view band = gf_band(image, top, GF_MIN(top + s->part_rows, image->bottom));
     const double start = gf_now();
     const bool ok = gf_same_shape(gf_reader_info(reader)->shape, band.shape)
@@ -83,11 +89,12 @@ static bool read_part(void *arg, int item, int worker, gf_error *err)
 
 static bool extend(gf_window *w, int length, gf_times *times, gf_error *err)
 {
-    slide s = {w, w->readers[1] ? 2 : 1, w->images[0].bottom, .part_rows = length * w->part_rows};
-    const int left = w->images[0].shape.height - s.first_row;
+    slide s = {w, w->readers[1] ? 2 : 1, w->bottom, .part_rows = length * w->part_rows};
+    const int left = w->height - s.first_row;
     const int parts = GF_MIN(GF_DIV_UP(left, s.part_rows), w->parts), items = s.files * parts;
+    w->bottom += GF_MIN(parts * s.part_rows, left);
     for (int i = 0; i < s.files; i++)
-        w->images[i].bottom += GF_MIN(parts * s.part_rows, left);
+        w->images[i].bottom = GF_MIN(w->bottom, w->images[i].shape.height);
     const bool ok = !gf_interrupted(w->context) &&
                     gf_pool_run(w->context->pool, items, items, read_part, &s, err);
     for (int i = 0; i < items; i++)
@@ -99,8 +106,9 @@ bool gf_window_slide(gf_window *w, int top, int length, gf_times *times, gf_erro
 {
     for (int i = 0; i < 2 && w->readers[i]; i++) {
         gf_view *image = &w->images[i];
-        memmove(image->data, gf_row(image, top), (image->bottom - top) * image->stride);
-        image->top = top;
+        const int first = GF_MIN(top, image->bottom);
+        memmove(image->data, gf_row(image, first), (image->bottom - first) * image->stride);
+        image->top = first;
     }
     return extend(w, length, times, err);
 }
@@ -112,7 +120,7 @@ bool gf_window_finish(gf_window *w, const gf_pair *pair, int top, gf_times *time
         gf_copy_rows(&rows, &w->images[i]);
         w->images[i] = rows;
     }
-    while (w->images[0].bottom < w->images[0].shape.height)
+    while (w->bottom < w->height)
         if (!extend(w, 2 * GF_LONG_SLIDE, times, err))
             return false;
     return true;

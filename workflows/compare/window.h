@@ -7,13 +7,15 @@
 typedef struct gf_window {
     gf_context *context;
     gf_reader *readers[2]; /* the second may be NULL */
-    gf_view images[2];
-    int part_rows, parts; /* that a thread decodes of a file, and that each slide adds */
+    gf_view images[2];     /* each has its file's size */
+    int bottom, height;    /* of the taller */
+    int part_rows, parts;  /* that a thread decodes of a file, and that each slide adds */
     int most_rows;
     void *buffers[2];
 } gf_window;
 
-/* It has no memory yet. Up to `overlap` rows will be kept in each slide. */
+/* It takes the layout and depth of `shape`, and has no memory yet. Up to `overlap` rows will be
+ * kept in each slide. */
 gf_window gf_window_for(gf_context *context, gf_reader *a, gf_reader *b, gf_shape shape,
                         int overlap);
 
