@@ -1,7 +1,6 @@
 """Every frame of an animation is filtered, with its delay."""
 
 import io
-import os
 import shutil
 import struct
 import subprocess
@@ -12,8 +11,9 @@ import pytest
 from animations import DELAYS, FORMATS, assert_frames, play, save, scene
 from PIL import Image
 from pngs import chunk, png
-from support import PROGRAM, noise, sanitized
+from support import noise
 from test_memory import STARVED, starve
+from test_streaming import measures_memory, peak_megabytes
 from test_write_failures import size_limit
 
 each_format = pytest.mark.parametrize("kind", FORMATS)
@@ -265,20 +265,17 @@ def test_frames_together_have_a_limit(gf):
     gf.ok("invert", source, "o.gif", "--max-pixels", 24 * 32, "--frame=16")
 
 
-@pytest.mark.skipif(sanitized(), reason="the sanitizer keeps freed memory")
+@measures_memory
 @pytest.mark.parametrize("kind", [*FORMATS, "tif"])
 def test_memory_does_not_grow_with_the_frames(gf, rng, kind):
     def peak(count):
-        frames = noise(rng, (count, 16, 16, 3)) & 0xC0
-        gf.ok("convert", "-", "raw.gif", "--raw=16x16:rgb", input=frames.tobytes())
+        frames = noise(rng, (count, 128, 128, 3)) & 0xC0
+        gf.ok("convert", "-", "raw.gif", "--raw=128x128:rgb", input=frames.tobytes())
         gf.ok("convert", "raw.gif", f"in.{kind}")
-        command = [PROGRAM, "invert", f"in.{kind}", f"out.{kind}", "--threads=1", "--device=cpu"]
-        done = subprocess.run(["/usr/bin/time", "-f%M", *command], cwd=gf.dir, capture_output=True)
-        return int(done.stderr)
+        return peak_megabytes(gf, "invert", f"in.{kind}", f"out.{kind}", "--device=cpu")
 
-    if not os.path.exists("/usr/bin/time"):
-        pytest.skip("GNU time is missing")
-    assert peak(1500) - peak(20) < 1024  # kilobytes
+    # The long file has over 7 MB. Mapped libraries move a peak by one from run to run.
+    assert peak(600) - peak(20) < 4
 
 
 @pytest.mark.skipif(not STARVED.exists(), reason="test_starved was not built")

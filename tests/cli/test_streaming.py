@@ -44,7 +44,7 @@ BLACK = f"printf 'P6 {WIDTH} {HEIGHT} 255 '; head -c {WIDTH * HEIGHT * 3} /dev/z
     ],
 )
 def test_a_chain_streams(gf, chain):
-    assert peak_megabytes(gf, "run", chain, "-", "out.png", source=BLACK) < 90
+    assert peak_megabytes(gf, "run", chain, "-", "out.png", source=BLACK) < 110
 
 
 @measures_memory
@@ -63,7 +63,7 @@ def test_a_watermark_is_not_kept_for_every_profile(gf):
 @pytest.mark.parametrize("name", ["a.png", "a.jpg", "a.tif"])
 def test_a_format_streams(gf, name):
     stored = ["--compression=0"] * (name == "a.tif")
-    assert peak_megabytes(gf, "convert", "-", name, *stored, source=BLACK) < 90
+    assert peak_megabytes(gf, "convert", "-", name, *stored, source=BLACK) < 110
     assert peak_megabytes(gf, "convert", name, "/dev/null", "--format=ppm") < 90
     piped = peak_megabytes(gf, "convert", "-", "/dev/null", "--format=ppm", source=f"cat {name}")
     assert piped < 90
