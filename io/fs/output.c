@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "core/hash.h"
+#include "core/system.h"
 #include "core/text.h"
 #include "io/fs/attributes.h"
 #include "io/isal.h"
@@ -120,7 +121,7 @@ static bool name_draft(gf_output *out, bool (*claim)(gf_output *, const char *))
         struct timespec now;
         clock_gettime(CLOCK_REALTIME, &now);
         snprintf(out->draft_name, sizeof out->draft_name, ".gpufilter-%016" PRIx64 "-%x-%x.tmp",
-                 gf_hash_text(out->name), (unsigned)gettid(), (unsigned)now.tv_nsec + tries);
+                 gf_hash_text(out->name), gf_thread_id(), (unsigned)now.tv_nsec + tries);
         if (claim(out, out->draft_name))
             return true;
         if (errno != EEXIST)

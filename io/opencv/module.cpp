@@ -5,8 +5,10 @@
 #include <cstdio>
 #include <fcntl.h>
 #include <memory>
+#include <sched.h>
 #include <stdexcept>
 #include <string>
+#include <sys/syscall.h>
 #include <system_error>
 #include <thread>
 #include <unistd.h>
@@ -23,6 +25,17 @@ struct owner {
     std::vector<uint8_t> bytes;
 };
 
+/* Docker allows only the first call, and Linux before 5.9 has only the second. */
+bool unshare_descriptors()
+{
+#ifdef SYS_close_range
+    constexpr unsigned close_range_unshare = 1U << 1;
+    if (syscall(SYS_close_range, STDERR_FILENO, UINT_MAX, close_range_unshare) == 0)
+        return true;
+#endif
+    return unshare(CLONE_FILES) == 0;
+}
+
 /*
  * OpenCV and its libraries print their complaints. This gives the calling thread a table of file
  * descriptors of its own, in which standard error leads nowhere; other threads keep theirs.
@@ -30,7 +43,7 @@ struct owner {
 void silence_this_thread()
 {
     cv::utils::logging::setLogLevel(cv::utils::logging::LOG_LEVEL_SILENT);
-    if (close_range(STDERR_FILENO, UINT_MAX, CLOSE_RANGE_UNSHARE) == 0 || unshare(CLONE_FILES) == 0)
+    if (unshare_descriptors())
         dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO);
 }
 

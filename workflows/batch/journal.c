@@ -6,11 +6,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <sys/file.h>
-#include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "core/hash.h"
+#include "core/system.h"
 #include "io/fs/input.h"
 
 #define SUFFIX ".records"
@@ -25,15 +25,12 @@ enum {
 
 uint64_t gf_mount_identity(const char *path)
 {
-    enum { UNIQUE_MOUNT_ID = 0x4000 }; /* from Linux 6.8; before that, numbers are reused */
     char boot[64] = "";
     const int fd = open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC);
     const ssize_t size = fd >= 0 ? read(fd, boot, sizeof boot) : 0;
     if (fd >= 0)
         close(fd);
-    struct statx status = {0};
-    statx(AT_FDCWD, path, 0, UNIQUE_MOUNT_ID, &status);
-    return (gf_hash(boot, GF_MAX(size, 0)) + (status.stx_mnt_id << 1)) | 1;
+    return (gf_hash(boot, GF_MAX(size, 0)) + (gf_mount_id(path) << 1)) | 1;
 }
 
 /* One block holds both paths, and starts with the input's. */
@@ -183,9 +180,8 @@ bool gf_journal_is_abandoned(const gf_journal *journal, const char *directory)
 static bool choose_name(char name[NAME_MAX + 1], const char *directory)
 {
     uint64_t id;
-    return getrandom(&id, sizeof id, 0) == sizeof id &&
-           snprintf(name, NAME_MAX + 1, "%016" PRIx64 "-%016" PRIx64 SUFFIX,
-                    gf_mount_identity(directory), id) > 0;
+    return gf_random_id(&id) && snprintf(name, NAME_MAX + 1, "%016" PRIx64 "-%016" PRIx64 SUFFIX,
+                                         gf_mount_identity(directory), id) > 0;
 }
 
 bool gf_journal_claim(gf_journal *journal, const char *directory)
@@ -220,7 +216,7 @@ bool gf_journal_create(gf_journal_writer *writer, const char *directory, gf_erro
     *writer = (gf_journal_writer){.fd = -1};
     char name[NAME_MAX + 1];
     if (!choose_name(name, directory))
-        return gf_fail_errno(err, "getrandom");
+        return gf_fail_errno(err, "/dev/urandom");
     const char *path = gf_join(&writer->path, directory, name);
     if ((writer->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) < 0)
         return gf_fail_errno(err, path);
