@@ -1,8 +1,5 @@
 #include "io/jpeg/edges.h"
 
-#if GF_JPEG_CAN_TAKE_OVER_EDGES
-#include <jpegint.h>
-
 #if JPEG_LIB_VERSION >= 70
 #define DCT_scaled_size DCT_h_scaled_size
 #endif
@@ -56,13 +53,3 @@ void gf_jpeg_take_over_edges(j_decompress_ptr jpeg, gf_jpeg_edges edges[static M
         jpeg->idct->inverse_DCT[c] = transform;
     }
 }
-
-#else
-
-void gf_jpeg_take_over_edges(j_decompress_ptr jpeg, gf_jpeg_edges edges[static MAX_COMPONENTS])
-{
-    (void)jpeg;
-    (void)edges;
-}
-
-#endif

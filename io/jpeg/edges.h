@@ -6,17 +6,7 @@
 #define GF_IO_JPEG_EDGES_H
 
 #include "core/cpu.h"
-#include "io/jpeg/errors.h"
-
-typedef void gf_jpeg_transform_fn(j_decompress_ptr jpeg, jpeg_component_info *component,
-                                  JCOEFPTR block, JSAMPARRAY rows, JDIMENSION column);
-
-/* libjpeg's transforms are methods that only this header declares. */
-#if __has_include(<jpegint.h>)
-#define GF_JPEG_CAN_TAKE_OVER_EDGES 1
-#else
-#define GF_JPEG_CAN_TAKE_OVER_EDGES 0
-#endif
+#include "io/jpeg/methods.h"
 
 /* For a block of which `width` by `height` samples are shown. False if it could overflow. */
 typedef bool gf_jpeg_edge_fn(JSAMPARRAY rows, JDIMENSION column, const JCOEF *coded,

@@ -59,8 +59,6 @@ static bool jpeg_shrink(gf_reader *reader, int divisor)
 {
     jpeg_state *s = reader->state;
     j_decompress_ptr jpeg = &s->d.jpeg;
-    if (!GF_JPEG_CAN_TAKE_OVER_EDGES)
-        return false;
     jpeg->scale_num = 1;
     jpeg->scale_denom = divisor;
     jpeg_calc_output_dimensions(jpeg);

@@ -2,17 +2,8 @@
 
 #include "io/bytes.h"
 #include "io/jpeg/decompressor.h"
+#include "io/jpeg/methods.h"
 #include "io/jpeg/scan_index.h"
-
-/* libjpeg asks for coefficients through a method that only this header declares. */
-#if __has_include(<jpegint.h>)
-#include <jpegint.h>
-#define CAN_SUPPLY_UNITS true
-#define supply_units_with(jpeg, method) ((jpeg)->entropy->decode_mcu = (method))
-#else
-#define CAN_SUPPLY_UNITS false
-#define supply_units_with(jpeg, method) ((void)(method))
-#endif
 
 enum {
     THREADS_TO_SKIM = 3,   /* with fewer, filtering and encoding keep the others busy anyway */
@@ -54,7 +45,7 @@ bool gf_jpeg_sequential_open(gf_jpeg_sequential **result, gf_reader *reader,
     gf_jpeg_sequential *s = gf_alloc_zero(sizeof *s, err);
     if (!s)
         return false;
-    if (!CAN_SUPPLY_UNITS || !gf_jpeg_scan_init(&s->scan, header)) {
+    if (!gf_jpeg_scan_init(&s->scan, header)) {
         free(s);
         return true;
     }
@@ -185,7 +176,7 @@ static bool start_slice(gf_jpeg_sequential *s, slice *part, int height, gf_error
     jpeg->scale_denom = s->header->scale_denom;
     if (!gf_jpeg_start(&part->d, err))
         return false;
-    supply_units_with(jpeg, supply_unit);
+    jpeg->entropy->decode_mcu = supply_unit;
     return true;
 }
 
