@@ -1,15 +1,19 @@
 # Finds nvcc and sets GF_HAVE_CUDA. The runtime is linked statically and looks for the driver only
 # when first used, so one binary serves machines with and without a GPU.
 
+include(${CMAKE_CURRENT_LIST_DIR}/CheckNvcc.cmake)
+
 set(GF_HAVE_CUDA OFF)
 if(NOT GPUFILTER_CUDA)
-  message(STATUS "gpufilter: CUDA is switched off, so this build is CPU-only")
+  set(GF_WHY_NO_CUDA "CUDA was switched off")
+  message(STATUS "gpufilter: ${GF_WHY_NO_CUDA}, so this build is CPU-only")
   return()
 endif()
 
 find_program(CMAKE_CUDA_COMPILER nvcc HINTS $ENV{CUDA_HOME}/bin /usr/local/cuda/bin)
-if(NOT CMAKE_CUDA_COMPILER)
-  message(NOTICE "gpufilter: nvcc was not found, so this build is CPU-only")
+gf_check_nvcc(GF_WHY_NO_CUDA advice)
+if(GF_WHY_NO_CUDA)
+  message(NOTICE "gpufilter: ${GF_WHY_NO_CUDA}, so this build is CPU-only${advice}")
   return()
 endif()
 
@@ -25,10 +29,7 @@ if(GPUFILTER_CUDA_ARCH)
 else()
   # Machine code serves its whole major version; the PTX serves every other GPU after Turing.
   set(cuda_flags -gencode=arch=compute_75,code=sm_75 -gencode=arch=compute_80,code=sm_80
-                 -gencode=arch=compute_80,code=compute_80)
-  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 11.8)
-    list(APPEND cuda_flags -gencode=arch=compute_80,code=sm_90)
-  endif()
+                 -gencode=arch=compute_80,code=compute_80 -gencode=arch=compute_80,code=sm_90)
   if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
     list(APPEND cuda_flags -gencode=arch=compute_80,code=sm_100 -gencode=arch=compute_80,code=sm_120)
   endif()

@@ -3,6 +3,10 @@
 
 #ifndef GF_HAVE_CUDA
 
+#ifndef GF_WHY_NO_CUDA
+#define GF_WHY_NO_CUDA "it was made without nvcc"
+#endif
+
 bool gf_cuda_present(void)
 {
     return false;
@@ -10,7 +14,7 @@ bool gf_cuda_present(void)
 
 int gf_cuda_count(gf_error *err)
 {
-    gf_error_set(err, "this is a CPU-only build, made without nvcc");
+    gf_error_set(err, "this is a CPU-only build, because " GF_WHY_NO_CUDA);
     return 0;
 }
 

@@ -12,11 +12,6 @@ find_path(LCMS_HEADERS lcms2_plugin.h REQUIRED)
 find_path(EXPAT_HEADERS expat.h REQUIRED)
 find_path(TURBOJPEG_HEADERS turbojpeg.h REQUIRED)
 
-find_file(JPEG_INTERNAL_HEADER jpegint.h HINTS ${JPEG_INCLUDE_DIRS})
-if(NOT JPEG_INTERNAL_HEADER)
-  message(NOTICE "gpufilter: libjpeg came without jpegint.h, so one thread decodes each JPEG")
-endif()
-
 gf_library(gf_io *.c */*.c */gpu/*.c */gpu/*.cu)
 target_include_directories(gf_io SYSTEM PRIVATE ${TIFF_HEADERS} ${GIF_HEADERS} ${WEBP_HEADERS}
                            ${LCMS_HEADERS} ${EXPAT_HEADERS} ${TURBOJPEG_HEADERS})
@@ -71,12 +66,9 @@ if(NOT GPUFILTER_OPENCV)
   return()
 endif()
 
-# Debian's imgcodecs package comes without OpenCV's CMake files.
-find_path(OPENCV_INCLUDE_DIR opencv2/imgcodecs.hpp PATH_SUFFIXES opencv4)
-find_library(OPENCV_CORE_LIBRARY opencv_core)
-find_library(OPENCV_IMGCODECS_LIBRARY opencv_imgcodecs)
-if(NOT OPENCV_INCLUDE_DIR OR NOT OPENCV_CORE_LIBRARY OR NOT OPENCV_IMGCODECS_LIBRARY)
-  message(NOTICE "gpufilter: OpenCV was not found, so this build lacks JPEG 2000 and others")
+include(${PROJECT_SOURCE_DIR}/examples/OpenCV.cmake)
+if(OPENCV_PROBLEM)
+  message(NOTICE "gpufilter: ${OPENCV_PROBLEM}, so this build lacks JPEG 2000 and others")
   return()
 endif()
 
