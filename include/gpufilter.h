@@ -189,7 +189,7 @@ typedef struct gf_diff_options {
 
 typedef struct gf_difference {
     size_t size;
-    bool same; /* the verdict; never true if the sizes differ */
+    bool same; /* the verdict; different sizes fail, unless --max-size-diff allows them */
     int64_t compared_pixels, diff_pixels;
     double max_delta; /* in 8-bit levels */
     double psnr;      /* infinite if they are equal */

@@ -29,21 +29,27 @@ static bool is_control(uint32_t code)
     return code < 0x20 || (code >= 0x7F && code < 0xA0) || reorders;
 }
 
+/* XML has no way to hold the last two characters of the basic plane. */
+int printable_length(const char *text)
+{
+    uint32_t code;
+    const int length = decode(text, &code);
+    return is_control(code) || (code | 1) == 0xFFFF ? 0 : length;
+}
+
 /* `escapes` are for the ASCII characters that the file's own syntax would misread. */
 static void write_text(FILE *file, const char *text, const char *const escapes[128])
 {
     while (*text) {
-        uint32_t code;
-        const int length = decode(text, &code);
-        /* XML has no way to hold the last two characters of the basic plane. */
-        const bool safe = length > 0 && !is_control(code) && (code | 1) != 0xFFFF;
-        if (!safe)
-            fprintf(file, "%sx%02x", escapes['\\'] ? escapes['\\'] : "\\", (uint8_t)*text);
-        else if (code < 128 && escapes[code])
-            fputs(escapes[code], file);
+        const uint8_t first = (uint8_t)*text;
+        const int length = printable_length(text);
+        if (length == 0)
+            fprintf(file, "%sx%02x", escapes['\\'] ? escapes['\\'] : "\\", first);
+        else if (first < 128 && escapes[first])
+            fputs(escapes[first], file);
         else
             fwrite(text, 1, length, file);
-        text += safe ? length : 1;
+        text += GF_MAX(length, 1);
     }
 }
 

@@ -6,6 +6,9 @@
 
 #include "device/device.h"
 
+/* The bytes in the character that `text` starts with, or 0 if print_plain would escape it. */
+int printable_length(const char *text);
+
 /* Control characters and broken UTF-8 become \xNN, so that a terminal obeys none of it. */
 void print_plain(FILE *file, const char *text);
 

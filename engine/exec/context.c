@@ -1,11 +1,13 @@
 #include "engine/exec/context.h"
 
+#include "device/driver.h"
+
 bool gf_context_open(gf_context *context, int threads, gf_error *err)
 {
     *context = (gf_context){
         .least_offload_bytes = 256 << 10,
         .most_held_bytes = 256 << 20,
-        .gpu_present = gf_cuda_present,
+        .gpu_present = gf_nvidia_gpu_present,
         .count_gpus = gf_cuda_count,
         .open_gpu = gf_cuda_open,
     };

@@ -21,7 +21,7 @@ enum { VECTOR = 16 };
 #endif
 
 /* Keys here have their top bit flipped, because processors compare signed lanes. */
-typedef int8_t keys __attribute__((vector_size(VECTOR), aligned(1), may_alias));
+typedef int8_t keys __attribute__((vector_size(VECTOR), may_alias, aligned(1)));
 typedef int16_t keys16 __attribute__((vector_size(VECTOR)));
 typedef int32_t keys32 __attribute__((vector_size(VECTOR)));
 

@@ -17,7 +17,8 @@ enum { LANES = 16 };
 enum { LANES = 8 };
 #endif
 
-typedef uint16_t lanes __attribute__((vector_size(2 * LANES), aligned(2), may_alias));
+/* With `aligned` before `may_alias`, GCC 14 for Arm crashes on a parameter of such a type. */
+typedef uint16_t lanes __attribute__((vector_size(2 * LANES), may_alias, aligned(2)));
 
 /* Two bits for each lane of a comparison's result. */
 GF_INLINE uint32_t mask_of(lanes truths)

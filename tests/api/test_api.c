@@ -204,6 +204,11 @@ static void comparisons_follow_their_rules(void **state)
     assert_true(gf_image_compare(cpu, &a, &b, &options, &found, &why));
     assert_true(found.same && found.ssim < 1 && after[4][7] == 9 && access("diff.png", F_OK) != 0);
 
+    const gf_image shorter = gray(before, 30, 18);
+    options.rules = "--max-size-diff 2";
+    assert_true(gf_image_compare(cpu, &a, &shorter, &options, &found, &why));
+    assert_true(found.same && found.compared_pixels == 30 * 18);
+
     static const char *const faults[][2] = {
         {"--tolerence 3", "--tolerance"}, {"yiq", "'yiq'"}, {"--ssim | --ssim", "'|'"}};
     for (int i = 0; i < GF_COUNT(faults); i++) {
