@@ -200,6 +200,11 @@ bool gf_jpeg_read_header(gf_jpeg_decompressor *d, gf_input *input, gf_error *err
     return !d->lacks_height || gf_jpeg_find_height(&d->jpeg, input, err);
 }
 
+static size_t row_bytes(const struct jpeg_decompress_struct *jpeg)
+{
+    return (size_t)jpeg->output_width * jpeg->output_components;
+}
+
 bool gf_jpeg_start(gf_jpeg_decompressor *d, gf_error *err)
 {
     d->errors.err = err;
@@ -207,9 +212,7 @@ bool gf_jpeg_start(gf_jpeg_decompressor *d, gf_error *err)
         return failed(d);
     jpeg_start_decompress(&d->jpeg);
     gf_jpeg_take_over_edges(&d->jpeg, d->edges);
-    return check_surplus(d, err) &&
-           gf_buffer_reserve(&d->row, (size_t)d->jpeg.output_width * d->jpeg.output_components,
-                             err);
+    return check_surplus(d, err) && gf_buffer_reserve(&d->row, row_bytes(&d->jpeg) + 1, err);
 }
 
 bool gf_jpeg_read_rows(gf_jpeg_decompressor *d, int skip, const gf_view *band, gf_error *err)
@@ -217,9 +220,13 @@ bool gf_jpeg_read_rows(gf_jpeg_decompressor *d, int skip, const gf_view *band, g
     d->errors.err = err;
     if (setjmp(d->errors.escape))
         return failed(d);
-    for (int y = band->top - skip; y < band->bottom; y++)
-        jpeg_read_scanlines(&d->jpeg, &(JSAMPROW){y < band->top ? d->row.data : gf_row(band, y)},
-                            1);
+    /* libjpeg-turbo writes aligned rows past the cache, and the next step would wait for memory. */
+    JSAMPROW unaligned = d->row.data + 1;
+    for (int y = band->top - skip; y < band->bottom; y++) {
+        jpeg_read_scanlines(&d->jpeg, &unaligned, 1);
+        if (y >= band->top)
+            memcpy(gf_row(band, y), unaligned, row_bytes(&d->jpeg));
+    }
     return true;
 }
 
