@@ -83,6 +83,16 @@ bool gf_jpeg_scan_init(gf_jpeg_scan *scan, const struct jpeg_decompress_struct *
     return true;
 }
 
+void gf_jpeg_scan_prepare(gf_jpeg_scan *scan)
+{
+    for (int i = 0; i < scan->block_count; i++) {
+        gf_jpeg_pairs *pairs = &scan->pair_tables[scan->blocks[i].ac - scan->ac_tables];
+        if (i == 0 || pairs != scan->blocks[i - 1].pairs)
+            gf_jpeg_build_pairs(pairs, scan->blocks[i].ac);
+        scan->blocks[i].pairs = pairs;
+    }
+}
+
 /* Puts back the whole bytes that the cursor has loaded but not used. */
 static gf_jpeg_skimmer skimmer_at(const gf_jpeg_cursor *cursor, const gf_jpeg_window *window)
 {

@@ -10,8 +10,8 @@
 #include <stdint.h>
 
 #include "core/cpu.h"
+#include "io/jpeg/pairs.h"
 #include "io/jpeg/skim.h"
-#include "io/jpeg/symbols.h"
 
 enum {
     GF_JPEG_MAX_PADDING = 16 << 10,                       /* before a restart marker */
@@ -21,8 +21,10 @@ enum {
 
 typedef struct gf_jpeg_scan {
     gf_jpeg_table dc_tables[NUM_HUFF_TBLS], ac_tables[NUM_HUFF_TBLS];
+    gf_jpeg_pairs pair_tables[NUM_HUFF_TBLS];
     struct {
         const gf_jpeg_table *dc, *ac;
+        const gf_jpeg_pairs *pairs; /* of `ac` */
         int component;
     } blocks[D_MAX_BLOCKS_IN_MCU];
     int block_count;
@@ -57,6 +59,9 @@ bool gf_jpeg_build_table(gf_jpeg_table *table, const JHUFF_TBL *source, gf_jpeg_
 /* Fills a zeroed scan from a header that libjpeg has read. False unless the file is of the kind
  * described above. */
 bool gf_jpeg_scan_init(gf_jpeg_scan *scan, const struct jpeg_decompress_struct *header);
+
+/* Builds the pair tables, which only the CPU needs. Call it before decoding any unit. */
+void gf_jpeg_scan_prepare(gf_jpeg_scan *scan);
 
 /*
  * Decodes the next unit into zeroed blocks or, without `blocks`, only moves past it. The window

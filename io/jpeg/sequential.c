@@ -299,6 +299,8 @@ static bool read_indexed(gf_jpeg_sequential *s, const gf_view *band, slice *part
 
 bool gf_jpeg_sequential_read(gf_jpeg_sequential *s, const gf_view *band, gf_error *err)
 {
+    if (band->top == 0) /* the other bands wait at the gate */
+        gf_jpeg_scan_prepare(&s->scan);
     if (!s->reader->concurrent)
         return read_serially(s, band, err);
     slice part = {0};

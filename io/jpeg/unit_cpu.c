@@ -73,12 +73,67 @@ GF_INLINE progress decode_ac(bit_reader *r, const gf_jpeg_table *table, size_t *
     return *place == LAST ? DONE : GOING;
 }
 
+GF_INLINE const gf_jpeg_pair *find_pair(const gf_jpeg_pairs *pairs, const bit_reader *r)
+{
+    return &pairs->by_prefix[r->bits >> (64 - GF_JPEG_PAIR_BITS)];
+}
+
+GF_INLINE void drop_pair(bit_reader *r, const gf_jpeg_pair *pair)
+{
+    r->bits <<= pair->total_bits;
+    r->count -= pair->total_bits;
+}
+
+/* Takes the pair and looks up the next. False, with nothing taken, if it reaches the block's end.
+ */
+GF_INLINE bool decode_pair(bit_reader *r, const gf_jpeg_pairs *pairs, const gf_jpeg_pair **next,
+                           size_t *place, JCOEF *block, bool store)
+{
+    const gf_jpeg_pair *pair = *next;
+    const size_t first = *place + pair->first_advance, last = *place + pair->advance;
+    if (last >= LAST)
+        return false;
+    const JCOEF value = (JCOEF)((r->bits >> pair->shift) + pair->bias);
+    drop_pair(r, pair);
+    *next = find_pair(pairs, r);
+    *place = last;
+    if (store) {
+        block[gf_jpeg_zigzag((int)first)] = pair->first_value;
+        block[gf_jpeg_zigzag((int)last)] = value;
+    }
+    return true;
+}
+
+/* A lookup never waits for a refill: enough bits are always left from the one before. */
+GF_INLINE bool decode_all_ac(bit_reader *r, const gf_jpeg_pairs *pairs, const gf_jpeg_table *table,
+                             JCOEF *block, bool store)
+{
+    progress state = GOING;
+    for (size_t place = 0; state == GOING; state = decode_ac(r, table, &place, block, store)) {
+        const gf_jpeg_pair *pair = find_pair(pairs, r);
+        do
+            refill(r);
+        while (decode_pair(r, pairs, &pair, &place, block, store) &&
+               decode_pair(r, pairs, &pair, &place, block, store));
+        const size_t first = place + pair->first_advance;
+        if (__builtin_expect(pair->advance >= GF_JPEG_END_OF_BLOCK && first < LAST, 1)) {
+            if (store)
+                block[gf_jpeg_zigzag((int)first)] = pair->first_value;
+            drop_pair(r, pair);
+            return true;
+        }
+        refill(r);
+    }
+    return state == DONE;
+}
+
 GF_INLINE bool decode_blocks(const gf_jpeg_scan *scan, bit_reader *r, int16_t *dc,
                              JBLOCKROW *blocks, bool store)
 {
+    refill(r);
     for (int i = 0; i < scan->block_count; i++) {
-        refill(r);
         const gf_jpeg_symbol *symbol = gf_jpeg_find_symbol(scan->blocks[i].dc, r->bits);
+        refill(r);
         if (!symbol)
             return false;
         int16_t *predictor = &dc[scan->blocks[i].component];
@@ -87,15 +142,7 @@ GF_INLINE bool decode_blocks(const gf_jpeg_scan *scan, bit_reader *r, int16_t *d
         if (store)
             block[0] = *predictor;
 
-        const gf_jpeg_table *table = scan->blocks[i].ac;
-        size_t place = 0;
-        progress state;
-        while ((state = decode_ac(r, table, &place, block, store)) == GOING) {
-            refill(r);
-            if ((state = decode_ac(r, table, &place, block, store)) != GOING)
-                break;
-        }
-        if (state == DAMAGED)
+        if (!decode_all_ac(r, scan->blocks[i].pairs, scan->blocks[i].ac, block, store))
             return false;
     }
     return true;
