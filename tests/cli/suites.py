@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import subprocess
 
 import numpy as np
 from PIL import Image
+from support import PROGRAM
 
 TREES = ("base", "new")
 AWKWARD_NAMES = [
@@ -18,6 +20,9 @@ AWKWARD_NAMES = [
     "café 日本 \U0001f600\u2028\uffff.png",
     os.fsdecode(b"latin-\xe9\xff.png"),
     "@script@ *[x].png",
+    "--accept, -a,b.png",
+    " $(touch owned) `touch owned` !! .png",
+    "a|b \\| c``d _e_ @me #1 :x: www.a.com.png",
 ]
 
 
@@ -93,6 +98,22 @@ def page_data(page):
     """The images that a report's page holds, by their paths."""
     data = re.search(r'type="application/json">(.*?)</script>', page.read_text(), re.S)
     return {image["path"]: image for image in json.loads(data[1])["images"]}
+
+
+def html_report(gf, *args, place="report", trees=TREES):
+    """Makes a report, and returns its page and the images in the page's data."""
+    assert gf.run("regress", "--report", place, *args, "--", *trees).returncode >= 0
+    page = gf.dir / place / "index.html"
+    return page, page_data(page)
+
+
+def paste(gf, command, shell="sh"):
+    """Runs a command that a report gave."""
+    script = gf.dir / "pasted"
+    script.write_text(command)
+    places = {"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}", "HOME": str(gf.dir / "home")}
+    options = {"cwd": gf.dir, "env": os.environ | places, "capture_output": True, "timeout": 120}
+    return subprocess.run([shell, script], **options)
 
 
 def contents(root):

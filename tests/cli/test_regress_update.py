@@ -54,7 +54,7 @@ def test_a_partial_run_passes_with_allow_missing(gf):
     assert listing == b"1 image passed; 1 missing, not compared\n"
     suite = ElementTree.parse(gf.dir / "out.xml").find("testsuite")
     assert [suite.get(key) for key in ("tests", "failures", "skipped")] == ["2", "0", "1"]
-    assert list(contents(gf.dir / "report")) == ["index.html"]
+    assert not list((gf.dir / "report").rglob("*.png"))
     result = json.loads(gf.ok("regress", *TREES, *options, "--json"))
     assert result["same"] and result["counts"]["missing"] == 1 and result["images"][0]["skipped"]
 

@@ -107,6 +107,10 @@ static void write_case(json *out, const gf_suite *suite, const gf_case *c)
     json_string(out, "error", c->error);
     if (gf_case_skipped(suite, c))
         json_bool(out, "skipped", true);
+    gf_accept_line line;
+    if (gf_case_reviewable(suite, c))
+        json_string(out, "fingerprint",
+                    gf_format_accepted(&line, (gf_accepted){"", c->fingerprint}));
     if (c->comparison)
         write_comparison(out, c->comparison);
     json_end_object(out);

@@ -8,32 +8,29 @@
 
 extern const char page_html[], page_css[], page_js[];
 
-static bool has_pictures(const gf_suite *suite, const gf_case *c)
+static const char ICON[] = "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 16 16\">"
+                           "<circle cx=\"8\" cy=\"8\" r=\"6\" fill=\"%s\"/></svg>\n";
+
+static const char *const role_names[GF_PICTURE_ROLES] = {"baseline", "actual", "diff", "thumbnail"};
+
+/* A thumbnail has none. */
+static gf_shape shape_of(const gf_case *c, gf_role role)
 {
-    return gf_case_failed(suite, c) && !c->error;
+    return role == GF_THUMBNAIL      ? (gf_shape){0}
+           : role == GF_DIFF_PICTURE ? gf_case_extent(c)
+                                     : c->shapes[role];
 }
 
-/* A thumbnail has no shape. */
-static void write_picture(json *out, const gf_case *c, const char *role, gf_shape shape)
+static void write_picture(json *out, const gf_case *c, gf_role role)
 {
-    gf_path path;
-    json_object(out, role);
-    json_string(out, "src", gf_picture_path(&path, "", c, role));
+    const gf_shape shape = shape_of(c, role);
+    json_object(out, role_names[role]);
+    json_string(out, "src", c->pictures[role].path);
     if (shape.width > 0) {
         json_integer(out, "width", shape.width);
         json_integer(out, "height", shape.height);
     }
     json_end_object(out);
-}
-
-static void write_pictures(json *out, const gf_case *c)
-{
-    write_picture(out, c, "thumbnail", (gf_shape){0});
-    for (gf_side side = 0; side < GF_SIDES; side++)
-        if (c->shapes[side].width > 0)
-            write_picture(out, c, gf_side_names[side], c->shapes[side]);
-    if (c->comparison && gf_both_shown(c->comparison))
-        write_picture(out, c, "diff", gf_case_extent(c));
 }
 
 static void write_case(json *out, const gf_suite *suite, const gf_case *c)
@@ -48,9 +45,13 @@ static void write_case(json *out, const gf_suite *suite, const gf_case *c)
     }
     if (gf_case_skipped(suite, c))
         json_bool(out, "skipped", true);
+    gf_accept_line line;
+    if (gf_case_reviewable(suite, c))
+        json_string(out, "line", accept_line_of(c, &line));
     json_object(out, "pictures");
-    if (has_pictures(suite, c))
-        write_pictures(out, c);
+    for (gf_role role = 0; role < GF_PICTURE_ROLES; role++)
+        if (*c->pictures[role].path)
+            write_picture(out, c, role);
     json_end_object(out);
     json_end_object(out);
 }
@@ -63,6 +64,8 @@ static void write_data(FILE *file, const results *r)
     json_bool(&out, "updated", r->updated);
     for (gf_side side = 0; side < GF_SIDES; side++)
         json_string(&out, gf_side_names[side], suite->trees[side]);
+    json_string(&out, "command", r->commands[false]);
+    json_string(&out, "pruning_command", r->commands[true]);
     json_array(&out, "images");
     for (int i = 0; i < suite->count; i++) {
         out.new_line = true;
@@ -72,20 +75,16 @@ static void write_data(FILE *file, const results *r)
     json_end_object(&out);
 }
 
-static void write_list_item(FILE *file, const gf_suite *suite, const gf_case *c)
+static void write_list_item(FILE *file, const gf_case *c)
 {
     fprintf(file, "<h2>%s: ", verdict_names[c->verdict]);
     print_xml(file, c->path);
     fputs("</h2><p>", file);
     print_xml(file, describe_case(c).text);
     fputs("</p><p>", file);
-    const char *const roles[] = {gf_side_names[GF_BASELINE], gf_side_names[GF_ACTUAL], "diff"};
-    for (int i = 0; has_pictures(suite, c) && i < GF_COUNT(roles); i++) {
-        gf_path path;
-        if (i < GF_SIDES ? c->shapes[i].width > 0 : c->comparison != NULL)
-            fprintf(file, "<a href=\"%s\">%s</a> ", gf_picture_path(&path, "", c, roles[i]),
-                    roles[i]);
-    }
+    for (gf_role role = 0; role < GF_THUMBNAIL; role++)
+        if (*c->pictures[role].path)
+            fprintf(file, "<a href=\"%s\">%s</a> ", c->pictures[role].path, role_names[role]);
     fputs("</p>\n", file);
 }
 
@@ -95,7 +94,7 @@ static void write_list(FILE *file, const results *r)
     fprintf(file, "<h1>%s</h1>\n", describe_results(r).text);
     for (int i = 0; i < r->suite->count; i++)
         if (gf_case_failed(r->suite, &r->suite->cases[i]))
-            write_list_item(file, r->suite, &r->suite->cases[i]);
+            write_list_item(file, &r->suite->cases[i]);
 }
 
 static const char *copy_up_to(FILE *file, const char *text, const char *slot)
@@ -105,15 +104,28 @@ static const char *copy_up_to(FILE *file, const char *text, const char *slot)
     return at + strlen(slot);
 }
 
+bool store_page_parts(results *r, gf_error *err)
+{
+    const char *report = r->suite->report;
+    char icon[sizeof ICON + 8];
+    snprintf(icon, sizeof icon, ICON,
+             r->updated || !gf_count_failed(r->suite) ? "#1a7f37" : "#cf2233");
+    return gf_report_add_text(report, page_css, GF_PAGE_STYLE, &r->style, err) &&
+           gf_report_add_text(report, page_js, GF_PAGE_SCRIPT, &r->script, err) &&
+           gf_report_add_text(report, icon, GF_PAGE_ICON, &r->icon, err);
+}
+
 void write_page(FILE *file, const results *r)
 {
-    const char *rest = copy_up_to(file, page_html, "@style@");
-    fputs(page_css, file);
-    rest = copy_up_to(file, rest, "@list@");
-    write_list(file, r);
+    const char *rest = copy_up_to(file, page_html, "@icon@");
+    fputs(r->icon.path, file);
+    rest = copy_up_to(file, rest, "@style@");
+    fputs(r->style.path, file);
     rest = copy_up_to(file, rest, "@results@");
     write_data(file, r);
     rest = copy_up_to(file, rest, "@script@");
-    fputs(page_js, file);
+    fputs(r->script.path, file);
+    rest = copy_up_to(file, rest, "@list@");
+    write_list(file, r);
     fputs(rest, file);
 }

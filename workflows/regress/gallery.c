@@ -1,87 +1,18 @@
 #include "workflows/regress/gallery.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <unistd.h>
 
-#include "core/hash.h"
 #include "engine/session/run_job.h"
-#include "io/fs/input.h"
-#include "io/fs/tree.h"
 #include "workflows/compare/save.h"
 #include "workflows/compare/thumbnail.h"
 #include "workflows/regress/files.h"
 
-enum { HASH_DIGITS = 16, MARK_WITHIN = 1024 };
-
 const char *const gf_side_names[GF_SIDES] = {"baseline", "actual"};
 
-const char *gf_picture_path(gf_path *path, const char *report, const gf_case *c, const char *role)
+const char *gf_gallery_draft(gf_path *path, const gf_suite *suite, const gf_case *c, gf_role role)
 {
-    char name[80];
-    snprintf(name, sizeof name, GF_PICTURES_DIRECTORY "/%0*" PRIx64 "-%s.png", HASH_DIGITS,
-             gf_hash_text(c->path), role);
-    return gf_join(path, report, name);
-}
-
-static bool is_picture_name(const char *name)
-{
-    static const char *const endings[] = {"-baseline.png", "-actual.png", "-diff.png",
-                                          "-thumbnail.png"};
-    if (strspn(name, "0123456789abcdef") != HASH_DIGITS)
-        return false;
-    for (int i = 0; i < GF_COUNT(endings); i++)
-        if (strcmp(name + HASH_DIGITS, endings[i]) == 0)
-            return true;
-    return false;
-}
-
-static bool remove_pictures(const char *path, gf_error *err)
-{
-    DIR *directory = opendir(path);
-    if (!directory)
-        return gf_fail_errno(err, path);
-    bool ok = true;
-    for (const struct dirent *item; ok && (item = readdir(directory));)
-        if (is_picture_name(item->d_name) || gf_is_draft_name(item->d_name, NULL))
-            ok = unlinkat(dirfd(directory), item->d_name, 0) == 0 ||
-                 gf_fail(err, "%s%s: %m", path, item->d_name);
-    closedir(directory);
-    return ok;
-}
-
-static bool is_our_page(const char *path)
-{
-    gf_error ignored;
-    gf_input in;
-    const bool ours =
-        gf_input_open(&in, path, &ignored) && gf_input_fill(&in, MARK_WITHIN, &ignored) &&
-        memmem(in.next, GF_MIN(in.available, MARK_WITHIN), GF_REPORT_MARK, strlen(GF_REPORT_MARK));
-    gf_input_close(&in);
-    return ours;
-}
-
-/* It goes first, so that a run which fails leaves no old results to be taken for its own. */
-static bool remove_page(const char *path, gf_error *err)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return errno == ENOENT || gf_fail_errno(err, path);
-    if (!S_ISREG(status.st_mode) || !is_our_page(path))
-        return gf_fail(err, "%s is not a report of gpufilter's, so it is not replaced", path);
-    return unlink(path) == 0 || gf_fail_errno(err, path);
-}
-
-bool gf_gallery_open(const char *report, gf_error *err)
-{
-    gf_path path;
-    if (!remove_page(gf_join(&path, report, GF_REPORT_PAGE), err))
-        return false;
-    gf_join(&path, report, GF_PICTURES_DIRECTORY "/");
-    return gf_make_directories(path.text, path.text + 1, true, err) &&
-           remove_pictures(path.text, err);
+    return suite->report ? gf_report_draft(path, suite->report, (int)(c - suite->cases), role)
+                         : NULL;
 }
 
 /* Without metadata, so that no tag turns the picture away from its boxes. */
@@ -92,6 +23,7 @@ static bool convert(gf_context *context, const char *text, const char *from, con
     gf_job job = {.chain = &chain,
                   .input = from,
                   .output = to,
+                  .format = "png",
                   .reading = *reading,
                   .writing = gf_picture_options(context),
                   .device.kind = GF_CPU};
@@ -135,7 +67,7 @@ static bool add_side(gf_context *context, const gf_suite *suite, const gf_case *
 {
     gf_path from, to;
     gf_join(&from, suite->trees[side], c->path);
-    gf_picture_path(&to, suite->report, c, gf_side_names[side]);
+    gf_gallery_draft(&to, suite, c, (gf_role)side);
     const gf_input_options reading = reading_for(suite, c);
     const content found = content_of(from.text, &reading.read);
     if (found !=
@@ -154,8 +86,9 @@ static bool add_thumbnail(gf_context *context, const gf_suite *suite, const gf_c
                           gf_error *err)
 {
     gf_path from, to;
-    gf_picture_path(&from, suite->report, c, gf_side_names[c->present[GF_ACTUAL]]);
-    gf_picture_path(&to, suite->report, c, "thumbnail");
+    gf_gallery_draft(&from, suite, c,
+                     c->present[GF_ACTUAL] ? GF_ACTUAL_PICTURE : GF_BASELINE_PICTURE);
+    gf_gallery_draft(&to, suite, c, GF_THUMBNAIL);
     const gf_read_options *given = &suite->reading.read;
     const gf_input_options reading = {
         .read = {.max_pixels = given->max_pixels, .threads = given->threads}};
@@ -169,10 +102,27 @@ static bool add_thumbnail(gf_context *context, const gf_suite *suite, const gf_c
     return ok;
 }
 
-bool gf_gallery_add(gf_context *context, const gf_suite *suite, const gf_case *c, gf_error *err)
+static bool keep_drafts(const gf_suite *suite, gf_case *c, gf_error *err)
+{
+    gf_path draft;
+    for (gf_role role = 0; role < GF_PICTURE_ROLES; role++)
+        if (access(gf_gallery_draft(&draft, suite, c, role), F_OK) == 0 &&
+            !gf_report_keep(suite->report, draft.text, role, &c->pictures[role], err))
+            return false;
+    return true;
+}
+
+bool gf_gallery_add(gf_context *context, const gf_suite *suite, gf_case *c, gf_error *err)
 {
     for (gf_side side = 0; side < GF_SIDES; side++)
         if (c->shapes[side].width > 0 && !add_side(context, suite, c, side, err))
             return false;
-    return c->comparison || add_thumbnail(context, suite, c, err);
+    return (c->comparison || add_thumbnail(context, suite, c, err)) && keep_drafts(suite, c, err);
+}
+
+void gf_gallery_discard(const gf_suite *suite, const gf_case *c)
+{
+    gf_path draft;
+    for (gf_role role = 0; suite->report && role < GF_PICTURE_ROLES; role++)
+        unlink(gf_gallery_draft(&draft, suite, c, role));
 }

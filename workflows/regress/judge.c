@@ -8,6 +8,7 @@
 #include "workflows/compare/compare.h"
 #include "workflows/compare/save.h"
 #include "workflows/regress/gallery.h"
+#include "workflows/regress/reviewed.h"
 
 /* For each byte that a GPU decodes: it is compared in main memory, and the CPU's in its cache. */
 #define RETURN_SECONDS 0.09e-9
@@ -52,10 +53,10 @@ static bool judge_pair(const state *s, const taken *t, const gf_path paths[GF_SI
         .decoded = {t->decoded[GF_BASELINE], t->decoded[GF_ACTUAL]},
         .options = &options,
         .reading = suite->reading,
-        .picture = suite->report ? gf_picture_path(&picture, suite->report, c, "diff") : NULL,
+        .picture = gf_gallery_draft(&picture, suite, c, GF_DIFF_PICTURE),
+        .format = "png",
         .writing = gf_picture_options(s->context),
-        .thumbnail =
-            suite->report ? gf_picture_path(&thumbnail, suite->report, c, "thumbnail") : NULL,
+        .thumbnail = gf_gallery_draft(&thumbnail, suite, c, GF_THUMBNAIL),
         .session = s->session,
     };
     if (!(t->copies ? gf_compare_copies(s->context, &job, c->comparison, err)
@@ -71,12 +72,21 @@ static bool judge_pair(const state *s, const taken *t, const gf_path paths[GF_SI
     return true;
 }
 
+/* It is taken first, so that a file which changes from then on is refused rather than accepted. */
+static bool needs_fingerprint(const gf_suite *suite, const taken *t)
+{
+    return suite->fingerprinting && !t->copies &&
+           (t->c->present[GF_ACTUAL] || !suite->skip_missing);
+}
+
 static bool judge(const state *s, const taken *t, gf_error *err)
 {
     const gf_suite *suite = s->suite;
     gf_case *c = t->c;
     gf_path paths[GF_SIDES];
     find_paths(suite, c, paths);
+    if (needs_fingerprint(suite, t) && !gf_take_fingerprint(suite, c, &c->fingerprint, err))
+        return false;
     if (is_pair(c))
         return judge_pair(s, t, paths, err);
     const gf_side side = c->present[GF_ACTUAL] ? GF_ACTUAL : GF_BASELINE;
@@ -90,8 +100,10 @@ static bool settle(const state *s, const taken *t, gf_error *err)
     gf_error cause = {0};
     if (t->c->error)
         return true;
-    if (!judge(s, t, &cause))
+    if (!judge(s, t, &cause)) {
+        gf_gallery_discard(s->suite, t->c);
         return gf_case_fail(t->c, &cause, err);
+    }
     return !gf_case_failed(s->suite, t->c) || !s->suite->report ||
            gf_gallery_add(s->context, s->suite, t->c, err);
 }
@@ -192,7 +204,7 @@ bool gf_suite_judge(gf_context *context, gf_suite *suite, gf_error *err)
 {
     gf_session session;
     state s = {context, suite, .session = &session};
-    const int threads = GF_MIN(gf_pool_threads(context->pool), suite->count);
+    const int threads = GF_CLAMP(suite->count, 1, gf_pool_threads(context->pool));
     bool ok = gf_session_open(&session, context, suite->device, GF_MANY_IMAGES, err) &&
               gf_session_start(&session, gpu_pays(&s), err);
     if (ok)

@@ -5,7 +5,7 @@
 #include "io/fs/output.h"
 #include "io/fs/tree.h"
 #include "workflows/batch/roots.h"
-#include "workflows/regress/gallery.h"
+#include "workflows/regress/suite.h"
 
 typedef struct walker {
     gf_suite *suite;
@@ -126,13 +126,14 @@ static bool is_image(const gf_suite *suite, const gf_case *c)
 /* A directory that was not entered may hold images that are included. */
 static bool is_wanted(gf_suite *suite, const gf_case *c)
 {
+    const bool listed = !suite->accepted || gf_accept_list_has(suite->accepted, c->path);
     if (c->error)
-        return true;
+        return listed || gf_accept_list_has_below(suite->accepted, c->path);
     if (!is_image(suite, c))
         return false;
     suite->related |= c->present[GF_BASELINE] && c->present[GF_ACTUAL];
     suite->has_actual |= c->present[GF_ACTUAL];
-    return gf_globs_select(suite->include, NULL, c->path);
+    return listed && gf_globs_select(suite->include, NULL, c->path);
 }
 
 static void match(gf_suite *suite)
@@ -165,7 +166,7 @@ bool gf_suite_pair(gf_suite *suite, gf_error *err)
     if (suite->count > 0 && suite->skip_missing && !suite->has_actual && !suite->updating)
         return gf_fail(err, "no images in %s", suite->trees[GF_ACTUAL]);
     const bool narrowed = *suite->include || *suite->exclude;
-    return suite->count > 0 ||
+    return suite->count > 0 || suite->accepted ||
            gf_fail(err, "no images in %s or %s%s", suite->trees[GF_BASELINE],
                    suite->trees[GF_ACTUAL], narrowed ? " match --include and --exclude" : "");
 }

@@ -4,6 +4,8 @@
 
 #include "io/fs/paths.h"
 #include "workflows/compare/comparison.h"
+#include "workflows/regress/accept_list.h"
+#include "workflows/regress/report_files.h"
 #include "workflows/regress/settings.h"
 
 typedef enum gf_side { GF_BASELINE, GF_ACTUAL, GF_SIDES } gf_side;
@@ -26,6 +28,8 @@ typedef struct gf_case {
     gf_comparison *comparison; /* NULL unless it is the same or changed */
     char *error;               /* NULL unless it is unjudged */
     bool repairable;           /* the error is a damaged baseline, and the actual image is sound */
+    gf_fingerprint fingerprint; /* where the suite takes them, unless the files are copies */
+    gf_report_file pictures[GF_PICTURE_ROLES];
 } gf_case;
 
 /* The size that holds both sides, which is that of the diff picture. */
@@ -41,9 +45,11 @@ typedef struct gf_suite {
     const gf_settings *settings;
     gf_input_options reading;
     gf_choice device;
-    const char *report; /* NULL, or the directory that gets pictures of what fails */
-    bool updating;      /* then the baseline's directory need not exist yet */
-    bool skip_missing;  /* a baseline without an actual image is not read, failed or removed */
+    const char *report;  /* NULL, or the directory that gets pictures of what fails */
+    bool updating;       /* then the baseline's directory need not exist yet */
+    bool skip_missing;   /* a baseline without an actual image is not read, failed or removed */
+    bool fingerprinting; /* must be set with `accepted` */
+    const gf_accept_list *accepted; /* NULL, or the only images to compare and to update */
 
     /* The rest starts as zero, and is filled in. */
     gf_case *cases; /* by path */
@@ -67,6 +73,12 @@ GF_INLINE bool gf_case_failed(const gf_suite *suite, const gf_case *c)
     return c->verdict != GF_SAME && !gf_case_skipped(suite, c);
 }
 
+/* Whether it failed in a way that a reviewer can accept. */
+GF_INLINE bool gf_case_reviewable(const gf_suite *suite, const gf_case *c)
+{
+    return gf_case_failed(suite, c) && !c->error;
+}
+
 GF_INLINE int gf_count_skipped(const gf_suite *suite)
 {
     return suite->skip_missing ? suite->verdicts[GF_MISSING] : 0;
@@ -87,7 +99,8 @@ bool gf_suite_judge(gf_context *context, gf_suite *suite, gf_error *err);
 /*
  * Makes the failed cases pass, by copying and removing files. Every copy is complete before the
  * first file is touched. It refuses if a case is unjudged beyond repair, if there are no actual
- * images, or if files would be removed and the trees are unrelated.
+ * images, if files would be removed and the trees are unrelated, or if an image in `accepted` is
+ * not as it was reviewed.
  */
 bool gf_suite_update(const gf_suite *suite, gf_error *err);
 

@@ -10,13 +10,15 @@
 
 #include "io/fs/tree.h"
 #include "workflows/regress/files.h"
-#include "workflows/regress/suite.h"
+#include "workflows/regress/reviewed.h"
 
 static bool check_cases(const gf_suite *suite, gf_error *err)
 {
     for (const gf_case *c = suite->cases; c < suite->cases + suite->count; c++)
         if (c->error && !c->repairable)
             return gf_fail(err, "%s could not be compared", c->path);
+    if (suite->accepted && !gf_check_reviewed(suite, err))
+        return false;
     if (suite->skip_missing)
         return suite->has_actual || gf_fail(err, "%s has none of the images in %s, nor any other",
                                             suite->trees[GF_ACTUAL], suite->trees[GF_BASELINE]);
@@ -70,6 +72,7 @@ static bool draft_copy(const gf_suite *suite, const gf_case *c, char **draft, gf
     gf_output out;
     gf_join(&source, suite->trees[GF_ACTUAL], c->path);
     const bool ok = gf_start_copy(&out, source.text, target.text, GF_DRAFT_NAMED, err) &&
+                    (!suite->accepted || gf_check_copy(suite, c, out.checksum, err)) &&
                     (fdatasync(out.fd) == 0 || gf_fail_errno(err, target.text)) &&
                     (*draft = gf_copy_text(
                          gf_join(&path, directory_of(suite, c, &directory), out.draft_name), err));
