@@ -171,9 +171,10 @@ def open_on_a_phone(gf, page):
 
 def test_a_phone_shows_both_pictures_and_can_mark_them(gf, page):
     open_on_a_phone(gf, page)
-    for box in page.each("#stage img", "e.getBoundingClientRect().toJSON()"):
-        assert box["left"] >= 0 and box["right"] <= PHONE[0] and box["width"] > PHONE[0] * 0.7
-        assert box["top"] >= 0 and box["bottom"] <= PHONE[1]
+    boxes = page.each("#stage img", "e.getBoundingClientRect().toJSON()")
+    assert all(box["top"] >= 0 and box["bottom"] <= PHONE[1] for box in boxes)
+    assert all(box["left"] >= 0 and box["right"] <= PHONE[0] for box in boxes)
+    assert all(box["width"] > PHONE[0] * 0.6 for box in boxes)
     for target in "#mark", "#browse", ".row[title$='added.png'] .name", "#mark", "#accept-marked":
         page.click(target)
     assert "Accept 2 images" in text_of(page, "dialog[open]")

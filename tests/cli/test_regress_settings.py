@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from suites import TREES, canvas, pair, put, regress, statuses
+from batches import pixels
+from suites import TREES, canvas, html_report, pair, put, regress, statuses
 
 # Files like this one are in users' repositories. It must open, and mean the same, for good.
 VERSION_1 = """{
@@ -59,6 +60,26 @@ def test_the_command_line_lies_between_defaults_and_rules(gf):
         pair(gf, name, canvas(), canvas((0, 0), (10, 10), (20, 20)))
     found = regress(gf, "--config=s.json", "--metric=yiq", "--ignore=4x4+10+10", status=1)
     assert [(i["metric"], i["diff_pixels"]) for i in found.values()] == [("yiq", 16), ("exact", 48)]
+
+
+def test_sizes_may_differ_by_rule(gf):
+    rules = [{"glob": "wide*", "max-size-diff": 3}, {"glob": "strict*", "max-size-diff": None}]
+    put(gf.dir / "s.json", json.dumps({"version": 1, "rules": rules}).encode())
+    for name, growth in {"near": 1, "far": 3, "wide": 3, "strict": 1}.items():
+        pair(gf, f"{name}.png", canvas(), canvas(size=(40, 60 + growth)))
+    pair(gf, "wide-spot.png", canvas(), canvas((1, 1), size=(38, 62)))
+    options = "--config=s.json", "--max-size-diff=1"
+    found = statuses(gf, *options, status=1)
+    assert [name for name in found if found[name] == "same"] == ["near.png", "wide.png"]
+
+    page, images = html_report(gf, *options)
+    assert "is 62x38, which is allowed" in images["wide-spot.png"]["summary"]
+    assert "allowed" not in images["far.png"]["summary"]
+    assert "--config s.json --max-size-diff 1 base new" in page.read_text()
+    diff = images["wide-spot.png"]["pictures"]["diff"]
+    assert pixels(page.parent / diff["src"]).shape[:2] == (diff["height"], diff["width"])
+    gf.ok("regress", *TREES, *options, "--update")
+    assert pixels(gf.dir / "base/wide.png").shape[:2] == (40, 60)
 
 
 def rule(text):

@@ -25,8 +25,8 @@ static void add_comparison(sentence *s, const gf_comparison *r)
     if (r->band_count > 0)
         add_words(s, "; %s", describe_bands(r, gf_side_names).text);
     if (gf_sizes_differ(r) && gf_both_shown(r))
-        add_words(s, "; the size was %dx%d and is %dx%d", r->a.width, r->a.height, r->b.width,
-                  r->b.height);
+        add_words(s, "; the size was %dx%d and is %dx%d%s", r->a.width, r->a.height, r->b.width,
+                  r->b.height, r->overlap_only ? ", which is allowed" : "");
     for (int i = 0; i < r->move_count; i++) {
         char move[80];
         gf_describe_move(&r->moves[i], move, sizeof move);

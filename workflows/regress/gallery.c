@@ -37,18 +37,18 @@ static bool convert(gf_context *context, const char *text, const char *from, con
 typedef enum content { PLAIN_PNG, FLOATS, OTHER } content;
 
 /* Of a plain PNG, a browser would show just the pixels that were compared. */
-static content content_of(const char *path, const gf_read_options *options)
+static bool find_content(const char *path, const gf_read_options *options, content *found,
+                         gf_error *err)
 {
-    gf_error ignored;
-    gf_reader *reader = gf_reader_open(path, options, &ignored);
+    gf_reader *reader = gf_reader_open(path, options, err);
     if (!reader)
-        return OTHER;
+        return false;
     const gf_file_info *info = gf_reader_info(reader);
     const bool plain = strcmp(info->format, "png") == 0 && info->orientation == 1 &&
                        info->frames == 1 && !options->channels && !options->indices;
-    const content found = plain ? PLAIN_PNG : info->shape.depth == GF_F32 ? FLOATS : OTHER;
+    *found = plain ? PLAIN_PNG : info->shape.depth == GF_F32 ? FLOATS : OTHER;
     gf_reader_close(reader);
-    return found;
+    return true;
 }
 
 /* For the frame that the diff picture shows, and without warnings of the others. */
@@ -69,9 +69,11 @@ static bool add_side(gf_context *context, const gf_suite *suite, const gf_case *
     gf_join(&from, suite->trees[side], c->path);
     gf_gallery_draft(&to, suite, c, (gf_role)side);
     const gf_input_options reading = reading_for(suite, c);
-    const content found = content_of(from.text, &reading.read);
-    if (found !=
-        PLAIN_PNG) /* floats far outside 0 to 1, such as heights, are refused as they are */
+    content found;
+    if (!find_content(from.text, &reading.read, &found, err))
+        return false;
+    /* Floats far outside 0 to 1, such as heights, are refused as they are. */
+    if (found != PLAIN_PNG)
         return convert(context, NULL, from.text, to.text, &reading, err) ||
                (found == FLOATS &&
                 convert(context, "normalize", from.text, to.text, &reading, err));

@@ -22,7 +22,8 @@ export function regions() {
 /** @returns {Area} */
 export function extent() {
   const { baseline, actual } = shown.image?.pictures ?? {};
-  const most = (/** @type {keyof Size} */ key) => Math.max(baseline?.[key] ?? 1, actual?.[key] ?? 1);
+  const most = (/** @type {keyof Size} */ key) =>
+    Math.max(baseline?.[key] ?? 1, actual?.[key] ?? 1);
   return { x: 0, y: 0, width: most("width"), height: most("height") };
 }
 

@@ -5,7 +5,7 @@ import { numeral, plural, setPressed } from "./dom.js";
 import { drawList, imageClicked, revealRow } from "./list.js";
 import { canMark, marked, setMarks } from "./marks.js";
 import { images, results, shown, STATUSES } from "./results.js";
-import { showImage } from "./stage.js";
+import { preload, showImage } from "./stage.js";
 
 /** @typedef {import("./results.js").Case} Case */
 
@@ -57,6 +57,7 @@ function choose(image, absence = "No image matches.") {
   const passed = "This image passed. The report holds pictures of failures only.";
   showImage(!image ? absence : image.status === "same" ? passed : image.summary);
   updateAddress();
+  if (image) preload(shown.listed[shown.listed.indexOf(image) + 1]);
 }
 
 /** @param {number} by */
@@ -84,8 +85,9 @@ export function filterList() {
 }
 
 export function clearSearch() {
-  field("search").value = "";
   $("search").blur();
+  if (!field("search").value) return toggleList(false);
+  field("search").value = "";
   filterList();
 }
 
@@ -94,7 +96,8 @@ export function followAddress(address) {
   const { name, image } = readAddress(address);
   if (image && !shown.listed.includes(image)) field("search").value = onlyStatus = "";
   applyFilters();
-  choose(name ? image : shown.listed[0], name ? `This report has no image named ${name}` : undefined);
+  if (name) choose(image, `This report has no image named ${name}`);
+  else choose(shown.listed[0]);
 }
 
 /**

@@ -79,7 +79,8 @@ function drawStage(message = "") {
   $("views").hidden = !comparable;
   $("regions").hidden = regions().length === 0;
   $("legend").hidden = view !== "diff";
-  for (const button of all($("views"), "button")) setPressed(button, button.dataset.action === view);
+  for (const button of all($("views"), "button"))
+    setPressed(button, button.dataset.action === view);
   stage.replaceChildren(...(sides().length ? makePanes(view) : [element("p", "message", message)]));
   markRegion();
   refitStage();
@@ -93,6 +94,14 @@ function drawStage(message = "") {
 export function showImage(message) {
   Object.assign(camera, { region: -1, fitted: true });
   drawStage(message);
+}
+
+/** @param {import("./results.js").Case | undefined} image */
+export function preload(image) {
+  for (const role of viewing.view === "diff" ? /** @type {Role[]} */ (["diff"]) : SIDES) {
+    const picture = image?.pictures[role];
+    if (picture) new Image().src = picture.src;
+  }
 }
 
 /** @param {string} view */
