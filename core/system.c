@@ -46,13 +46,11 @@ static uint64_t mount_id_in_proc(const char *path)
 
 uint64_t gf_mount_id(const char *path)
 {
-    /* Headers from before Linux 5.8 have neither these masks nor the field stx_mnt_id. */
-    enum { MOUNT_ID = 0x1000, UNIQUE_MOUNT_ID = 0x4000, MOUNT_ID_OFFSET = 0x90 };
-    struct statx status;
-    if (statx(AT_FDCWD, path, 0, UNIQUE_MOUNT_ID, &status) != 0 ||
-        !(status.stx_mask & (MOUNT_ID | UNIQUE_MOUNT_ID)))
-        return mount_id_in_proc(path);
+    /* Older headers have neither this mask nor stx_mnt_id, which stays 0 before Linux 5.8. */
+    enum { UNIQUE_MOUNT_ID = 0x4000, MOUNT_ID_OFFSET = 0x90 };
+    struct statx status = {0};
+    statx(AT_FDCWD, path, 0, UNIQUE_MOUNT_ID, &status);
     uint64_t id;
     memcpy(&id, (const char *)&status + MOUNT_ID_OFFSET, sizeof id);
-    return id;
+    return id ? id : mount_id_in_proc(path);
 }
