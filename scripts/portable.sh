@@ -11,10 +11,9 @@ arm64) cpu=aarch64 debian_arch=arm64 conda_arch=aarch64 ;;
 *) echo "usage: $0 x64|arm64 [WORK_DIR]" >&2 && exit 2 ;;
 esac
 work=$(realpath -m "${2:-$root/build-portable}/$1")
-glibc=2.28
 triplet=$cpu-conda-linux-gnu
 # shellcheck disable=SC2034
-tool=$work/toolchain/bin/$triplet sysroot=$work/toolchain/$triplet/sysroot
+glibc=2.28 tool=$work/toolchain/bin/$triplet sysroot=$work/toolchain/$triplet/sysroot
 
 # once NAME runs make_NAME to fill the folder $work/NAME, unless an earlier run has finished that.
 once() {
