@@ -1,6 +1,7 @@
 /*
- * Writes baseline JPEG in strips. libjpeg encodes each as a file of its own; without its header,
- * that is one restart interval of the whole image, with the coefficients of a serial encode.
+ * Writes baseline JPEG in strips. Each is one restart interval of the whole image, with the
+ * coefficients of a serial encode. Where strip.h cannot make it, libjpeg encodes it as a file of
+ * its own, and the header is dropped.
  *
  * Several scans, Huffman tables of its own and a limit on its size each need the whole image.
  */
@@ -9,14 +10,15 @@
 #include "io/fit.h"
 #include "io/jpeg/compressor.h"
 #include "io/jpeg/gain_map.h"
-#include "io/jpeg/gpu/encoder.h"
 #include "io/jpeg/markers.h"
+#include "io/jpeg/strip.h"
 
 enum { STRIP_BYTES = 192 << 10 };
 enum { SOI_BYTES = 2, SOF0 = 0xC0, SOF1 = 0xC1, SOS = 0xDA };
 
 typedef struct jpeg_state {
     gf_jpeg_gpu_state gpu;
+    gf_jpeg_strip_encoder own;
     gf_view whole;  /* has data if the rows gather here */
     bool has_rows;  /* a file that was given whole has none */
     gf_buffer held; /* the strips of a file whose header must tell its size */
@@ -158,6 +160,15 @@ static bool append_header(gf_buffer *out, const gf_writer *writer, gf_gpu_encode
     return true;
 }
 
+static bool begin_strips(gf_writer *writer, gf_buffer *out, gf_error *err)
+{
+    jpeg_state *s = writer->state;
+    if (!append_header(out, writer, &writer->gpu_encoder, err))
+        return false;
+    gf_jpeg_strip_encoder_init(&s->own, &s->gpu);
+    return true;
+}
+
 static bool jpeg_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     jpeg_state *s = writer->state;
@@ -170,7 +181,7 @@ static bool jpeg_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     if (o->progressive || o->optimize || o->max_bytes)
         return gf_image_alloc(&s->whole, writer->shape, err);
     if (!o->metadata.gain_map.size)
-        return append_header(out, writer, &writer->gpu_encoder, err);
+        return begin_strips(writer, out, err);
     gf_output_open_memory(&s->holding, &s->held);
     writer->sequencer.output = &s->holding;
     return append_header(out, writer, NULL, err);
@@ -185,6 +196,8 @@ static bool jpeg_strip(gf_writer *writer, const gf_view *strip, gf_buffer *out, 
         gf_copy_rows(&s->whole, strip);
         return true;
     }
+    if (s->own.encode_units)
+        return gf_jpeg_encode_strip(&s->own, strip, out, err);
     const size_t start = out->size;
     if (!append_file(out, writer, strip, NULL, err))
         return false;

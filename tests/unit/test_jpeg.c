@@ -167,6 +167,34 @@ static void strips_have_the_pixels_of_a_serial_encode(void **state)
     }
 }
 
+/* Below AVX2, libjpeg encodes the strips. */
+static void strips_have_the_bytes_of_libjpegs(void **state)
+{
+    (void)state;
+    gf_error err;
+    rng r = {test_seed()};
+    for (int round = 0; round < 400; round++) {
+        const int limit = round % 20 ? 50 : 500;
+        const gf_shape shape = {random_int(&r, 1, limit), random_int(&r, 1, limit), GF_RGB, GF_U8};
+        gf_view image = random_image(&r, shape, random_int(&r, 0, TEXTURE_COUNT - 1));
+        const gf_write_options options = {.quality = round % 3 ? random_int(&r, 1, 100) : 100,
+                                          .subsampling = round % 2 ? GF_CHROMA_420 : GF_CHROMA_422,
+                                          .threads = 1};
+        gf_buffer files[2];
+        for (int i = 0; i < 2; i++) {
+            setenv("GPUFILTER_ISA", gf_isa_names[i ? 1 + round / 2 % 2 : GF_ISA_BASELINE], 1);
+            unlink("out.jpg");
+            assert_ok(write_image("out.jpg", &image, options, 1, &err));
+            files[i] = load_bytes("out.jpg");
+        }
+        assert_int_equal(files[0].size, files[1].size);
+        assert_memory_equal(files[0].data, files[1].data, files[0].size);
+        gf_buffer_free(&files[0]);
+        gf_buffer_free(&files[1]);
+        gf_image_free(&image);
+    }
+}
+
 /* Saves the file with `removed` bytes at `at` replaced by others. */
 static void save_spliced(gf_buffer file, size_t at, size_t removed, const void *added, size_t size)
 {
@@ -301,6 +329,7 @@ int main(void)
         cmocka_unit_test(orientation_is_reported),
         cmocka_unit_test(inks_become_rgb),
         cmocka_unit_test(strips_have_the_pixels_of_a_serial_encode),
+        cmocka_unit_test(strips_have_the_bytes_of_libjpegs),
         cmocka_unit_test(harmless_quirks_are_read),
         cmocka_unit_test(damage_is_refused),
         cmocka_unit_test(what_jpeg_cannot_do_is_named),
