@@ -33,7 +33,19 @@ GF_INLINE gf_wide gf_dot(gf_wide pairs, int p, int q)
 
 GF_INLINE gf_wide gf_wide_add(gf_wide a, gf_wide b)
 {
-    return (gf_wide){a.low + b.low, a.high + b.high};
+    return (gf_wide){(gf_ints)_mm256_add_epi32((__m256i)a.low, (__m256i)b.low),
+                     (gf_ints)_mm256_add_epi32((__m256i)a.high, (__m256i)b.high)};
+}
+
+GF_INLINE gf_wide gf_wide_subtract(gf_wide a, gf_wide b)
+{
+    return (gf_wide){(gf_ints)_mm256_sub_epi32((__m256i)a.low, (__m256i)b.low),
+                     (gf_ints)_mm256_sub_epi32((__m256i)a.high, (__m256i)b.high)};
+}
+
+GF_INLINE gf_shorts gf_wrapping_add(gf_shorts a, gf_shorts b)
+{
+    return (gf_shorts)_mm256_add_epi16((__m256i)a, (__m256i)b);
 }
 
 GF_INLINE gf_shorts gf_narrow(gf_wide v, int bias, int shift)
@@ -100,6 +112,41 @@ GF_INLINE void gf_forward_blocks(gf_shorts *v)
     gf_forward_pass(v, true);
     gf_transpose_blocks(v);
     gf_forward_pass(v, false);
+}
+
+/* As gf_interleave(), for a value alone and 8192 times as large. */
+GF_INLINE gf_wide gf_widen(gf_shorts v)
+{
+    const gf_wide shifted = gf_interleave((gf_shorts){0}, v);
+    return (gf_wide){shifted.low >> 3, shifted.high >> 3};
+}
+
+/* Sums overflow where those of libjpeg-turbo's x86 code do, so absurd blocks agree too. */
+GF_INLINE void gf_inverse_pass(gf_shorts *v, bool first)
+{
+    const int shift = first ? 11 : 18;
+    const gf_ints half = (gf_ints){0} + (1 << (shift - 1));
+    const gf_wide pq = gf_interleave(v[2], v[6]), rounding = {half, half};
+    const gf_wide sum = gf_wide_add(gf_widen(gf_wrapping_add(v[0], v[4])), rounding);
+    const gf_wide difference =
+        gf_wide_add(gf_widen((gf_shorts)_mm256_sub_epi16((__m256i)v[0], (__m256i)v[4])), rounding);
+    const gf_wide turned[] = {gf_rotated(pq, 0), gf_rotated(pq, 1)};
+    const gf_wide even[] = {gf_wide_add(sum, turned[0]), gf_wide_add(difference, turned[1]),
+                            gf_wide_subtract(difference, turned[1]),
+                            gf_wide_subtract(sum, turned[0])};
+
+    const gf_wide sums = gf_interleave(gf_wrapping_add(v[1], v[5]), gf_wrapping_add(v[3], v[7]));
+    const gf_wide ac = gf_dot(sums, 9633 - 3196, 9633), bd = gf_dot(sums, 9633, 9633 - 16069);
+    const gf_wide outer = gf_interleave(v[1], v[7]), inner = gf_interleave(v[3], v[5]);
+    const gf_wide odd[] = {gf_wide_add(ac, gf_dot(outer, 12299 - 7373, -7373)),
+                           gf_wide_add(bd, gf_dot(inner, 25172 - 20995, -20995)),
+                           gf_wide_add(ac, gf_dot(inner, -20995, 16819 - 20995)),
+                           gf_wide_add(bd, gf_dot(outer, -7373, 2446 - 7373))};
+#pragma GCC unroll 4
+    for (int i = 0; i < 4; i++) {
+        v[i] = gf_narrow(gf_wide_add(even[i], odd[i]), 0, shift);
+        v[7 - i] = gf_narrow(gf_wide_subtract(even[i], odd[i]), 0, shift);
+    }
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "io/bytes.h"
 #include "io/jpeg/decompressor.h"
 #include "io/jpeg/methods.h"
+#include "io/jpeg/rows.h"
 #include "io/jpeg/scan_index.h"
 
 enum {
@@ -15,9 +16,10 @@ enum {
 
 enum { DATA_LOADED = 1, INDEX_BUILT }; /* where the gate stands, for a file that is indexed */
 
-/* Some rows of units, which libjpeg takes for a whole image. */
+/* Some rows of units. Where `rows` cannot decode them, libjpeg takes them for a whole image. */
 typedef struct slice {
     gf_jpeg_decompressor d;
+    gf_jpeg_rows rows;
     gf_jpeg_sequential *owner;
     gf_jpeg_cursor cursor;
     gf_jpeg_window window;
@@ -27,6 +29,7 @@ struct gf_jpeg_sequential {
     gf_reader *reader;
     const struct jpeg_decompress_struct *header;
     gf_jpeg_unit_fn *decode_unit;
+    const gf_jpeg_row_kernels *row_kernels;
     int unit_rows; /* the output rows in a row of units */
     int overlap;   /* 1 if upsampling looks into the rows of units above and below */
 
@@ -67,6 +70,7 @@ void gf_jpeg_sequential_plan(gf_jpeg_sequential *s)
 {
     const struct jpeg_decompress_struct *header = s->header;
     s->unit_rows = s->scan.unit_height * header->scale_num / header->scale_denom;
+    s->row_kernels = gf_jpeg_row_kernels_for(header);
     s->overlap = 0;
     for (int c = 0; c < header->num_components; c++)
         s->overlap |= header->comp_info[c].downsampled_height < header->output_height;
@@ -76,11 +80,17 @@ void gf_jpeg_sequential_plan(gf_jpeg_sequential *s)
     }
 }
 
+static void close_slice(slice *part)
+{
+    gf_jpeg_close(&part->d);
+    free(part->rows.memory);
+}
+
 void gf_jpeg_sequential_close(gf_jpeg_sequential *s)
 {
     if (!s)
         return;
-    gf_jpeg_close(&s->whole.d);
+    close_slice(&s->whole);
     free(s->index);
     free(s);
 }
@@ -124,16 +134,21 @@ static bool check_trailer(gf_jpeg_sequential *s, const gf_jpeg_cursor *cursor, g
     return gf_jpeg_end_scan(&s->scan, cursor, &trailer, err);
 }
 
+static bool next_unit(void *arg, JBLOCKROW *blocks, gf_error *err)
+{
+    slice *part = arg;
+    gf_jpeg_sequential *s = part->owner;
+    const size_t offset = part->cursor.offset;
+    const bool streaming = part == &s->whole;
+    return (!streaming || slide_window(s, offset, offset + GF_JPEG_UNIT_BYTES, err)) &&
+           s->decode_unit(&s->scan, &part->cursor, streaming ? &s->window : &part->window, blocks,
+                          err);
+}
+
 static boolean supply_unit(j_decompress_ptr jpeg, JBLOCKROW *blocks)
 {
     slice *part = (slice *)jpeg;
-    gf_jpeg_sequential *s = part->owner;
-    gf_error *err = part->d.errors.err;
-    const size_t offset = part->cursor.offset;
-    const bool streaming = part == &s->whole;
-    if ((streaming && !slide_window(s, offset, offset + GF_JPEG_UNIT_BYTES, err)) ||
-        !s->decode_unit(&s->scan, &part->cursor, streaming ? &s->window : &part->window, blocks,
-                        err))
+    if (!next_unit(part, blocks, part->d.errors.err))
         longjmp(part->d.errors.escape, 1);
     return TRUE;
 }
@@ -160,14 +175,13 @@ static size_t make_header(uint8_t *bytes, const struct jpeg_decompress_struct *h
 }
 
 /* `height` is in the file's rows, before any scaling. */
-static bool start_slice(gf_jpeg_sequential *s, slice *part, int height, gf_error *err)
+static bool start_libjpeg(gf_jpeg_sequential *s, slice *part, int height, gf_error *err)
 {
     uint8_t bytes[20 + 5 * MAX_COMPS_IN_SCAN];
     gf_input input = gf_input_borrow(bytes, make_header(bytes, s->header, height));
     if (!gf_jpeg_read_header(&part->d, &input, err))
         return false;
     part->d.input = NULL;
-    part->owner = s;
 
     j_decompress_ptr jpeg = &part->d.jpeg;
     memcpy(jpeg->quant_tbl_ptrs, s->header->quant_tbl_ptrs, sizeof jpeg->quant_tbl_ptrs);
@@ -180,10 +194,30 @@ static bool start_slice(gf_jpeg_sequential *s, slice *part, int height, gf_error
     return true;
 }
 
+/* The cursor is at the first of these rows of units. */
+static bool start_slice(gf_jpeg_sequential *s, slice *part, gf_rows units, gf_error *err)
+{
+    part->owner = s;
+    if (s->row_kernels) {
+        part->rows = (gf_jpeg_rows){s->row_kernels, next_unit, part, .next = units.top};
+        return gf_jpeg_rows_open(&part->rows, s->header, err);
+    }
+    const int bottom = GF_MIN(units.bottom * s->scan.unit_height, (int)s->header->image_height);
+    return start_libjpeg(s, part, bottom - units.top * s->scan.unit_height, err);
+}
+
+/* The band lies `skip` rows below the slice's next. */
+static bool read_rows(slice *part, int skip, const gf_view *band, gf_error *err)
+{
+    return part->rows.kernels ? gf_jpeg_rows_read(&part->rows, band, err)
+                              : gf_jpeg_read_rows(&part->d, skip, band, err);
+}
+
 static bool read_serially(gf_jpeg_sequential *s, const gf_view *band, gf_error *err)
 {
-    return (band->top > 0 || start_slice(s, &s->whole, s->header->image_height, err)) &&
-           gf_jpeg_read_rows(&s->whole.d, 0, band, err) &&
+    const gf_rows units = {0, s->scan.units / s->scan.units_across};
+    return (band->top > 0 || start_slice(s, &s->whole, units, err)) &&
+           read_rows(&s->whole, 0, band, err) &&
            (band->bottom < band->shape.height || check_trailer(s, &s->whole.cursor, err));
 }
 
@@ -252,9 +286,8 @@ static bool cut_slice(gf_jpeg_sequential *s, const gf_view *band, slice *part, g
 static bool decode_slice(gf_jpeg_sequential *s, const gf_view *band, slice *part, gf_error *err)
 {
     const gf_rows units = units_for(s, band->top, band->bottom);
-    const int bottom = GF_MIN(units.bottom * s->scan.unit_height, (int)s->header->image_height);
-    return start_slice(s, part, bottom - units.top * s->scan.unit_height, err) &&
-           gf_jpeg_read_rows(&part->d, band->top - units.top * s->unit_rows, band, err);
+    return start_slice(s, part, units, err) &&
+           read_rows(part, band->top - units.top * s->unit_rows, band, err);
 }
 
 static bool read_slice(gf_jpeg_sequential *s, const gf_view *band, slice *part, gf_buffer *bytes,
@@ -308,6 +341,6 @@ bool gf_jpeg_sequential_read(gf_jpeg_sequential *s, const gf_view *band, gf_erro
     const bool ok =
         s->indexed ? read_indexed(s, band, &part, err) : read_slice(s, band, &part, &bytes, err);
     gf_buffer_pool_give(&s->reader->scratch, bytes);
-    gf_jpeg_close(&part.d);
+    close_slice(&part);
     return ok;
 }

@@ -1,6 +1,6 @@
 /*
- * Decodes the ordinary kind of JPEG with our Huffman decoder (scan.h) under the rest of libjpeg, so
- * that the pixels are libjpeg's.
+ * Decodes the ordinary kind of JPEG with our Huffman decoder (scan.h), under rows.h or the rest of
+ * libjpeg. The pixels are libjpeg's.
  *
  * With enough threads, each band is decoded as an image of its own. Where its data starts is found
  * by restart markers, by an index (scan_index.h), or else by skimming the codes in order.

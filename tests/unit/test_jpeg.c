@@ -34,6 +34,28 @@ static void every_sampling_scale_and_division_equals_libjpeg(void **state)
     }
 }
 
+/* Coefficients that were quantised by 1 get large steps. Every other image has equal rows. */
+static void blocks_that_overflow_equal_libjpeg(void **state)
+{
+    (void)state;
+    enum { TO_STEPS = 5 };
+    rng r = {test_seed()};
+    unsetenv("GPUFILTER_ISA");
+    for (int round = 0; round < 100; round++) {
+        gf_view image = random_image(&r, (gf_shape){40, 24, GF_RGB, GF_U8}, TEXTURE_EXTREMES);
+        for (int y = 1; round % 2 && y < image.bottom; y++)
+            memcpy(gf_row(&image, y), image.data, gf_row_bytes(image.shape));
+        gf_buffer file = libjpeg_encode(&image, (recipe){.quality = 100, .across = 1, .down = 1});
+        uint8_t *steps = file.data + find_bytes(&file, "\xFF\xDB") + TO_STEPS;
+        for (int k = 0; k < DCTSIZE2; k++)
+            steps[k] = random_int(&r, 1, 255);
+        save_bytes("a.jpg", file.data, file.size);
+        assert_equals_libjpeg("a.jpg", file, 1, 16);
+        gf_buffer_free(&file);
+        gf_image_free(&image);
+    }
+}
+
 /* A file of whole units whose header claims only `visible`. What that hides is black, or repeats
  * the edge. */
 static void save_with_padding(const gf_view *whole, gf_shape visible, recipe how, bool black)
@@ -193,6 +215,7 @@ static void strips_have_the_bytes_of_libjpegs(void **state)
         gf_buffer_free(&files[1]);
         gf_image_free(&image);
     }
+    unsetenv("GPUFILTER_ISA");
 }
 
 /* Saves the file with `removed` bytes at `at` replaced by others. */
@@ -324,6 +347,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_sampling_scale_and_division_equals_libjpeg),
+        cmocka_unit_test(blocks_that_overflow_equal_libjpeg),
         cmocka_unit_test(hidden_samples_stay_out_of_a_smaller_scale),
         cmocka_unit_test(real_files_equal_libjpeg),
         cmocka_unit_test(orientation_is_reported),
