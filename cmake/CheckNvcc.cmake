@@ -1,7 +1,7 @@
 # gf_check_nvcc(PROBLEM ADVICE) tries CMAKE_CUDA_COMPILER before enable_language(CUDA), whose failure
 # would end the build. PROBLEM is a phrase, or empty if all is well. ADVICE is any further lines.
 
-set(GF_OLDEST_NVCC 11.8)
+set(GF_OLDEST_NVCC 12.0) # the first with __vimin_s32_relu
 
 # Compiles and links a small program, with the host compiler and the flags that CMake will pass.
 function(gf_try_nvcc complaint)
@@ -27,6 +27,8 @@ function(gf_try_nvcc complaint)
 #include <functional>
 #include <cub/version.cuh>
 __global__ void kernel(const __grid_constant__ int) {}
+struct Outer { struct { int id; char name[4]; } inner; int index; };
+void name(Outer *outer) { *outer = {{0, ""}, 0}; } // as in device/cuda.cu; GCC 11 refuses it
 int main() { kernel<<<1, 1>>>(0); }
 ]])
   execute_process(COMMAND ${CMAKE_CUDA_COMPILER} -std=c++17 ${flags} probe.cu -o probe
@@ -68,13 +70,14 @@ function(gf_check_nvcc problem advice)
   endif()
 
   gf_try_nvcc(complaint)
+  set(another_host "\n  -DCMAKE_CUDA_HOST_COMPILER=PATH names another host compiler")
   if(NOT complaint)
     set(GF_WORKING_NVCC ${CMAKE_CUDA_COMPILER} CACHE INTERNAL "")
   elseif(complaint MATCHES "unsupported (GNU|clang) version")
     set(${problem} "nvcc ${version} does not support the host compiler" PARENT_SCOPE)
-    set(${advice} "\n  ${complaint}\n  -DCMAKE_CUDA_HOST_COMPILER=PATH names an older one" PARENT_SCOPE)
+    set(${advice} "\n  ${complaint}${another_host}" PARENT_SCOPE)
   else()
     set(${problem} "nvcc ${version} could not compile a small program" PARENT_SCOPE)
-    set(${advice} "\n  ${complaint}${another}" PARENT_SCOPE)
+    set(${advice} "\n  ${complaint}${another_host}${another}" PARENT_SCOPE)
   endif()
 endfunction()

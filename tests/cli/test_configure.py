@@ -34,14 +34,14 @@ def mock_nvcc(directory, release, compiling=""):
     return f"-DCMAKE_CUDA_COMPILER={path}"
 
 
-TOO_NEW = "host_config.h:132:2: error: #error -- unsupported GNU version! Later than 11; sorry"
+TOO_NEW = "host_config.h:132:2: error: #error -- unsupported GNU version! Later than 12; sorry"
 
 
 @pytest.mark.parametrize(
     ("release", "complaint", "reason"),
     [
-        ("9.2", "", "nvcc 9.2 is older than 11.8"),
-        ("11.7", "", "nvcc 11.7 is older than 11.8"),
+        ("9.2", "", "nvcc 9.2 is older than 12.0"),
+        ("11.8", "", "nvcc 11.8 is older than 12.0"),
         (None, "", "nvcc did not tell its version"),
         ("12.0", TOO_NEW, "nvcc 12.0 does not support the host compiler"),
         ("13.0", "mathcalls.h(79): error: cospi", "nvcc 13.0 could not compile a small program"),
@@ -57,18 +57,18 @@ def test_an_unusable_nvcc_leaves_cuda_out_and_says_why(tmp_path, release, compla
 
 
 def test_the_host_compiler_that_is_advised_mends_the_same_build_directory(tmp_path):
-    picky = f'case "$*" in *-ccbin=g++-11*) ;; *) echo "{TOO_NEW}"; exit 1 ;; esac'
+    picky = f'case "$*" in *-ccbin=g++-12*) ;; *) echo "{TOO_NEW}"; exit 1 ;; esac'
     body = f'include({ROOT}/cmake/CheckNvcc.cmake)\ngf_check_nvcc(p a)\nmessage("<${{p}}${{a}}>")'
-    said = configure(tmp_path, body, mock_nvcc(tmp_path, "11.8", picky))
+    said = configure(tmp_path, body, mock_nvcc(tmp_path, "12.0", picky))
     assert "-DCMAKE_CUDA_HOST_COMPILER=" in said
-    assert "<>" in configure(tmp_path, body, "-DCMAKE_CUDA_HOST_COMPILER=g++-11")
+    assert "<>" in configure(tmp_path, body, "-DCMAKE_CUDA_HOST_COMPILER=g++-12")
 
 
 def test_a_cpu_only_program_knows_why_it_is(tmp_path):
     build = tmp_path / "build"
     run("cmake", "-S", ROOT, "-B", build, mock_nvcc(tmp_path, "11.5"), "-DGPUFILTER_TESTS=OFF")
     commands = (build / "compile_commands.json").read_text()
-    assert "nvcc 11.5 is older than 11.8" in commands and '.cu"' not in commands
+    assert "nvcc 11.5 is older than 12.0" in commands and '.cu"' not in commands
 
 
 def mock_opencv(prefix, ending=None, headers=()):
