@@ -90,6 +90,7 @@ class Page:
         self.send(method, **params)
         while not self.loaded:
             self.note(self.receive())
+        self.wait_for("document.readyState == 'complete'")
 
     def open(self, place, fragment=""):
         """Takes a path or a URL."""

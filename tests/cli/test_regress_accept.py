@@ -200,12 +200,11 @@ def test_a_launcher_may_name_itself(gf):
 def test_a_list_longer_than_an_argument_may_be(gf):
     pair(gf, "0.pgm", b"P5 1 1 255 a", b"P5 1 1 255 b")
     line = review(gf, "0.pgm").decode()
-    names = [f"{i}{'-long' * 40}.pgm" for i in range(700)]
-    for tree in TREES:
-        for name in names:
-            os.link(gf.dir / tree / "0.pgm", gf.dir / tree / name)
-    listing = "".join(line.replace("0.pgm", name) for name in names)
+    names = [f"{'/'.join(['é' * 100] * 15)}/{i}.pgm" for i in range(20)]
+    for name in names:
+        pair(gf, name, b"P5 1 1 255 a", b"P5 1 1 255 b")
+    listing = "".join(line.replace("0.pgm", quote(name)) for name in names)
     assert len(listing) > 128 << 10
     done = paste(gf, f"echo '{listing}' | gpufilter regress --update --accept - base new")
-    assert done.stdout.endswith(b"700 of 700 images accepted: 700 changed\n")
+    assert done.stdout.endswith(b"20 of 20 images accepted: 20 changed\n")
     assert (gf.dir / "base/0.pgm").read_bytes().endswith(b"a")

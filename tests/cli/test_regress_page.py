@@ -190,10 +190,11 @@ def test_a_pinch_zooms_and_one_finger_pans(gf, page):
     assert page.middle("#stage img") == pytest.approx((x + 50, y), abs=4)
 
 
-def test_it_works_under_a_content_security_policy(gf, page):
+@pytest.mark.parametrize("policy", ["default-src 'self'", "sandbox allow-scripts"])
+def test_it_works_under_a_content_security_policy(gf, page, policy):
     mixed(gf)
     html_report(gf)
-    with server(gf.dir / "report", "default-src 'self'") as address:
+    with server(gf.dir / "report", policy) as address:
         page.open(address)
         assert pictures(page) == ["baseline", "actual"]
         assert page.box("nav")["right"] <= page.box("#stage")["left"]
@@ -263,6 +264,7 @@ def test_hovering_does_not_move_the_picture(gf, page):
     page.open(html_report(gf)[0])
     for width in range(780, 1000, 40):
         page.resize(width, 720)
+        page.wait_for(f"innerWidth == {width}")
         page.hover(0, 0)
         page.settle()
         before = page.box("#stage img")
@@ -279,8 +281,7 @@ def test_a_picture_that_is_gone_says_so(gf, page):
     for role in "actual", "thumbnail":
         (gf.dir / "report" / images["a.png"]["pictures"][role]["src"]).unlink()
     page.open(path)
-    page.wait_for("[...document.images].every(i => i.complete)")
-    page.settle()
+    page.wait_for("[...document.images].every(i => i.naturalWidth)")
     assert "The actual picture could not be loaded" in text_of(page, "#stage")
     assert pictures(page) == ["baseline"]
 

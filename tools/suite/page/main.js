@@ -43,6 +43,7 @@ const ACTIONS = {
   search: startSearch,
   clearSearch,
   help: () => dialog("help").showModal(),
+  dismiss: () => document.querySelectorAll("dialog").forEach((one) => one.close()),
 };
 
 /** @type {Record<string, string>} */
