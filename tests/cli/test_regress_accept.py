@@ -108,6 +108,14 @@ def test_a_list_reaches_nothing_outside_the_suite(gf):
         assert "not among the images" in refused(gf, line.replace(CHANGED.encode(), name.encode()))
 
 
+def test_empty_trees_are_refused(gf):
+    pair(gf, "a.png", None, canvas())
+    (gf.dir / "base").mkdir()
+    listing = review(gf, "a.png")
+    (gf.dir / "new/a.png").unlink()
+    assert "new/a.png has gone" in refused(gf, listing)
+
+
 def test_a_file_in_the_place_of_a_listed_directory_is_not_taken(gf):
     mixed(gf)
     put(gf.dir / "new/old", (gf.dir / "new/same.png").read_bytes())

@@ -139,8 +139,7 @@ static bool is_wanted(gf_suite *suite, const gf_case *c)
 static void match(gf_suite *suite)
 {
     const int total = suite->count;
-    if (total > 0)
-        qsort(suite->cases, total, sizeof *suite->cases, by_path);
+    qsort(suite->cases, total, sizeof *suite->cases, by_path);
     suite->count = 0;
     for (int i = 0; i < total; i++) {
         gf_case c = suite->cases[i];
@@ -156,7 +155,8 @@ static void match(gf_suite *suite)
 bool gf_suite_pair(gf_suite *suite, gf_error *err)
 {
     walker w = {.suite = suite};
-    const bool walked = walk_trees(&w, err);
+    /* With --accept there may be no cases, and loops over them still need an array. */
+    const bool walked = gf_buffer_reserve(&w.found, sizeof(gf_case), err) && walk_trees(&w, err);
     suite->cases = (gf_case *)w.found.data;
     suite->count = (int)(w.found.size / sizeof(gf_case));
     if (!walked)

@@ -44,8 +44,7 @@ static bool check_absent(const gf_suite *suite, const char *name, gf_error *err)
 /* The files are read again, since another update may have run while this one waited its turn. */
 static bool check_item(const gf_suite *suite, const gf_accepted *item, gf_error *err)
 {
-    const gf_case *c =
-        suite->count ? bsearch(item->path, suite->cases, suite->count, sizeof *c, by_path) : NULL;
+    const gf_case *c = bsearch(item->path, suite->cases, suite->count, sizeof *c, by_path);
     gf_fingerprint current = {0};
     if (!(c ? gf_take_fingerprint(suite, c, &current, err) : check_absent(suite, item->path, err)))
         return false;
