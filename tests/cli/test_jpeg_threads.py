@@ -30,6 +30,13 @@ def test_pixels_are_those_of_one_thread(gf, rng, mode, subsampling):
         assert one == many
 
 
+@pytest.mark.parametrize("format", ["jpeg", "png", "tiff"])
+def test_a_thumbnail_in_short_bands_has_the_same_bytes(gf, rng, format):
+    (gf.dir / "in.jpg").write_bytes(photograph(rng))
+    words = "thumbnail", "--size=420", "in.jpg", "-", "--format", format, "--threads"
+    assert gf.ok(*words, 1) == gf.ok(*words, 16)
+
+
 def test_verdicts_are_those_of_one_thread(gf, rng):
     file, statuses = photograph(rng), set()
     for trial in range(40):
