@@ -15,9 +15,45 @@ static void choose_pages(const gf_kept *k, bool many_rows)
                 many_rows ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
 }
 
-/* The system gives the images memory only where they are written. */
-bool gf_keep_from_now(gf_kept *k, gf_frame *f, gf_shape shape, gf_error *err)
+enum { SLAB_BYTES = 2 << 20, PAGE_BYTES = 4096 };
+
+typedef struct touching {
+    uint8_t *data;
+    size_t size;
+} touching;
+
+static bool touch_slab(void *arg, int item, int worker, gf_error *err)
 {
+    (void)worker, (void)err;
+    const touching *t = arg;
+    const size_t start = (size_t)item * SLAB_BYTES;
+    for (size_t at = start; at < GF_MIN(start + SLAB_BYTES, t->size); at += PAGE_BYTES)
+        t->data[at] = 0;
+    return true;
+}
+
+/* The system clears each page at its first use. Later, one thread would wait for all of them. */
+static bool touch_pages(gf_pool *pool, const gf_view *image, gf_error *err)
+{
+    touching t = {image->data, image->stride * image->shape.height};
+    return gf_pool_run(pool, (int)GF_DIV_UP(t.size, SLAB_BYTES), gf_pool_threads(pool), touch_slab,
+                       &t, err);
+}
+
+/* A picture needs all of B and of the marks. */
+static bool prepare_to_draw(const gf_frame *f, gf_window *window, gf_error *err)
+{
+    gf_pool *pool = f->run->context->pool;
+    if (!touch_pages(pool, &f->pair.b, err) || !touch_pages(pool, &f->marks, err))
+        return false;
+    gf_window_move_into(window, 1, &f->pair.b);
+    return true;
+}
+
+/* The system gives the images memory only where they are written. */
+bool gf_keep_from_now(gf_kept *k, gf_frame *f, gf_window *window, gf_error *err)
+{
+    const gf_shape shape = window->images[0].shape;
     *k = (gf_kept){f, .shape = shape};
     if (!(k->held[0] = gf_alloc_zero(k->shape.height, err)) ||
         !(k->held[1] = gf_alloc_zero(k->shape.height, err)) ||
@@ -25,7 +61,7 @@ bool gf_keep_from_now(gf_kept *k, gf_frame *f, gf_shape shape, gf_error *err)
         !gf_image_alloc(&f->marks, (gf_shape){shape.width, shape.height, GF_GRAY, GF_U8}, err))
         return false;
     choose_pages(k, false);
-    return true;
+    return !f->run->job->picture || prepare_to_draw(f, window, err);
 }
 
 static bool moves_are_likely(const gf_kept *k)
@@ -44,7 +80,7 @@ void gf_keep_row(gf_kept *k, const gf_window *window, const gf_view *marks, int 
     const bool draws = f->run->job->picture != NULL;
     if ((k->held[0][y] = eventful))
         copy_row(&f->pair.a, &window->images[0], y);
-    if ((k->held[1][y] = eventful || draws || moves_are_likely(k)))
+    if ((k->held[1][y] = eventful || draws || moves_are_likely(k)) && !window->in_place[1])
         copy_row(&f->pair.b, &window->images[1], y);
     if (eventful || draws)
         copy_row(&f->marks, marks, y);

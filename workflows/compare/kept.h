@@ -18,7 +18,7 @@ typedef struct gf_kept {
 } gf_kept;
 
 /* Free it even after an error. */
-bool gf_keep_from_now(gf_kept *kept, gf_frame *f, gf_shape shape, gf_error *err);
+bool gf_keep_from_now(gf_kept *kept, gf_frame *f, gf_window *window, gf_error *err);
 void gf_kept_free(gf_kept *kept);
 
 /* A row is `eventful` if it has a metric's mark, or it or its neighbour differs. */

@@ -236,7 +236,7 @@ static bool judge_all(stream *s, gf_error *err)
             return false;
         busy = is_busy(s, own) ? busy + 1 : 0;
         if (!s->kept.f && must_fail(s) &&
-            (s->lost || !gf_keep_from_now(&s->kept, s->f, s->shape, err)))
+            (s->lost || !gf_keep_from_now(&s->kept, s->f, &s->window, err)))
             return s->lost;
         for (int y = own.top; y < own.bottom && !s->lost; y++)
             if (s->kept.f)

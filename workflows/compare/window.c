@@ -107,18 +107,29 @@ bool gf_window_slide(gf_window *w, int top, int length, gf_times *times, gf_erro
     for (int i = 0; i < 2 && w->readers[i]; i++) {
         gf_view *image = &w->images[i];
         const int first = GF_MIN(top, image->bottom);
-        memmove(image->data, gf_row(image, first), (image->bottom - first) * image->stride);
+        if (w->in_place[i])
+            image->data = gf_row(image, first);
+        else
+            memmove(image->data, gf_row(image, first), (image->bottom - first) * image->stride);
         image->top = first;
     }
     return extend(w, length, times, err);
 }
 
+void gf_window_move_into(gf_window *w, int file, const gf_view *whole)
+{
+    const gf_view rows = gf_band(whole, w->images[file].top, w->images[file].bottom);
+    if (!w->in_place[file])
+        gf_copy_rows(&rows, &w->images[file]);
+    w->images[file] = rows;
+    w->in_place[file] = true;
+}
+
 bool gf_window_finish(gf_window *w, const gf_pair *pair, int top, gf_times *times, gf_error *err)
 {
     for (int i = 0; i < 2; i++) {
-        const gf_view rows = gf_band(i ? &pair->b : &pair->a, top, w->images[i].bottom);
-        gf_copy_rows(&rows, &w->images[i]);
-        w->images[i] = rows;
+        w->images[i] = gf_band(&w->images[i], top, w->bottom);
+        gf_window_move_into(w, i, i ? &pair->b : &pair->a);
     }
     while (w->bottom < w->height)
         if (!extend(w, 2 * GF_LONG_SLIDE, times, err))

@@ -12,6 +12,7 @@ typedef struct gf_window {
     int part_rows, parts;  /* that a thread decodes of a file, and that each slide adds */
     int most_rows;
     void *buffers[2];
+    bool in_place[2]; /* the rows lie in a whole image */
 } gf_window;
 
 /* It takes the layout and depth of `shape`, and has no memory yet. Up to `overlap` rows will be
@@ -30,6 +31,9 @@ enum { GF_LONG_SLIDE = 4 };
  * Adds to `times`.
  */
 bool gf_window_slide(gf_window *window, int top, int length, gf_times *times, gf_error *err);
+
+/* From now on, one file's rows are decoded into this whole image, and stay there. */
+void gf_window_move_into(gf_window *window, int file, const gf_view *whole);
 
 /* The last slide: the window moves into these whole images, and takes all the rows from `top`. */
 bool gf_window_finish(gf_window *window, const gf_pair *pair, int top, gf_times *times,
