@@ -64,7 +64,9 @@ static size_t scratch(const gf_step *step, gf_tier tier, int rows)
     }
     /* Two padded rows of 64-bit sums, or four of floats, and a row of zeros. */
     const size_t padded = step->in.width + 2 * step->halo + 1 + GF_CACHE_LINE;
-    return 2 * padded * gf_channels(step->in.layout) * sizeof(uint64_t) + gf_row_bytes(step->in);
+    const bool in_fours = step->in.depth == GF_F32 && step->in.layout == GF_GRAY;
+    return 2 * padded * (in_fours ? 4 : gf_channels(step->in.layout)) * sizeof(uint64_t) +
+           gf_row_bytes(step->in);
 }
 
 /* Moves a start back until the window around it starts a block. */
@@ -113,6 +115,8 @@ static bool plan_box(gf_plan *plan, const gf_value *values, gf_error *err)
     if (!step)
         return false;
     gf_step_set_window(step, radius, (gf_border)values[BORDER].integer);
+    if (step->in.depth == GF_F32) /* a band that cuts a block sums it twice */
+        step->band_rows = 2 * (2 * radius + 1);
     step->cost = cost(step->in, radius);
     return true;
 }

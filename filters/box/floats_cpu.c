@@ -1,6 +1,8 @@
 /* The box on floats. Within a block, each head or tail is its neighbour's plus one term. */
 #include "filters/box/running.h"
 
+enum { GRAY_LANES = 4 }; /* rows that are summed across together, as the channels of one */
+
 /* Rows in the call's scratch. */
 typedef struct float_rows {
     float *columns;       /* with a border on the left, and room for a whole block on the right */
@@ -17,7 +19,7 @@ GF_INLINE float_rows lay_out(const gf_call *call, int channels)
     rows.heads = next += GF_ROUND_UP(width, 16) * channels;
     rows.tails = next += GF_ROUND_UP(width + 2 * radius, 16) * channels;
     rows.columns = next += (width + 3 * radius) * channels;
-    memset(next + width * channels, 0, (3 * radius + 1) * channels * sizeof *next);
+    memset(next + width * channels, 0, (3 * radius + 2) * channels * sizeof *next);
     return rows;
 }
 
@@ -50,22 +52,29 @@ GF_INLINE void sum_across_directly(float_rows rows, int samples, int radius, int
         accumulate(rows.heads, rows.columns + dx * channels, samples);
 }
 
+/* Lanes beyond the channels hold other pixels' sums, which are never stored. */
+typedef float pixel __attribute__((vector_size(16), aligned(4), may_alias));
+
+GF_INLINE void store_pixel(float *to, pixel sums, int channels)
+{
+    if (channels == 4)
+        *(pixel *)to = sums;
+    for (int c = 0; channels < 4 && c < channels; c++)
+        to[c] = sums[c];
+}
+
 /* Head and tail go in one loop, so that each hides the other's latency. */
 GF_INLINE void sum_across_blocks(float_rows rows, int samples, int radius, int channels)
 {
     const ptrdiff_t block = (2 * radius + 1) * channels;
     for (ptrdiff_t start = 0; start < samples; start += block) {
         const float *split = rows.columns + start + radius * channels;
-        float *restrict heads = rows.heads + start + block - channels;
-        float *restrict tails = rows.tails + start;
-        float head[4] = {0}, tail[4] = {0};
+        pixel head = {0}, tail = {0};
         for (ptrdiff_t k = 0; k < block; k += channels) {
-            for (int c = 0; c < channels; c++)
-                heads[c - k] = head[c] += split[c - k];
-            for (int c = 0; c < channels; c++) {
-                tails[k + c] = tail[c];
-                tail[c] += split[k + channels + c];
-            }
+            head += *(const pixel *)(split - k);
+            store_pixel(rows.heads + start + block - channels - k, head, channels);
+            store_pixel(rows.tails + start + k, tail, channels);
+            tail += *(const pixel *)(split + k + channels);
         }
     }
     accumulate(rows.heads, rows.tails, samples);
@@ -94,6 +103,43 @@ GF_INLINE void finish_row(const gf_call *call, float_rows rows, int y, int chann
     }
 }
 
+/* The same for grey rows that hold their column sums. Alone, a row would wait for each addition. */
+static void finish_grays(const gf_call *call, float_rows rows, gf_rows out)
+{
+    const gf_box_args args = *(const gf_box_args *)call->step->args;
+    const ptrdiff_t width = call->in.shape.width;
+    float *lanes[GRAY_LANES];
+    for (int i = 0; i < GRAY_LANES; i++)
+        lanes[i] = (float *)gf_row(&call->out, GF_MIN(out.top + i, out.bottom - 1));
+    GF_INDEPENDENT
+    for (ptrdiff_t x = 0; x < width; x++)
+        for (int i = 0; i < GRAY_LANES; i++)
+            rows.columns[x * GRAY_LANES + i] = lanes[i][x];
+    gf_pad_row(rows.columns, (int)width, args.radius, GRAY_LANES * sizeof(float),
+               call->step->border);
+    sum_across_blocks(rows, (int)width * GRAY_LANES, args.radius, GRAY_LANES);
+    const float area = (float)args.area;
+    GF_INDEPENDENT
+    for (ptrdiff_t x = 0; x < width; x++)
+        for (int i = 0; i < GRAY_LANES; i++)
+            gf_store_value(lanes[i], (int)x, GF_F32, rows.heads[x * GRAY_LANES + i] / area);
+}
+
+/* Adds the tails down the columns to the heads in output row `y`, and goes on across. */
+GF_INLINE void join_down(const gf_call *call, float_rows rows, int y, int channels)
+{
+    float *heads = (float *)gf_row(&call->out, y);
+    const int samples = gf_row_samples(call->in.shape), lane = (y - call->out.top) % GRAY_LANES;
+    if (channels > 1) {
+        add(rows.columns, heads, rows.down, samples);
+        finish_row(call, rows, y, channels);
+        return;
+    }
+    accumulate(heads, rows.down, samples);
+    if (lane == GRAY_LANES - 1 || y == call->out.bottom - 1)
+        finish_grays(call, rows, (gf_rows){y - lane, y + 1});
+}
+
 /* Output rows that lie in one block. Their heads wait in the output. */
 GF_INLINE void filter_block(const gf_call *call, float_rows rows, gf_rows out, int channels)
 {
@@ -109,9 +155,7 @@ GF_INLINE void filter_block(const gf_call *call, float_rows rows, gf_rows out, i
     for (int y = out.top, next = split + 1; y < out.bottom; y++) {
         while (next <= y + radius)
             add_row(rows.down, call, next++, channels);
-        add(rows.columns, (const float *)gf_row(&call->out, y), rows.down,
-            gf_row_samples(call->in.shape));
-        finish_row(call, rows, y, channels);
+        join_down(call, rows, y, channels);
     }
 }
 
@@ -125,8 +169,9 @@ GF_INLINE void filter_row(const gf_call *call, float_rows rows, int y, int chann
 
 GF_INLINE void filter_band(const gf_call *call, int channels)
 {
-    const float_rows rows = lay_out(call, channels);
     const int radius = call->step->halo, bottom = call->out.bottom;
+    const float_rows rows =
+        lay_out(call, channels == 1 && radius > GF_BOX_DIRECT_RADIUS ? GRAY_LANES : channels);
     for (int y = call->out.top; radius <= GF_BOX_DIRECT_RADIUS && y < bottom; y++)
         filter_row(call, rows, y, channels);
     for (int y = call->out.top, end; radius > GF_BOX_DIRECT_RADIUS && y < bottom; y = end) {
