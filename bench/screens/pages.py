@@ -5,6 +5,7 @@ that one screenshot yields a pair for each kind of change.
 """
 
 import random
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -202,6 +203,9 @@ class Page:
         width, height = self.cell_size()
         cells = "".join(f"<div>{cell[changed]}</div>" for cell in self.cells.values())
         cells += "".join(f"<div>{text(loner)}</div>" for loner in self.loners)
+        body = f"{cells}<p>{text(PROSE)}"
+        if "k {" in noise:  # the style wants each character in an element
+            body = re.sub(r"(<[^>]*>)|(.)", lambda m: m[1] or f"<k>{m[2]}</k>", body)
         return f"""<!doctype html><meta charset=utf-8><style>
             html {{ background:#{self.theme.paper}; color:#{self.theme.ink} }}
             body {{ margin:0; font:{self.size}px/1.25 "{self.font}"; width:{COLUMNS * width}px }}
@@ -212,6 +216,7 @@ class Page:
             svg, .dot {{ margin:3px 0 0 4px; flex:none }}
             s {{ visibility:hidden }}
             .text {{ position:relative }}
+            k {{ text-decoration:inherit }}
             .box {{ padding:3px 6px }}
             .dot {{ width:6px; height:6px; border-radius:3px }}
-            {noise}</style>{cells}<p>{text(PROSE)}"""
+            {noise}</style>{body}"""

@@ -12,6 +12,10 @@ LCD = Renderer("rgb", "slight")
 UNHINTED = Renderer("none", "none")
 UNHINTED_LCD = Renderer("rgb", "none")
 
+# Each glyph advances by whole pixels, as in browsers that do not position text more finely.
+ROUNDED = "k { display:inline-block; white-space:pre; width:calc-size(auto, round(size, PIXEL)) }"
+ONE_LINE = "p { white-space:nowrap }"  # or drifting text would break elsewhere
+
 # How each screenshot is taken. In the style, PIXEL is one pixel of the screen.
 SHOTS = {
     "base": (GREY, ""),
@@ -26,8 +30,11 @@ SHOTS = {
     "unhinted": (UNHINTED, ""),
     "unhinted-lcd": (UNHINTED_LCD, ""),
     "unhinted-lcd-quarter": (UNHINTED_LCD, ".text { left:.25px }"),
+    "line": (GREY, ONE_LINE),
+    "drift": (UNHINTED_LCD, ONE_LINE + ROUNDED),
 }
-CHANGED_SHOTS = ["base", "quarter", "unhinted-lcd"]
+CHANGED_SHOTS = ["base", "quarter", "unhinted-lcd", "drift"]
+BASES = {shot: "base" for shot in SHOTS if shot not in ("base", "line")} | {"drift": "line"}
 
 
 def shot_path(folder: Path, number: int, shot: str, changed: bool = False) -> Path:

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from pages import COLUMNS, FONTS, Page
 from PIL import Image
-from render import CHANGED_SHOTS, SHOTS, shot_path
+from render import BASES, CHANGED_SHOTS, shot_path
 
 PROGRAM = Path(__file__).resolve().parents[2] / "build" / "gpufilter"
 
@@ -23,8 +23,9 @@ Case = tuple[str, str]  # the change, or "" for none; and the shot
 
 def pairs(page: Page, number: int, folder: Path) -> Iterator[tuple[Case, Image.Image, Image.Image]]:
     base = Image.open(shot_path(folder, number, "base"))
-    for shot in list(SHOTS)[1:]:
-        yield ("", shot), base, Image.open(shot_path(folder, number, shot))
+    for shot, other in BASES.items():
+        before, after = (Image.open(shot_path(folder, number, name)) for name in (other, shot))
+        yield ("", shot), before, after
     width, height = (round(side * page.density) for side in page.cell_size())
     for shot in CHANGED_SHOTS:
         changed = Image.open(shot_path(folder, number, shot, changed=True))
@@ -53,7 +54,7 @@ def wrong_verdicts(page: Page, number: int, folder: Path, command: list[str]) ->
 
 def print_tables(wrong: Counter[Case], changes: list[str], pages: int) -> None:
     print(f"| Noise | Wrongly failed, of {pages} |\n|---|--:|")
-    for shot in list(SHOTS)[1:]:
+    for shot in BASES:
         print(f"| {shot} | {wrong['', shot]} |")
     print(f"\n| Missed, of {pages} | {' | '.join(CHANGED_SHOTS)} |")
     print("|---|" + "--:|" * len(CHANGED_SHOTS))
