@@ -32,7 +32,7 @@ typedef struct tile {
 
 _Static_assert(sizeof(tile) <= GF_SCREEN_TILE_BYTES, "a tile fits the scratch");
 
-typedef int16_t lanes __attribute__((vector_size(2 * WINDOW), aligned(2), may_alias));
+typedef int16_t lanes __attribute__((vector_size(2 * WINDOW), may_alias, aligned(2)));
 
 #ifdef __SSE2__
 GF_INLINE lanes lesser(lanes a, lanes b)
