@@ -14,7 +14,8 @@ UNHINTED_LCD = Renderer("rgb", "none")
 
 # Each glyph advances by whole pixels, as in browsers that do not position text more finely.
 ROUNDED = "k { display:inline-block; white-space:pre; width:calc-size(auto, round(size, PIXEL)) }"
-ONE_LINE = "p { white-space:nowrap }"  # or drifting text would break elsewhere
+# Its base, which has the same glyphs and breaks no line elsewhere.
+ONE_LINE = "* { white-space:nowrap; font-kerning:none; font-variant-ligatures:none }"
 
 # How each screenshot is taken. In the style, PIXEL is one pixel of the screen.
 SHOTS = {

@@ -22,12 +22,12 @@ Case = tuple[str, str]  # the change, or "" for none; and the shot
 
 
 def pairs(page: Page, number: int, folder: Path) -> Iterator[tuple[Case, Image.Image, Image.Image]]:
-    base = Image.open(shot_path(folder, number, "base"))
     for shot, other in BASES.items():
         before, after = (Image.open(shot_path(folder, number, name)) for name in (other, shot))
         yield ("", shot), before, after
     width, height = (round(side * page.density) for side in page.cell_size())
     for shot in CHANGED_SHOTS:
+        base = Image.open(shot_path(folder, number, BASES.get(shot, shot)))
         changed = Image.open(shot_path(folder, number, shot, changed=True))
         for index, change in enumerate(page.cells):
             row, column = divmod(index, COLUMNS)

@@ -1,8 +1,8 @@
 #include "filters/compare/metric.h"
 
-const char *const gf_metric_names[] = {"exact", "yiq", "screen", "screen1", NULL};
-const gf_metric *const gf_metrics[] = {&gf_metric_exact, &gf_metric_yiq, &gf_metric_screen1,
-                                       &gf_metric_screen1};
+const char *const gf_metric_names[] = {"exact", "yiq", "screen", "screen1", "screen2", NULL};
+const gf_metric *const gf_metrics[] = {&gf_metric_exact, &gf_metric_yiq, &gf_metric_screen2,
+                                       &gf_metric_screen1, &gf_metric_screen2};
 
 _Static_assert(GF_COUNT(gf_metric_names) == GF_COUNT(gf_metrics) + 1, "a name for each metric");
 

@@ -34,13 +34,15 @@ typedef struct gf_metric {
     /* It sees the files as they are: with no change of profile, and with what lies in ignored
      * areas. Other metrics find A's pixels in both images there, so that no change leaks out. */
     bool as_stored;
+
+    bool host_only; /* its steps have no CUDA kernels */
 } gf_metric;
 
 /* What --metric takes, ended by NULL, and the metric behind each name. */
 extern const char *const gf_metric_names[];
 extern const gf_metric *const gf_metrics[];
 
-extern const gf_metric gf_metric_exact, gf_metric_yiq, gf_metric_screen1;
+extern const gf_metric gf_metric_exact, gf_metric_yiq, gf_metric_screen1, gf_metric_screen2;
 
 /* As gf_plan_add(), for a step that reads B beside the plan's image. */
 gf_step *gf_plan_pair(gf_plan *plan, const gf_view *b, const gf_kernels *kernels, gf_shape out,

@@ -38,7 +38,7 @@ gf_screen_band gf_screen_band_of(const gf_call *call)
     return band;
 }
 
-static size_t scratch_size(const gf_step *step, gf_tier tier, int rows)
+size_t gf_screen_scratch(const gf_step *step, gf_tier tier, int rows)
 {
     if (tier == GF_TIER_CPU)
         return GF_SCREEN_TILE_BYTES;
@@ -79,7 +79,7 @@ static bool plan_screen(gf_plan *plan, const gf_view *b, const gf_metric_options
                         gf_error *err)
 {
     (void)options;
-    static const gf_kernels kernels = {GF_KERNELS(gf_screen), .scratch = scratch_size,
+    static const gf_kernels kernels = {GF_KERNELS(gf_screen), .scratch = gf_screen_scratch,
                                        .tile = cut_tile};
     gf_step *step = gf_plan_marks(plan, b, &kernels, NULL, 0, err);
     if (!step)

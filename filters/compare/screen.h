@@ -15,6 +15,8 @@ GF_BEGIN_C
 
 GF_DECLARE_KERNELS(gf_screen);
 
+size_t gf_screen_scratch(const gf_step *step, gf_tier tier, int rows);
+
 /* The scratch that the tuned kernel needs. */
 enum { GF_SCREEN_TILE_BYTES = 384 << 10 };
 

@@ -100,7 +100,7 @@ def test_only_the_change_is_boxed_among_noise(gf):
     result = report(gf, page("light"), changed, "--metric", "screen")
     [(x, y, width, height)] = boxes(result)
     assert 58 <= x < x + width <= 72 and 5 <= y < y + height <= 15
-    assert result["metric"] == "screen1"
+    assert result["metric"] == "screen2"
 
 
 def test_alpha_counts_and_deep_samples_are_rounded(gf):

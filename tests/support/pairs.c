@@ -108,13 +108,14 @@ void check_comparison_kernels(gf_device *const *devices, int count)
         const gf_view b = {.shape = random_stored_shape(&r, round)};
         const gf_metric_options options = {random_int(&r, 0, 1) * random_int(&r, 0, 200) / 2.0,
                                            random_int(&r, 0, 4) * 0.05, random_int(&r, 0, 4) == 0};
-        for (int i = 0; i < 5; i++) {
+        for (int i = 0; i < (devices[0]->remote ? 5 : 6); i++) { /* screen2 has no CUDA kernel */
             gf_plan plan = gf_plan_start(b.shape);
             assert_ok(i == 0   ? gf_metric_exact.plan(&plan, &b, &options, &err)
                       : i == 1 ? gf_metric_yiq.plan(&plan, &b, &options, &err)
                       : i == 2 ? gf_metric_screen1.plan(&plan, &b, &options, &err)
                       : i == 3 ? gf_plan_deltas(&plan, &b, &err)
-                               : gf_plan_ssim(&plan, &b, &err));
+                      : i == 4 ? gf_plan_ssim(&plan, &b, &err)
+                               : gf_metric_screen2.plan(&plan, &b, &options, &err));
             char name[96];
             snprintf(name, sizeof name, "GPUFILTER_SEED=%" PRIu64 ", round %d, plan %d",
                      test_seed(), round, i);
@@ -147,7 +148,8 @@ void check_comparisons(gf_context *context, gf_choice device)
             job.device = device;
             assert_ok(gf_compare_files(context, &job, &actual, &err));
             assert_same_comparison(&actual, &expected);
-            assert_int_equal(actual.usage.uploaded.height > 0, device.kind == GF_CUDA);
+            assert_int_equal(actual.usage.uploaded.height > 0,
+                             device.kind == GF_CUDA && !job.options->metric->host_only);
         }
     }
     context->band_bytes = 0;

@@ -36,6 +36,13 @@ static void continue_sum(gf_deltas *sum, const gf_view *spans, gf_rows rows)
     *sum = gf_deltas_total(&band);
 }
 
+/* Among many pairs, auto has a GPU only for decoding. */
+static bool stays_on_cpu(const gf_session *session, const gf_metric *metric)
+{
+    return metric->host_only ||
+           (session->choice.kind == GF_AUTO && session->pace == GF_MANY_IMAGES);
+}
+
 /* All three plans start from A, so two are taps, and a GPU gets each image once. */
 bool gf_run_metrics(gf_session *session, gf_context *context, const gf_compare_options *options,
                     gf_metric_images *m, gf_usage *usage, gf_error *err)
@@ -56,10 +63,7 @@ bool gf_run_metrics(gf_session *session, gf_context *context, const gf_compare_o
         .taps = (gf_tap[]){{0, &plans[DELTAS], {.image = s.spans}},
                            {0, &plans[SSIM], {.image = m->ssim}}},
         .tap_count = m->ssim.data ? 2 : 1,
-        /* Among many pairs, auto has a GPU only for decoding. */
-        .placement = session->choice.kind == GF_AUTO && session->pace == GF_MANY_IMAGES
-                         ? GF_CPU_ONLY
-                         : GF_ANY_DEVICE,
+        .placement = stays_on_cpu(session, options->metric) ? GF_CPU_ONLY : GF_ANY_DEVICE,
         .skipped = gf_session_weighs_tasks(session) ? share_of_equal_rows(m) : 0,
         .wants_result = any_pixel_differs,
         .arg = &s,
