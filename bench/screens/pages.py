@@ -12,6 +12,7 @@ from typing import NamedTuple
 COLUMNS = 4
 SIZES = [11, 12, 12, 13, 13, 14, 14, 15, 16, 16, 18, 20, 24]
 DENSITIES = [1, 2, 1, 1.25, 1, 1.5, 2, 3]
+OTHER_DENSITIES = [1, 2, 1, 1.75, 1, 1.5, 2, 2.5]
 WORDS = [
     "Total", "Invoice", "Billing", "Sign-in", "Filter", "Warning", "Quality", "Project", "Delivery",
     "Wallet", "Email",
@@ -25,7 +26,8 @@ CROSS = "M2.5 2.5l7 7m0-7l-7 7"
 DOWN = "M2.5 4.5l3.5 3.5 3.5-3.5"
 UP = "M2.5 8l3.5-3.5 3.5 3.5"
 
-# The limits of screen1 were chosen on the first two series, and checked on the fresh one.
+# The limits of screen1 were chosen on the first two series, and checked on the fresh one. Those of
+# screen2 were chosen on that, and checked on the fourth.
 FONTS = {
     "first": [
         "Liberation Sans", "Liberation Serif", "Liberation Mono", "DejaVu Sans", "DejaVu Serif",
@@ -38,6 +40,10 @@ FONTS = {
     "fresh": [
         "Hack", "Andika", "Linux Libertine O", "Nimbus Sans", "Nimbus Mono PS", "Clear Sans",
         "Karla", "Cabin", "Go Mono", "Vollkorn", "URW Gothic",
+    ],
+    "fourth": [
+        "Liberation Sans", "Roboto", "Inter", "Open Sans", "Lato", "Cantarell", "Caladea",
+        "JetBrains Mono", "DejaVu Sans", "Nimbus Roman", "Carlito",
     ],
 }  # fmt: skip
 
@@ -82,6 +88,17 @@ THEMES = {
         Theme("ede9fe", "5b21b6", "cfc4f7", "be185d"),
         Theme("282828", "ebdbb2", "504945", "458588"),
         Theme("b91c1c", "ffffff", "d65454", "1f2937"),
+    ],
+    "fourth": [
+        Theme("ffffff", "31333f", "d6d6d9", "ff4b4b"),
+        Theme("0e1117", "fafafa", "3d4044", "1c83e1"),
+        Theme("f0f2f6", "808495", "d5d8e0", "5a5fcf"),
+        Theme("fff8e1", "6d4c41", "ead9a8", "00897b"),
+        Theme("222026", "a0a0a8", "403d46", "b3741d"),
+        Theme("1565c0", "ffffff", "4a8ad4", "ad1457"),
+        Theme("e8f5e9", "1b5e20", "b9dcbb", "6a1b9a"),
+        Theme("101820", "7fdbff", "2a3a48", "d84315"),
+        Theme("fcfcfc", "0b57d0", "dadce0", "188038"),
     ],
 }
 
@@ -186,7 +203,8 @@ class Page:
         chance = random.Random(f"{series} {number}")
         fonts, themes = FONTS[series], THEMES[series]
         theme = themes[number % len(themes)]
-        density = DENSITIES[number % len(DENSITIES)]
+        densities = OTHER_DENSITIES if series == "fourth" else DENSITIES
+        density = densities[number % len(densities)]
         font = fonts[number % len(fonts)]
         loners = chance.sample("0123456789—-+×?i%AM", COLUMNS)
         return cls(font, chance.choice(SIZES), density, theme, changes(theme, chance), loners)

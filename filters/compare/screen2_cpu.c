@@ -64,7 +64,7 @@ static bool keep_within_blur(uint8_t *restrict kept, const uint8_t *own, const u
     uint8_t any = 0;
     for (int x = 0; x < SPAN; x++) {
         const uint8_t range = w.most[x] - w.least[x];
-        const uint8_t slack = GF_SCREEN_DITHER + GF_MIN(range, (uint8_t)GF_SOFT_SLACK);
+        const uint8_t slack = GF_SCREEN_DITHER + 2 * GF_MIN(range, (uint8_t)GF_SOFT_RANGE);
         const uint8_t raised = GF_MAX(own[x], w.least[x]), nearest = GF_MIN(raised, w.most[x]);
         kept[x] &= gf_distance(own[x], nearest) <= slack;
         any |= kept[x];
@@ -103,7 +103,7 @@ typedef struct extremes {
 
 GF_INLINE extremes extremes_of(const uint8_t *levels)
 {
-    extremes e = {UINT8_MAX};
+    extremes e = {.least = UINT8_MAX};
     for (int i = 0; i < SIZE; i++) {
         e.least = GF_MIN(e.least, levels[i]);
         e.most = GF_MAX(e.most, levels[i]);

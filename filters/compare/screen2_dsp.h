@@ -16,7 +16,7 @@ enum {
 
     GF_SOFT_STEP = 4,   /* levels between neighbours in a blur, at most */
     GF_SOFT_REACH = 16, /* pixels by which a blur may move */
-    GF_SOFT_SLACK = 6,  /* levels by which it may darken or lighten, if it has that range */
+    GF_SOFT_RANGE = 3,  /* it may darken or lighten by twice its range, taken up to this */
 
     GF_FIT_COLUMNS = 12, /* of the window around a cell... */
     GF_FIT_ROWS = 8,

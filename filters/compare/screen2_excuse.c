@@ -141,7 +141,7 @@ static bool crosses_the_edge(gf_screen2 *s, attempt a, int column, int row)
 static bool is_in_other_image(gf_screen2 *s, int side, int column, int row)
 {
     const attempt a = {side, column * CELL - (GF_PATCH_COLUMNS - CELL) / 2,
-                       row * CELL - (GF_PATCH_ROWS - CELL) / 2};
+                       .top = row * CELL - (GF_PATCH_ROWS - CELL) / 2};
     return follows_a_line(s, a, gf_screen2_moves_near(s, side, column, row)) ||
            crosses_the_edge(s, a, column, row);
 }

@@ -23,7 +23,7 @@ static bool is_within_blur(int level, const uint8_t *other)
             most = GF_MAX(most, *at);
         }
     }
-    const int slack = GF_SCREEN_DITHER + GF_MIN(most - least, GF_SOFT_SLACK);
+    const int slack = GF_SCREEN_DITHER + 2 * GF_MIN(most - least, GF_SOFT_RANGE);
     return level >= least - slack && level <= most + slack;
 }
 

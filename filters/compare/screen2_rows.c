@@ -15,7 +15,7 @@ static size_t cell_row_bytes(const gf_screen2 *s)
 
 static size_t place(gf_ring *ring, int slots, size_t row_bytes, uint8_t *scratch, size_t used)
 {
-    *ring = (gf_ring){scratch ? scratch + used : NULL, GF_ROUND_UP(row_bytes, 64), slots};
+    *ring = (gf_ring){scratch ? scratch + used : NULL, GF_ROUND_UP(row_bytes, 64), .slots = slots};
     for (int i = 0; i < slots; i++)
         ring->held[i] = INT_MIN;
     return used + slots * ring->row_bytes;

@@ -1,7 +1,9 @@
 /* Comparisons give one result on every device, survive a GPU's failure, and box every change. */
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "engine/chain/arguments.h"
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"
 #include "tests/support/pairs.h"
@@ -45,7 +47,7 @@ static void a_small_gpu_takes_pairs_of_any_size(void **state)
     stand_in_reset(-1);
     check_comparisons(&context, (gf_choice){GF_CUDA, .memory = MEMORY});
 
-    /* Every metric goes in tiles here, whose edges lie both across and down. */
+    /* Every metric with CUDA kernels goes in tiles here, whose edges lie both across and down. */
     const gf_shape shape = {330, 170, GF_RGBA, GF_U8};
     save_pair(&(rng){test_seed()}, shape, shape);
     for (const char *const *metric = gf_metric_names; *metric; metric++) {
@@ -58,19 +60,16 @@ static void a_small_gpu_takes_pairs_of_any_size(void **state)
         stand_in_reset(-1);
         assert_ok(gf_compare_files(&context, &job, &result, &err));
         assert_same_comparison(&result, &expected);
-        assert_true(stand_in.runs[0] > 20 && stand_in.most_held <= MEMORY / 2);
+        assert_true(job.options->metric->host_only ? stand_in.runs[0] == 0 : stand_in.runs[0] > 20);
+        assert_true(stand_in.most_held <= MEMORY / 2);
     }
 }
 
-/* Each pair fits the budget, and two at once do not. */
-static void a_suite_shares_a_small_gpu(void **state)
+static void save_suite(int pairs)
 {
-    (void)state;
-    enum { PAIRS = 24, MEMORY = 1 << 20 };
-    gf_error err;
     rng r = {test_seed()};
-    assert_int_equal(mkdir("old", 0777) | mkdir("new", 0777), 0);
-    for (int i = 0; i < PAIRS; i++) {
+    assert_true((mkdir("old", 0777) == 0 && mkdir("new", 0777) == 0) || errno == EEXIST);
+    for (int i = 0; i < pairs; i++) {
         char names[2][32];
         snprintf(names[0], sizeof names[0], "old/%d.npy", i);
         snprintf(names[1], sizeof names[1], "new/%d.npy", i);
@@ -78,18 +77,37 @@ static void a_suite_shares_a_small_gpu(void **state)
         save_pair(&r, shape, shape);
         assert_int_equal(rename("a.npy", names[0]) | rename("b.npy", names[1]), 0);
     }
-    gf_options given;
+}
+
+/* Close its settings with it. */
+static gf_suite judged_suite(char *metric, gf_choice device, gf_settings **settings)
+{
+    static const char *const no_globs[] = {NULL};
+    static gf_options given;
+    gf_error err;
     gf_options_init(&given, gf_compare_params);
-    gf_settings *settings = gf_settings_open(NULL, &given, &err);
-    const char *const no_globs[] = {NULL};
+    assert_ok(gf_parse_arguments((char *[]){"--metric", metric}, 2, (gf_options *[]){&given, NULL},
+                                 &err) == 0 &&
+              (*settings = gf_settings_open(NULL, &given, &err)));
     gf_suite suite = {{"old", "new"},
                       .include = no_globs,
                       .exclude = no_globs,
-                      .settings = settings,
-                      .reading = job_with("", GF_CUDA).reading,
-                      .device = {GF_CUDA, .memory = MEMORY}};
+                      .settings = *settings,
+                      .reading = job_with("", device.kind).reading,
+                      .device = device};
     stand_in_reset(-1);
-    assert_ok(settings && gf_suite_pair(&suite, &err) && gf_suite_judge(&context, &suite, &err));
+    assert_ok(gf_suite_pair(&suite, &err) && gf_suite_judge(&context, &suite, &err));
+    return suite;
+}
+
+/* Each pair fits the budget, and two at once do not. */
+static void a_suite_shares_a_small_gpu(void **state)
+{
+    (void)state;
+    enum { PAIRS = 24, MEMORY = 1 << 20 };
+    save_suite(PAIRS);
+    gf_settings *settings;
+    gf_suite suite = judged_suite("exact", (gf_choice){GF_CUDA, .memory = MEMORY}, &settings);
     for (const gf_case *c = suite.cases; c < suite.cases + PAIRS; c++) {
         assert_string_equal(c->error ? c->error : "", "");
         assert_true(c->verdict == GF_SAME || c->comparison->usage.uploaded.height > 0);
@@ -99,6 +117,24 @@ static void a_suite_shares_a_small_gpu(void **state)
     assert_int_equal(stand_in.live_blocks + stand_in.live_streams, 0);
     gf_suite_free(&suite);
     gf_settings_close(settings);
+}
+
+static void a_suite_on_a_gpu_gets_the_cpu_s_screen_counts(void **state)
+{
+    (void)state;
+    save_suite(8);
+    gf_settings *settings[2];
+    gf_suite suites[] = {judged_suite("screen", (gf_choice){.kind = GF_CPU}, &settings[0]),
+                         judged_suite("screen", (gf_choice){.kind = GF_CUDA}, &settings[1])};
+    assert_true(suites[0].verdicts[GF_CHANGED] > 0);
+    assert_memory_equal(suites[1].verdicts, suites[0].verdicts, sizeof suites[0].verdicts);
+    for (size_t i = 0; i < (size_t)suites[0].count; i++)
+        if (suites[0].cases[i].verdict == GF_CHANGED)
+            assert_same_comparison(suites[1].cases[i].comparison, suites[0].cases[i].comparison);
+    for (int i = 0; i < 2; i++) {
+        gf_suite_free(&suites[i]);
+        gf_settings_close(settings[i]);
+    }
 }
 
 static void a_gpu_gets_each_image_once_and_may_fail_anywhere(void **state)
@@ -210,6 +246,7 @@ int main(void)
         cmocka_unit_test(results_are_the_same_on_every_device),
         cmocka_unit_test(a_small_gpu_takes_pairs_of_any_size),
         cmocka_unit_test(a_suite_shares_a_small_gpu),
+        cmocka_unit_test(a_suite_on_a_gpu_gets_the_cpu_s_screen_counts),
         cmocka_unit_test(a_gpu_gets_each_image_once_and_may_fail_anywhere),
         cmocka_unit_test(auto_takes_the_gpu_for_expensive_work_and_survives_its_failure),
         cmocka_unit_test(regions_are_tight_and_apart_and_hold_every_difference),
