@@ -1,0 +1,1 @@
+export default { roots: ['jest'], setupFilesAfterEnv: ['gpufilter/jest'], testTimeout: 60_000 };

@@ -1,0 +1,2 @@
+/* Node has no file locks. */
+#define flock(fd, operation) ((void)0)
