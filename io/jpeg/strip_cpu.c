@@ -154,7 +154,7 @@ typedef struct block_coder {
 
 GF_INLINE void add_value(gf_jpeg_bit_writer *w, block_coder *b)
 {
-    const size_t place = _tzcnt_u64(b->left);
+    const size_t place = (unsigned)__builtin_ctzll(b->left);
     size_t zeros = place - b->next;
     b->left &= b->left - 1;
     b->next = place + 1;

@@ -111,10 +111,11 @@ GF_INLINE bool decode_all_ac(bit_reader *r, const gf_jpeg_pairs *pairs, const gf
     progress state = GOING;
     for (size_t place = 0; state == GOING; state = decode_ac(r, table, &place, block, store)) {
         const gf_jpeg_pair *pair = find_pair(pairs, r);
-        do
+        for (bool more = true; more;) {
             refill(r);
-        while (decode_pair(r, pairs, &pair, &place, block, store) &&
-               decode_pair(r, pairs, &pair, &place, block, store));
+            more = decode_pair(r, pairs, &pair, &place, block, store);
+            more = more && decode_pair(r, pairs, &pair, &place, block, store);
+        }
         const size_t first = place + pair->first_advance;
         if (__builtin_expect(pair->advance >= GF_JPEG_END_OF_BLOCK && first < LAST, 1)) {
             if (store)
