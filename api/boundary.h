@@ -1,8 +1,6 @@
-/* Takes in what callers pass, whichever release they were built for, and hands failures back. */
+/* Takes in what callers pass, whichever release they were built for. */
 #ifndef GF_API_BOUNDARY_H
 #define GF_API_BOUNDARY_H
-
-#include <stdio.h>
 
 #include "core/error.h"
 #include "include/gpufilter.h"
@@ -25,13 +23,5 @@ bool gf_check_range(const char *name, int64_t value, int64_t min, int64_t max, g
 
 /* Fails if the argument is NULL. */
 #define gf_require(argument, err) ((argument) || gf_fail(err, "'%s' is NULL", #argument))
-
-/* Returns `ok`, and otherwise passes on the message. */
-GF_INLINE bool gf_conclude(bool ok, const gf_error *err, gf_failure *why)
-{
-    if (!ok && why)
-        snprintf(why->message, sizeof why->message, "%s", err->text);
-    return ok;
-}
 
 #endif

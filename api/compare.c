@@ -1,6 +1,7 @@
 #include "workflows/compare/compare.h"
 
 #include "api/boundary.h"
+#include "api/call.h"
 #include "api/image.h"
 #include "engine/chain/arguments.h"
 #include "engine/exec/render.h"
@@ -62,31 +63,29 @@ static void report(const gf_comparison *found, gf_difference *result)
     gf_write_struct(result, &all, sizeof all);
 }
 
-static bool compare(gf_library *library, const gf_image *a, const gf_image *b,
-                    const gf_diff_options *options, gf_difference *result, gf_error *err)
+/* `job` says what is compared. */
+static bool compare(gf_api_call *call, gf_compare_job job, const gf_diff_options *given,
+                    gf_difference *result)
 {
+    gf_error *err = &call->err;
+    gf_diff_options options;
+    if (!gf_require(result, err) ||
+        !gf_check_struct(result, GF_FIRST_SIZE(gf_difference, regions), "gf_difference", err) ||
+        !GF_READ_STRUCT(gf_diff_options, picture, &options, given, err))
+        return false;
     gf_words words = {0};
     gf_compare_options rules;
-    gf_staged_input first = {0}, second = {0};
     gf_comparison found;
-    const gf_job defaults = gf_library_job(library, NULL);
-    const gf_compare_job job = {.a = "image a",
-                                .b = "image b",
-                                .images = {&first.source.image, &second.source.image},
-                                .options = &rules,
-                                .reading = defaults.reading,
-                                .picture = options->picture,
-                                .overwrite = true,
-                                .writing = defaults.writing,
-                                .session = &library->session};
-    const bool ok = parse_rules(options->rules ? options->rules : "", &words, &rules, err) &&
-                    bring_to_host(&first, library, job.a, a, err) &&
-                    bring_to_host(&second, library, job.b, b, err) &&
-                    gf_compare_files(&library->context, &job, &found, err);
+    const gf_job defaults = gf_library_job(call->library, NULL);
+    job.options = &rules;
+    job.reading = defaults.reading;
+    job.picture = options.picture;
+    job.writing = defaults.writing;
+    job.session = defaults.session;
+    call->working = parse_rules(options.rules ? options.rules : "", &words, &rules, err);
+    const bool ok = call->working && gf_compare_files(&call->context, &job, &found, err);
     if (ok)
         report(&found, result);
-    gf_staged_input_close(&second);
-    gf_staged_input_close(&first);
     gf_words_free(&words);
     return ok;
 }
@@ -94,12 +93,27 @@ static bool compare(gf_library *library, const gf_image *a, const gf_image *b,
 bool gf_image_compare(gf_context *context, const gf_image *a, const gf_image *b,
                       const gf_diff_options *options, gf_difference *result, gf_failure *why)
 {
-    gf_error err = {0};
-    gf_diff_options own;
-    const bool ok =
-        gf_require(context, &err) && gf_require(result, &err) &&
-        gf_check_struct(result, GF_FIRST_SIZE(gf_difference, regions), "gf_difference", &err) &&
-        GF_READ_STRUCT(gf_diff_options, picture, &own, options, &err) &&
-        compare(gf_library_of(context), a, b, &own, result, &err);
-    return gf_conclude(ok, &err, why);
+    gf_api_call call;
+    gf_staged_input first = {0}, second = {0};
+    const gf_compare_job job = {.a = "image a",
+                                .b = "image b",
+                                .images = {&first.source.image, &second.source.image},
+                                .overwrite = true};
+    const bool ok = gf_api_begin(&call, context) &&
+                    bring_to_host(&first, call.library, job.a, a, &call.err) &&
+                    bring_to_host(&second, call.library, job.b, b, &call.err) &&
+                    compare(&call, job, options, result);
+    gf_staged_input_close(&second);
+    gf_staged_input_close(&first);
+    return gf_api_end(&call, ok, why);
+}
+
+bool gf_file_compare(gf_context *context, const char *a, const char *b,
+                     const gf_diff_options *options, gf_difference *result, gf_failure *why)
+{
+    gf_api_call call;
+    const bool ok = gf_api_begin(&call, context) && gf_require(a, &call.err) &&
+                    gf_require(b, &call.err) &&
+                    compare(&call, (gf_compare_job){.a = a, .b = b}, options, result);
+    return gf_api_end(&call, ok, why);
 }

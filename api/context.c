@@ -1,6 +1,9 @@
 #include "api/context.h"
 
+#include <unistd.h>
+
 #include "api/boundary.h"
+#include "api/call.h"
 
 enum { MAX_THREADS = 1024, MAX_PIXELS = 1 << 30, QUALITY = 90, COMPRESSION = 1 };
 
@@ -9,16 +12,22 @@ const char *gf_version(void)
     return GF_VERSION;
 }
 
-gf_job gf_library_job(gf_library *library, gf_chain *chain)
+gf_job gf_library_job(gf_library *library, const gf_chain *chain)
 {
     const int threads = gf_pool_threads(library->context.pool);
     return (gf_job){
-        .chain = chain,
+        .chain = (gf_chain *)chain, /* which has all its inputs, and so is not changed */
         .reading = {.read = {.max_pixels = library->max_pixels, .threads = threads},
                     .orient = true},
         .writing = {.quality = QUALITY, .compression = COMPRESSION, .threads = threads},
         .session = &library->session,
     };
+}
+
+bool gf_check_chain(const gf_library *library, const gf_chain *chain, gf_error *err)
+{
+    return (gf_library_of_chain(chain) == library && !gf_chain_generates(chain)) ||
+           gf_fail(err, "the chain must be of the same context, and read an image");
 }
 
 /* auto weighs a process's start-up against one job, which says nothing of a program that stays. */
@@ -34,6 +43,7 @@ static bool open_library(gf_library *library, const gf_context_options *given, g
 {
     gf_context_options options;
     gf_choice choice;
+    library->process = getpid();
     if (!GF_READ_STRUCT(gf_context_options, max_pixels, &options, given, err) ||
         !gf_check_range("threads", options.threads, 0, MAX_THREADS, err) ||
         !gf_check_range("max_pixels", options.max_pixels, 0, INT64_MAX, err) ||
@@ -41,27 +51,33 @@ static bool open_library(gf_library *library, const gf_context_options *given, g
         return false;
     library->max_pixels = options.max_pixels ? options.max_pixels : MAX_PIXELS;
     choice.memory = SIZE_MAX;
+    const bool gpu = choice.kind == GF_CUDA;
     return gf_context_open(&library->context, options.threads, err) &&
            gf_session_open(&library->session, &library->context, choice,
-                           choice.kind == GF_CUDA ? GF_MANY_IMAGES : GF_ONE_IMAGE, err) &&
-           gf_session_start(&library->session, false, err);
+                           gpu ? GF_MANY_IMAGES : GF_ONE_IMAGE, err) &&
+           gf_session_start(&library->session, false, err) &&
+           (!gpu || (library->results = library->context.open_gpu(choice.gpu, err)));
 }
 
 gf_context *gf_context_create(const gf_context_options *options, gf_failure *why)
 {
     gf_error err = {0};
     gf_library *library = gf_alloc_zero(sizeof *library, &err);
-    if (gf_conclude(library && open_library(library, options, &err), &err, why))
+    if (library && open_library(library, options, &err))
         return &library->context;
+    const bool gpu_failed = library && library->session.choice.kind == GF_CUDA;
+    gf_set_failure(why, &err, gpu_failed ? GF_FAILED_DEVICE : GF_FAILED_ARGUMENT);
     gf_context_destroy((gf_context *)library);
     return NULL;
 }
 
 void gf_context_destroy(gf_context *context)
 {
-    if (!context)
+    gf_library *library = gf_library_of(context);
+    if (!library || library->process != getpid())
         return;
-    gf_session_close(&gf_library_of(context)->session);
+    gf_device_close(library->results);
+    gf_session_close(&library->session);
     gf_context_close(context);
-    free(context);
+    free(library);
 }

@@ -1,7 +1,7 @@
 #include <limits.h>
 
 #include "api/boundary.h"
-#include "api/image.h"
+#include "api/output.h"
 #include "io/format.h"
 
 static bool configure_reading(const gf_library *library, const gf_load_options *given, gf_job *job,
@@ -22,28 +22,39 @@ static bool configure_reading(const gf_library *library, const gf_load_options *
         return true;
     }
     job->chain = (gf_chain *)options.chain; /* which has all its inputs */
-    return (gf_library_of_chain(options.chain) == library && !gf_chain_generates(options.chain)) ||
-           gf_fail(err, "the chain must be of the same context, and read an image");
+    return gf_check_chain(library, options.chain, err);
 }
 
-static bool load(gf_library *library, const char *path, gf_image *image,
-                 const gf_load_options *options, gf_error *err)
+/* With `bytes`, the path is only a name. */
+static bool load(gf_api_call *call, const char *path, const gf_buffer *bytes, gf_image *image,
+                 const gf_load_options *options)
 {
-    gf_job job = gf_library_job(library, &(gf_chain){0});
+    gf_job job = gf_library_job(call->library, &(gf_chain){0});
     job.input = path;
+    job.input_bytes = bytes;
     gf_user_image out;
-    return configure_reading(library, options, &job, err) &&
-           gf_user_image_check(&out, "the image", image, GF_OUTPUT, library, err) &&
-           gf_run_job_into(library, &job, &out, image, err);
+    return configure_reading(call->library, options, &job, &call->err) &&
+           gf_user_image_check(&out, "the image", image, GF_OUTPUT, call->library, &call->err) &&
+           gf_run_job_into(call, &job, &out, image);
 }
 
 bool gf_image_load(gf_context *context, const char *path, gf_image *image,
                    const gf_load_options *options, gf_failure *why)
 {
-    gf_error err = {0};
-    const bool ok = gf_require(context, &err) && gf_require(path, &err) &&
-                    load(gf_library_of(context), path, image, options, &err);
-    return gf_conclude(ok, &err, why);
+    gf_api_call call;
+    const bool ok = gf_api_begin(&call, context) && gf_require(path, &call.err) &&
+                    load(&call, path, NULL, image, options);
+    return gf_api_end(&call, ok, why);
+}
+
+bool gf_image_decode(gf_context *context, const void *bytes, size_t byte_count, gf_image *image,
+                     const gf_load_options *options, gf_failure *why)
+{
+    const gf_buffer file = {(uint8_t *)bytes, byte_count, byte_count};
+    gf_api_call call;
+    const bool ok = gf_api_begin(&call, context) && gf_require(bytes, &call.err) &&
+                    load(&call, GF_NAME_OF_BYTES, &file, image, options);
+    return gf_api_end(&call, ok, why);
 }
 
 static bool configure_writing(const gf_save_options *options, gf_write_options *writing,
@@ -66,20 +77,25 @@ static bool configure_writing(const gf_save_options *options, gf_write_options *
     return true;
 }
 
-static bool save(gf_library *library, const char *path, const gf_image *image,
-                 const gf_save_options *given, gf_error *err)
+/* With `bytes`, the path is only a name. */
+static bool save(gf_api_call *call, const char *path, gf_buffer *bytes, const gf_image *image,
+                 const gf_save_options *given)
 {
+    gf_library *library = call->library;
+    gf_error *err = &call->err;
     gf_save_options options;
     gf_job job = gf_library_job(library, &(gf_chain){0});
     gf_user_image in;
     const gf_format *format;
     if (!GF_READ_STRUCT(gf_save_options, lossless, &options, given, err) ||
         !configure_writing(&options, &job.writing, err) ||
+        (bytes && !gf_require(options.format, err)) ||
         !gf_user_image_check(&in, "the image", image, GF_INPUT, library, err) ||
         !(format = gf_output_format(path, options.format, err)))
         return false;
     job.output = path;
     job.format = options.format;
+    job.writing.memory = bytes;
     job.reading.read.max_pixels = INT64_MAX; /* the image exists already */
 
     /* Only a JPEG has the same bytes from both encoders, so only that is worth an upload. */
@@ -87,10 +103,9 @@ static bool save(gf_library *library, const char *path, const gf_image *image,
     job.placement =
         same_bytes || in.given.memory == GF_MEMORY_CUDA ? GF_GPU_FOR_CODECS : GF_CPU_ONLY;
     gf_staged_input staged;
-    gf_report report;
     bool ok = gf_staged_input_open(&staged, library, &in, false, err);
     job.image = staged.source;
-    ok = ok && gf_run_job(&library->context, &job, &report, err);
+    ok = ok && gf_api_run_job(call, &job);
     gf_staged_input_close(&staged);
     return ok;
 }
@@ -98,8 +113,30 @@ static bool save(gf_library *library, const char *path, const gf_image *image,
 bool gf_image_save(gf_context *context, const char *path, const gf_image *image,
                    const gf_save_options *options, gf_failure *why)
 {
-    gf_error err = {0};
-    const bool ok = gf_require(context, &err) && gf_require(path, &err) &&
-                    save(gf_library_of(context), path, image, options, &err);
-    return gf_conclude(ok, &err, why);
+    gf_api_call call;
+    const bool ok = gf_api_begin(&call, context) && gf_require(path, &call.err) &&
+                    save(&call, path, NULL, image, options);
+    return gf_api_end(&call, ok, why);
+}
+
+bool gf_image_encode(gf_context *context, const gf_image *image, const gf_save_options *options,
+                     gf_bytes *file, gf_failure *why)
+{
+    gf_buffer bytes = {0};
+    gf_api_call call;
+    const bool ok = gf_api_begin(&call, context) && gf_require(file, &call.err) &&
+                    save(&call, GF_NAME_OF_BYTES, &bytes, image, options);
+    if (ok)
+        *file = (gf_bytes){bytes.data, bytes.size};
+    else
+        gf_buffer_free(&bytes);
+    return gf_api_end(&call, ok, why);
+}
+
+void gf_bytes_release(gf_bytes *file)
+{
+    if (!file)
+        return;
+    free(file->data);
+    *file = (gf_bytes){0};
 }

@@ -17,8 +17,7 @@ void gf_set_shape(gf_image *image, gf_shape shape)
     image->depth = 8 * gf_sample_bytes(shape.depth);
 }
 
-/* `shape`, with the image's layout and depth where it has them. */
-static gf_shape stored_as(const gf_image *image, gf_shape shape)
+gf_shape gf_stored_as(const gf_image *image, gf_shape shape)
 {
     for (gf_layout layout = GF_GRAY; layout < GF_LAYOUT_COUNT; layout++)
         if (image->layout == public_layouts[layout])
@@ -40,8 +39,6 @@ static bool check_storage(const gf_image *image, bool optional, gf_error *err)
 
 static bool check_memory(const gf_image *image, const gf_library *library, gf_error *err)
 {
-    if (!image->data)
-        return gf_fail(err, "it has no data");
     return gf_check_range("memory", image->memory, GF_MEMORY_HOST, GF_MEMORY_CUDA, err) &&
            (image->memory == GF_MEMORY_HOST || library->session.choice.kind == GF_CUDA ||
             gf_fail(err, "CUDA memory needs a context whose device is cuda"));
@@ -51,15 +48,15 @@ static bool check_image(gf_user_image *user, gf_role role, const gf_library *lib
 {
     const gf_image *image = &user->given;
     if (role == GF_OUTPUT && !image->data)
-        return check_storage(image, true, err) &&
-               (image->memory == GF_MEMORY_HOST ||
-                gf_fail(err, "it has no data, and the library allocates only host memory"));
+        return check_storage(image, true, err) && check_memory(image, library, err);
+    if (role == GF_INPUT && !image->data)
+        return gf_fail(err, "it has no data");
     if ((role != GF_SHAPE_ONLY && !check_memory(image, library, err)) ||
         !check_storage(image, false, err) ||
         !gf_check_size(image->width, image->height, INT64_MAX, err))
         return false;
 
-    const gf_shape shape = stored_as(image, (gf_shape){image->width, image->height, 0, 0});
+    const gf_shape shape = gf_stored_as(image, (gf_shape){image->width, image->height, 0, 0});
     const ptrdiff_t row = (ptrdiff_t)gf_row_bytes(shape), stride = image->stride;
     user->view = (gf_view){shape, 0, shape.height, image->data, stride ? stride : row};
     return stride == 0 || stride >= row || stride <= -row ||
@@ -93,18 +90,12 @@ bool gf_user_images_overlap(const gf_user_image *a, const gf_user_image *b)
            lowest_byte(&b->view) < end_of_bytes(&a->view);
 }
 
-static bool is_foreign(const gf_user_image *user)
+gf_device *gf_owner_of(const gf_library *library, const gf_user_image *user)
 {
-    return user->given.memory == GF_MEMORY_CUDA;
+    return gf_is_foreign(user) ? gf_session_device(&library->session) : library->context.cpu;
 }
 
-/* The device whose memory is of the same kind. */
-static gf_device *owner_of(const gf_library *library, const gf_user_image *user)
-{
-    return is_foreign(user) ? gf_session_device(&library->session) : library->context.cpu;
-}
-
-static bool has_aligned_samples(const gf_view *view)
+bool gf_has_aligned_samples(const gf_view *view)
 {
     return ((uintptr_t)view->data | (uintptr_t)view->stride) % gf_sample_bytes(view->shape.depth) ==
            0;
@@ -126,13 +117,13 @@ static bool has_odd_nans(const gf_view *view)
 bool gf_staged_input_open(gf_staged_input *staged, gf_library *library, const gf_user_image *in,
                           bool apart, gf_error *err)
 {
-    const bool foreign = is_foreign(in);
+    const bool foreign = gf_is_foreign(in);
     *staged = (gf_staged_input){.source = {.image = in->view, .on_device = foreign}};
-    if (!foreign && !apart && has_aligned_samples(&in->view) && !has_odd_nans(&in->view))
+    if (!foreign && !apart && gf_has_aligned_samples(&in->view) && !has_odd_nans(&in->view))
         return true;
 
     gf_view *copy = &staged->source.image;
-    staged->owner = owner_of(library, in);
+    staged->owner = gf_owner_of(library, in);
     if (!gf_device_image_alloc(staged->owner, copy, in->view.shape, err))
         return false;
     if (foreign)
@@ -149,49 +140,4 @@ void gf_staged_input_close(gf_staged_input *staged)
 {
     if (staged->owner)
         gf_device_image_free(staged->owner, &staged->source.image);
-}
-
-static bool hand_over(const gf_library *library, const gf_user_image *out, const gf_view *result,
-                      gf_error *err)
-{
-    if (is_foreign(out))
-        return gf_foreign_export(library->session.choice.gpu, out->given.stream, result, &out->view,
-                                 err) ||
-               gf_fail_in(err, "%s", out->name);
-    gf_copy_rows(&out->view, result);
-    return true;
-}
-
-/* Kernels write the caller's memory itself only on the host, and where its samples are aligned. */
-bool gf_run_job_into(gf_library *library, gf_job *job, const gf_user_image *out, gf_image *image,
-                     gf_error *err)
-{
-    gf_sink sink = {.image = out->view, .on_device = is_foreign(out)};
-    sink.image.shape = stored_as(&out->given, sink.image.shape);
-    job->output = out->name;
-    job->result.sink = &sink;
-    job->result.layout = out->given.layout != GF_LAYOUT_ANY;
-    job->result.depth = out->given.depth != 0;
-    const bool staged = is_foreign(out) || !has_aligned_samples(&sink.image);
-    gf_report report;
-    const bool ok = (!staged || gf_device_image_alloc(owner_of(library, out), &sink.image,
-                                                      out->view.shape, err)) &&
-                    gf_run_job(&library->context, job, &report, err) &&
-                    (!staged || hand_over(library, out, &sink.image, err));
-    if (staged)
-        gf_device_image_free(owner_of(library, out), &sink.image);
-    if (ok && !out->view.data) {
-        gf_set_shape(image, sink.image.shape);
-        image->data = image->allocation = sink.image.data;
-        image->stride = sink.image.stride;
-    }
-    return ok;
-}
-
-void gf_image_release(gf_image *image)
-{
-    if (!image || !gf_check_struct(image, GF_FIRST_SIZE(gf_image, allocation), "", &(gf_error){0}))
-        return;
-    free(image->allocation);
-    gf_write_struct(image, &(gf_image){0}, sizeof *image);
 }

@@ -1,4 +1,5 @@
-/* Callers' images as the engine's sources and sinks. They are copied only where they must be. */
+/* Callers' images, checked, and as the engine's sources. They are copied only where they must be.
+ */
 #ifndef GF_API_IMAGE_H
 #define GF_API_IMAGE_H
 
@@ -30,10 +31,19 @@ bool gf_staged_input_open(gf_staged_input *staged, gf_library *library, const gf
                           bool apart, gf_error *err);
 void gf_staged_input_close(gf_staged_input *staged);
 
-/* Runs a job whose result goes to `out`, in its layout and depth. `image` is out's original. */
-bool gf_run_job_into(gf_library *library, gf_job *job, const gf_user_image *out, gf_image *image,
-                     gf_error *err);
-
 void gf_set_shape(gf_image *image, gf_shape shape);
+
+/* `shape`, with the image's layout and depth where it has them. */
+gf_shape gf_stored_as(const gf_image *image, gf_shape shape);
+
+GF_INLINE bool gf_is_foreign(const gf_user_image *user)
+{
+    return user->given.memory == GF_MEMORY_CUDA;
+}
+
+/* The device whose memory is of the same kind. */
+gf_device *gf_owner_of(const gf_library *library, const gf_user_image *user);
+
+bool gf_has_aligned_samples(const gf_view *view);
 
 #endif

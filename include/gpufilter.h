@@ -12,7 +12,8 @@
  * Ownership. Text, options and pixels are only borrowed until a call returns.
  *
  * Threads. Any number may use one context and one chain at once, as long as none destroys it, and
- * none writes pixels that another is using. A context does not survive fork().
+ * none writes pixels that another is using. A context does not survive fork(): in the child, calls
+ * on it fail, and destroying it does nothing.
  */
 #ifndef GPUFILTER_H
 #define GPUFILTER_H
@@ -30,10 +31,27 @@ extern "C" {
 /* The library's release, such as "0.2.0". The text is never freed. */
 GF_API const char *gf_version(void);
 
-/* One line for a person, worded as the gpufilter program words it. Success leaves it as it was. */
+typedef enum gf_failure_code {
+    GF_FAILED_ARGUMENT = 1, /* a structure, an option or a chain's text is wrong */
+    GF_FAILED_IMAGE = 2,  /* it is damaged, unsupported or too large, or does not suit the chain */
+    GF_FAILED_FILE = 3,   /* the system would not open, read or write one */
+    GF_FAILED_MEMORY = 4, /* on the host or the GPU */
+    GF_FAILED_DEVICE = 5,
+    GF_FAILED_INTERRUPTED = 6,
+    GF_FAILED_FORKED = 7
+} gf_failure_code;
+
+/* Success leaves it as it was. */
 typedef struct gf_failure {
-    char message[1024];
+    char message[1023]; /* one line for a person, worded as the gpufilter program words it */
+    uint8_t code;       /* a gf_failure_code; later releases may add more */
 } gf_failure;
+
+/*
+ * The calling thread's later calls ask `interrupted` between bands of rows, and fail once it
+ * returns true. They ask on any of their threads, and on several at once. NULL ends that.
+ */
+GF_API void gf_set_interrupt(bool (*interrupted)(void *arg), void *arg);
 
 /* Contexts ------------------------------------------------------------------------------------ */
 
@@ -54,7 +72,7 @@ typedef struct gf_context_options {
  */
 GF_API gf_context *gf_context_create(const gf_context_options *options, gf_failure *why);
 
-/* Destroy its chains first. Images do not depend on it. NULL is allowed. */
+/* Destroy its chains, and release what it allocated in CUDA memory, first. NULL is allowed. */
 GF_API void gf_context_destroy(gf_context *context);
 
 /* Images -------------------------------------------------------------------------------------- */
@@ -85,8 +103,9 @@ typedef enum gf_memory {
  * As an OUTPUT, an image is either of these:
  *  - It has `data`. Its width and height must be the result's, which is converted to its layout and
  *    depth; alpha that must go is flattened onto white. A failure may leave it partly written.
- *  - It has no `data`. The library allocates host memory, which gf_image_release() frees, and fills
- *    in the rest. A layout or a depth that is set is converted to. A failure changes nothing.
+ *  - It has no `data`. The library allocates that kind of `memory`, with no gaps between the rows,
+ *    and fills in the rest; gf_image_release() frees it. A layout or a depth that is set is
+ *    converted to. A failure changes nothing.
  */
 typedef struct gf_image {
     size_t size;
@@ -100,7 +119,10 @@ typedef struct gf_image {
     void *allocation; /* set by the library if the memory is its own */
 } gf_image;
 
-/* Frees the pixels if the library allocated them, and zeroes all but `size`. NULL is allowed. */
+/*
+ * Frees the pixels if the library allocated them, and zeroes all but `size`. NULL is allowed.
+ * Freeing CUDA memory waits for the GPU, as cudaFree() does.
+ */
 GF_API void gf_image_release(gf_image *image);
 
 /* Files --------------------------------------------------------------------------------------- */
@@ -126,6 +148,10 @@ typedef struct gf_load_options {
 GF_API bool gf_image_load(gf_context *context, const char *path, gf_image *image,
                           const gf_load_options *options, gf_failure *why);
 
+/* The same for a file in memory. */
+GF_API bool gf_image_decode(gf_context *context, const void *bytes, size_t byte_count,
+                            gf_image *image, const gf_load_options *options, gf_failure *why);
+
 typedef struct gf_save_options {
     size_t size;
     const char *format; /* such as "png"; by default, that of the extension */
@@ -143,6 +169,19 @@ typedef struct gf_save_options {
 GF_API bool gf_image_save(gf_context *context, const char *path, const gf_image *image,
                           const gf_save_options *options, gf_failure *why);
 
+/* A file in memory of the library's own. */
+typedef struct gf_bytes {
+    void *data;
+    size_t count;
+} gf_bytes;
+
+/* The same into memory. The options must name a format. A failure leaves `file` as it was. */
+GF_API bool gf_image_encode(gf_context *context, const gf_image *image,
+                            const gf_save_options *options, gf_bytes *file, gf_failure *why);
+
+/* Frees them, and zeroes the structure. NULL is allowed. */
+GF_API void gf_bytes_release(gf_bytes *file);
+
 /* Chains -------------------------------------------------------------------------------------- */
 
 /* Operations with their options, to be run on any number of images of any shape. */
@@ -151,7 +190,7 @@ typedef struct gf_chain gf_chain;
 /*
  * Parses text such as "gray | box --radius 2 | sobel", as `gpufilter run` does; `gpufilter help`
  * lists the operations. Images that it names with --with are loaded now. Since it can name files,
- * treat it as you would a path. On a GPU, a chain keeps its runs' buffers for the next.
+ * treat it as you would a path. On a GPU, runs keep their buffers while any chain exists.
  */
 GF_API gf_chain *gf_chain_create(gf_context *context, const char *text, gf_failure *why);
 
@@ -172,6 +211,72 @@ GF_API bool gf_chain_describe(const gf_chain *chain, const gf_image *in, gf_imag
  * with `field`, whose values themselves go to an output that is given a depth of 32.
  */
 GF_API bool gf_chain_run(const gf_chain *chain, const gf_image *in, gf_image *out, gf_failure *why);
+
+/* Tensors ------------------------------------------------------------------------------------- */
+
+typedef enum gf_element { GF_ELEMENT_U8 = 0, GF_ELEMENT_F16 = 1, GF_ELEMENT_F32 = 2 } gf_element;
+
+/*
+ * Images of one size, with no gaps: N x H x W x C, or N x C x H x W if it is `planar`. It is an
+ * output, as a gf_image is. With `data`, its height, width and channels must be the results'.
+ */
+typedef struct gf_tensor {
+    size_t size;
+    void *data;
+    int height, width, channels;
+    gf_element element;
+    int planar;
+    gf_memory memory;
+    void *stream;
+    void *allocation;
+} gf_tensor;
+
+/* As gf_image_release(). */
+GF_API void gf_tensor_release(gf_tensor *tensor);
+
+/* One file of a tensor. All items of an array have the same `size`. */
+typedef struct gf_tensor_item {
+    size_t size;
+    const char *path; /* with `bytes`, it is only a name for messages, and may be NULL */
+    const void *bytes;
+    size_t byte_count;
+
+    /* The part to take; what lies beyond the image is black. One of no width is filled in: with a
+     * random box if the options have ranges, and otherwise with the whole image. */
+    int x, y, width, height;
+    uint64_t seed; /* of that random box */
+    int flip;      /* if set, left and right are swapped */
+
+    gf_failure failure; /* set by the library; its code is 0 after a success */
+} gf_tensor_item;
+
+typedef struct gf_tensor_options {
+    size_t size;
+    double box_scale[2], box_ratio[2]; /* RandomResizedCrop's ranges, or all zero */
+
+    int shorter_side;  /* resize to that, and keep the shape... */
+    int width, height; /* ...or resize to exactly this */
+    int crop_width, crop_height;
+    int no_orient;
+    const char *filter; /* "linear" (the default), "nearest", "area", "cubic" or "lanczos3" */
+
+    const gf_chain *chain; /* of the same context; its result is brought to 8 bits */
+
+    /* For each channel, floats are (sample / 255 - mean) / deviation. A deviation of 0 is 1. */
+    float mean[4], deviation[4];
+} gf_tensor_options;
+
+/*
+ * Decodes many files into one tensor. Each is turned upright, made RGB, cut to its box, resized,
+ * cropped around its centre, flipped and run through the chain. Up to the chain, the bytes are
+ * those of Pillow's convert("RGB") and torchvision's transforms: alpha is dropped, and profiles are
+ * ignored. Where the options leave the size open, the first file that can be read settles it.
+ *
+ * A file that fails has zeros in the tensor and a failure in its item, and the call still succeeds,
+ * unless no file was left to settle the size. `options` may be NULL.
+ */
+GF_API bool gf_tensor_load(gf_context *context, gf_tensor_item *items, int count,
+                           const gf_tensor_options *options, gf_tensor *tensor, gf_failure *why);
 
 /* Comparing ----------------------------------------------------------------------------------- */
 
@@ -209,6 +314,13 @@ typedef struct gf_difference {
 GF_API bool gf_image_compare(gf_context *context, const gf_image *a, const gf_image *b,
                              const gf_diff_options *options, gf_difference *result,
                              gf_failure *why);
+
+/*
+ * The same for two files, with all their frames and bands, as `gpufilter diff` compares them. The
+ * diff image replaces no file but an earlier one.
+ */
+GF_API bool gf_file_compare(gf_context *context, const char *a, const char *b,
+                            const gf_diff_options *options, gf_difference *result, gf_failure *why);
 
 #ifdef __cplusplus
 }

@@ -29,6 +29,7 @@ typedef struct gf_read_options {
     bool opencv;          /* use OpenCV even where a direct codec exists */
     bool header_only;     /* no rows will be read, so the file need not be long enough for them */
     bool srgb;            /* convert the rows to sRGB */
+    bool plain_inks;      /* ignore a CMYK file's profile */
     bool hold;            /* keep all of a pipe, for gf_reader_file() */
     bool indices;         /* deliver a palette file's indices, as grey */
     bool every_band;      /* the caller also reads the bands that are left out, so no warning */
@@ -61,6 +62,7 @@ typedef struct gf_file_info {
     gf_palette palette; /* if the frame is indices into one, whatever is delivered */
     bool indexed;       /* the rows are those indices, as 8-bit grey */
     bool bilevel;       /* the file has one bit a pixel, for black and white */
+    bool keyed;         /* the file has no alpha, but one colour that is transparent */
     bool lossless_webp;
     bool picked; /* the rows are the bands that the options' `channels` name */
     bool linear; /* the format holds linear light */

@@ -117,6 +117,12 @@ static bool run_on(const invocation *call, gf_context *context, gf_batch batch,
     return ok;
 }
 
+static bool signal_came(void *arg)
+{
+    (void)arg;
+    return interrupted();
+}
+
 bool run_batch(const invocation *call, const gf_batch *batch, gf_error *err)
 {
     keep_freed_memory();
@@ -124,7 +130,7 @@ bool run_batch(const invocation *call, const gf_batch *batch, gf_error *err)
     gf_context context;
     gf_batch_totals totals;
     bool ok = open_context(call->groups, &context, err);
-    context.interrupted = interrupted;
+    context.interrupted = signal_came;
     ok = ok && run_on(call, &context, *batch, &totals, err);
     gf_context_close(&context);
     die_if_interrupted();

@@ -49,11 +49,14 @@ bool gf_plan_file(gf_plan *plan, gf_reader *reader, const gf_chain *chain,
     gf_chain rest = *chain;
     plan->shape = info->shape;
     plan->light = info->linear ? GF_LIGHT_LINEAR : GF_LIGHT_UNSTATED;
-    if ((options->encode_light && !gf_plan_encode_light(plan, err)) ||
-        !plan_scaled_decode(plan, reader, &rest, orientation, err) ||
-        !gf_plan_orient(plan, orientation, err) || !gf_chain_plan_for(&rest, info->name, plan, err))
-        return gf_fail_in(err, "%s", info->name);
-    return true;
+    const bool upright =
+        options->preprocessing
+            ? gf_plan_preprocessing(plan, info, options->orient, options->preprocessing, err)
+            : (!options->encode_light || gf_plan_encode_light(plan, err)) &&
+                  plan_scaled_decode(plan, reader, &rest, orientation, err) &&
+                  gf_plan_orient(plan, orientation, err);
+    return (upright && gf_chain_plan_for(&rest, info->name, plan, err)) ||
+           gf_fail_in(err, "%s", info->name);
 }
 
 void gf_warn_of_later_frames(gf_reader *reader, const gf_read_options *options)

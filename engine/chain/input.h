@@ -3,12 +3,13 @@
 #define GF_ENGINE_CHAIN_INPUT_H
 
 #include "engine/chain/chain.h"
-#include "io/reader.h"
+#include "engine/chain/preprocess.h"
 
 typedef struct gf_input_options {
     gf_read_options read;
-    bool encode_light; /* give a linear format's colours sRGB's curve at once */
-    bool orient;       /* turn images upright as their tags say */
+    bool encode_light;               /* give a linear format's colours sRGB's curve at once */
+    bool orient;                     /* turn images upright as their tags say */
+    gf_preprocessing *preprocessing; /* optional; it comes before the chain */
 } gf_input_options;
 
 /*

@@ -11,7 +11,8 @@ GF_BEGIN_C
 typedef struct gf_context {
     gf_pool *pool;
     gf_device *cpu;
-    bool (*interrupted)(void); /* if set, any thread may ask it whether to give up */
+    bool (*interrupted)(void *arg); /* if set, any thread may ask it whether to give up */
+    void *interrupted_arg;
 
     /* Tests change these, to get many small bands and a stand-in for the GPU. */
     size_t band_bytes;          /* 0 suits it to the device */
@@ -28,7 +29,7 @@ void gf_context_close(gf_context *context);
 
 GF_INLINE bool gf_interrupted(const gf_context *context)
 {
-    return context->interrupted && context->interrupted();
+    return context->interrupted && context->interrupted(context->interrupted_arg);
 }
 
 GF_END_C

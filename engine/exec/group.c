@@ -13,7 +13,7 @@ typedef struct step_round {
     int count;
     gf_call calls[GF_MOST_MEMBERS];
     gf_binding bindings[GF_MOST_MEMBERS];
-    gf_view *images[GF_MOST_MEMBERS];
+    int members[GF_MOST_MEMBERS];
     size_t table_bytes, scratch_bytes;
     uint8_t *staged_tables, *block; /* the block has the tables, and then the scratch */
 } step_round;
@@ -34,8 +34,7 @@ size_t gf_member_bytes(const gf_context *context, const gf_device *device, const
     const gf_reader *reader = task->source.reader;
     const gf_shape in = gf_source_shape(&task->source);
     const bool decodes = reader && gf_reader_gpu_samples(reader) > 0;
-    if (in.height == 0 || task->source.on_device || task->sink.on_device ||
-        !(decodes || gf_is_staged_whole(in)))
+    if (in.height == 0 || task->source.on_device || !(decodes || gf_is_staged_whole(in)))
         return 0;
     size_t most = decodes ? gf_image_bytes(in) + gf_reader_gpu_workspace(reader)
                           : HOST_WEIGHT * gf_image_bytes(in);
@@ -58,6 +57,12 @@ static bool has_several_sinks(const gf_task *task)
     return task->tap_count > 0 || task->wants_result;
 }
 
+/* Otherwise its result waits in the arena, to be encoded or downloaded with the others. */
+static bool fills_own_sinks(const gf_task *task)
+{
+    return has_several_sinks(task) || task->sink.on_device;
+}
+
 /* Whether its steps are only launches, with no part for the host in between. */
 static bool keeps_step(const gf_task *task)
 {
@@ -67,7 +72,7 @@ static bool keeps_step(const gf_task *task)
         if (step->adapt || step->check || step->kernels->run_whole)
             return false;
     }
-    return !has_several_sinks(task);
+    return !has_several_sinks(task) && (plan->count > 0 || !task->sink.on_device);
 }
 
 /* Any other member has an ordinary schedule, from its image to another or to its own sinks. */
@@ -76,8 +81,7 @@ static bool run_apart(gf_group *g, int index, gf_error *err)
     gf_member *member = &g->members[index];
     gf_task task = *member->task;
     gf_view result = {0};
-    if (!has_several_sinks(&task) &&
-        !gf_device_image_alloc(g->arena, &result, task.plan->shape, err))
+    if (!fills_own_sinks(&task) && !gf_device_image_alloc(g->arena, &result, task.plan->shape, err))
         return false;
     task.source = (gf_source){.image = g->images[index], .on_device = true};
     task.sink = result.data ? (gf_sink){.image = result, .on_device = true} : task.sink;
@@ -93,17 +97,27 @@ static bool run_apart(gf_group *g, int index, gf_error *err)
     return true;
 }
 
-static bool add_call(gf_group *g, step_round *r, gf_binder *binder, const gf_step *step,
-                     gf_view *image, gf_error *err)
+static bool ends_in_sink(const gf_task *task, int index)
 {
+    return task->sink.on_device && index == task->plan->count - 1;
+}
+
+static bool add_call(gf_group *g, step_round *r, gf_binder *binder, int member, int index,
+                     gf_error *err)
+{
+    const gf_task *task = g->members[member].task;
+    const gf_step *step = &task->plan->steps[index];
     gf_call *call = &r->calls[r->count];
-    r->images[r->count] = image;
+    r->members[r->count] = member;
     r->table_bytes += padded(step->table_size);
     r->scratch_bytes += scratch_of(g->device, step);
     if (!gf_bind_without_table(binder, g->device, step, call, &r->bindings[r->count++], err))
         return false;
-    call->in = *image;
-    return gf_device_image_alloc(g->arena, &call->out, step->out, err);
+    call->in = g->images[member];
+    if (!ends_in_sink(task, index))
+        return gf_device_image_alloc(g->arena, &call->out, step->out, err);
+    call->out = task->sink.image;
+    return true;
 }
 
 static bool queue_round(gf_group *g, step_round *r, gf_error *err)
@@ -135,16 +149,21 @@ static bool run_round(gf_group *g, gf_binder *binder, int index, bool *more, gf_
     for (int i = 0; ok && i < g->count; i++) {
         const gf_task *task = g->members[i].task;
         if (g->images[i].data && index < task->plan->count && keeps_step(task))
-            ok = add_call(g, &r, binder, &task->plan->steps[index], &g->images[i], err);
+            ok = add_call(g, &r, binder, i, index, err);
     }
     if (!(*more = r.count > 0))
         return true;
     ok = ok && queue_round(g, &r, err);
     ok &= gf_group_wait(g, ok ? err : &(gf_error){0}); /* even so, since a kernel may be running */
     for (int i = 0; i < r.count; i++) {
+        gf_member *member = &g->members[r.members[i]];
+        gf_view *image = &g->images[r.members[i]];
         gf_unbind(&r.bindings[i]);
-        gf_device_image_free(g->arena, r.images[i]);
-        *r.images[i] = r.calls[i].out;
+        gf_device_image_free(g->arena, image);
+        if (ends_in_sink(member->task, index))
+            member->done = ok;
+        else
+            *image = r.calls[i].out;
     }
     g->arena->backend->release(g->arena, GF_ON_DEVICE, r.block);
     g->arena->backend->release(g->arena, GF_STAGING, r.staged_tables);

@@ -6,6 +6,7 @@
 
 #include "engine/chain/input.h"
 #include "engine/session/session.h"
+#include "filters/tensor/tensor.h"
 
 /* The file of one of a chain's tees. */
 typedef struct gf_tee_output {
@@ -40,8 +41,11 @@ typedef struct gf_job {
     const gf_buffer *input_bytes;
     gf_source image;
     struct {
-        gf_sink *sink; /* an image; without data, the job gives it the host's, if it succeeds */
-        bool layout, depth; /* whether the result is converted to that image's */
+        /* An image. If it has no data, a job that succeeds gives it some: of the session's device
+         * if it is `on_device`, and otherwise of the host, with no gaps between the rows. */
+        gf_sink *sink;
+        bool layout, depth;             /* whether the result is converted to that image's */
+        const gf_tensor_format *tensor; /* instead; the image has its gf_tensor_shape() */
     } result;
 
     gf_session *session; /* NULL for one of its own, on `device` */

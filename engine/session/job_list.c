@@ -14,7 +14,8 @@ typedef struct slot {
 typedef struct shared_state {
     gf_session *session;
     const gf_job_list *list;
-    gf_context alone; /* the session's, with one thread */
+    gf_context *context;
+    gf_context alone; /* the same with one thread */
     atomic_int next;
 } shared_state;
 
@@ -111,7 +112,7 @@ static void take_job(worker *w, int index)
     bool shared = false;
     s->report = (gf_report){0};
     const gf_job *job = list->begin(list->arg, index, s->item, &shared, &err);
-    gf_context *context = shared ? w->all->session->context : &w->all->alone;
+    gf_context *context = shared ? w->all->context : &w->all->alone;
     if (job && gf_job_begin(&s->run, context, job, &s->report, &err))
         place_job(w, s, index, shared);
     else
@@ -139,11 +140,11 @@ static bool work(void *arg, int item, int index, gf_error *err)
     return ok;
 }
 
-bool gf_run_jobs(gf_session *session, const gf_job_list *list, gf_error *err)
+bool gf_run_jobs(gf_session *session, gf_context *context, const gf_job_list *list, gf_error *err)
 {
-    gf_pool *pool = session->context->pool;
+    gf_pool *pool = context->pool;
     const int threads = GF_MIN(gf_pool_threads(pool), list->count);
-    shared_state all = {session, list, .alone = *session->context};
+    shared_state all = {session, list, context, .alone = *context};
     const bool ok = (all.alone.pool = gf_pool_create(1, err)) &&
                     gf_pool_run(pool, threads, threads, work, &all, err);
     gf_pool_destroy(all.alone.pool);

@@ -26,7 +26,7 @@ typedef struct gf_job_list {
 } gf_job_list;
 
 /* The session is for many images, and has started. An interruption is no error. */
-bool gf_run_jobs(gf_session *session, const gf_job_list *list, gf_error *err);
+bool gf_run_jobs(gf_session *session, gf_context *context, const gf_job_list *list, gf_error *err);
 
 /* How many of a list's `left` items, with so many outputs each, may be in a thread's next group. */
 int gf_group_limit(const gf_session *session, int left, int outputs);

@@ -220,9 +220,23 @@ static bool end_in_file(gf_prepared *p, gf_shape full, gf_error *err)
                           p->output.metadata.omitted, err));
 }
 
+static bool end_in_tensor(gf_prepared *p, const gf_tensor_format *format, gf_error *err)
+{
+    const gf_layout layout = p->plan.shape.layout;
+    p->stored = gf_tensor_shape(format);
+    return match_second_inputs(p, err) && gf_plan_check_depth(&p->plan, GF_U8, err) &&
+           gf_plan_convert(&p->plan,
+                           gf_layout_of(gf_colors(layout), gf_has_alpha(layout),
+                                        gf_is_bgr(format->image.layout)),
+                           GF_U8, err) &&
+           (gf_plan_tensor(&p->plan, format, err) || gf_fail_in(err, "%s", p->setup.job->input));
+}
+
 static bool end_in_image(gf_prepared *p, gf_error *err)
 {
     const gf_job *job = p->setup.job;
+    if (job->result.tensor)
+        return end_in_tensor(p, job->result.tensor, err);
     const gf_shape wanted = job->result.sink->image.shape;
     p->stored = p->plan.shape;
     p->stored.layout = job->result.layout ? wanted.layout : p->stored.layout;

@@ -36,8 +36,14 @@ static bool open_input(gf_job_run *r, gf_error *err)
 static bool open_result(const gf_job *job, gf_shape needs, gf_error *err)
 {
     gf_view *image = &job->result.sink->image;
-    if (!image->data)
-        return gf_image_alloc(image, needs, err);
+    if (!image->data && job->result.sink->on_device)
+        return gf_device_image_alloc(gf_session_device(job->session), image, needs, err);
+    if (!image->data) {
+        const size_t row = gf_row_bytes(needs);
+        *image =
+            (gf_view){needs, 0, needs.height, gf_alloc(row * needs.height, err), (ptrdiff_t)row};
+        return image->data != NULL;
+    }
     return gf_same_shape(image->shape, needs) ||
            gf_fail(err, "%s: it is %dx%d, but the result is %dx%d", job->output, image->shape.width,
                    image->shape.height, needs.width, needs.height);
@@ -321,7 +327,9 @@ static bool conclude(gf_job_run *r, bool ok, gf_error *err)
     /* Allocators do not know which file they serve. */
     if (!ok && err->kind != GF_OTHER_ERROR && (reader || !job->result.sink))
         gf_error_prefix(err, "%s", reader ? gf_reader_info(reader)->name : job->output);
-    if (!ok && r->allocates)
+    if (!ok && r->allocates && job->result.sink->on_device)
+        gf_device_image_free(gf_session_device(job->session), &job->result.sink->image);
+    else if (!ok && r->allocates)
         gf_image_free(&job->result.sink->image);
     close_files(r);
     gf_sequence_end(&r->prepared.setup);

@@ -117,36 +117,44 @@ static void fill_taps(gf_taps *taps, gf_axis axis, int i, int inputs, gf_resize_
 }
 
 /* Pillow finds the nearest pixels by repeated addition, whose rounding decides ties. */
-static void fill_nearest(void *table, gf_axis axis, int inputs, int outputs)
+static void fill_nearest(void *table, gf_axis axis, int inputs, gf_extent kept)
 {
     double centre = axis.start + axis.scale * 0.5;
-    for (int i = 0; i < outputs; i++) {
-        gf_taps *taps = (gf_taps *)gf_taps_at(table, axis, i);
+    for (int i = 0; i < kept.end; i++, centre += axis.scale) {
+        if (i < kept.start)
+            continue;
+        gf_taps *taps = (gf_taps *)gf_taps_at(table, axis, i - kept.start);
         *taps = (gf_taps){GF_MIN((int)centre, inputs - 1), 1};
         *(int32_t *)gf_pillow_weights(taps) = 1 << GF_PILLOW_BITS;
-        centre += axis.scale;
     }
 }
 
-static bool fill_table(void *table, gf_axis axis, int inputs, int outputs, gf_resize_filter filter,
-                       gf_error *err)
+static bool fill_table(void *table, gf_axis axis, int inputs, gf_extent kept,
+                       gf_resize_filter filter, gf_error *err)
 {
     if (filter == GF_NEAREST) {
-        fill_nearest(table, axis, inputs, outputs);
+        fill_nearest(table, axis, inputs, kept);
         return true;
     }
     double *exact = gf_realloc(NULL, axis.most * sizeof *exact, err);
     if (!exact)
         return false;
-    for (int i = 0; i < outputs; i++)
-        fill_taps((gf_taps *)gf_taps_at(table, axis, i), axis, i, inputs, filter, exact);
+    for (int i = kept.start; i < kept.end; i++)
+        fill_taps((gf_taps *)gf_taps_at(table, axis, i - kept.start), axis, i, inputs, filter,
+                  exact);
     free(exact);
     return true;
 }
 
-/* Pillow holds the ends of its box as floats. */
-static bool plan_pass(gf_plan *plan, bool down, float start, float end, int outputs,
-                      gf_resize_filter filter, gf_error *err)
+/* One direction of a resize. Pillow holds the ends of its box as floats. */
+typedef struct pass {
+    bool down;
+    float start, end;
+    int outputs;
+    gf_extent kept;
+} pass;
+
+static bool plan_pass(gf_plan *plan, pass p, gf_resize_filter filter, gf_error *err)
 {
     static const gf_kernels kernels[] = {
         {GF_KERNELS(gf_pillow_across), .scratch = across_scratch, .reads = reads, .tile = cut_tile,
@@ -154,21 +162,32 @@ static bool plan_pass(gf_plan *plan, bool down, float start, float end, int outp
         {GF_KERNELS(gf_pillow_down), .reads = reads, .tile = cut_tile, .map = map},
     };
     gf_shape out = plan->shape;
-    int *side = down ? &out.height : &out.width;
+    int *side = p.down ? &out.height : &out.width;
     const int inputs = *side;
-    if (outputs == inputs && start == 0 && end == (float)inputs)
+    *side = gf_length(p.kept);
+    if (p.outputs == inputs && *side == inputs && p.start == 0 && p.end == (float)inputs)
         return true;
-    *side = outputs;
-    const double scale = (double)(end - start) / outputs;
+    const double scale = (double)(p.end - p.start) / p.outputs;
     const int most = (int)fmin(2 * ceil(gf_filter_radius(filter) * fmax(scale, 1)) + 1, inputs);
-    const gf_axis axis = {0, (int)(sizeof(gf_taps) + most * sizeof(int32_t)), most, start, scale};
-    gf_step *step = gf_plan_add(plan, &kernels[down], out, &axis, sizeof axis, err);
-    if (!step || !gf_add_taps_table(step, (int64_t)axis.stride * outputs, err))
+    const gf_axis axis = {0, (int)(sizeof(gf_taps) + most * sizeof(int32_t)), most, p.start, scale};
+    gf_step *step = gf_plan_add(plan, &kernels[p.down], out, &axis, sizeof axis, err);
+    if (!step || !gf_add_taps_table(step, (int64_t)axis.stride * *side, err))
         return false;
-    step->band_rows = down ? (int)fmin(4 * most / scale, 64) : GF_PILLOW_CPU_ROWS;
+    ((gf_axis *)step->args)->start += p.kept.start * scale;
+    step->band_rows = p.down ? (int)fmin(4 * most / scale, 64) : GF_PILLOW_CPU_ROWS;
     step->only_moves = filter == GF_NEAREST;
-    step->cost = (down ? 0.1f : 0.4f) + 0.06f * (float)most;
-    return fill_table(step->table, axis, inputs, outputs, filter, err);
+    step->cost = (p.down ? 0.1f : 0.4f) + 0.06f * (float)most;
+    return fill_table(step->table, axis, inputs, p.kept, filter, err);
+}
+
+/* Pillow goes down first where it shrinks an image that is very tall for its width. */
+static bool plan_passes(gf_plan *plan, pass across, pass down, gf_resize_filter filter,
+                        gf_error *err)
+{
+    const gf_shape in = plan->shape;
+    const bool tall = in.height > 100 * (int64_t)in.width && down.outputs < in.height;
+    return plan_pass(plan, tall ? down : across, filter, err) &&
+           plan_pass(plan, tall ? across : down, filter, err);
 }
 
 static bool plan_alpha(gf_plan *plan, bool divide, gf_error *err)
@@ -190,10 +209,18 @@ bool gf_plan_pillow_resize(gf_plan *plan, gf_region region, int width, int heigh
         region.height == height)
         return true;
     const bool premultiplies = gf_has_alpha(in.layout) && filter != GF_NEAREST;
+    const pass across = {
+        false, (float)region.x, (float)(region.x + region.width), width, {0, width}};
+    const pass down = {
+        true, (float)region.y, (float)(region.y + region.height), height, {0, height}};
     return (!premultiplies || plan_alpha(plan, false, err)) &&
-           plan_pass(plan, false, (float)region.x, (float)(region.x + region.width), width, filter,
-                     err) &&
-           plan_pass(plan, true, (float)region.y, (float)(region.y + region.height), height, filter,
-                     err) &&
+           plan_passes(plan, across, down, filter, err) &&
            (!premultiplies || plan_alpha(plan, true, err));
+}
+
+bool gf_plan_pillow_patch(gf_plan *plan, int width, int height, gf_patch kept,
+                          gf_resize_filter filter, gf_error *err)
+{
+    return plan_passes(plan, (pass){false, 0, (float)plan->shape.width, width, kept.x},
+                       (pass){true, 0, (float)plan->shape.height, height, kept.y}, filter, err);
 }

@@ -1,19 +1,24 @@
 /*
  * Pillow's arithmetic for 8-bit resampling, bit for bit.
  *
- * A pass across is followed by a pass down, each in fixed point and rounded to 8 bits. Alpha is
+ * There is a pass across and a pass down, each in fixed point and rounded to 8 bits. Alpha is
  * premultiplied before them and divided out after them, in 8 bits too. Each of the four is a step.
  */
 #ifndef GF_FILTERS_RESIZE_PILLOW_H
 #define GF_FILTERS_RESIZE_PILLOW_H
 
 #include "filters/resize/resize.h"
+#include "filters/tile.h"
 
 GF_BEGIN_C
 
 /* As gf_plan_resize(), with the result of Image.resize() for that box. Other depths are refused. */
 bool gf_plan_pillow_resize(gf_plan *plan, gf_region region, int width, int height,
                            gf_resize_filter filter, gf_error *err);
+
+/* The same for a whole image without alpha, but only one patch of the result is made. */
+bool gf_plan_pillow_patch(gf_plan *plan, int width, int height, gf_patch kept,
+                          gf_resize_filter filter, gf_error *err);
 
 /* A pass's arguments are a gf_axis. Those of the alpha kernel are a bool, true to divide. */
 GF_DECLARE_KERNELS(gf_pillow_across);

@@ -8,6 +8,9 @@
 #include "filters/pad/pad.h"
 #include "filters/resize/pillow.h"
 
+const char *const gf_resize_filter_names[] = {"nearest", "area",     "linear",
+                                              "cubic",   "lanczos3", NULL};
+
 /* A side of 0 is free to follow the other. */
 typedef struct size {
     int64_t width, height;
@@ -100,9 +103,7 @@ static const gf_param resize_params[] = {
              .choices =
                  (const char *const[]){"inside", "cover", "exact", "contain", "outside", NULL}},
     [FILTER] = {"filter", GF_PARAM_CHOICE, .help = "How pixels are weighted.",
-                .fallback = "lanczos3",
-                .choices =
-                    (const char *const[]){"nearest", "area", "linear", "cubic", "lanczos3", NULL}},
+                .fallback = "lanczos3", .choices = gf_resize_filter_names},
     [GRAVITY] =
         GF_GRAVITY_PARAM("center", "The part that cover keeps, or where contain puts the image."),
     [NO_ENLARGE] =

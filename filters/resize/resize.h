@@ -26,6 +26,8 @@ typedef enum gf_resize_filter {
     GF_LANCZOS3,
 } gf_resize_filter;
 
+extern const char *const gf_resize_filter_names[]; /* ended by NULL */
+
 /* A part of an image, in pixels and fractions of one. */
 typedef struct gf_region {
     double x, y, width, height;

@@ -7,7 +7,7 @@ bool gf_reader_expect_inks(gf_reader *reader, bool inverted, gf_error *err)
 {
     gf_file_info *info = &reader->info;
     info->cmyk = info->converted = true;
-    if (gf_profile_colors(&info->metadata.icc) == 4) {
+    if (gf_profile_colors(&info->metadata.icc) == 4 && !reader->options.plain_inks) {
         info->ink_profile = info->metadata.icc;
         info->metadata.icc = (gf_buffer){0};
     }

@@ -92,6 +92,7 @@ static bool read_header(gf_reader *reader, png_state *s, gf_error *err)
         reader->beyond_opencv = "a transparent grey level";
     if (type == PNG_COLOR_TYPE_PALETTE)
         read_palette(s, &reader->info.palette);
+    reader->info.keyed = keyed && type != PNG_COLOR_TYPE_PALETTE;
     reader->info.bilevel = type == PNG_COLOR_TYPE_GRAY && png_get_bit_depth(png, s->info) == 1;
     const gf_layout layout = gf_layout_of(type & PNG_COLOR_MASK_COLOR ? 3 : 1,
                                           keyed || type & PNG_COLOR_MASK_ALPHA, false);

@@ -1,11 +1,20 @@
-add_library(gf_test_views OBJECT views.c)
+add_library(gf_test_views OBJECT views.c tensors.c)
 target_link_libraries(gf_test_views PUBLIC gf_test_support)
 
-add_executable(test_api test_api.c)
-target_link_libraries(test_api PRIVATE gf_test_views gf_api)
-target_link_options(test_api PRIVATE
+add_library(gf_test_stand_in_cuda OBJECT stand_in_cuda.c)
+target_link_libraries(gf_test_stand_in_cuda PUBLIC gf_test_support)
+target_link_options(gf_test_stand_in_cuda INTERFACE
                     LINKER:--wrap=gf_cuda_open,--wrap=gf_foreign_import,--wrap=gf_foreign_export)
-add_test(NAME test_api COMMAND test_api)
+
+foreach(name test_api test_api_tensors)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE gf_test_views gf_test_stand_in_cuda gf_api)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
+
+if(TARGET gf_python)
+  gf_python_package(gf_python_stand_in ${PROJECT_BINARY_DIR}/python-stand-in gf_test_stand_in_cuda)
+endif()
 
 add_executable(test_starved_api whole_job.c ../starve/starve.c)
 target_link_libraries(test_starved_api PRIVATE gf_api)

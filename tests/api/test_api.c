@@ -4,71 +4,16 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "device/foreign.h"
-#include "engine/exec/band_reader.h"
+#include "tests/api/stand_in_cuda.h"
 #include "tests/api/views.h"
 #include "tests/support/files.h"
 #include "tests/support/gpu.h"
 #include "tests/support/random.h"
 #include "tests/support/test.h"
 
-#define assert_refused(call, words)                                                                \
-    do {                                                                                           \
-        assert_false(call);                                                                        \
-        if (!strstr(why.message, words))                                                           \
-            fail_test("\"%s\" lacks \"%s\"", why.message, words);                                  \
-    } while (0)
-
 static gf_context *cpu;
 static gf_failure why;
 static char callers_stream;
-
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker names these */
-__typeof__(gf_cuda_open) __wrap_gf_cuda_open;
-__typeof__(gf_foreign_import) __wrap_gf_foreign_import, __wrap_gf_foreign_export;
-
-gf_device *__wrap_gf_cuda_open(int index, gf_error *err)
-{
-    return stand_in_open(index, err);
-}
-
-static gf_view revealed(gf_view view)
-{
-    view.data = stand_in_reveal(view.data);
-    return view;
-}
-
-bool __wrap_gf_foreign_import(int gpu, void *stream, const gf_view *ours, const gf_view *foreign,
-                              gf_error *err)
-{
-    const gf_view to = revealed(*ours), from = revealed(*foreign);
-    gf_copy_rows(&to, &from);
-    if (to.shape.depth == GF_F32)
-        gf_unify_nans(&to);
-    return (gpu == 1 && stream == &callers_stream) || gf_fail(err, "the wrong GPU or stream");
-}
-
-bool __wrap_gf_foreign_export(int gpu, void *stream, const gf_view *ours, const gf_view *foreign,
-                              gf_error *err)
-{
-    const gf_view to = revealed(*foreign), from = revealed(*ours);
-    gf_copy_rows(&to, &from);
-    return (gpu == 1 && stream == &callers_stream) || gf_fail(err, "the wrong GPU or stream");
-}
-/* NOLINTEND(bugprone-reserved-identifier) */
-
-static void *lend(const void *bytes, size_t size)
-{
-    uint8_t *block = memcpy(malloc(size), bytes, size);
-    const uintptr_t disguise = (uintptr_t)block - (uintptr_t)stand_in_reveal(block);
-    return (void *)((uintptr_t)block + disguise);
-}
-
-static void reclaim(void *block, void *bytes, size_t size)
-{
-    memcpy(bytes, stand_in_reveal(block), size);
-    free(stand_in_reveal(block));
-}
 
 static gf_context *open_context(const char *device)
 {
@@ -153,7 +98,7 @@ static void a_gpu_may_fail_anywhere(void **state)
         if ((done = chain && gf_chain_run(chain, &in, &out, &why)))
             assert_memory_equal(out.data, ((uint8_t[]){254, 251}), 2);
         else
-            assert_refused(out.data || out.width, "failed on demand");
+            assert_fails(out.data || out.width, "failed on demand");
         gf_image_release(&out);
         reclaim(in.data, pixels, sizeof pixels);
         gf_chain_destroy(chain);
@@ -178,7 +123,7 @@ static void layouts_and_depths_mean_what_they_say(void **state)
     gf_chain_destroy(chain);
 
     chain = gf_chain_create(cpu, "field '8 * x' --size 2x1", &why);
-    assert_refused(gf_chain_run(chain, &in, &out, &why), "must be NULL");
+    assert_fails(gf_chain_run(chain, &in, &out, &why), "must be NULL");
     out.depth = 32;
     assert_true(gf_chain_run(chain, NULL, &out, &why));
     assert_memory_equal(out.data, ((float[]){2, 6}), 8);
@@ -213,17 +158,17 @@ static void comparisons_follow_their_rules(void **state)
         {"--tolerence 3", "--tolerance"}, {"yiq", "'yiq'"}, {"--ssim | --ssim", "'|'"}};
     for (int i = 0; i < GF_COUNT(faults); i++) {
         options.rules = faults[i][0];
-        assert_refused(gf_image_compare(cpu, &a, &b, &options, &found, &why), faults[i][1]);
+        assert_fails(gf_image_compare(cpu, &a, &b, &options, &found, &why), faults[i][1]);
     }
 }
 
 static void mistakes_are_named(void **state)
 {
     (void)state;
-    assert_refused(open_context("auto"), "must be cpu, ref, cuda or cuda:N, not 'auto'");
-    assert_refused(gf_chain_create(cpu, "sobell", &why), "sobel'");
-    assert_refused(gf_chain_create(cpu, "blend --with none.png", &why), "none.png: No such file");
-    assert_refused(gf_chain_create(NULL, "sobel", &why), "'context' is NULL");
+    assert_fails(open_context("auto"), "must be cpu, ref, cuda or cuda:N, not 'auto'");
+    assert_fails(gf_chain_create(cpu, "sobell", &why), "sobel'");
+    assert_fails(gf_chain_create(cpu, "blend --with none.png", &why), "none.png: No such file");
+    assert_fails(gf_chain_create(NULL, "sobel", &why), "'context' is NULL");
     assert_null(gf_chain_create(cpu, NULL, NULL));
 
     uint8_t pixels[6] = {0};
@@ -233,7 +178,7 @@ static void mistakes_are_named(void **state)
 #define assert_spoilt(change, words)                                                               \
     bad = good;                                                                                    \
     change;                                                                                        \
-    assert_refused(gf_chain_run(chain, &bad, &(gf_image){.size = sizeof bad}, &why), words)
+    assert_fails(gf_chain_run(chain, &bad, &(gf_image){.size = sizeof bad}, &why), words)
     assert_spoilt(bad.size = 0, "the input: the size of a gf_image is 0");
     assert_spoilt(bad.data = NULL, "no data");
     assert_spoilt(bad.stride = -2, "less than the 3 bytes");
@@ -242,11 +187,11 @@ static void mistakes_are_named(void **state)
     assert_spoilt(bad.depth = 1, "depth must be");
     assert_spoilt(bad.memory = GF_MEMORY_CUDA, "needs a context whose device is cuda");
     bad = good;
-    assert_refused(gf_chain_run(chain, &good, &bad, &why), "it is 3x2, but the result is 2x3");
-    assert_refused(gf_chain_run(chain, NULL, &bad, &why), "the input");
-    assert_refused(gf_image_save(cpu, "a.xyz", &good, NULL, &why), "a.xyz: unknown output format");
+    assert_fails(gf_chain_run(chain, &good, &bad, &why), "it is 3x2, but the result is 2x3");
+    assert_fails(gf_chain_run(chain, NULL, &bad, &why), "the input");
+    assert_fails(gf_image_save(cpu, "a.xyz", &good, NULL, &why), "a.xyz: unknown output format");
     const gf_save_options options = {.size = sizeof options, .quality = 101};
-    assert_refused(gf_image_save(cpu, "a.jpg", &good, &options, &why), "quality must be");
+    assert_fails(gf_image_save(cpu, "a.jpg", &good, &options, &why), "quality must be");
     gf_chain_destroy(chain);
 }
 
@@ -270,7 +215,7 @@ static void structures_keep_their_layout_and_may_grow(void **state)
     assert_non_null(context);
     gf_context_destroy(context);
     newer.later = 1;
-    assert_refused(gf_context_create(&newer.known, &why), "sets a field that gpufilter");
+    assert_fails(gf_context_create(&newer.known, &why), "sets a field that gpufilter");
 }
 
 enum { SIDE = 300 };
@@ -319,6 +264,7 @@ int main(void)
         cmocka_unit_test(threads_share_a_chain),
     };
     cpu = open_context(NULL);
+    expected_stream = &callers_stream;
     const int failed =
         cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);
     gf_context_destroy(cpu);

@@ -5,7 +5,7 @@
 #include <cuda_runtime.h>
 
 #include "device/device.h"
-#include "tests/api/views.h"
+#include "tests/api/tensors.h"
 extern "C" {
 #include "tests/support/files.h"
 #include "tests/support/random.h"
@@ -106,6 +106,17 @@ void managed_memory_is_taken_and_host_memory_refused(void **)
     gf_chain_destroy(chain);
 }
 
+void tensors_equal_the_reference(void **)
+{
+    assert_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    const foreign_memory foreign = {lend, reclaim, stream};
+    const auto fetch = [](void *bytes, const void *block, size_t size) {
+        assert_cuda(cudaMemcpy(bytes, block, size, cudaMemcpyDefault));
+    };
+    check_tensors(context, &foreign, fetch, 6 * test_rounds(12));
+    assert_cuda(cudaStreamDestroy(stream));
+}
+
 // The driver would grow it for every thread that the GPU can hold, outside the memory budget.
 void no_kernel_has_outgrown_the_default_stack(void **)
 {
@@ -130,6 +141,7 @@ int main()
         cmocka_unit_test(the_default_streams_serve_too),
         cmocka_unit_test(files_are_coded_on_the_gpu),
         cmocka_unit_test(managed_memory_is_taken_and_host_memory_refused),
+        cmocka_unit_test(tensors_equal_the_reference),
         cmocka_unit_test(no_kernel_has_outgrown_the_default_stack),
     };
     const int failed =

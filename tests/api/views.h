@@ -7,6 +7,14 @@
 
 GF_BEGIN_C
 
+/* Asserts that a call fails, with these words in a gf_failure called `why`. */
+#define assert_fails(call, words)                                                                  \
+    do {                                                                                           \
+        assert_false(call);                                                                        \
+        if (!strstr(why.message, words))                                                           \
+            fail_test("\"%s\" lacks \"%s\"", why.message, words);                                  \
+    } while (0)
+
 /* The caller's side of CUDA memory. */
 typedef struct foreign_memory {
     void *(*lend)(const void *bytes, size_t size);          /* a block with these contents */

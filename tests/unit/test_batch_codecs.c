@@ -320,8 +320,9 @@ static void auto_finishes_on_the_cpu_when_a_group_fails(void **state)
     }
 }
 
-static bool after_some_waits(void)
+static bool after_some_waits(void *arg)
 {
+    (void)arg;
     return stand_in.waits > 4;
 }
 

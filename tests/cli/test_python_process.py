@@ -1,0 +1,143 @@
+"""The Python package among threads, signals, forks and GPUs."""
+
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from package import BUILT, output_of, python
+from package import gf as py
+from support import noise
+
+ENDLESS = "'bilateral --sigma 10 --range 0.1'"  # many minutes of work, in short bands
+CALLS = {
+    "run": f"gf.run({ENDLESS}, np.zeros((200000, 1000), np.uint8))",
+    "batch": f"gf.load_batch([b'P5 1 1 255 x'] * 20000, size=400, chain={ENDLESS} + '| resize --size 1')",
+    "loader": f"next(iter(gf.Loader([b'P5 1 1 255 x'] * 60000, 20000, size=400, chain={ENDLESS} + '| resize --size 1')))",
+}
+
+
+@pytest.mark.parametrize("call", CALLS)
+def test_other_threads_run_and_ctrl_c_ends_a_call(call):
+    script = f"""
+import signal, threading, time
+def watch(start=time.process_time()):
+    while time.process_time() < start + 0.5:
+        time.sleep(0.01)
+    print("working", flush=True)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Thread(target=watch).start()
+try:
+    {CALLS[call]}
+except KeyboardInterrupt:
+    print(gf.run("invert", np.zeros((1, 1), np.uint8))[0, 0])
+"""
+    with python(script) as process:
+        try:
+            assert process.stdout.readline() == "working\n"
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=60)[0] == "255\n"
+        finally:
+            process.kill()
+
+
+def test_threads_share_the_package(rng):
+    images, chain, start = noise(rng, (8, 200, 200)), py.Chain("invert"), threading.Barrier(4)
+
+    def work(image):
+        start.wait()
+        return py.load_batch([py.encode(py.run(chain, image), "png")] * 3).images[2, ..., 0]
+
+    with ThreadPoolExecutor(4) as threads:
+        np.testing.assert_array_equal(list(threads.map(work, images)), 255 - images)
+
+
+def test_a_child_of_a_user_is_refused_and_any_other_works():
+    script = """
+import os, sys, warnings
+warnings.simplefilter("ignore")
+def in_child(call):
+    if os.fork() == 0:
+        try:
+            call()
+            print("works")
+        except gf.Error as error:
+            print(error.code.name, "spawn" in str(error))
+        sys.exit()
+    assert os.wait()[1] == 0
+image = np.zeros((900, 900), np.uint8)
+in_child(lambda: gf.run("sobel", image))
+kept = gf.run("sobel", image), gf.Loader([gf.encode(image, "png")] * 9)
+batches = iter(kept[1])
+next(batches)
+in_child(lambda: gf.run("sobel", image))
+in_child(lambda: next(batches))
+in_child(lambda: list(kept[1]))
+assert len(list(batches)) == 8
+"""
+    assert output_of(script).splitlines() == ["works", *["FORKED True"] * 3]
+
+
+def test_python_may_end_with_a_loader_under_way():
+    script = (
+        "batches = iter(gf.Loader([b'P5 1 1 255 x'] * 999, size=500)); print(len(next(batches)))"
+    )
+    assert output_of(script) == "1\n"
+
+
+def test_a_missing_gpu_is_an_error(has_gpu):
+    with pytest.raises(py.Error) as raised:
+        py.load_batch([b""], device="cuda:63" if has_gpu else "cuda")
+    assert raised.value.code == py.Code.DEVICE
+
+
+def test_arrays_stay_on_a_stand_in_for_a_gpu():
+    package = BUILT.with_name("python-stand-in")
+    if not package.exists():
+        pytest.skip("the package was not built with the stand-in")
+    script = """
+import ctypes
+def fetched(array):  # the stand-in hides its memory at this offset
+    assert array.__dlpack_device__() == (2, 1)
+    size = np.prod(array.shape) * array.dtype.itemsize
+    data = ctypes.string_at(array._memory.address - 2**50, int(size))
+    return np.frombuffer(data, array.dtype).reshape(array.shape)
+same = np.testing.assert_array_equal
+image = np.random.default_rng(1).integers(0, 256, (50, 61, 3), np.uint8)
+files = [gf.encode(image, "png"), b"junk", gf.encode(image[9:], "jpeg")]
+there = gf.load(files[0], device="cuda:1")
+same(fetched(gf.run("sobel", there)), gf.run("sobel", image))
+same(gf.run("sobel", image, device="cuda:1"), gf.run("sobel", image))
+assert gf.diff(there, image).same and gf.encode(there, "jpeg") == gf.encode(image, "jpeg")
+assert gf.run("invert", there, out=there) is there
+same(fetched(there), 255 - image)
+options = dict(boxes="random", flips="random", size=21, mean=0.5, dtype="float16", on_error="report")
+for planar in False, True:
+    (expected,), (actual,) = (
+        gf.Loader(files, 3, channels_first=planar, device=device, **options)
+        for device in ("cpu", "cuda:1")
+    )
+    same(fetched(actual.images), expected.images)
+    assert actual.errors == expected.errors
+try:
+    gf.run("sobel", there, device="cpu")
+except gf.Error as error:
+    print(error)
+"""
+    assert output_of(script, package=package) == "one call cannot use both cpu and cuda:1\n"
+
+
+def test_pytorch_tensors_stay_on_their_gpu_and_follow_its_stream(gpu, rng):
+    torch = pytest.importorskip("torch")
+    image = noise(rng, (1080, 1920, 3))
+    files = [py.encode(image[: 300 + i, : 400 - i], "jpeg") for i in range(100)] + [b"junk"]
+    with torch.cuda.stream(torch.cuda.Stream()):
+        late = torch.from_numpy(255 - image).cuda()
+        torch.cuda._sleep(10**8)
+        result = py.run("sobel", late.bitwise_not_())
+        assert result.is_cuda and np.array_equal(result.cpu(), py.run("sobel", image))
+        options = {"resize": 256, "crop": 224, "std": 0.2, "dtype": "float16", "on_error": "report"}
+        expected = py.load_batch(files, channels_first=True, **options).images
+        actual = py.load_batch(files, channels_first=True, device="cuda", **options).images
+        assert np.array_equal(torch.from_dlpack(actual).cpu(), expected)
