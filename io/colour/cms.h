@@ -15,8 +15,8 @@
     X(cmsCloseProfile) X(cmsCreateGrayProfile) X(cmsCreateLab4Profile) X(cmsCreateRGBProfile)      \
     X(cmsCreateTransform) X(cmsD50_xyY) X(cmsDeleteTransform) X(cmsDeltaE) X(cmsDoTransform)       \
     X(cmsEvalToneCurveFloat) X(cmsFreeToneCurve) X(cmsGetColorSpace) X(cmsGetProfileInfo)          \
-    X(cmsIsTag) X(cmsLab2XYZ) X(_cmsMAT3inverse) X(_cmsMAT3per) X(cmsMD5add) X(cmsMD5alloc)        \
-    X(cmsMD5finish) X(cmsOpenProfileFromMem) X(cmsReadTag) X(cmsReverseToneCurve)                  \
+    X(cmsIsTag) X(cmsLab2XYZ) X(_cmsMAT3inverse) X(_cmsMAT3per)                                    \
+    X(cmsOpenProfileFromMem) X(cmsReadTag) X(cmsReverseToneCurve)                                  \
     X(cmsSaveProfileToMem) X(cmsMLUalloc) X(cmsMLUfree) X(cmsMLUsetASCII) X(cmsWriteTag)
 /* clang-format on */
 

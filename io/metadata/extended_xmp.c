@@ -100,10 +100,17 @@ static bool append_span(gf_buffer *out, const gf_buffer *xmp, size_t start, size
     return gf_buffer_append(out, xmp->data + start, end - start, err);
 }
 
+/* Little CMS 2.9 lacks these, so they are loaded apart from what colours need. */
+#define MD5_FUNCTIONS(X) X(cmsMD5alloc) X(cmsMD5add) X(cmsMD5finish)
+
 static bool digest_extension(gf_xmp_parts *parts, gf_error *err)
 {
-    gf_cms cms;
-    if (!gf_cms_load(&cms, err))
+    static const char *const symbols[] = {MD5_FUNCTIONS(GF_SYMBOL_NAME) NULL};
+    static const gf_library library = {"Little CMS", "liblcms2.so.2", symbols};
+    struct {
+        MD5_FUNCTIONS(GF_SYMBOL_POINTER)
+    } cms;
+    if (!gf_library_load(&library, &cms, err))
         return false;
     cmsHANDLE md5 = cms.cmsMD5alloc(NULL);
     if (!md5)

@@ -7,10 +7,16 @@
 
 bool gf_libtiff_load(gf_libtiff *lib, gf_error *err)
 {
-    static const char *const symbols[] = {GF_TIFF_FUNCTIONS(GF_SYMBOL_NAME) NULL};
-    static const gf_library library = {
-        "libtiff", GF_TIFF_HAS_OPTIONS ? "libtiff.so.6" : "libtiff.so.5", symbols};
-    return gf_library_load(&library, lib, err);
+    static const char *const symbols_5[] = {GF_TIFF_FUNCTIONS(GF_SYMBOL_NAME)
+                                                GF_TIFF_5_FUNCTIONS(GF_SYMBOL_NAME) NULL};
+    static const char *const symbols_6[] = {GF_TIFF_FUNCTIONS(GF_SYMBOL_NAME)
+                                                GF_TIFF_6_FUNCTIONS(GF_SYMBOL_NAME) NULL};
+    static const gf_library version_5 = {"libtiff", "libtiff.so.5", symbols_5};
+    static const gf_library version_6 = {"libtiff", "libtiff.so.6", symbols_6};
+    gf_error unreported;
+    lib->has_options = GF_TIFF_HAS_OPTIONS && gf_library_load(&version_6, lib, err);
+    return lib->has_options ||
+           gf_library_load(&version_5, lib, GF_TIFF_HAS_OPTIONS ? &unreported : err);
 }
 
 static tmsize_t read_bytes(thandle_t handle, void *to, tmsize_t size)
@@ -144,7 +150,7 @@ static int on_warning(TIFF *file, void *handle, const char *module, const char *
     return 1;
 }
 
-static TIFF *open_file(gf_tiff *tiff, const char *mode)
+static TIFF *open_with_options(gf_tiff *tiff, const char *mode)
 {
     const gf_libtiff *lib = tiff->lib;
     TIFFOpenOptions *options = lib->TIFFOpenOptionsAlloc();
@@ -159,18 +165,19 @@ static TIFF *open_file(gf_tiff *tiff, const char *mode)
     lib->TIFFOpenOptionsFree(options);
     return file;
 }
-#else
-/* The handlers also hear of OpenCV's handles, but OpenCV runs on threads of its own. */
+#endif
+
+/* The shared handlers also hear of OpenCV's handles, but OpenCV runs on threads of its own. */
 static _Thread_local bool thread_is_ours;
 
-static void on_error(thandle_t handle, const char *module, const char *format, va_list args)
+static void on_any_error(thandle_t handle, const char *module, const char *format, va_list args)
 {
     (void)module;
     if (thread_is_ours && handle)
         note(handle, true, format, args);
 }
 
-static void on_warning(thandle_t handle, const char *module, const char *format, va_list args)
+static void on_any_warning(thandle_t handle, const char *module, const char *format, va_list args)
 {
     (void)module;
     if (thread_is_ours && handle)
@@ -180,15 +187,18 @@ static void on_warning(thandle_t handle, const char *module, const char *format,
 static TIFF *open_file(gf_tiff *tiff, const char *mode)
 {
     const gf_libtiff *lib = tiff->lib;
+#if GF_TIFF_HAS_OPTIONS
+    if (lib->has_options)
+        return open_with_options(tiff, mode);
+#endif
     thread_is_ours = true;
     lib->TIFFSetErrorHandler(NULL);
     lib->TIFFSetWarningHandler(NULL);
-    lib->TIFFSetErrorHandlerExt(on_error);
-    lib->TIFFSetWarningHandlerExt(on_warning);
+    lib->TIFFSetErrorHandlerExt(on_any_error);
+    lib->TIFFSetWarningHandlerExt(on_any_warning);
     return lib->TIFFClientOpen("", mode, tiff, read_bytes, write_bytes, seek, leave_open, file_size,
                                NULL, NULL);
 }
-#endif
 
 bool gf_tiff_open(gf_tiff *tiff, const char *mode, gf_error *err)
 {
@@ -209,9 +219,7 @@ void gf_tiff_close(gf_tiff *tiff)
 void gf_tiff_expect_pixels(gf_tiff *tiff)
 {
     tiff->decoding = true;
-#if !GF_TIFF_HAS_OPTIONS
     thread_is_ours = true;
-#endif
 }
 
 bool gf_tiff_check(gf_tiff *tiff, bool succeeded, gf_error *err)

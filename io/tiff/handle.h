@@ -7,22 +7,23 @@
 #include "io/fs/span.h"
 #include "io/library.h"
 
-/* Before version 4.5, one pair of functions gets the messages of every handle. */
+/*
+ * Before version 4.5, which is libtiff.so.6, one pair of functions gets the messages of every
+ * handle. A program that was built with newer headers runs on both.
+ */
 #define GF_TIFF_HAS_OPTIONS (TIFFLIB_VERSION >= 20221213)
 
 /* clang-format off */
-#if GF_TIFF_HAS_OPTIONS
-#define GF_TIFF_OPENERS(X)                                                                         \
+#define GF_TIFF_6_FUNCTIONS(X)                                                                     \
     X(TIFFClientOpenExt) X(TIFFOpenOptionsAlloc) X(TIFFOpenOptionsFree)                            \
     X(TIFFOpenOptionsSetErrorHandlerExtR) X(TIFFOpenOptionsSetWarningHandlerExtR)
-#else
-#define GF_TIFF_OPENERS(X)                                                                         \
+
+#define GF_TIFF_5_FUNCTIONS(X)                                                                     \
     X(TIFFClientOpen) X(TIFFSetErrorHandler) X(TIFFSetErrorHandlerExt)                             \
     X(TIFFSetWarningHandler) X(TIFFSetWarningHandlerExt)
-#endif
 
 #define GF_TIFF_FUNCTIONS(X)                                                                       \
-    GF_TIFF_OPENERS(X) X(TIFFCleanup) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField)     \
+    X(TIFFCleanup) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField)                        \
     X(TIFFReadDirectory) X(TIFFLastDirectory) X(TIFFCurrentDirOffset) X(TIFFSetSubDirectory)       \
     X(TIFFIsCODECConfigured) X(TIFFIsTiled) X(TIFFNumberOfStrips) X(TIFFNumberOfTiles)             \
     X(TIFFGetStrileOffset) X(TIFFGetStrileByteCount) X(TIFFVStripSize64)                           \
@@ -34,6 +35,17 @@
 
 typedef struct gf_libtiff {
     GF_TIFF_FUNCTIONS(GF_SYMBOL_POINTER)
+    union {
+        struct {
+            GF_TIFF_5_FUNCTIONS(GF_SYMBOL_POINTER)
+        };
+#if GF_TIFF_HAS_OPTIONS
+        struct {
+            GF_TIFF_6_FUNCTIONS(GF_SYMBOL_POINTER)
+        };
+#endif
+    };
+    bool has_options;
 } gf_libtiff;
 
 bool gf_libtiff_load(gf_libtiff *lib, gf_error *err);

@@ -1,5 +1,6 @@
 """Whole commands, with each of their allocations failing in turn, the libraries' too."""
 
+import json
 import os
 import shutil
 import socket
@@ -8,7 +9,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from batches import picture, pixels, plant
+from batches import picture, plant
 from PIL import Image
 from profiles import P3
 from support import PROGRAM, noise, writable_formats
@@ -16,11 +17,6 @@ from tags import camera_file
 
 STARVED = PROGRAM.with_name("test_starved")
 pytestmark = pytest.mark.skipif(not STARVED.exists(), reason="test_starved was not built")
-
-
-def content(path):
-    """A report's pictures may be copied or encoded anew."""
-    return pixels(path).tobytes() if path.parent.name.endswith("-pictures") else path.read_bytes()
 
 
 class Starved:
@@ -49,7 +45,7 @@ class Starved:
         printed, messages = (log.read_text() for log in self.logs)
         assert reply, f"allocation {victim} ended the process: {messages}"
         files = (path for path in out.rglob("*") if path.is_file() and path.suffix != ".records")
-        made = {path.relative_to(out): content(path) for path in files}
+        made = {path.relative_to(out): path.read_bytes() for path in files}
         status, allocations = struct.unpack("ii", reply)
         return status, messages, (printed, made), allocations
 
@@ -214,8 +210,30 @@ def test_regress(gf):
     plant(gf.dir / "new", ["same.png", "added.ppm", "d/changed.png"])
     rule = '{"glob": "d/*", "tolerance": 1, "ignore": ["2x2+0+0"]}'
     (gf.dir / "settings").write_text(f'{{"version": 1, "rules": [{rule}]}}')
-    options = "--config=settings", "--report=out", "--junit=out/junit.xml"
+    options = "--config=settings", "--report=out", "--junit=out/junit.xml", "--markdown=out/a.md"
     starve(gf, "regress", "old", "new", *options, status=1)
+
+
+def test_accepting(gf):
+    """Not through starve(), since a refusal has a line for the image and one for the update."""
+    if not STARVED.exists():
+        pytest.skip("test_starved was not built")
+    plant(gf.dir / "new", ["a.ppm", "b.ppm"])
+    (gf.dir / "old").mkdir()
+    images = json.loads(gf.run("regress", "old", "new", "--json").stdout)["images"]
+    (gf.dir / "list").write_text("".join(f"{i['fingerprint']} {i['path']}\n" for i in images))
+    starved = Starved(gf.dir, ["regress", "out", "new", "--update", "--accept=list"], 1)
+    try:
+        _, _, (_, expected), allocations = starved.run(0)
+        assert len(expected) == 2
+        for victim in range(1, allocations + 1):
+            status, messages, (_, made), _ = starved.run(victim)
+            assert (status, made) in [(0, expected), (2, {})]
+            assert status == 0 or "memory" in messages.lower()
+        starved.socket.close()
+        assert starved.process.wait(120) == 0
+    finally:
+        starved.process.kill()
 
 
 @pytest.mark.parametrize(("keep", "output"), [("safe", "webp"), ("safe", "png"), ("all", "jpg")])

@@ -12,6 +12,7 @@
 #include "tests/support/formulas.h"
 #include "tests/support/kernel_rules.h"
 #include "workflows/batch/state.h"
+#include "workflows/regress/accept_list.h"
 #include "workflows/regress/settings.h"
 
 /* It gets `size` bytes and a NUL, which it may change. False if a rule is broken. */
@@ -174,6 +175,30 @@ static bool check_settings(char *text, size_t size, gf_error *err)
     return ok || err->text[0] || gf_fail(err, "refused without a message");
 }
 
+static bool survives_formatting(const gf_accepted *item, gf_error *err)
+{
+    gf_accept_line line;
+    gf_format_accepted(&line, *item);
+    gf_accept_list again = {0};
+    const bool same =
+        !strpbrk(line.text, "'\\\n") && fill_scratch_file(line.text, strlen(line.text), err) &&
+        gf_accept_list_read(&again, SCRATCH_FILE, err) && gf_accept_list_has(&again, item->path) &&
+        memcmp(&again.items->fingerprint, &item->fingerprint, sizeof item->fingerprint) == 0;
+    gf_accept_list_free(&again);
+    return same || gf_fail(err, "an accepted image changed on being printed and read");
+}
+
+static bool check_accept_list(char *text, size_t size, gf_error *err)
+{
+    gf_accept_list list = {0};
+    bool ok = fill_scratch_file(text, size, err);
+    const bool read = ok && gf_accept_list_read(&list, SCRATCH_FILE, err);
+    for (int i = 0; read && ok && i < list.count; i++)
+        ok = survives_formatting(&list.items[i], err);
+    gf_accept_list_free(&list);
+    return ok;
+}
+
 /* Fields that stand for themselves give the text back, unless it has an escape. */
 static bool check_template(char *text, size_t size, gf_error *err)
 {
@@ -194,9 +219,9 @@ static bool check_template(char *text, size_t size, gf_error *err)
 }
 
 static checker *const checkers[256] = {
-    ['c'] = check_chain,   ['f'] = check_formula,  ['g'] = check_glob,
-    ['k'] = check_kernel,  ['l'] = check_list,     ['o'] = check_options,
-    ['r'] = check_records, ['s'] = check_settings, ['t'] = check_template,
+    ['a'] = check_accept_list, ['c'] = check_chain,    ['f'] = check_formula, ['g'] = check_glob,
+    ['k'] = check_kernel,      ['l'] = check_list,     ['o'] = check_options, ['r'] = check_records,
+    ['s'] = check_settings,    ['t'] = check_template,
 };
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

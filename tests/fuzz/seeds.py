@@ -40,6 +40,7 @@ def text():
         "fmandelbrot(x, y, 3 * 2) >= pow(v, 3)",
         "g**/a?/[b-d]*.png\nx/a1/c.png",
         "tgray | tee {dir}/{name}-{{name}}.{ext} --quality 80 | tee '{x} {y}.png'",
+        "a0123456789ab-000000000000 a/b c.png\r\n\n BA9876543210-0123456789ab\t%20%27%0a\u00e9",
         "g./a/**/b/\na/x/y/b/c",
         "k1/9, -2e1, +.3; 4 5 6; 7,8,9",
         'k\ufeff# top\r\n"0.5";\u22122;3;\r\n\r\n4;\u00a05;6\r\n7;8;9',
