@@ -25,7 +25,7 @@ add_subdirectory(engine)
 add_subdirectory(workflows)
 add_subdirectory(api)
 add_subdirectory(tools)
-if(GPUFILTER_PYTHON)
+if(GPUFILTER_PYTHON AND NOT GPUFILTER_SANITIZE) # Python would have to load the sanitizer first
   add_subdirectory(python)
 endif()
 

@@ -12,7 +12,7 @@ build_packages=(build-essential cmake ninja-build libpng-dev libjpeg-dev zlib1g-
 
 # shellcheck disable=SC2034
 test_packages=(libcmocka-dev pngcheck python3-pytest python3-numpy python3-opencv python3-pil
-    python3-pytest-xdist python3-tifffile python3-openimageio libimage-exiftool-perl
+    python3-dev python3-pytest-xdist python3-tifffile python3-openimageio libimage-exiftool-perl
     libjpeg-turbo-progs libheif-examples libavif-bin acl openmpi-bin strace pkg-config man-db zsh fish
     cmark-gfm)
 

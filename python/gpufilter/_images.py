@@ -101,7 +101,7 @@ def run(
     source = None if image is None else readable("the image", image)
     target = None if out is None else writable("out", out)
     context = context_of(device, source, target)
-    view = source and image_of("the image", source, layout)
+    view = image_of("the image", source, layout) if source else None
     handle, bgr = parse(chain, context), layout_number(layout) > 4
     if target:
         channels = min(target.shape[2], 4) if len(target.shape) == 3 else 1

@@ -9,7 +9,11 @@ from ._errors import LARGEST_SIDE, Error, one_of
 
 LAYOUTS = ("gray", "graya", "rgb", "rgba", "bgr", "bgra")  # numbered from 1
 CHANNELS = (1, 2, 3, 4, 3, 4)
-DTYPES = {8: np.dtype(np.uint8), 16: np.dtype(np.uint16), 32: np.dtype(np.float32)}
+DTYPES: dict[int, np.dtype[Any]] = {
+    8: np.dtype(np.uint8),
+    16: np.dtype(np.uint16),
+    32: np.dtype(np.float32),
+}
 
 
 class Image(NamedTuple):

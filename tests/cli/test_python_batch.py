@@ -100,7 +100,8 @@ def files_of_every_kind(rng):
     palette = picture("P")
     palette.putpalette(rng.bytes(768))
     deep = [
-        noise(rng, (20, 30, channels), np.uint16) >> rng.integers(0, 9) for channels in (1, 2, 3, 4)
+        noise(rng, (20, 30, channels), np.uint16) >> int(rng.integers(0, 9))
+        for channels in (1, 2, 3, 4)
     ]
     return [
         *(saved(picture(mode)) for mode in ("1", "L", "LA", "RGB", "RGBA")),

@@ -1,12 +1,13 @@
 """The loader's order, shards, random draws and prefetching."""
 
+import re
 import threading
 
 import numpy as np
 import pytest
 from package import gf as py
 from package import refusal
-from support import noise
+from support import ROOT, noise
 
 same = np.testing.assert_array_equal
 
@@ -182,6 +183,21 @@ def test_bad_files_raise_in_their_turn_or_are_reported():
     assert raised.value.batch.indices.tolist() == [4, 5]
     reported = [list(batch.errors) for batch in py.Loader(files, 2, size=1, on_error="report")]
     assert reported == [[], [], [1], []]
+
+
+def test_the_manuals_examples(tmp_path, monkeypatch, rng):
+    training, single = re.findall(
+        r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S
+    )
+    monkeypatch.chdir(tmp_path)
+    py.save("photo.jpg", noise(rng, (30, 40, 3)))
+    exec(single, {"gf": py})
+    torch = pytest.importorskip("torch")
+    model = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Linear(3 * 224 * 224, 2))
+    names = {"paths": ["photo.jpg"] * 4, "labels": torch.ones(4, dtype=torch.long), "model": model}
+    names |= {"optimizer": torch.optim.SGD(model.parameters(), 1e-3), "epochs": 3, "device": "cpu"}
+    exec(training, names)
+    assert model(names["images"]).argmax(1).tolist() == [1] * 4
 
 
 def test_mistakes_are_named_at_once():

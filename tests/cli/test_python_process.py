@@ -10,11 +10,12 @@ from package import BUILT, output_of, python
 from package import gf as py
 from support import noise
 
-ENDLESS = "'bilateral --sigma 10 --range 0.1'"  # many minutes of work, in short bands
-CALLS = {
-    "run": f"gf.run({ENDLESS}, np.zeros((200000, 1000), np.uint8))",
-    "batch": f"gf.load_batch([b'P5 1 1 255 x'] * 20000, size=400, chain={ENDLESS} + '| resize --size 1')",
-    "loader": f"next(iter(gf.Loader([b'P5 1 1 255 x'] * 60000, 20000, size=400, chain={ENDLESS} + '| resize --size 1')))",
+SLOW = "bilateral --sigma 10 --range 0.1"
+FILES = f"[b'P5 1 1 255 x'] * 60000, size=400, chain='{SLOW} | resize --size 1'"
+CALLS = {  # each is many minutes of work, in short bands
+    "run": f"gf.run('{SLOW}', np.zeros((500000, 1000), np.uint8))",
+    "batch": f"gf.load_batch({FILES})",
+    "loader": f"next(iter(gf.Loader({FILES}, batch_size=20000)))",
 }
 
 
@@ -112,7 +113,7 @@ same(gf.run("sobel", image, device="cuda:1"), gf.run("sobel", image))
 assert gf.diff(there, image).same and gf.encode(there, "jpeg") == gf.encode(image, "jpeg")
 assert gf.run("invert", there, out=there) is there
 same(fetched(there), 255 - image)
-options = dict(boxes="random", flips="random", size=21, mean=0.5, dtype="float16", on_error="report")
+options = dict(boxes="random", flips="random", size=21, mean=0.5, dtype="f2", on_error="report")
 for planar in False, True:
     (expected,), (actual,) = (
         gf.Loader(files, 3, channels_first=planar, device=device, **options)
