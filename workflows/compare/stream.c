@@ -23,7 +23,6 @@ typedef struct stream {
 
     gf_measures sums;
     gf_region_finder regions;
-    int64_t differing;
     int equal_from; /* the row below the last that differs */
     bool lost;      /* eventful rows were not kept, or the sizes differ */
 
@@ -155,7 +154,6 @@ static bool judge(stream *s, gf_rows own, gf_error *err)
         if (s->ignored.data) /* B may now have A's pixels there */
             find_last_difference(s, s->marks.top);
         gf_add_to_regions(&s->regions, &marks);
-        s->differing += gf_count_marks(&marks, GF_MARK_DIFFERS);
         r->excused_pixels += gf_count_marks(&marks, GF_MARK_EXCUSED);
     }
     r->compared_pixels += gf_count_compared(&marks);
@@ -164,7 +162,9 @@ static bool judge(stream *s, gf_rows own, gf_error *err)
 
 static bool must_fail(const stream *s)
 {
-    const double count = (double)s->differing;
+    double count = 0;
+    for (int i = 0; i < s->regions.count; i++)
+        count += (double)s->regions.boxes[i].pixels;
     return count > s->options->max_diff_pixels ||
            count / ((double)s->shape.width * s->shape.height) > s->options->max_diff_ratio;
 }
