@@ -6,7 +6,7 @@
 #include <immintrin.h>
 #endif
 
-typedef uint32_t quad __attribute__((vector_size(16), aligned(4), may_alias));
+typedef uint32_t quad __attribute__((vector_size(16), may_alias, aligned(4)));
 
 /* These touch up to three sums past the end. A pixel is a vector, with a lane to spare. */
 static void prefix_sums_of_three(uint32_t *restrict to, const uint32_t *from, int count)

@@ -53,7 +53,7 @@ GF_INLINE void sum_across_directly(float_rows rows, int samples, int radius, int
 }
 
 /* Lanes beyond the channels hold other pixels' sums, which are never stored. */
-typedef float pixel __attribute__((vector_size(16), aligned(4), may_alias));
+typedef float pixel __attribute__((vector_size(16), may_alias, aligned(4)));
 
 GF_INLINE void store_pixel(float *to, pixel sums, int channels)
 {
