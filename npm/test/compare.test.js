@@ -90,6 +90,10 @@ for (const program of [NATIVE, 'wasm']) {
         compare(before, after, { ignore: [null] }),
         /needs x, y, width and height/,
       );
+      await assert.rejects(
+        compare(before, after, { maxDiffRatio: 0, maxDiffPixelRatio: 1 }),
+        /one option/,
+      );
       assert.deepEqual(fs.readdirSync(folder), []);
     });
 

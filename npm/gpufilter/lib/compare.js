@@ -53,6 +53,10 @@ function formatArea(area) {
 
 /** @param {CompareOptions} options */
 function formatOptions(options) {
+  if (options.maxDiffRatio !== undefined && options.maxDiffPixelRatio !== undefined)
+    throw new TypeError(
+      'gpufilter: maxDiffRatio and maxDiffPixelRatio are one option; give either',
+    );
   /** @type {Record<string, unknown>} */
   const given = { ...options, metric: options.metric ?? 'screen' };
   const values = Object.entries(VALUES).filter(([name]) => given[name] !== undefined);
