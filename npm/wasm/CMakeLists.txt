@@ -23,7 +23,8 @@ add_compile_definitions(_Thread_local=) # there is one thread
 include_directories(SYSTEM include)
 include(libraries.cmake)
 
-# If the linker misses a function, add its file here, or else list it in absent.txt.
+# The engine refers to much that no comparison calls. A function that is in none of these files
+# becomes an import, which would stop the run with an error that names it.
 set(patterns
     core/*.c device/*.c engine/*/*.c
     filters/*.c filters/compare/*.c filters/expr/light.c filters/geometry/*.c filters/point/*.c
@@ -38,7 +39,7 @@ file(GLOB shared CONFIGURE_DEPENDS ${patterns})
 # These need Linux or another library. This folder has what takes their place.
 foreach(file core/cgroup core/cpu core/system device/driver engine/session/job_list filters/registry
         io/fs/attributes io/fs/output io/jpeg/compressor io/jpeg/strip io/jpeg/strip_cpu
-        io/jpeg/transform io/jpeg/write io/library io/metadata/xmp io/png/check)
+        io/jpeg/transform io/jpeg/write io/library io/png/check)
   list(REMOVE_ITEM shared ${root}/${file}.c)
 endforeach()
 file(GLOB own CONFIGURE_DEPENDS *.c)
@@ -54,7 +55,7 @@ target_compile_options(gpufilter.wasm PRIVATE
 target_link_libraries(gpufilter.wasm PRIVATE png jpeg lcms cjson isal z)
 target_link_options(gpufilter.wasm PRIVATE
                     LINKER:-z,stack-size=8388608,--stack-first,--max-memory=4294967296
-                    LINKER:--allow-undefined-file=${CMAKE_CURRENT_SOURCE_DIR}/absent.txt
+                    LINKER:--import-undefined
                     LINKER:--wrap=gf_check_size,--wrap=__wasilibc_find_relpath
                     LINKER:--strip-all,--fatal-warnings)
 
