@@ -38,6 +38,7 @@ typedef struct search {
     bool columns;
     gf_area changed;
     int *rows, row_count; /* those with a difference */
+    bool *differs;        /* for each line of the marks */
 } search;
 
 static uint64_t stir(uint64_t key, uint64_t word)
@@ -166,11 +167,17 @@ static gf_move grow_move(const search *s, int anchor, int by, int floor)
     return (gf_move){s->columns, from, end - from, by};
 }
 
+static int marked_lines(const search *s)
+{
+    return s->columns ? s->marks->shape.width : s->marks->shape.height;
+}
+
+/* Not those whose changes the metric excused: explaining them explains no failure. */
 static int changed_lines(const search *s, int from, int end)
 {
     int count = 0;
     for (int line = from; line < end; line++)
-        count += !matches(s, line, 0);
+        count += !matches(s, line, 0) && (line >= marked_lines(s) || s->differs[line]);
     return count;
 }
 
@@ -184,9 +191,12 @@ static int span_of_edges(const search *s, const gf_move *move)
     return last - first;
 }
 
+/* A real move changes both the place that it leaves and the one that it takes. */
 static void keep_if_notable(const search *s, const gf_move *move, int changed, findings *found)
 {
-    const int explained = changed_lines(s, move->from, move->from + move->count);
+    const int to = move->from + move->by;
+    const int left = changed_lines(s, move->from, move->from + move->count);
+    const int taken = changed_lines(s, to, to + move->count), explained = GF_MIN(left, taken);
     if (explained > 0 && (int64_t)explained * LEAST_SHARE >= changed &&
         found->count < GF_MAX_MOVES) {
         found->moves[found->count++] = *move;
@@ -233,6 +243,19 @@ static void find_changed(search *s, gf_area within)
     }
 }
 
+static void find_differing_lines(const search *s)
+{
+    bool *restrict differs = s->differs;
+    memset(differs, false, marked_lines(s));
+    for (int i = 0; !s->columns && i < s->row_count; i++)
+        differs[s->rows[i]] = true;
+    for (int i = 0; s->columns && i < s->row_count; i += GF_DIV_UP(s->row_count, SAMPLED_ROWS)) {
+        const uint8_t *row = gf_row(s->marks, s->rows[i]);
+        for (int x = 0, width = s->marks->shape.width; x < width; x++)
+            differs[x] |= row[x] == GF_MARK_DIFFERS;
+    }
+}
+
 /* Both ends of an anchor touch rows that differ, so fewer rows have all the anchors, and more. */
 static bool wants_more_rows(const search *s, const int *anchors)
 {
@@ -253,6 +276,7 @@ static bool attempt(search *s, gf_area within, double weight, gf_error *err)
     find_changed(s, gf_area_common(within, gf_area_of(s->marks->shape)));
     if (s->row_count == 0)
         return true;
+    find_differing_lines(s);
     if (!gf_pool_run(s->context->pool, 2, 2, make_keys, s, err))
         return false;
     int *anchors = find_anchors(s, err);
@@ -308,10 +332,12 @@ bool gf_find_moves(gf_context *context, const gf_pair *pair, const gf_view *mark
         return true;
     search s = {context, marks, held, .sides = {{.image = &pair->a}, {.image = &pair->b}}};
     const bool ok = (s.rows = gf_alloc(marks->shape.height * sizeof *s.rows, err)) &&
+                    (s.differs = gf_alloc(GF_MAX(marks->shape.width, marks->shape.height), err)) &&
                     search_lines(&s, false, result, err) && search_lines(&s, true, result, err);
     memcpy(result->moves, s.best.moves, sizeof result->moves);
     result->move_count = s.best.count;
     free(s.rows);
+    free(s.differs);
     free(s.sides[0].keys);
     free(s.sides[1].keys);
     return ok;
