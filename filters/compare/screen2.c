@@ -4,7 +4,7 @@ enum { CELL = GF_SCREEN_CELL };
 
 void gf_screen2_revise(const gf_call *call, const gf_screen2_dsp *dsp)
 {
-    gf_screen2 s = {dsp, {call->in, call->with}, .marks = call->out};
+    gf_screen2 s = {dsp, {call->in, call->with}, .marks = call->out, .strips_row = -1};
     gf_screen2_lay_out(&s, call->in.shape, call->scratch);
     for (int row = call->out.top / CELL; row * CELL < call->out.bottom; row++) {
         const gf_rows rows = {GF_MAX(row * CELL, call->out.top),

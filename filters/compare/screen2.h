@@ -24,13 +24,24 @@ enum {
     GF_SCREEN2_HALO = (1 + GF_SCREEN2_FOLLOW_DOWN) * GF_SCREEN_CELL + GF_SCREEN2_LINE_REACH,
 };
 
+enum { GF_MOST_SLOTS = 128 };
+
 /* Rows that are made when first needed, and kept until one that is `slots` away is. */
 typedef struct gf_ring {
     uint8_t *bytes;
     size_t row_bytes;
-    int slots;
-    int held[128];
+    int slots; /* a power of two */
+    int held[GF_MOST_SLOTS];
 } gf_ring;
+
+/* `fresh` tells whether the row has yet to be filled. */
+GF_INLINE void *gf_ring_row(gf_ring *ring, int index, bool *fresh)
+{
+    const int slot = index & (ring->slots - 1);
+    *fresh = ring->held[slot] != index;
+    ring->held[slot] = index;
+    return ring->bytes + slot * ring->row_bytes;
+}
 
 /* Where the other image has a cell's content, as sets of moves. */
 typedef struct gf_moves_seen {
@@ -55,6 +66,10 @@ typedef struct gf_screen2 {
     ptrdiff_t pitch; /* between the planes of a row, which have GF_SCREEN2_PAD on either side */
     gf_ring levels, greys, cells, moves;
     gf_inked_cell *line;
+
+    /* The strips with moves that reach the row of cells that was last asked about. */
+    const gf_moves_seen *strips[2 * GF_SCREEN2_FOLLOW_DOWN + 1];
+    int strip_count, strips_row;
 } gf_screen2;
 
 /* Revises the marks that screen1 has left in the call's output. */
@@ -64,9 +79,6 @@ void gf_screen2_revise(const gf_call *call, const gf_screen2_dsp *dsp);
 
 /* Lays the rings out from `scratch`, which may be NULL, and returns the bytes that they take. */
 size_t gf_screen2_lay_out(gf_screen2 *s, gf_shape shape, void *scratch);
-
-/* `fresh` tells whether the row has yet to be filled. */
-void *gf_ring_row(gf_ring *ring, int index, bool *fresh);
 
 /* The first channel; the others follow at the pitch. */
 const uint8_t *gf_screen2_levels(gf_screen2 *s, int side, int y);

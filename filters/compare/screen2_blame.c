@@ -41,7 +41,7 @@ static bool reaches(surroundings in, int column, int level)
 {
     for (int n = 0; n <= 2 * DOWN; n++)
         for (int dx = -ACROSS; dx <= ACROSS; dx++)
-            if (peak_at(in, column + dx, n % 2 ? -(n + 1) / 2 : n / 2) >= level)
+            if (peak_at(in, column + dx, gf_nth_smallest(n)) >= level)
                 return true;
     return false;
 }

@@ -3,6 +3,8 @@
 
 #include "filters/compare/tuned.h"
 
+enum { CELL = GF_SCREEN_CELL };
+
 static void split(uint8_t *planes, ptrdiff_t pitch, const uint8_t *row, gf_shape shape)
 {
     GF_WITH_STORAGE(shape, gf_split_levels, planes, pitch, row, shape.width);
@@ -13,10 +15,55 @@ static void grey(uint8_t *to, const uint8_t *row, gf_shape shape)
     GF_WITH_STORAGE(shape, gf_grey_levels, to, row, shape.width);
 }
 
-static void summarise(gf_cell_row cells, const uint8_t *const rows[GF_SCREEN_CELL], int from,
-                      int to)
+GF_INLINE uint8_t least_of(uint8_t a, uint8_t b, uint8_t c, uint8_t d)
 {
-    gf_summarise_cells(cells, rows, from, to);
+    const uint8_t first = GF_MIN(a, b), second = GF_MIN(c, d);
+    return GF_MIN(first, second);
+}
+
+GF_INLINE uint8_t most_of(uint8_t a, uint8_t b, uint8_t c, uint8_t d)
+{
+    const uint8_t first = GF_MAX(a, b), second = GF_MAX(c, d);
+    return GF_MAX(first, second);
+}
+
+enum { SOME_CELLS = 256 };
+
+/* Down each column of pixels, and then across each cell. */
+static void summarise_some(gf_cell_row cells, const uint8_t *const rows[CELL], int from, int count)
+{
+    const ptrdiff_t left = (ptrdiff_t)from * CELL;
+    const uint8_t *a = rows[0] + left, *b = rows[1] + left, *c = rows[2] + left,
+                  *d = rows[3] + left;
+    uint8_t least[SOME_CELLS * CELL], most[SOME_CELLS * CELL], *profile = cells.profile + left;
+    uint16_t sums[SOME_CELLS * CELL];
+    GF_INDEPENDENT
+    for (int x = 0; x < count * CELL; x++) {
+        const uint8_t p = a[x], q = b[x], r = c[x], s = d[x];
+        least[x] = least_of(p, q, r, s);
+        most[x] = most_of(p, q, r, s);
+        sums[x] = (uint16_t)(p + q + r + s);
+        profile[x] = (uint8_t)((uint16_t)(sums[x] + CELL / 2) / CELL);
+    }
+    GF_INDEPENDENT
+    for (int i = 0; i < count; i++) {
+        const int x = i * CELL;
+        cells.least[from + i] = least_of(least[x], least[x + 1], least[x + 2], least[x + 3]);
+        cells.most[from + i] = most_of(most[x], most[x + 1], most[x + 2], most[x + 3]);
+        cells.sum[from + i] = (uint16_t)(sums[x] + sums[x + 1] + sums[x + 2] + sums[x + 3]);
+    }
+}
+
+static void summarise(gf_cell_row cells, const uint8_t *const rows[CELL], int from, int to)
+{
+    for (int column = from; column < to; column += SOME_CELLS)
+        summarise_some(cells, rows, column, GF_MIN(to - column, SOME_CELLS));
+    GF_INDEPENDENT
+    for (int column = from + 1; column < to - 1; column++) {
+        const uint8_t *p = cells.profile + (ptrdiff_t)column * CELL;
+        cells.variation[column] = most_of(most_of(p[-1], p[0], p[1], p[2]), p[2], p[3], p[4]) -
+                                  least_of(least_of(p[-1], p[0], p[1], p[2]), p[2], p[3], p[4]);
+    }
 }
 
 static void advance(gf_drift_costs *totals, const gf_drift_costs *before, int16_t penalty,

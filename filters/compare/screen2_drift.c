@@ -169,25 +169,20 @@ static void judge_stretch(aligner *a, const stretch *t)
     a->any = true;
 }
 
-/* Ties go to the smaller size, and then to the left: 0, -1, 1, -2, 2 and so on. */
-static int nth_smallest(int n)
-{
-    return n % 2 ? -(n + 1) / 2 : n / 2;
-}
-
+/* Here and below, ties go to the smaller size, and then to the left. */
 static int best_drift(const gf_inked_cell *cell)
 {
     int n = 0;
-    while (cell->totals.at[ZERO + nth_smallest(n)] != 0)
+    while (cell->totals.at[ZERO + gf_nth_smallest(n)] != 0)
         n++;
-    return nth_smallest(n);
+    return gf_nth_smallest(n);
 }
 
 static int drift_before(const gf_inked_cell *cell)
 {
     int least = GF_JUMP * cell->penalty + 1, best = GF_DRIFTS;
     for (int n = 0; n <= 2 * GF_MOST_STEP; n++) {
-        const int step = nth_smallest(n), drift = cell->drift + step;
+        const int step = gf_nth_smallest(n), drift = cell->drift + step;
         if (drift < -ZERO || drift >= ZERO)
             continue;
         const int total = cell[-1].totals.at[ZERO + drift] + abs(step) * cell->penalty;
@@ -291,15 +286,26 @@ static uint64_t reversed(uint64_t set, int zero)
     return opposite;
 }
 
+static void list_strips(gf_screen2 *s, int row)
+{
+    const int bottom = GF_MIN(row + GF_SCREEN2_FOLLOW_DOWN, (s->height - 1) / CELL);
+    s->strips_row = row;
+    s->strip_count = 0;
+    for (int r = GF_MAX(row - GF_SCREEN2_FOLLOW_DOWN, 0); r <= bottom; r++)
+        if ((s->strips[s->strip_count] = moves_in(s, r)))
+            s->strip_count++;
+}
+
 gf_moves_seen gf_screen2_moves_near(gf_screen2 *s, int side, int column, int row)
 {
+    if (s->strips_row != row)
+        list_strips(s, row);
     const int first = GF_MAX(column - GF_SCREEN2_FOLLOW_ACROSS, 0);
     const int last = GF_MIN(column + GF_SCREEN2_FOLLOW_ACROSS, s->columns - 1);
-    const int bottom = GF_MIN(row + GF_SCREEN2_FOLLOW_DOWN, (s->height - 1) / CELL);
     gf_moves_seen by[2] = {0};
-    for (int r = GF_MAX(row - GF_SCREEN2_FOLLOW_DOWN, 0); r <= bottom; r++) {
-        const gf_moves_seen *found = moves_in(s, r);
-        for (int k = 0; found && k < 2; k++) {
+    for (int n = 0; n < s->strip_count; n++) {
+        const gf_moves_seen *found = s->strips[n];
+        for (int k = 0; k < 2; k++) {
             for (int i = first; i <= last; i++) {
                 by[k].drifts |= found[k * s->columns + i].drifts;
                 by[k].lifts |= found[k * s->columns + i].lifts;

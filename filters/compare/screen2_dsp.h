@@ -53,8 +53,11 @@ typedef struct gf_patches {
 typedef struct gf_screen2_dsp {
     void (*split)(uint8_t *planes, ptrdiff_t pitch, const uint8_t *row, gf_shape shape);
     void (*grey)(uint8_t *grey, const uint8_t *row, gf_shape shape);
+
+    /* Of cells `from` to `to`. The outer two get no variation. */
     void (*summarise)(gf_cell_row cells, const uint8_t *const rows[GF_SCREEN_CELL], int from,
                       int to);
+
     void (*advance)(gf_drift_costs *totals, const gf_drift_costs *before, int16_t penalty,
                     const gf_strip *strip, int x);
 
@@ -88,47 +91,10 @@ GF_INLINE void gf_grey_levels(uint8_t *restrict grey, const uint8_t *restrict ro
     }
 }
 
-GF_INLINE void gf_summarise_cell(gf_cell_row cells, const uint8_t *const rows[GF_SCREEN_CELL],
-                                 int column)
+/* 0, -1, 1, -2, 2 and so on. */
+GF_INLINE int gf_nth_smallest(int n)
 {
-    uint8_t least = UINT8_MAX, most = 0;
-    uint16_t sum = 0;
-    for (int x = column * GF_SCREEN_CELL; x < (column + 1) * GF_SCREEN_CELL; x++) {
-        uint16_t down = 0;
-        for (int y = 0; y < GF_SCREEN_CELL; y++) {
-            least = GF_MIN(least, rows[y][x]);
-            most = GF_MAX(most, rows[y][x]);
-            down += rows[y][x];
-        }
-        cells.profile[x] = (uint8_t)((down + GF_SCREEN_CELL / 2) / GF_SCREEN_CELL);
-        sum += down;
-    }
-    cells.least[column] = least;
-    cells.most[column] = most;
-    cells.sum[column] = sum;
-}
-
-GF_INLINE uint8_t gf_variation_at(const uint8_t *profile)
-{
-    uint8_t least = UINT8_MAX, most = 0;
-    for (int x = -1; x <= GF_SCREEN_CELL; x++) {
-        least = GF_MIN(least, profile[x]);
-        most = GF_MAX(most, profile[x]);
-    }
-    return most - least;
-}
-
-/* The first and last cells get no variation. */
-GF_INLINE void gf_summarise_cells(gf_cell_row cells, const uint8_t *const rows[GF_SCREEN_CELL],
-                                  int from, int to)
-{
-    const uint8_t *const own[] = {rows[0], rows[1], rows[2], rows[3]};
-    GF_INDEPENDENT
-    for (int column = from; column < to; column++)
-        gf_summarise_cell(cells, own, column);
-    GF_INDEPENDENT
-    for (int column = from + 1; column < to - 1; column++)
-        cells.variation[column] = gf_variation_at(cells.profile + column * GF_SCREEN_CELL);
+    return n % 2 ? -(n + 1) / 2 : n / 2;
 }
 
 GF_INLINE uint8_t gf_distance(uint8_t a, uint8_t b)

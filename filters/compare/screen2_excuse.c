@@ -2,7 +2,7 @@
  */
 #include "filters/compare/screen2.h"
 
-enum { CELL = GF_SCREEN_CELL };
+enum { CELL = GF_SCREEN_CELL, LIFT = GF_SCREEN2_MOST_LIFT, ZERO = GF_DRIFTS / 2 };
 
 enum {
     LONE_RADIUS = 4,
@@ -46,10 +46,22 @@ static void excuse_lone_pixels(gf_screen2 *s, int y)
     }
 }
 
+typedef struct move {
+    int dx, dy;
+} move;
+
+/* Looks for the cells of one row in the other image. */
+typedef struct finder {
+    gf_screen2 *s;
+    int row, top;                                     /* the second is that of its patches */
+    const uint8_t *rows[2][GF_PATCH_ROWS + 2 * LIFT]; /* from LIFT above the patches */
+    move last[2];                                     /* that fitted, and so may again */
+} finder;
+
 typedef struct attempt {
     int side;
-    int left, top; /* of the own patch */
-    int dx, dy;    /* to the other */
+    int left; /* of the own patch */
+    move by;
     bool rigid;
 } attempt;
 
@@ -65,59 +77,65 @@ static bool patch_is_inside(const gf_screen2 *s, int left, int top)
 }
 
 /* What lies beyond an image's edge is taken to match. */
-static void match_beyond_edges(const gf_screen2 *s, const attempt *a, gf_patches *p)
+static void match_beyond_edges(const finder *f, attempt a, gf_patches *p)
 {
     for (int y = 0; y < GF_PATCH_ROWS; y++) {
         for (int x = 0; x < GF_PATCH_COLUMNS; x++) {
-            if (!is_inside(s, a->left + a->dx + x, a->top + a->dy + y))
+            if (!is_inside(f->s, a.left + a.by.dx + x, f->top + a.by.dy + y))
                 p->levels[1][y][x] = p->levels[0][y][x];
-            else if (!is_inside(s, a->left + x, a->top + y))
+            else if (!is_inside(f->s, a.left + x, f->top + y))
                 p->levels[0][y][x] = p->levels[1][y][x];
         }
     }
 }
 
-static bool fits(gf_screen2 *s, const attempt *a)
+static bool fits(const finder *f, attempt a)
 {
-    const uint8_t *rows[2][GF_PATCH_ROWS];
-    for (int y = 0; y < GF_PATCH_ROWS; y++) {
-        rows[0][y] = gf_screen2_levels(s, a->side, a->top + y) + a->left;
-        rows[1][y] = gf_screen2_levels(s, !a->side, a->top + a->dy + y) + a->left + a->dx;
-    }
-    const bool inside =
-        patch_is_inside(s, a->left, a->top) && patch_is_inside(s, a->left + a->dx, a->top + a->dy);
+    const gf_screen2 *s = f->s;
+    const uint8_t *const *own = f->rows[a.side] + LIFT;
+    const uint8_t *const *other = f->rows[!a.side] + LIFT + a.by.dy;
+    const bool inside = patch_is_inside(s, a.left, f->top) &&
+                        patch_is_inside(s, a.left + a.by.dx, f->top + a.by.dy);
+    gf_patches patches[2];
     for (int channel = 0; channel < s->channels; channel++) {
-        gf_patches p;
-        for (int i = 0; i < 2; i++)
-            for (int y = 0; y < GF_PATCH_ROWS; y++)
-                memcpy(p.levels[i][y], rows[i][y] + channel * s->pitch, GF_PATCH_COLUMNS);
+        gf_patches *p = &patches[channel % 2];
+        const ptrdiff_t left = channel * s->pitch + a.left;
+        for (int y = 0; y < GF_PATCH_ROWS; y++) {
+            memcpy(p->levels[0][y], own[y] + left, GF_PATCH_COLUMNS);
+            memcpy(p->levels[1][y], other[y] + left + a.by.dx, GF_PATCH_COLUMNS);
+        }
         if (!inside)
-            match_beyond_edges(s, a, &p);
-        if (!s->dsp->fits(&p, a->rigid))
+            match_beyond_edges(f, a, p);
+        const bool as_before = channel > 0 && memcmp(&patches[0], &patches[1], sizeof *p) == 0;
+        if (!as_before && !s->dsp->fits(p, a.rigid))
             return false;
     }
     return true;
 }
 
-/* The boxes around a line stay level, so each drift is tried without a lift too. */
-static bool fits_at_any(gf_screen2 *s, attempt a, gf_moves_seen moves)
+/* What is beside a line may also have stayed in place, or level. */
+static bool follows_a_line(finder *f, attempt a, gf_moves_seen moves)
 {
-    for (uint64_t drifts = moves.drifts; drifts; drifts &= drifts - 1) {
-        a.dx = __builtin_ctzll(drifts) - GF_DRIFTS / 2;
-        for (uint64_t lifts = moves.lifts | 1 << GF_SCREEN2_MOST_LIFT; lifts; lifts &= lifts - 1) {
-            a.dy = __builtin_ctzll(lifts) - GF_SCREEN2_MOST_LIFT;
-            if (fits(s, &a))
+    if (!moves.lifts)
+        return false;
+    moves.drifts |= UINT64_C(1) << ZERO;
+    moves.lifts |= UINT64_C(1) << LIFT;
+    const move last = f->last[a.side];
+    /* Outwards from the last move, which is the likeliest. */
+    for (int n = 0; moves.drifts; n++) {
+        a.by.dx = last.dx + gf_nth_smallest(n);
+        if (a.by.dx < -ZERO || a.by.dx >= ZERO || !(moves.drifts >> (ZERO + a.by.dx) & 1))
+            continue;
+        moves.drifts ^= UINT64_C(1) << (ZERO + a.by.dx);
+        for (int i = 0; i <= 2 * LIFT; i++) {
+            a.by.dy = (last.dy + LIFT + i) % (2 * LIFT + 1) - LIFT;
+            if (moves.lifts >> (LIFT + a.by.dy) & 1 && fits(f, a)) {
+                f->last[a.side] = a.by;
                 return true;
+            }
         }
     }
     return false;
-}
-
-/* What is beside a line may also have stayed where it was. */
-static bool follows_a_line(gf_screen2 *s, attempt a, gf_moves_seen moves)
-{
-    const gf_moves_seen still = {~moves.drifts & UINT64_C(1) << GF_DRIFTS / 2, moves.lifts};
-    return moves.lifts && (fits_at_any(s, a, moves) || fits_at_any(s, a, still));
 }
 
 static bool is_near_edge(int first, int size)
@@ -126,24 +144,23 @@ static bool is_near_edge(int first, int size)
 }
 
 /* An element's screenshot is cut at whole pixels, so its content may cross the edge by one. */
-static bool crosses_the_edge(gf_screen2 *s, attempt a, int column, int row)
+static bool crosses_the_edge(const finder *f, attempt a, int column)
 {
     for (int way = -1; way <= 1; way += 2) {
-        const attempt across = {a.side, a.left, a.top, .dx = way, .rigid = true};
-        const attempt down = {a.side, a.left, a.top, .dy = way, .rigid = true};
-        if ((is_near_edge(row * CELL, s->height) && fits(s, &down)) ||
-            (is_near_edge(column * CELL, s->width) && fits(s, &across)))
+        const attempt across = {a.side, a.left, {way, 0}, true};
+        const attempt down = {a.side, a.left, {0, way}, true};
+        if ((is_near_edge(f->row * CELL, f->s->height) && fits(f, down)) ||
+            (is_near_edge(column * CELL, f->s->width) && fits(f, across)))
             return true;
     }
     return false;
 }
 
-static bool is_in_other_image(gf_screen2 *s, int side, int column, int row)
+static bool is_in_other_image(finder *f, int side, int column)
 {
-    const attempt a = {side, column * CELL - (GF_PATCH_COLUMNS - CELL) / 2,
-                       .top = row * CELL - (GF_PATCH_ROWS - CELL) / 2};
-    return follows_a_line(s, a, gf_screen2_moves_near(s, side, column, row)) ||
-           crosses_the_edge(s, a, column, row);
+    const attempt a = {side, .left = column * CELL - (GF_PATCH_COLUMNS - CELL) / 2};
+    return follows_a_line(f, a, gf_screen2_moves_near(f->s, side, column, f->row)) ||
+           crosses_the_edge(f, a, column);
 }
 
 static void excuse_cell(gf_screen2 *s, int column, gf_rows rows)
@@ -153,6 +170,18 @@ static void excuse_cell(gf_screen2 *s, int column, gf_rows rows)
         for (int x = column * CELL; x < GF_MIN((column + 1) * CELL, s->width); x++)
             marks[x] = GF_MIN(marks[x], GF_MARK_EXCUSED);
     }
+}
+
+static void excuse_cells(gf_screen2 *s, int row, gf_rows rows)
+{
+    finder f = {s, row, .top = row * CELL - (GF_PATCH_ROWS - CELL) / 2};
+    for (int side = 0; side < 2; side++)
+        for (int y = 0; y < GF_COUNT(f.rows[side]); y++)
+            f.rows[side][y] = gf_screen2_levels(s, side, f.top - LIFT + y);
+    for (int column = 0; column < s->columns; column++)
+        if (gf_screen2_cell_has(s, column, rows, GF_MARK_DIFFERS) &&
+            is_in_other_image(&f, 0, column) && is_in_other_image(&f, 1, column))
+            excuse_cell(s, column, rows);
 }
 
 void gf_screen2_excuse(gf_screen2 *s, int row, gf_rows rows)
@@ -167,8 +196,6 @@ void gf_screen2_excuse(gf_screen2 *s, int row, gf_rows rows)
         s->dsp->excuse_blur(marks, gf_screen2_levels(s, 0, y), gf_screen2_levels(s, 1, y), s->pitch,
                             s->images[0].shape);
     }
-    for (int column = 0; any && column < s->columns; column++)
-        if (gf_screen2_cell_has(s, column, rows, GF_MARK_DIFFERS) &&
-            is_in_other_image(s, 0, column, row) && is_in_other_image(s, 1, column, row))
-            excuse_cell(s, column, rows);
+    if (any)
+        excuse_cells(s, row, rows);
 }

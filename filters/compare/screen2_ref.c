@@ -1,6 +1,8 @@
 /* screen2's inner loops, a sample at a time. */
 #include "filters/compare/screen2.h"
 
+enum { CELL = GF_SCREEN_CELL };
+
 static void split(uint8_t *planes, ptrdiff_t pitch, const uint8_t *row, gf_shape shape)
 {
     gf_split_levels(planes, pitch, row, shape.width, gf_storage_of(shape));
@@ -141,10 +143,34 @@ static bool fits(const gf_patches *patches, bool rigid)
     return slides;
 }
 
-static void summarise(gf_cell_row cells, const uint8_t *const rows[GF_SCREEN_CELL], int from,
-                      int to)
+static void summarise_cell(gf_cell_row cells, const uint8_t *const rows[CELL], int column)
 {
-    gf_summarise_cells(cells, rows, from, to);
+    range levels = {UINT8_MAX, 0};
+    int sum = 0;
+    for (int x = column * CELL; x < (column + 1) * CELL; x++) {
+        int down = 0;
+        for (int y = 0; y < CELL; y++) {
+            levels = with(levels, rows[y][x]);
+            down += rows[y][x];
+        }
+        cells.profile[x] = (uint8_t)((down + CELL / 2) / CELL);
+        sum += down;
+    }
+    cells.least[column] = (uint8_t)levels.low;
+    cells.most[column] = (uint8_t)levels.high;
+    cells.sum[column] = (uint16_t)sum;
+}
+
+static void summarise(gf_cell_row cells, const uint8_t *const rows[CELL], int from, int to)
+{
+    for (int column = from; column < to; column++)
+        summarise_cell(cells, rows, column);
+    for (int column = from + 1; column < to - 1; column++) {
+        range levels = {UINT8_MAX, 0};
+        for (int x = column * CELL - 1; x <= (column + 1) * CELL; x++)
+            levels = with(levels, cells.profile[x]);
+        cells.variation[column] = (uint8_t)(levels.high - levels.low);
+    }
 }
 
 static void advance(gf_drift_costs *totals, const gf_drift_costs *before, int16_t penalty,

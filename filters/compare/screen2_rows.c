@@ -5,7 +5,8 @@
 
 enum { CELL = GF_SCREEN_CELL, PAD = GF_SCREEN2_PAD, PAD_CELLS = PAD / CELL };
 
-_Static_assert(2 * GF_SCREEN2_HALO + CELL <= 128, "the greys that reach a cell fit a ring");
+_Static_assert(2 * GF_SCREEN2_HALO + CELL <= GF_MOST_SLOTS,
+               "the greys that reach a cell fit a ring");
 
 /* The profile; three bytes and a sum for each cell. */
 static size_t cell_row_bytes(const gf_screen2 *s)
@@ -13,12 +14,13 @@ static size_t cell_row_bytes(const gf_screen2 *s)
     return s->pitch + 5 * (s->pitch / CELL);
 }
 
-static size_t place(gf_ring *ring, int slots, size_t row_bytes, uint8_t *scratch, size_t used)
+static size_t place(gf_ring *ring, int slots, int rows, size_t row_bytes, uint8_t *scratch,
+                    size_t used)
 {
     *ring = (gf_ring){scratch ? scratch + used : NULL, GF_ROUND_UP(row_bytes, 64), .slots = slots};
     for (int i = 0; i < slots; i++)
         ring->held[i] = INT_MIN;
-    return used + slots * ring->row_bytes;
+    return used + GF_MIN(slots, rows) * ring->row_bytes;
 }
 
 size_t gf_screen2_lay_out(gf_screen2 *s, gf_shape shape, void *scratch)
@@ -29,21 +31,13 @@ size_t gf_screen2_lay_out(gf_screen2 *s, gf_shape shape, void *scratch)
     s->columns = GF_DIV_UP(shape.width, CELL);
     s->pitch = GF_ROUND_UP((ptrdiff_t)shape.width + 2 * PAD, 64);
     const int cell_rows = GF_DIV_UP(shape.height, CELL);
-    size_t used = place(&s->levels, GF_MIN(32, s->height), 2 * s->pitch * s->channels, scratch, 0);
-    used = place(&s->greys, GF_MIN(128, s->height), 2 * s->pitch, scratch, used);
-    used = place(&s->cells, GF_MIN(32, cell_rows + 2), 2 * cell_row_bytes(s), scratch, used);
-    used = place(&s->moves, GF_MIN(2 * GF_SCREEN2_FOLLOW_DOWN + 1, cell_rows),
-                 (2 * (size_t)s->columns + 1) * sizeof(gf_moves_seen), scratch, used);
+    size_t used = place(&s->levels, 32, s->height, 2 * s->pitch * s->channels, scratch, 0);
+    used = place(&s->greys, GF_MOST_SLOTS, s->height, 2 * s->pitch, scratch, used);
+    used = place(&s->cells, 32, cell_rows + 2, 2 * cell_row_bytes(s), scratch, used);
+    used = place(&s->moves, 16, cell_rows, (2 * (size_t)s->columns + 1) * sizeof(gf_moves_seen),
+                 scratch, used);
     s->line = scratch ? (gf_inked_cell *)((uint8_t *)scratch + used) : NULL;
     return used + s->columns * sizeof *s->line;
-}
-
-void *gf_ring_row(gf_ring *ring, int index, bool *fresh)
-{
-    const int slot = index % ring->slots;
-    *fresh = ring->held[slot] != index;
-    ring->held[slot] = index;
-    return ring->bytes + slot * ring->row_bytes;
 }
 
 static void repeat_ends(const gf_screen2 *s, uint8_t *plane)
