@@ -16,7 +16,8 @@ enum {
     DRIFT_SLACK = 2,    /* ...beyond these */
     MOST_COST = 30,     /* per cent of the variation */
     MOST_INK_GAIN = 10, /* per cent; a size or a weight more adds more */
-    MOST_GROWTH = 12,   /* per cent of ink and of length, together */
+    LONGER = 33,        /* per mille: a line that gains more length than this... */
+    LARGER = 90,        /* ...and more than this in length and ink together, has a larger font */
     TALL = 28,          /* rows of a line that may be lifted by GF_SCREEN2_MOST_LIFT */
 };
 
@@ -144,7 +145,7 @@ static bool has_like_ink(const stretch *t, ink own, ink other)
     if (gain == 0 || 100 * llabs(gain) > MOST_INK_GAIN * less)
         return false;
     const int longer = 1000 * (t->last->drift - t->first->drift) / (t->right - t->left);
-    return llabs(1000 * gain / less + longer) <= 10 * MOST_GROWTH;
+    return abs(longer) <= LONGER || llabs(1000 * gain / less + longer) <= LARGER;
 }
 
 static void judge_stretch(aligner *a, const stretch *t)

@@ -71,9 +71,13 @@ def planes(image):
     return [(color * levels[-1] + 127) // 255 for color in levels[:-1]] + levels[-1:]
 
 
+def differing_pixels(a, b):
+    pairs = zip(planes(a), planes(b), strict=True)
+    return np.any([differing_samples(*pair) for pair in pairs], axis=0)
+
+
 def counts(a, b):
     """The pixels of two 8-bit images that differ, and those that are excused."""
-    pairs = list(zip(planes(a), planes(b), strict=True))
-    differs = np.any([differing_samples(*pair) for pair in pairs], axis=0)
-    unequal = np.any([p != q for p, q in pairs], axis=0)
+    differs = differing_pixels(a, b)
+    unequal = np.not_equal(planes(a), planes(b)).any(0)
     return differs.sum(), (unequal & ~differs).sum()
