@@ -27,7 +27,7 @@ GF_INLINE uint8_t most_of(uint8_t a, uint8_t b, uint8_t c, uint8_t d)
     return GF_MAX(first, second);
 }
 
-enum { SOME_CELLS = 256 };
+enum { SOME_CELLS = 128 };
 
 /* Down each column of pixels, and then across each cell. */
 static void summarise_some(gf_cell_row cells, const uint8_t *const rows[CELL], int from, int count)
@@ -35,8 +35,9 @@ static void summarise_some(gf_cell_row cells, const uint8_t *const rows[CELL], i
     const ptrdiff_t left = (ptrdiff_t)from * CELL;
     const uint8_t *a = rows[0] + left, *b = rows[1] + left, *c = rows[2] + left,
                   *d = rows[3] + left;
-    uint8_t least[SOME_CELLS * CELL], most[SOME_CELLS * CELL], *profile = cells.profile + left;
-    uint16_t sums[SOME_CELLS * CELL];
+    uint8_t least[SOME_CELLS * CELL] = {0}, most[SOME_CELLS * CELL] = {0};
+    uint8_t *profile = cells.profile + left;
+    uint16_t sums[SOME_CELLS * CELL] = {0};
     GF_INDEPENDENT
     for (int x = 0; x < count * CELL; x++) {
         const uint8_t p = a[x], q = b[x], r = c[x], s = d[x];

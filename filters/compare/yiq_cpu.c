@@ -140,9 +140,9 @@ enum { GROUP = 4 };
 enum { GROUP = 2 };
 #endif
 
-typedef double doubles __attribute__((vector_size(8 * GROUP), aligned(8), may_alias));
+typedef double doubles __attribute__((vector_size(8 * GROUP), may_alias, aligned(8)));
 typedef int64_t masks __attribute__((vector_size(8 * GROUP)));
-typedef int32_t flags __attribute__((vector_size(4 * GROUP), aligned(4), may_alias));
+typedef int32_t flags __attribute__((vector_size(4 * GROUP), may_alias, aligned(4)));
 
 /* A neighbour's step in Y, and whether it is flat. */
 typedef struct extreme {

@@ -41,18 +41,23 @@ def lone_pixels(pair):
 
 
 def moved_blurs(pair):
-    other = pair.levels[::-1].astype(np.int16)
-    least, most = other.copy(), other.copy()
+    rows = slice(PAD, PAD + pair.height)
+    own = pair.levels[:, :, rows].astype(np.int16)
+    least, most = own[::-1].copy(), own[::-1].copy()
     for way in (-1, 1):
-        going, last = np.ones(other.shape, bool), other
+        going, last = np.ones(own.shape, bool), own[::-1]
         for _ in range(16):
             step = np.roll(last, way, 3)
             going &= abs(step - last) <= 4
-            np.minimum(least, step, out=least, where=going)
-            np.maximum(most, step, out=most, where=going)
             last = step
+            least, most = (
+                np.minimum(least, step + np.int16(255) * ~going),
+                np.maximum(most, step * going),
+            )
     slack = 2 + 2 * np.minimum(most - least, 3)
-    return ((pair.levels >= least - slack) & (pair.levels <= most + slack)).all((0, 1))
+    explained = np.zeros_like(pair.inside)
+    explained[rows] = ((own >= least - slack) & (own <= most + slack)).all((0, 1))
+    return explained
 
 
 def alignment(costs, penalties):
@@ -120,7 +125,9 @@ def cells_of_lines(pair):
         for columns, drifts, costs in stretches(pair, side, row):
             if (lift := lift_of_line(pair, side, row, columns, drifts, costs)) is not None:
                 sign = 1 - 2 * side
-                found.append(np.array(np.broadcast_arrays(row, columns, sign * drifts, sign * lift)).T)
+                found.append(
+                    np.array(np.broadcast_arrays(row, columns, sign * drifts, sign * lift)).T
+                )
     return np.concatenate(found)
 
 
@@ -139,6 +146,13 @@ def joints(own, paper):
     return valleys | (ink.max(0)[2:-2] <= 2 + np.ptp(own) // 5)
 
 
+def slid(planes, slides):
+    """Eight times the planes, moved by each number of eighths of a pixel."""
+    shares = slides[:, None, None, None]
+    beside = np.where(shares > 0, np.roll(planes, 1, 2), np.roll(planes, -1, 2))
+    return (8 - abs(shares)) * planes + abs(shares) * beside
+
+
 def channel_fits(patches, rigid):
     own, other = patches
     paper = own.max() if own.mean() > (own.min() + own.max()) / 2 else own.min()
@@ -148,10 +162,9 @@ def channel_fits(patches, rigid):
     limit = 8 * (32 + np.ptp(planes[:, 1:-1, 1:-1], axis=(1, 2)).max() * 21 // 100)
     heights = [moved(planes, lift, 2, 1) // 2 for lift in ([0] if rigid else [-1, 0, 1])]
     bounds = np.array([np.min(heights, axis=0), np.max(heights, axis=0)])[:, :, 2:-2]
-    fitting = []
-    for slide in range(-2, 3) if rigid else range(-8, 9):
-        p, q = moved(bounds[:, 0], slide, 8, 2), moved(bounds[:, 1], -slide, 8, 2)
-        fitting.append(np.maximum(p[0] - q[1], q[0] - p[1]).max(0)[2:-2] <= limit)
+    slides = np.arange(-2, 3) if rigid else np.arange(-8, 9)
+    p, q = slid(bounds[:, 0], slides), slid(bounds[:, 1], -slides)
+    fitting = np.maximum(p[:, 0] - q[:, 1], q[:, 0] - p[:, 1]).max(1)[:, 2:-2] <= limit
     live = np.ones(len(fitting), bool)
     for fit, joint in zip(np.transpose(fitting), joints(own, paper) & (not rigid), strict=True):
         live = joint | fit & np.convolve(live, [True] * 3, "same")
@@ -194,7 +207,8 @@ def changed_rules(pair):
 def is_paler(own, other, row, column, shift):
     weights = np.outer(4 - abs(np.arange(-3, 4)), 6 - abs(np.arange(-5, 6)))
     near = [
-        cells[row - 3 : row + 4, x - 5 : x + 6] for cells, x in [(own, column), (other, column + shift)]
+        cells[row - 3 : row + 4, x - 5 : x + 6]
+        for cells, x in [(own, column), (other, column + shift)]
     ]
     peak, papers = own[row, column].max(), [cells.min() for cells in near]
     contrast = peak - papers[0]
