@@ -1,6 +1,7 @@
 #include "api/boundary.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 /* A larger size is an uninitialised one. */
@@ -43,4 +44,16 @@ bool gf_check_range(const char *name, int64_t value, int64_t min, int64_t max, g
     return (value >= min && value <= max) ||
            gf_fail(err, "%s must be from %" PRId64 " to %" PRId64 ", not %" PRId64, name, min, max,
                    value);
+}
+
+void gf_set_failure(gf_failure *why, const gf_error *err, gf_failure_code otherwise)
+{
+    if (!why)
+        return;
+    snprintf(why->message, sizeof why->message, "%.*s", (int)sizeof why->message - 1, err->text);
+    const gf_failure_code codes[] = {[GF_FROM_INPUT] = otherwise,
+                                     [GF_FROM_SYSTEM] = GF_FAILED_FILE,
+                                     [GF_FROM_MEMORY] = GF_FAILED_MEMORY,
+                                     [GF_FROM_DEVICE] = GF_FAILED_DEVICE};
+    why->code = codes[gf_error_source_of(err)];
 }

@@ -1,4 +1,4 @@
-/* Takes in what callers pass, whichever release they were built for. */
+/* Takes in what callers pass, whichever release they were built for, and hands failures back. */
 #ifndef GF_API_BOUNDARY_H
 #define GF_API_BOUNDARY_H
 
@@ -23,5 +23,8 @@ bool gf_check_range(const char *name, int64_t value, int64_t min, int64_t max, g
 
 /* Fails if the argument is NULL. */
 #define gf_require(argument, err) ((argument) || gf_fail(err, "'%s' is NULL", #argument))
+
+/* `otherwise` is the code for an error that has no more particular cause. */
+void gf_set_failure(gf_failure *why, const gf_error *err, gf_failure_code otherwise);
 
 #endif

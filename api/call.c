@@ -1,6 +1,5 @@
 #include "api/call.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "api/boundary.h"
@@ -46,14 +45,6 @@ bool gf_api_begin_chain(gf_api_call *call, const gf_chain *chain)
         return gf_api_begin(call, &gf_library_of_chain(chain)->context);
     *call = (gf_api_call){0};
     return gf_require(chain, &call->err);
-}
-
-void gf_set_failure(gf_failure *why, const gf_error *err, gf_failure_code otherwise)
-{
-    if (!why)
-        return;
-    snprintf(why->message, sizeof why->message, "%.*s", (int)sizeof why->message - 1, err->text);
-    why->code = otherwise;
 }
 
 bool gf_api_end(const gf_api_call *call, bool ok, gf_failure *why)

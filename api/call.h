@@ -22,9 +22,6 @@ bool gf_api_begin_chain(gf_api_call *call, const gf_chain *chain);
 /* Returns `ok`, and otherwise fills in `why`, which may be NULL. */
 bool gf_api_end(const gf_api_call *call, bool ok, gf_failure *why);
 
-/* `otherwise` is the code for an error that has no more particular cause. */
-void gf_set_failure(gf_failure *why, const gf_error *err, gf_failure_code otherwise);
-
 bool gf_api_run_job(gf_api_call *call, const gf_job *job);
 
 #endif

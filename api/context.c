@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "api/boundary.h"
-#include "api/call.h"
 
 enum { MAX_THREADS = 1024, MAX_PIXELS = 1 << 30, QUALITY = 90, COMPRESSION = 1 };
 

@@ -27,8 +27,6 @@ function(gf_try_nvcc complaint)
 #include <functional>
 #include <cub/version.cuh>
 __global__ void kernel(const __grid_constant__ int) {}
-struct Outer { struct { int id; char name[4]; } inner; int index; };
-void name(Outer *outer) { *outer = {{0, ""}, 0}; } // as in device/cuda.cu; GCC 11 refuses it
 int main() { kernel<<<1, 1>>>(0); }
 ]])
   execute_process(COMMAND ${CMAKE_CUDA_COMPILER} -std=c++17 ${flags} probe.cu -o probe

@@ -15,6 +15,7 @@ void gf_error_set(gf_error *err, const char *format, ...)
     vsnprintf(err->text, sizeof err->text, format, args);
     va_end(args);
     err->kind = GF_OTHER_ERROR;
+    err->source = GF_FROM_INPUT;
 }
 
 /* Steps back to the start of a UTF-8 character, so that a cut leaves none in halves. */
@@ -42,11 +43,14 @@ void gf_error_prefix(gf_error *err, const char *format, ...)
                      context + character_at(context, length - CONTEXT_END), cause.text);
     if (cause.kind == GF_DEVICE_FULL)
         err->kind = cause.kind;
+    err->source = gf_error_source_of(&cause);
 }
 
 void gf_error_errno(gf_error *err, const char *name)
 {
     char buffer[128];
-    gf_error_set(err, "%s", strerror_r(errno, buffer, sizeof buffer));
+    const int number = errno;
+    gf_error_set(err, "%s", strerror_r(number, buffer, sizeof buffer));
+    err->source = number == ENOMEM ? GF_FROM_MEMORY : GF_FROM_SYSTEM;
     gf_error_prefix(err, "%s", name);
 }

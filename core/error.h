@@ -19,10 +19,24 @@ typedef enum gf_error_kind {
     GF_OFF_SCALE, /* the pixels are at fault, on any device; the text names no file yet */
 } gf_error_kind;
 
+/* What failed, if that was not the input. Unlike the kind, it outlasts any prefix. */
+typedef enum gf_error_source {
+    GF_FROM_INPUT,
+    GF_FROM_SYSTEM,
+    GF_FROM_MEMORY,
+    GF_FROM_DEVICE,
+} gf_error_source;
+
 typedef struct gf_error {
     char text[1024];
     gf_error_kind kind;
+    gf_error_source source; /* read it with gf_error_source_of() */
 } gf_error;
+
+GF_INLINE gf_error_source gf_error_source_of(const gf_error *err)
+{
+    return err->kind == GF_NO_MEMORY || err->kind == GF_DEVICE_FULL ? GF_FROM_MEMORY : err->source;
+}
 
 void gf_error_set(gf_error *err, const char *format, ...) GF_PRINTF(2);
 

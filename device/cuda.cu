@@ -238,7 +238,7 @@ gf_device *gf_cuda_open(int index, gf_error *err)
     auto *gpu = static_cast<CudaDevice *>(gf_alloc_zero(sizeof(CudaDevice), err));
     if (!gpu)
         return nullptr;
-    *gpu = {{&cuda_backend, GF_TIER_CUDA, true, "", "", 0}, index};
+    *gpu = {{&cuda_backend, GF_TIER_CUDA, true, {}, {}, 0}, index};
     snprintf(gpu->device.name, sizeof gpu->device.name, "cuda:%d", index);
     if (start(gpu, err))
         return &gpu->device;

@@ -14,7 +14,9 @@ inline bool check(int gpu, cudaError_t status, gf_error *err)
     if (status == cudaSuccess)
         return true;
     cudaGetLastError(); // or a later launch would be blamed
-    return gf_fail(err, "cuda:%d: %s", gpu, cudaGetErrorString(status));
+    gf_error_set(err, "cuda:%d: %s", gpu, cudaGetErrorString(status));
+    err->source = status == cudaErrorMemoryAllocation ? GF_FROM_MEMORY : GF_FROM_DEVICE;
+    return false;
 }
 
 } // namespace gf

@@ -79,7 +79,8 @@ static void a_file_that_fails_is_zeros(void **state)
     const float expected[3][6] = {{0}, {0, 0.2f - 1, 0.8f, 0.6f, 0.8f - 1, 2}, {0}};
     assert_memory_equal(values, expected, sizeof values);
     assert_string_equal(items[0].failure.message, "none.png: No such file or directory");
-    assert_true(items[0].failure.code && !items[1].failure.code && items[1].width == 2);
+    assert_true(items[0].failure.code == GF_FAILED_FILE && !items[1].failure.code &&
+                items[1].width == 2);
     assert_int_equal(items[2].failure.code, GF_FAILED_IMAGE);
     assert_fails(gf_tensor_load(cpu, items, 1, NULL, &tensor, &why), "none.png: No such file");
 }

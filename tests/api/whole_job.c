@@ -38,7 +38,8 @@ int main(int argc, char **argv)
                     gf_image_decode(context, file.data, file.count, &decoded, NULL, &why) &&
                     load_tensor(context, file, &why);
     if (!ok)
-        fprintf(stderr, "gpufilter: %s\n", why.message);
+        fprintf(stderr, "gpufilter: %s\n",
+                why.code == GF_FAILED_MEMORY ? why.message : "the failure has another code");
     gf_bytes_release(&file);
     gf_image_release(&decoded);
     gf_image_release(&out);

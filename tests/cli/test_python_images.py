@@ -154,6 +154,9 @@ def test_mistakes_are_named(tmp_path):
     }.items():
         with refusal(words):
             call()
+    for call in py.load, lambda path: py.save(path, image), lambda path: py.diff(path, path):
+        with refusal("none/a.png: No such file", Code.FILE):
+            call(tmp_path / "none/a.png")
     with refusal("it is 8x7, but the result is 8x8", Code.IMAGE):
         py.run("sobel", image, out=image[1:])
     with refusal("the file in memory: ", Code.IMAGE):
