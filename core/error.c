@@ -10,12 +10,13 @@ enum { CONTEXT_END = 180 }; /* bytes kept from each end of a long context */
 
 void gf_error_set(gf_error *err, const char *format, ...)
 {
+    const gf_error_source system = errno == ENOMEM ? GF_FROM_MEMORY : GF_FROM_SYSTEM;
     va_list args;
     va_start(args, format);
     vsnprintf(err->text, sizeof err->text, format, args);
     va_end(args);
     err->kind = GF_OTHER_ERROR;
-    err->source = GF_FROM_INPUT;
+    err->source = strstr(format, "%m") ? system : GF_FROM_INPUT; /* which prints errno */
 }
 
 /* Steps back to the start of a UTF-8 character, so that a cut leaves none in halves. */
@@ -48,9 +49,6 @@ void gf_error_prefix(gf_error *err, const char *format, ...)
 
 void gf_error_errno(gf_error *err, const char *name)
 {
-    char buffer[128];
-    const int number = errno;
-    gf_error_set(err, "%s", strerror_r(number, buffer, sizeof buffer));
-    err->source = number == ENOMEM ? GF_FROM_MEMORY : GF_FROM_SYSTEM;
+    gf_error_set(err, "%m");
     gf_error_prefix(err, "%s", name);
 }

@@ -39,8 +39,10 @@ static bool check_frame(const gf_reader *reader, gf_error *err)
 /* Libraries often report a failed allocation as damage to the file. */
 static void blame_memory(gf_error *err)
 {
-    if (errno == ENOMEM && err->text[0] && err->kind != GF_NO_MEMORY)
+    if (errno == ENOMEM && err->text[0] && err->kind != GF_NO_MEMORY) {
         gf_error_set(err, "out of memory");
+        err->source = GF_FROM_MEMORY;
+    }
 }
 
 static void settle_metadata(gf_file_info *info)

@@ -16,6 +16,7 @@
 #define DECODE_SAMPLE_SECONDS 1.1e-9
 #define DECODE_BYTE_SECONDS 5e-9
 #define PROGRESSIVE_BYTE_SECONDS 40e-9
+#define BASELINE_JPEG_SHARE 0.67 /* of those times and of encoding, with our own JPEG kernels */
 
 /* For each byte: copied through a pinned buffer, made or used in one, and sent through a pipe. */
 #define COPY_SECONDS 0.3e-9
@@ -118,7 +119,8 @@ gf_estimate gf_estimate_in_list(const gf_context *context, const gf_task *task, 
     const double start =
         START_SECONDS + STOP_SECONDS + GROUP_START_SECONDS * fmin(members / 16, 1) +
         (slowdown > 0 && on_gpu < on_cpu ? SERIAL_START_SECONDS + SERIAL_START_WAITS * wait : 0);
-    return (gf_estimate){(w.decode + w.filter + encode) / threads, fmax(cores, gpu), start};
+    const double coding = (decodes && !slowdown ? BASELINE_JPEG_SHARE : 1) * (w.decode + encode);
+    return (gf_estimate){(coding + w.filter) / threads, fmax(cores, gpu), start};
 }
 
 gf_estimate gf_estimate_task(const gf_context *context, const gf_task *task, gf_pace pace)

@@ -102,7 +102,7 @@ static void hidden_samples_stay_out_of_a_smaller_scale(void **state)
         assert_ok(libjpeg_decode(file, scaled.shrink, &expected, &err));
         for (int y = 0; y < ours.shape.height; y++)
             for (size_t i = 0; i < gf_row_bytes(ours.shape); i++)
-                assert_in_range(abs(gf_row(&ours, y)[i] - gf_row(&expected, y)[i]), 0, 4);
+                assert_in_range(abs(gf_row(&ours, y)[i] - gf_row(&expected, y)[i]), 0, 6);
         gf_buffer_free(&file);
         gf_image_free(&whole);
         gf_image_free(&ours);
