@@ -3,11 +3,19 @@
 
 const assert = require('node:assert/strict');
 const { execFileSync } = require('node:child_process');
+const fs = require('node:fs');
+const path = require('node:path');
 const { test } = require('node:test');
 
 const { compareSync } = require('../gpufilter');
 const { blank, painted, png, profile, scenes, seeded } = require('./images.js');
-const { NATIVE, assertAgreement, assertRandomAgreement, using } = require('./support.js');
+const {
+  NATIVE,
+  assertAgreement,
+  assertRandomAgreement,
+  temporaryFolder,
+  using,
+} = require('./support.js');
 
 const [first, second] = scenes(seeded(11));
 
@@ -40,6 +48,22 @@ test('JPEG', () => {
     const jpeg = convert(first, '--format', 'jpeg', ...options);
     assert.ok(assertAgreement(jpeg, png(second), { metric: 'exact' }).diffPixels > 0);
   }
+});
+
+test('animated PNG', (t) => {
+  const cwd = temporaryFolder(t);
+  const frames = [0, 5, 10].map((x) =>
+    png(painted(blank(20, 20), { x, y: 0, width: 4, height: 4 })),
+  );
+  frames.forEach((frame, i) => fs.writeFileSync(path.join(cwd, `${i}.png`), frame));
+  const [a, b] = ['012', '010'].map((order) => {
+    execFileSync(NATIVE, ['join', ...[...order].map((i) => `${i}.png`), '-o', `${order}.png`], {
+      cwd,
+    });
+    return path.join(cwd, `${order}.png`);
+  });
+  assert.deepEqual(assertAgreement(a, b, { metric: 'exact' }).frames.list, [{ from: 2, count: 1 }]);
+  assert.ok(assertAgreement(a, a, {}).same);
 });
 
 test('files that are cut short or damaged', () => {

@@ -10,8 +10,12 @@
 #define PATH_MAX 4096
 #endif
 
-/* Node never closes a standard stream, so one can stand for its own copy. */
-#define fcntl(fd, command, ...) ((command) == F_DUPFD_CLOEXEC ? (fd) : -1)
+/* See lib/wasi.js in the package. Each returns 0 or an errno. */
+#define GF_FROM_NODE(name) __attribute__((import_module("node"), import_name(#name)))
+
+/* A descriptor's copy has the same number, which then takes another close(). */
+GF_FROM_NODE(retain) int node_retain(int fd);
+#define fcntl(fd, command, ...) ((command) == F_DUPFD_CLOEXEC && node_retain(fd) == 0 ? (fd) : -1)
 enum { F_DUPFD_CLOEXEC = 100, F_GETPIPE_SZ, F_SETPIPE_SZ };
 
 /* A directory cannot be opened for writing, so callers go on without a nameless file. */
@@ -22,9 +26,6 @@ enum { F_DUPFD_CLOEXEC = 100, F_GETPIPE_SZ, F_SETPIPE_SZ };
 #define funlockfile(stream) ((void)0)
 
 #define strerror_r(code, buffer, size) ((void)(buffer), strerror(code)) /* as GNU has it */
-
-/* See lib/wasi.js in the package. Each returns 0 or an errno. */
-#define GF_FROM_NODE(name) __attribute__((import_module("node"), import_name(#name)))
 
 char *realpath(const char *path, char *resolved);
 

@@ -37,8 +37,12 @@ const FOLLOW_LINKS = 1;
 const ANY_DIRECTORY = 3; // what paths are relative to, unless a directory was opened
 
 /**
- * An open file, or else a directory. Only a regular file has a position.
- * @typedef {{fd?: number, position?: number, path?: string, entries?: fs.Dirent[]}} Descriptor
+ * @typedef {object} Descriptor
+ * @property {number} [fd] Node's, unless it is a directory
+ * @property {number} [position] in a regular file
+ * @property {number} [copies] how many closes it outlasts
+ * @property {string} [path] of a directory
+ * @property {fs.Dirent[]} [entries] of a directory, once it is read
  */
 
 /** @param {string} code */
@@ -146,10 +150,10 @@ class Process {
 
   /** @param {number} number */
   close(number) {
-    const { fd } = this.descriptor(number);
+    const file = this.descriptor(number);
     if (number <= ANY_DIRECTORY) return;
     this.descriptors[number] = undefined;
-    if (fd !== undefined) fs.closeSync(fd);
+    if (file.fd !== undefined) fs.closeSync(file.fd);
   }
 
   closeAll() {
@@ -221,7 +225,11 @@ function fileCalls(p) {
     p.store(result, size);
   };
   return {
-    fd_close: (number) => p.close(number),
+    fd_close(number) {
+      const file = p.descriptor(number);
+      if (file.copies) file.copies--;
+      else p.close(number);
+    },
     fd_sync: (number) => fs.fsyncSync(p.fd(number)),
     fd_datasync: (number) => fs.fdatasyncSync(p.fd(number)),
     fd_read(number, vectors, count, result) {
@@ -348,6 +356,10 @@ function pathCalls(p) {
  */
 function nodeCalls(p) {
   return {
+    retain(number) {
+      const file = p.descriptor(number);
+      file.copies = (file.copies ?? 0) + 1;
+    },
     real_path(path, result, size) {
       const real = fs.realpathSync.native(p.text(path));
       const text = `${process.platform === 'win32' ? real.replaceAll('\\', '/') : real}\0`;
