@@ -1,5 +1,5 @@
 /*
- * screen2, which docs/screen.md explains. Its verdicts are frozen: a change to any number or
+ * screen2, which docs/screen-rule.md explains. Its verdicts are frozen: a change to any number or
  * rounding in its files makes a new metric.
  *
  * It revises screen1's marks, a row of cells at a time. First it excuses more (screen2_excuse.c),

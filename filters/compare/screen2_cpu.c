@@ -297,14 +297,18 @@ static bool fits(const gf_patches *patches, bool rigid)
     for (int step = -1; step <= 1; step++)
         find_gaps(&by_step[1 + step], r, step);
 
-    /* One slide near the middle usually suits every column. */
+    /* One slide near the middle usually suits a whole glyph. Adding its first column's bit then
+     * carries to the joint after it. */
+    const unsigned firsts = solid & ~(solid << 1);
+    unsigned unsettled = solid + firsts;
     const int reach = rigid ? GF_RIGID_SLIDE : GF_FIT_SLIDE;
     unsigned columns[2 * GF_FIT_SLIDE + 1], somewhere = 0;
     for (int n = 0; n <= 2 * reach; n++) {
         const int way = n % 2 ? -1 : 1, share = (n + 1) / 2;
         const unsigned fit =
             fitting_columns(&by_step[1], &by_step[1 + way], (int16_t)share, tolerance);
-        if (!(solid & ~fit))
+        unsettled &= ~((solid & fit) + firsts);
+        if (!unsettled)
             return true;
         somewhere |= columns[reach + way * share] = fit;
     }

@@ -1,4 +1,4 @@
-"""screen2 as docs/screen.md states it, on whole arrays."""
+"""screen2 as docs/screen-rule.md states it, on whole arrays."""
 
 from itertools import product
 

@@ -1,4 +1,4 @@
-"""screen1 as docs/screen.md states it, on whole arrays."""
+"""screen1 as docs/screen-rule.md states it, on whole arrays."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
