@@ -23,6 +23,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64" AND CMAKE_C_COMPILER_ID STREQU
    AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 14)
   add_compile_options("$<$<COMPILE_LANGUAGE:C>:-mno-early-ldp-fusion;-mno-late-ldp-fusion>")
 endif()
+if(CMAKE_C_COMPILER_ID MATCHES Clang) # it takes GF_INDEPENDENT for a demand to vectorise
+  list(APPEND host_flags -Wno-pass-failed)
+endif()
 if(GPUFILTER_WERROR)
   list(APPEND host_flags -Werror)
 endif()

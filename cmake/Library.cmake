@@ -12,7 +12,7 @@ set(GF_FLAGS_avx512 ${GF_FLAGS_avx2} -mavx512f -mavx512bw -mavx512vl -mavx512dq 
 # Vectors wider than the level's registers stay inside inline functions, so their ABI is no matter.
 set(GF_FLAGS_tuned $<$<C_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0> -Wno-psabi)
 if(GPUFILTER_SANITIZE)
-  list(APPEND GF_FLAGS_tuned -DGF_SANITIZED $<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+  list(APPEND GF_FLAGS_tuned -DGF_SANITIZED)
   # These checks treble the build time. The baseline has them, for the same addresses.
   foreach(isa avx2 avx512)
     list(APPEND GF_FLAGS_${isa} -fno-sanitize=null,object-size,pointer-overflow)

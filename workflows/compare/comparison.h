@@ -64,7 +64,7 @@ typedef struct gf_band_change {
  */
 typedef struct gf_comparison {
     bool same;          /* the verdict */
-    const char *metric; /* its lasting name, such as "screen1" */
+    const char *metric; /* its lasting name, such as "screen2" */
     gf_shape a, b;      /* upright; empty for a file that lacks the frame */
     bool overlap_only;  /* the sizes differ, within --max-size-diff */
     gf_frame_results frames;
