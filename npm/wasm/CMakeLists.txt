@@ -32,7 +32,7 @@ set(patterns
     io/*.c io/colour/*.c io/fs/*.c io/gpu/*.c io/jpeg/*.c io/metadata/*.c io/png/*.c io/pnm/*.c
     workflows/compare/*.c workflows/regress/*.c
     tools/command.c tools/comparison.c tools/diff.c tools/help.c tools/hints.c tools/json.c
-    tools/options.c tools/regress.c tools/suite/*.c tools/text.c tools/topic.c)
+    tools/main.c tools/options.c tools/regress.c tools/suite/*.c tools/text.c tools/topic.c)
 list(TRANSFORM patterns PREPEND ${root}/)
 file(GLOB shared CONFIGURE_DEPENDS ${patterns})
 
@@ -48,6 +48,8 @@ add_executable(gpufilter.wasm ${own} ${shared})
 target_include_directories(gpufilter.wasm PRIVATE ${root})
 target_compile_definitions(gpufilter.wasm PRIVATE _GNU_SOURCE GF_ISA_SUFFIX=baseline
                            GF_VERSION="${version}")
+set_source_files_properties(${root}/tools/main.c PROPERTIES COMPILE_OPTIONS
+                            "-UGF_VERSION;-DGF_VERSION=\"${version} (WebAssembly)\"")
 # A GPU's usual memory is a constant that does not fit size_t.
 target_compile_options(gpufilter.wasm PRIVATE
                        -Wall -Wextra -Werror -Wno-constant-conversion -Wno-psabi -Wno-pass-failed
@@ -56,7 +58,7 @@ target_link_libraries(gpufilter.wasm PRIVATE png jpeg lcms cjson isal z)
 target_link_options(gpufilter.wasm PRIVATE
                     LINKER:-z,stack-size=8388608,--stack-first,--max-memory=4294967296
                     LINKER:--import-undefined
-                    LINKER:--wrap=gf_check_size,--wrap=__wasilibc_find_relpath
+                    LINKER:--wrap=find_command,--wrap=gf_check_size,--wrap=__wasilibc_find_relpath
                     LINKER:--strip-all,--fatal-warnings)
 
 set(PROJECT_SOURCE_DIR ${root}) # where gf_embed_headers looks

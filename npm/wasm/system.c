@@ -31,6 +31,7 @@ bool interrupted(void)
 }
 
 /* clang-format off */
+void prepare_streams(void) {}
 void catch_signals(void) {}
 void die_if_interrupted(void) {}
 void keep_freed_memory(void) {}
