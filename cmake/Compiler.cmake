@@ -18,14 +18,6 @@ add_compile_definitions(_GNU_SOURCE)
 # A fused multiply-add rounds once where a multiply and an add round twice, so none is implied.
 # Without errno and traps, loops with sqrtf and comparisons vectorise; no result changes.
 set(host_flags -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wshadow -Wvla)
-# With the passes that pair loads and stores, GCC 14.3 for Arm miscompiles the 16-bit sharpen kernel.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64" AND CMAKE_C_COMPILER_ID STREQUAL GNU
-   AND CMAKE_C_COMPILER_VERSION VERSION_GREATER_EQUAL 14)
-  add_compile_options("$<$<COMPILE_LANGUAGE:C>:-mno-early-ldp-fusion;-mno-late-ldp-fusion>")
-endif()
-if(CMAKE_C_COMPILER_ID MATCHES Clang) # it takes GF_INDEPENDENT for a demand to vectorise
-  list(APPEND host_flags -Wno-pass-failed)
-endif()
 if(GPUFILTER_WERROR)
   list(APPEND host_flags -Werror)
 endif()
