@@ -49,6 +49,15 @@ static bool open_result(const gf_job *job, gf_shape needs, gf_error *err)
                    image->shape.height, needs.width, needs.height);
 }
 
+static void free_result(const gf_job *job)
+{
+    gf_sink *sink = job->result.sink;
+    if (sink && sink->on_device)
+        gf_device_image_free(gf_session_device(job->session), &sink->image);
+    else if (sink)
+        gf_image_free(&sink->image);
+}
+
 static void close_files(gf_job_run *r)
 {
     gf_writer_close(r->writer);
@@ -327,10 +336,8 @@ static bool conclude(gf_job_run *r, bool ok, gf_error *err)
     /* Allocators do not know which file they serve. */
     if (!ok && err->kind != GF_OTHER_ERROR && (reader || !job->result.sink))
         gf_error_prefix(err, "%s", reader ? gf_reader_info(reader)->name : job->output);
-    if (!ok && r->allocates && job->result.sink->on_device)
-        gf_device_image_free(gf_session_device(job->session), &job->result.sink->image);
-    else if (!ok && r->allocates)
-        gf_image_free(&job->result.sink->image);
+    if (!ok && r->allocates)
+        free_result(job);
     close_files(r);
     gf_sequence_end(&r->prepared.setup);
     return ok;

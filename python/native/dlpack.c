@@ -69,7 +69,7 @@ PyObject *native_import_dlpack(PyObject *module, PyObject *args)
         return NULL;
     const bool writable = !versioned || !(versioned->flags & (DL_READ_ONLY | DL_IS_COPY));
     return Py_BuildValue(
-        "K(ii)(iii)NNN", (unsigned long long)((uintptr_t)t->data + t->byte_offset), t->device_type,
+        "K(ii)(iii)NNN", (unsigned long long)(uintptr_t)t->data + t->byte_offset, t->device_type,
         t->device_id, t->type_code, t->bits, t->lanes, tuple_of(t->shape, t->ndim),
         t->strides ? tuple_of(t->strides, t->ndim) : Py_NewRef(Py_None), PyBool_FromLong(writable));
 }
