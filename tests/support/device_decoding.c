@@ -245,6 +245,10 @@ static gf_buffer file_of_blocks(rng *r, double length)
     }
     if (random_int(r, 0, 1))
         jpeg_simple_progression(jpeg);
+#if JPEG_LIB_VERSION >= 80
+    jpeg->jpeg_width = jpeg->jpeg_height = BLOCKS * DCTSIZE;
+    jpeg->min_DCT_h_scaled_size = jpeg->min_DCT_v_scaled_size = DCTSIZE;
+#endif
     jpeg_write_coefficients(jpeg, planes);
     for (int i = 0; i < 3 * BLOCKS; i++) {
         JBLOCKROW row =

@@ -13,7 +13,8 @@ guarded guarded_alloc(size_t size, bool guard_front)
     assert_ptr_not_equal(block.mapping, MAP_FAILED);
 
     uint8_t *first = (uint8_t *)block.mapping + page;
-    assert_int_equal(mprotect(first, usable, PROT_READ | PROT_WRITE), 0);
+    if (usable > 0) /* qemu refuses an empty range */
+        assert_int_equal(mprotect(first, usable, PROT_READ | PROT_WRITE), 0);
     memset(first, CANARY, usable);
     block.data = guard_front ? first : first + usable - size;
     return block;
