@@ -12,7 +12,8 @@ set(GF_FLAGS_avx512 ${GF_FLAGS_avx2} -mavx512f -mavx512bw -mavx512vl -mavx512dq 
 # Vectors wider than the level's registers stay inside inline functions, so their ABI is no matter.
 set(GF_FLAGS_tuned $<$<C_COMPILER_ID:GNU>:--param=vect-epilogues-nomask=0> -Wno-psabi)
 # GCC 14 and 15 for Arm give wrong pixels if they schedule filters/linear/double_cpu.c, whose vectors
-# are wider than a register. Other kernels have such vectors too.
+# are wider than a register. Other kernels have such vectors too. -fno-ivopts also cures it, and
+# -fno-strict-aliasing does not.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64" AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   list(APPEND GF_FLAGS_tuned -fno-schedule-insns -fno-schedule-insns2)
 endif()
