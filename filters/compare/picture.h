@@ -15,22 +15,9 @@ typedef struct gf_picture_args {
     int region_count;
 } gf_picture_args;
 
-/* Its colours: 64 shades from white down, alone and under two tints, and three solid ones. */
-enum {
-    GF_PICTURE_SHADES = 64,
-    GF_PICTURE_IGNORED = GF_PICTURE_SHADES,
-    GF_PICTURE_UNSHARED = 2 * GF_PICTURE_SHADES,
-    GF_PICTURE_DIFFERS = 3 * GF_PICTURE_SHADES,
-    GF_PICTURE_EXCUSED,
-    GF_PICTURE_FRAME,
-    GF_PICTURE_COLORS
-};
-
-void gf_picture_colors(uint8_t colors[GF_PICTURE_COLORS][3]);
-
 GF_ISA_DECLARE(gf_kernel, gf_picture_cpu);
 
-/* Starts a plan that has no input with a step that draws 8-bit RGB, or the colours' indices. */
-bool gf_plan_picture(gf_plan *plan, const gf_picture_args *args, bool indexed, gf_error *err);
+/* Starts a plan that has no input with a step that draws 8-bit RGB. */
+bool gf_plan_picture(gf_plan *plan, const gf_picture_args *args, gf_error *err);
 
 #endif

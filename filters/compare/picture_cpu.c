@@ -2,7 +2,10 @@
 
 #include "filters/compare/tuned.h"
 
-/* To shades. A quarter of the contrast leaves text legible, and any colour stands out from it. */
+static const uint8_t RED[] = {255, 0, 0}, AMBER[] = {255, 200, 0}, MAGENTA[] = {200, 0, 200};
+static const uint8_t PALE_BLUE[] = {190, 220, 255}, PALE_RED[] = {255, 150, 150};
+
+/* A quarter of the contrast leaves text legible, and any colour stands out from it. */
 GF_INLINE void fade(uint8_t *restrict out, const uint8_t *row, int from, int to, gf_storage s)
 {
     for (ptrdiff_t x = from; x < to; x++) {
@@ -14,7 +17,7 @@ GF_INLINE void fade(uint8_t *restrict out, const uint8_t *row, int from, int to,
         } else {
             ink = 255 - gf_sample_of(gf_gray_on_white(p, s.depth), GF_U8);
         }
-        out[x] = ink >> 2;
+        out[3 * x] = out[3 * x + 1] = out[3 * x + 2] = 255 - (ink >> 2);
     }
 }
 
@@ -34,13 +37,13 @@ static void draw_ground(uint8_t *out, const gf_picture_args *args, int y)
             GF_WITH_STORAGE(layers[i]->shape, fade, out, gf_row(layers[i], y), x, end);
         x = GF_MAX(x, end);
     }
-    memset(out + x, 0, args->marks.shape.width - x);
+    memset(out + 3 * x, 255, 3 * (size_t)(args->marks.shape.width - x));
 }
 
 static void paint(uint8_t *out, int from, int to, int width)
 {
     for (int x = GF_MAX(from, 0); x < GF_MIN(to, width); x++)
-        out[x] = GF_PICTURE_FRAME;
+        memcpy(out + 3 * x, MAGENTA, 3);
 }
 
 /* Frames grow with the image, so that one changed pixel shows when all of it is on a screen. They
@@ -70,35 +73,44 @@ GF_INLINE void color(uint8_t *restrict out, const uint8_t *marks, int from, int 
     for (ptrdiff_t x = from; x < to; x++) {
         const uint8_t mark = marks[x];
         const bool ignored = mark == GF_MARK_IGNORED;
-        const uint8_t tinted = out[x] + choose(ignored, GF_PICTURE_IGNORED, GF_PICTURE_UNSHARED);
-        const uint8_t solid =
-            choose(mark == GF_MARK_DIFFERS, GF_PICTURE_DIFFERS, GF_PICTURE_EXCUSED);
-        out[x] = choose(mark == GF_MARK_SAME, out[x], choose(shared & !ignored, solid, tinted));
+#pragma GCC unroll 3
+        for (int c = 0; c < 3; c++) {
+            const uint8_t gray = out[3 * x + c];
+            const uint8_t tinted =
+                (uint16_t)(gray * choose(ignored, PALE_BLUE[c], PALE_RED[c]) + 255) >> 8;
+            const uint8_t solid = choose(mark == GF_MARK_DIFFERS, RED[c], AMBER[c]);
+            out[3 * x + c] =
+                choose(mark == GF_MARK_SAME, gray, choose(shared & !ignored, solid, tinted));
+        }
     }
+}
+
+static bool any_marked(const uint8_t *marks, int count)
+{
+    uint8_t any = 0;
+    for (int i = 0; i < count; i++)
+        any |= marks[i];
+    return any != GF_MARK_SAME;
 }
 
 static void draw_marks(uint8_t *out, const gf_picture_args *args, int y)
 {
+    enum { SPAN = 64 };
     const uint8_t *marks = gf_row(&args->marks, y);
     const int width = GF_MAX(width_at(&args->a, y), width_at(&args->b, y));
     const int shared = GF_MIN(width_at(&args->a, y), width_at(&args->b, y));
-    color(out, marks, 0, shared, true);
+    for (int x = 0; x < shared; x += SPAN)
+        if (any_marked(marks + x, GF_MIN(SPAN, shared - x)))
+            color(out, marks, x, GF_MIN(x + SPAN, shared), true);
     color(out, marks, shared, width, false);
 }
 
-/* For RGB, the indices wait in the last third of the row. */
 void GF_ISA_NAME(gf_picture_cpu)(const gf_call *call)
 {
-    const ptrdiff_t width = call->out.shape.width;
-    const bool rgb = call->out.shape.layout == GF_RGB;
-    uint8_t colors[GF_PICTURE_COLORS][3];
-    gf_picture_colors(colors);
     for (int y = call->out.top; y < call->out.bottom; y++) {
-        uint8_t *out = gf_row(&call->out, y), *indices = rgb ? out + 2 * width : out;
-        draw_ground(indices, call->step->args, y);
-        draw_marks(indices, call->step->args, y);
-        draw_frames(indices, call->step->args, y);
-        for (ptrdiff_t x = 0; rgb && x < width; x++)
-            memcpy(out + 3 * x, colors[indices[x]], 3);
+        uint8_t *out = gf_row(&call->out, y);
+        draw_ground(out, call->step->args, y);
+        draw_marks(out, call->step->args, y);
+        draw_frames(out, call->step->args, y);
     }
 }

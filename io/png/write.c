@@ -26,7 +26,6 @@ typedef struct png_state {
     gf_match_deflate_fn *deflate_matches;
     int bits;      /* of a sample or an index */
     bool packed;   /* the rows are indices or a few greys, whose differences mean nothing */
-    bool ramp;     /* they are indices that follow the colours' lightness */
     size_t stride; /* of filtered rows */
     gf_strips for_devices;
     _Atomic uint64_t adler_low, adler_high; /* the strips' shares of the two sums, in any order */
@@ -70,17 +69,6 @@ static bool append_palette(gf_buffer *out, const gf_palette *palette, bool alpha
            (alpha_count == 0 || gf_png_append_chunk(out, "tRNS", alphas, alpha_count, err));
 }
 
-/* One that goes down a level at a time, as that of a diff image does. */
-static bool starts_with_ramp(const gf_palette *palette)
-{
-    enum { LENGTH = 64 };
-    bool ramp = palette->count >= LENGTH;
-    for (int i = 1; ramp && i < LENGTH; i++)
-        for (int c = 0; c < 3; c++)
-            ramp &= gf_palette_byte(palette, i, c) == gf_palette_byte(palette, 0, 0) - i;
-    return ramp;
-}
-
 static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     static gf_png_filter_fn *const filters[] = GF_ISA_TABLE(gf_png_filter_row);
@@ -92,8 +80,7 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     s->bits = palette             ? gf_index_bits(palette->count)
               : writer->gray_bits ? writer->gray_bits
                                   : 8 * gf_sample_bytes(shape.depth);
-    s->ramp = palette && !writer->packer && starts_with_ramp(palette);
-    s->packed = (palette && !s->ramp) || writer->gray_bits;
+    s->packed = palette || writer->gray_bits;
     s->stride = 1 + gf_packed_bytes(gf_row_samples(shape), s->bits);
     s->filter_row = filters[gf_cpu_isa()];
     s->deflate_runs = deflaters[gf_cpu_isa()];
@@ -102,7 +89,7 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
         gf_rows_in(shape, strip_bytes(shape, writer->options.compression, s->bits), 1);
     if (writer->options.compression > 1)
         writer->lookback.rows = gf_rows_in(shape, GF_DEFLATE_WINDOW, 1) + 1;
-    if (writer->options.compression == 1 && !s->packed && !s->ramp && !writer->packer)
+    if (writer->options.compression == 1 && !s->packed && !writer->packer)
         writer->gpu_encoder = gf_png_gpu_encoder(&s->for_devices, shape, writer->strip_rows);
     writer->gpu_encoder.add_checksum = add_to_checksum;
 
@@ -256,13 +243,11 @@ static bool is_small(const fast_strip *f)
 
 /*
  * A drawn picture gets matches in unfiltered rows, and a tiled one in filtered rows. A photograph,
- * or whatever matches leave large, gets runs. So does a ramp, where they are as small as matches.
+ * or whatever matches leave large, gets runs.
  */
 static bool deflate_fast(fast_strip *f, const gf_view *strip, gf_error *err)
 {
     const png_state *s = f->writer->state;
-    if (s->ramp)
-        return take_rows(f, strip, false, err) && keep_if_best(f, false, err);
     bool drawn = true;
     if ((!s->packed && !looks_drawn(f, strip, &drawn, err)) ||
         (drawn && !(take_rows(f, strip, true, err) && keep_if_best(f, true, err))))

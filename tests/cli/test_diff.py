@@ -28,7 +28,7 @@ def dotted(count=5):
 
 
 def picture(gf, name="diff.png"):
-    return np.asarray(Image.open(gf.dir / name).convert("RGB"))
+    return np.asarray(Image.open(gf.dir / name))
 
 
 WHITE_CORNER = np.pad(white(1, 1), [(0, 1), (0, 1), (0, 0)])
@@ -179,16 +179,7 @@ def test_regions_and_the_picture(gf):
     assert drawn[34, 64, 2] > drawn[34, 64, 0] and (drawn[70, :4] == 192).all()
 
 
-@pytest.mark.parametrize("level", [0, 1, 6])
-def test_a_png_picture_has_the_colours_of_any_other(gf, rng, level):
-    a, b = noise(rng, (300, 280, 3)), noise(rng, (280, 300, 3))
-    b[:200, :280] = a[:200]
-    for name in "diff.png", "diff.ppm":
-        report(gf, a, b, name, "--metric=yiq", "--ignore=50x50+9+9", "--compression", level)
-    assert np.array_equal(picture(gf), picture(gf, "diff.ppm"))
-
-
-def test_different_sizes_fail_and_are_drawn(gf):
+def test_different_sizes_always_fail_and_are_drawn(gf):
     result = report(gf, white(4, 30), white(20, 6), "diff.png", "--max-diff-ratio", 1)
     assert not result["same"] and (result["diff_pixels"], result["compared_pixels"]) == (192, 216)
     assert (result["a"], result["b"]) == ({"width": 30, "height": 4}, {"width": 6, "height": 20})

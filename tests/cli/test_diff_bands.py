@@ -67,7 +67,7 @@ def test_a_pixel_counts_once_and_is_drawn(gf, rng):
     result = report(gf, *names, "diff.png")
     assert (result["diff_pixels"], result["max_delta"]) == (2, 64)
     assert result["psnr"] == pytest.approx(10 * np.log10(255**2 * 1200 / (16**2 + 64**2)))
-    red = (np.asarray(Image.open(gf.dir / "diff.png").convert("RGB")) == [255, 0, 0]).all(axis=2)
+    red = (np.asarray(Image.open(gf.dir / "diff.png")) == [255, 0, 0]).all(axis=2)
     assert np.argwhere(red).tolist() == [[3, 4], [20, 30]]
     assert report(gf, *names, "--max-diff-pixels=2")["same"]
     assert b"\n2 bands differ: 3, 4\n" in gf.run("diff", *names).stdout

@@ -71,7 +71,7 @@ def test_different_counts_fail_whatever_the_limits(gf, format):
         assert not result["same"] and failed(result) == [2, 3]
     assert (result["frames"]["a"], result["frames"]["b"]) == (4, 2)
     assert report(gf, a, b, "diff.png")["diff_pixels"] == 2 * 2400
-    drawn = np.asarray(Image.open(gf.dir / "diff.png").convert("RGB"))
+    drawn = np.asarray(Image.open(gf.dir / "diff.png"))
     assert (drawn[..., 0] > drawn[..., 1]).all()
     assert b"numbers of frames differ: 2 and 4\n" in gf.run("diff", a, b).stdout
 

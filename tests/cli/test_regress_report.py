@@ -57,8 +57,8 @@ def test_thumbnails_show_the_largest_change(gf):
         pixels(gf.dir / "report" / i["pictures"]["thumbnail"]["src"]) for i in images.values()
     )
     assert (close.shape, thin.shape) == ((108, 144, 3), (1, 143, 3))
-    with Image.open(gf.dir / "report" / images["a.png"]["pictures"]["diff"]["src"]) as diff:
-        assert np.array_equal(close, np.asarray(diff.convert("RGB"))[648:756, 356:])
+    diff = pixels(gf.dir / "report" / images["a.png"]["pictures"]["diff"]["src"])
+    assert np.array_equal(close, diff[648:756, 356:])
 
 
 @pytest.mark.parametrize("place", ["report", "new/report", "new"])

@@ -8,7 +8,6 @@
 #include "filters/compare/picture.h"
 #include "io/contents.h"
 #include "io/fs/tree.h"
-#include "io/indices.h"
 #include "workflows/compare/save.h"
 #include "workflows/compare/thumbnail.h"
 
@@ -77,38 +76,20 @@ bool gf_check_picture(const gf_compare_job *job, gf_error *err)
                     job->picture));
 }
 
-static void make_palette(gf_palette *palette)
-{
-    uint8_t colors[GF_PICTURE_COLORS][3];
-    gf_picture_colors(colors);
-    palette->count = 0;
-    for (int i = 0; i < GF_PICTURE_COLORS; i++)
-        gf_palette_add(palette, colors[i], UINT8_MAX);
-}
-
-static bool encode(gf_context *context, const gf_compare_job *job, const gf_picture_args *args,
-                   gf_times *times, gf_error *err)
+static bool encode(gf_context *context, const gf_compare_job *job, gf_plan *plan, gf_times *times,
+                   gf_error *err)
 {
     const gf_format *format = gf_output_format(job->picture, job->format, err);
     if (!format)
         return false;
-    signature s = signature_for(args->marks.shape);
+    signature s = signature_for(plan->shape);
     gf_write_options options = job->writing;
     if (can_be_signed(format)) {
         /* Without its signature, the next run would refuse the file. OpenCV writes no XMP. */
         options.strip = options.opencv = false;
         options.metadata.xmp = (gf_buffer){.data = (uint8_t *)s.xmp, .size = strlen(s.xmp)};
     }
-    gf_palette palette;
-    make_palette(&palette);
-    if (strcmp(format->name, "png") == 0) /* which then has a third as many bytes to deflate */
-        options.palette = &palette;
-    gf_plan plan = gf_plan_start((gf_shape){0});
-    const bool ok =
-        gf_plan_picture(&plan, args, options.palette != NULL, err) &&
-        gf_save_plan(context, &plan, (gf_source){0}, job->picture, format, &options, times, err);
-    gf_plan_free(&plan);
-    return ok;
+    return gf_save_plan(context, plan, (gf_source){0}, job->picture, format, &options, times, err);
 }
 
 /* Drawing a part again is quicker than decoding the picture. */
@@ -116,7 +97,7 @@ static bool add_thumbnail(gf_context *context, const gf_picture_args *args,
                           const gf_comparison *result, const char *path, gf_error *err)
 {
     gf_plan plan = gf_plan_start((gf_shape){0});
-    const bool ok = gf_plan_picture(&plan, args, false, err) &&
+    const bool ok = gf_plan_picture(&plan, args, err) &&
                     gf_write_thumbnail(context, &plan, (gf_source){0}, result->regions,
                                        result->region_count, path, err);
     gf_plan_free(&plan);
@@ -130,8 +111,11 @@ bool gf_write_picture(gf_context *context, const gf_compare_job *job, const gf_p
     for (int i = 0; i < result->region_count; i++)
         regions[i] = result->regions[i].area;
     const gf_picture_args args = {pair->a, pair->b, *marks, regions, result->region_count};
-    return encode(context, job, &args, &result->usage.times, err) &&
-           (!job->thumbnail || add_thumbnail(context, &args, result, job->thumbnail, err));
+    gf_plan plan = gf_plan_start((gf_shape){0});
+    const bool ok = gf_plan_picture(&plan, &args, err) &&
+                    encode(context, job, &plan, &result->usage.times, err);
+    gf_plan_free(&plan);
+    return ok && (!job->thumbnail || add_thumbnail(context, &args, result, job->thumbnail, err));
 }
 
 /* A link was followed in writing, so it is what the link leads to that is ours. */
