@@ -18,6 +18,9 @@ add_compile_definitions(_GNU_SOURCE)
 # A fused multiply-add rounds once where a multiply and an add round twice, so none is implied.
 # Without errno and traps, loops with sqrtf and comparisons vectorise; no result changes.
 set(host_flags -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra -Wshadow -Wvla)
+if(CMAKE_C_COMPILER_ID MATCHES Clang) # it takes GF_INDEPENDENT for a demand to vectorise
+  list(APPEND host_flags -Wno-pass-failed)
+endif()
 if(GPUFILTER_WERROR)
   list(APPEND host_flags -Werror)
 endif()
