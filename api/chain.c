@@ -21,6 +21,7 @@ gf_chain *gf_chain_create(gf_context *context, const char *text, gf_failure *why
                                  : NULL;
     if (made) {
         made->library = call.library;
+        gf_queued_plans_init(&made->plans);
         call.library->chains++;
     }
     if (gf_api_end(&call, made && prepare(&call, &made->chain, text), why))
@@ -34,8 +35,12 @@ void gf_chain_destroy(gf_chain *chain)
     gf_library *library = chain ? gf_library_of_chain(chain) : NULL;
     if (!library || library->process != getpid())
         return;
-    if (--library->chains == 0 && library->session.choice.kind == GF_CUDA)
+    gf_lru_destroy(&((gf_library_chain *)chain)->plans);
+    if (--library->chains == 0 && library->session.choice.kind == GF_CUDA) {
         gf_buffer_cache_trim(gf_session_device(&library->session));
+        if (library->queue)
+            library->queue->trim(library->queue);
+    }
     gf_chain_free(chain);
     free(chain);
 }
@@ -75,24 +80,64 @@ bool gf_chain_describe(const gf_chain *chain, const gf_image *in, gf_image *out,
                       why);
 }
 
-static bool run(gf_api_call *call, const gf_chain *chain, const gf_image *input, gf_image *output)
+static bool run_and_wait(gf_api_call *call, const gf_chain *chain, const gf_user_image *in,
+                         gf_user_image *out, gf_image *output)
 {
-    gf_user_image in, out;
-    if (!check_input(call, chain, &in, input, GF_INPUT) ||
-        !gf_user_image_check(&out, "the output", output, GF_OUTPUT, call->library, &call->err))
-        return false;
     gf_staged_input staged = {0};
     gf_job job = gf_library_job(call->library, chain);
-    bool ok = !input || gf_staged_input_open(&staged, call->library, &in,
-                                             gf_user_images_overlap(&in, &out), &call->err);
+    bool ok = !in->view.data || gf_staged_input_open(&staged, call->library, in,
+                                                     gf_user_images_overlap(in, out), &call->err);
     job.image = staged.source;
-    ok = ok && gf_run_job_into(call, &job, &out, output);
+    ok = ok && gf_run_job_into(call, &job, out, output);
     gf_staged_input_close(&staged);
     return ok;
+}
+
+static bool admit(gf_queue *queue, const gf_user_image *image, gf_error *err)
+{
+    return !image->view.data || queue->admit(queue, &image->view, err) ||
+           gf_fail_in(err, "%s", image->name);
+}
+
+static gf_queueing try_to_queue(gf_api_call *call, const gf_chain *chain, const gf_user_image *in,
+                                const gf_user_image *out)
+{
+    gf_library *library = call->library;
+    if (!library->queue || !out->view.data || !gf_is_foreign(out) ||
+        (in->view.data && (!gf_is_foreign(in) || in->given.stream != out->given.stream)))
+        return GF_NOT_QUEUEABLE;
+    if (!admit(library->queue, in, &call->err) || !admit(library->queue, out, &call->err))
+        return GF_QUEUEING_FAILED;
+    const gf_job job = gf_library_job(library, chain);
+    const gf_queued_run run = {library->queue,
+                               out->given.stream,
+                               in->view,
+                               out->view,
+                               gf_user_images_overlap(in, out),
+                               .least_direct_bytes = library->least_direct_bytes};
+    return gf_queue_job(&call->context, &job, &((gf_library_chain *)chain)->plans, run, &call->err);
+}
+
+static bool run(gf_api_call *call, const gf_chain *chain, const gf_image *input, gf_image *output,
+                bool may_queue)
+{
+    gf_user_image in, out;
+    if (!gf_api_begin_chain(call, chain) || !check_input(call, chain, &in, input, GF_INPUT) ||
+        !gf_user_image_check(&out, "the output", output, GF_OUTPUT, call->library, &call->err))
+        return false;
+    const gf_queueing state = may_queue ? try_to_queue(call, chain, &in, &out) : GF_NOT_QUEUEABLE;
+    return state == GF_NOT_QUEUEABLE ? run_and_wait(call, chain, &in, &out, output)
+                                     : state == GF_QUEUED;
 }
 
 bool gf_chain_run(const gf_chain *chain, const gf_image *in, gf_image *out, gf_failure *why)
 {
     gf_api_call call;
-    return gf_api_end(&call, gf_api_begin_chain(&call, chain) && run(&call, chain, in, out), why);
+    return gf_api_end(&call, run(&call, chain, in, out, false), why);
+}
+
+bool gf_chain_enqueue(const gf_chain *chain, const gf_image *in, gf_image *out, gf_failure *why)
+{
+    gf_api_call call;
+    return gf_api_end(&call, run(&call, chain, in, out, true), why);
 }

@@ -37,6 +37,15 @@ static bool parse_device(const char *name, gf_choice *choice, gf_error *err)
            gf_fail(err, "the device must be cpu, ref, cuda or cuda:N, not '%.100s'", name);
 }
 
+static bool open_for_callers(gf_library *library, int gpu, gf_error *err)
+{
+    enum { LEAST_DIRECT_BYTES = 16 << 20 }; /* a guess at what is copied in three launches' time */
+    library->least_direct_bytes = LEAST_DIRECT_BYTES;
+    library->queue = gf_cuda_queue_open(gpu);
+    library->results = library->context.open_gpu(gpu, err);
+    return library->results != NULL;
+}
+
 /* A GPU keeps its buffers from call to call, and may use all its memory. The CPU keeps nothing. */
 static bool open_library(gf_library *library, const gf_context_options *given, gf_error *err)
 {
@@ -55,7 +64,7 @@ static bool open_library(gf_library *library, const gf_context_options *given, g
            gf_session_open(&library->session, &library->context, choice,
                            gpu ? GF_MANY_IMAGES : GF_ONE_IMAGE, err) &&
            gf_session_start(&library->session, false, err) &&
-           (!gpu || (library->results = library->context.open_gpu(choice.gpu, err)));
+           (!gpu || open_for_callers(library, choice.gpu, err));
 }
 
 gf_context *gf_context_create(const gf_context_options *options, gf_failure *why)
@@ -75,6 +84,8 @@ void gf_context_destroy(gf_context *context)
     gf_library *library = gf_library_of(context);
     if (!library || library->process != getpid())
         return;
+    if (library->queue)
+        library->queue->close(library->queue);
     gf_device_close(library->results);
     gf_session_close(&library->session);
     gf_context_close(context);

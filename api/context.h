@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "engine/session/queued_job.h"
 #include "engine/session/run_job.h"
 #include "include/gpufilter.h"
 
@@ -12,7 +13,9 @@
 typedef struct gf_library {
     gf_context context; /* first, since its address is the public handle */
     gf_session session;
-    gf_device *results; /* the GPU without its buffer cache, for memory that callers keep */
+    gf_device *results;        /* the GPU without its buffer cache, for memory that callers keep */
+    gf_queue *queue;           /* NULL if calls cannot be queued */
+    size_t least_direct_bytes; /* for queued calls; tests lower it */
     int64_t max_pixels;
     pid_t process;
     atomic_int chains;
@@ -21,6 +24,7 @@ typedef struct gf_library {
 typedef struct gf_library_chain {
     gf_chain chain; /* first, likewise */
     gf_library *library;
+    gf_lru plans; /* of queued calls */
 } gf_library_chain;
 
 GF_INLINE gf_library *gf_library_of(gf_context *context)

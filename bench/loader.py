@@ -99,10 +99,9 @@ def time_loaders(files: list[Path], runs: int) -> None:
 
 
 def time_calls() -> None:
-    chain = gf.Chain("sobel")
     for height, width, calls in (1080, 1920, 2000), (8192, 8192, 100):
         image = torch.randint(256, (height, width, 3), dtype=torch.uint8, device="cuda")
-        times = [seconds_of(gf.run(chain, image) for _ in range(calls)) for _ in range(5)]
+        times = [seconds_of(gf.run("sobel", image) for _ in range(calls)) for _ in range(5)]
         print(
             f"sobel on a {width}x{height} tensor: {statistics.median(times) / calls * 1e6:.0f} µs"
         )

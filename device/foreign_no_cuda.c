@@ -1,6 +1,7 @@
 /* A build without nvcc keeps the same functions. */
 #include "device/device.h"
 #include "device/foreign.h"
+#include "device/queue.h"
 
 #ifndef GF_HAVE_CUDA
 
@@ -15,6 +16,12 @@ bool gf_foreign_export(int gpu, void *stream, const gf_view *ours, const gf_view
                        gf_error *err)
 {
     return gf_foreign_import(gpu, stream, ours, foreign, err);
+}
+
+gf_queue *gf_cuda_queue_open(int gpu)
+{
+    (void)gpu;
+    return NULL;
 }
 
 #endif

@@ -9,7 +9,7 @@
  * Failure. A function that can fail returns false or NULL, and says why in its last argument, which
  * may be NULL. It leaks nothing, and its handles stay usable. The library never prints or exits.
  *
- * Ownership. Text, options and pixels are only borrowed until a call returns.
+ * Ownership. Text, options and pixels are only borrowed until a call returns, unless it says so.
  *
  * Threads. Any number may use one context and one chain at once, as long as none destroys it, and
  * none writes pixels that another is using. A context does not survive fork(): in the child, calls
@@ -98,7 +98,7 @@ typedef enum gf_memory {
  * written, so it can be a region of something larger. Neither `data` nor `stride` need be aligned.
  *
  * CUDA memory is read and written on `stream`, after the work already queued there, so the caller
- * need not synchronise first. Every call returns only when its result is complete.
+ * need not synchronise first. All calls but gf_chain_enqueue() return with their result complete.
  *
  * As an OUTPUT, an image is either of these:
  *  - It has `data`. Its width and height must be the result's, which is converted to its layout and
@@ -194,7 +194,7 @@ typedef struct gf_chain gf_chain;
  */
 GF_API gf_chain *gf_chain_create(gf_context *context, const char *text, gf_failure *why);
 
-/* NULL is allowed. */
+/* It may wait for work that gf_chain_enqueue() has queued. NULL is allowed. */
 GF_API void gf_chain_destroy(gf_chain *chain);
 
 /*
@@ -211,6 +211,18 @@ GF_API bool gf_chain_describe(const gf_chain *chain, const gf_image *in, gf_imag
  * with `field`, whose values themselves go to an output that is given a depth of 32.
  */
 GF_API bool gf_chain_run(const gf_chain *chain, const gf_image *in, gf_image *out, gf_failure *why);
+
+/*
+ * The same, but where both images have data in CUDA memory, and one stream, it only queues the work
+ * there, as a kernel's launch does. Their pixels are then borrowed until the stream has done it,
+ * and a fault of the GPU shows in a later CUDA call.
+ *
+ * The first call for a size plans the chain, and reads a kernel's @file; the chain keeps its latest
+ * 64 plans. Giving one up may wait for the GPU. The call waits as gf_chain_run() does if the chain
+ * must look at the pixels, as trim and equalize do, or an image is over 1 GiB or 65,535 rows.
+ */
+GF_API bool gf_chain_enqueue(const gf_chain *chain, const gf_image *in, gf_image *out,
+                             gf_failure *why);
 
 /* Tensors ------------------------------------------------------------------------------------- */
 

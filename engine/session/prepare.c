@@ -91,7 +91,8 @@ static bool plan_chain(gf_prepared *p, gf_added_color added, gf_error *err)
     const gf_format *format = p->setup.format;
     gf_plan_free(&p->plan);
     p->plan = gf_plan_start(job->image.image.shape);
-    p->plan.inspector = &p->inspector;
+    const bool only_shape = job->image.image.shape.height > 0 && !job->image.image.data;
+    p->plan.inspector = only_shape ? NULL : &p->inspector;
     p->plan.background = job->background;
     p->plan.added = added;
     if (p->setup.inspections)

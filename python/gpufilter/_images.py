@@ -10,14 +10,15 @@ from . import _native
 from ._context import Chain, Context, context_for, device_name, parse, path_bytes
 from ._dlpack import Memory, new_array
 from ._errors import Error, whole
+from ._streams import run_queued
 from ._views import (
     CHANNELS,
     DTYPES,
-    LAYOUTS,
     Image,
     depth_of,
     has_rows,
     image_of,
+    layout_for,
     layout_number,
     readable,
     writable,
@@ -64,10 +65,6 @@ def _fill(out: Memory, layout: str | None, produce: Producer) -> None:
         raise Error("out has gaps between its pixels, which on a GPU it may not")
 
 
-def _layout_for(channels: int, bgr: bool) -> str:
-    return LAYOUTS[channels - 1 + 2 * (bgr and channels >= 3)]
-
-
 def _as_array(context: Context, owner: object, image: Image, like: Any, flat: bool) -> Any:
     channels = CHANNELS[image.layout - 1]
     shape = (image.height, image.width) + (() if channels == 1 and flat else (channels,))
@@ -77,7 +74,7 @@ def _as_array(context: Context, owner: object, image: Image, like: Any, flat: bo
 
 def _in_order(context: Context, owner: object, image: Image, bgr: bool) -> tuple[object, Image]:
     """An array does not say its layout, so one that a decoder or a chain chose is not passed on."""
-    layout = layout_number(_layout_for(CHANNELS[image.layout - 1], bgr))
+    layout = layout_number(layout_for(CHANNELS[image.layout - 1], bgr))
     if layout == image.layout:
         return owner, image
     new_owner, fields = _native.run(context.copy, image, Image(layout=layout, memory=image.memory))
@@ -98,6 +95,8 @@ def run(
     The result is an array of the same library, in the same memory, with its colours in the same
     order. `image` is None if the chain starts with `field`.
     """
+    if device is None and (queued := run_queued(chain, image, layout, dtype, out)) is not None:
+        return queued
     source = None if image is None else readable("the image", image)
     target = None if out is None else writable("out", out)
     context = context_of(device, source, target)
@@ -105,7 +104,7 @@ def run(
     handle, bgr = parse(chain, context), layout_number(layout) > 4
     if target:
         channels = min(target.shape[2], 4) if len(target.shape) == 3 else 1
-        _fill(target, _layout_for(channels, bgr), lambda to: _native.run(handle, view, to))
+        _fill(target, layout_for(channels, bgr), lambda to: _native.run(handle, view, to))
         return out
     on_gpu = source.gpu is not None if source else context.gpu is not None
     wanted = Image(depth=0 if dtype is None else depth_of("dtype", dtype), memory=on_gpu)

@@ -1,5 +1,6 @@
 """Arrays as the library's images: rows of any stride, with no gaps between their pixels."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +33,10 @@ def layout_number(layout: str | None) -> int:
     return 0 if layout is None else 1 + LAYOUTS.index(one_of("layout", layout, LAYOUTS))
 
 
+def layout_for(channels: int, bgr: bool) -> str:
+    return LAYOUTS[channels - 1 + 2 * (bgr and channels >= 3)]
+
+
 def depth_of(name: str, dtype: Any) -> int:
     try:
         native = np.dtype(dtype).newbyteorder("=")
@@ -54,7 +59,7 @@ def _channels(name: str, shape: tuple[int, ...]) -> int:
 
 def has_rows(memory: Memory) -> bool:
     """Whether the library can use it as it lies."""
-    row = memory.dtype.itemsize * int(np.prod(memory.shape[1:]))
+    row = memory.dtype.itemsize * math.prod(memory.shape[1:])
     apart = memory.shape[0] == 1 or abs(memory.strides[0]) >= row
     return memory.dtype.isnative and memory.is_packed(1) and apart
 

@@ -34,9 +34,14 @@ PyObject *native_context(PyObject *module, PyObject *args)
     return capsule;
 }
 
+/* It may wait for the GPU. */
 static void destroy_chain(PyObject *capsule)
 {
-    gf_chain_destroy(PyCapsule_GetPointer(capsule, CHAIN));
+    gf_chain *chain = PyCapsule_GetPointer(capsule, CHAIN);
+    library_call call;
+    begin_call(&call, NULL);
+    gf_chain_destroy(chain);
+    end_call(&call, true);
 }
 
 PyObject *native_chain(PyObject *module, PyObject *args)

@@ -13,15 +13,19 @@ static int to_image(PyObject *fields, void *to)
     return ok;
 }
 
+static PyObject *from_image(const gf_image *image)
+{
+    return Py_BuildValue("Kniiiii", (unsigned long long)(uintptr_t)image->data,
+                         (Py_ssize_t)image->stride, image->width, image->height, image->layout,
+                         image->depth, image->memory);
+}
+
 /* Ends a call that has an output. */
 static PyObject *end_with_image(library_call *call, bool ok, const gf_image *out)
 {
     end_call(call, ok);
     PyObject *owner = own_image(out);
-    return owner ? Py_BuildValue("N(Kniiiii)", owner, (unsigned long long)(uintptr_t)out->data,
-                                 (Py_ssize_t)out->stride, out->width, out->height, out->layout,
-                                 out->depth, out->memory)
-                 : NULL;
+    return owner ? Py_BuildValue("NN", owner, from_image(out)) : NULL;
 }
 
 PyObject *native_run(PyObject *module, PyObject *args)
@@ -35,6 +39,40 @@ PyObject *native_run(PyObject *module, PyObject *args)
     begin_call(&call, NULL);
     return end_with_image(&call, gf_chain_run(chain, in.layout ? &in : NULL, &out, &call.why),
                           &out);
+}
+
+PyObject *native_describe(PyObject *module, PyObject *args)
+{
+    (void)module;
+    gf_chain *chain;
+    gf_image in, out = {.size = sizeof out};
+    if (!PyArg_ParseTuple(args, "O&O&", to_chain, &chain, to_image, &in))
+        return NULL;
+    library_call call;
+    begin_call(&call, NULL);
+    return end_call(&call, gf_chain_describe(chain, &in, &out, &call.why)) ? from_image(&out)
+                                                                           : NULL;
+}
+
+static int to_address(PyObject *number, void *address)
+{
+    *(void **)address = PyLong_AsVoidPtr(number);
+    return !PyErr_Occurred();
+}
+
+PyObject *native_enqueue(PyObject *module, PyObject *args)
+{
+    (void)module;
+    gf_chain *chain;
+    gf_image in, out;
+    if (!PyArg_ParseTuple(args, "O&O&O&O&O&O&", to_chain, &chain, to_image, &in, to_address,
+                          &in.data, to_image, &out, to_address, &out.data, to_address, &in.stream))
+        return NULL;
+    out.stream = in.stream;
+    library_call call;
+    begin_call(&call, NULL);
+    return end_call(&call, gf_chain_enqueue(chain, &in, &out, &call.why)) ? Py_NewRef(Py_None)
+                                                                          : NULL;
 }
 
 PyObject *native_load(PyObject *module, PyObject *args)

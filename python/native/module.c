@@ -8,11 +8,9 @@ PyMODINIT_FUNC PyInit__native(void);
     }
 
 static PyMethodDef methods[] = {
-    METHOD(context),       METHOD(chain),
-    METHOD(run),           METHOD(load),
-    METHOD(save),          METHOD(compare),
-    METHOD(load_tensor),   METHOD(import_dlpack),
-    METHOD(export_dlpack), {0},
+    METHOD(context),     METHOD(chain),         METHOD(run),           METHOD(describe),
+    METHOD(enqueue),     METHOD(load),          METHOD(save),          METHOD(compare),
+    METHOD(load_tensor), METHOD(import_dlpack), METHOD(export_dlpack), {0},
 };
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "gpufilter._native", .m_methods = methods};

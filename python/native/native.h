@@ -18,7 +18,8 @@
 typedef PyObject *native_function(PyObject *module, PyObject *args);
 
 native_function native_context, native_chain, native_run, native_load, native_save, native_compare;
-native_function native_load_tensor, native_import_dlpack, native_export_dlpack;
+native_function native_describe, native_enqueue, native_load_tensor;
+native_function native_import_dlpack, native_export_dlpack;
 
 /* Converters for PyArg_ParseTuple's "O&". None is a NULL chain. */
 int to_context(PyObject *capsule, void *context);

@@ -1,12 +1,13 @@
 add_library(gf_test_views OBJECT views.c tensors.c)
 target_link_libraries(gf_test_views PUBLIC gf_test_support)
 
-add_library(gf_test_stand_in_cuda OBJECT stand_in_cuda.c)
+add_library(gf_test_stand_in_cuda OBJECT stand_in_cuda.c stand_in_queue.c)
 target_link_libraries(gf_test_stand_in_cuda PUBLIC gf_test_support)
 target_link_options(gf_test_stand_in_cuda INTERFACE
-                    LINKER:--wrap=gf_cuda_open,--wrap=gf_foreign_import,--wrap=gf_foreign_export)
+                    LINKER:--wrap=gf_cuda_open,--wrap=gf_cuda_queue_open
+                    LINKER:--wrap=gf_foreign_import,--wrap=gf_foreign_export)
 
-foreach(name test_api test_api_tensors)
+foreach(name test_api test_api_queue test_api_tensors)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE gf_test_views gf_test_stand_in_cuda gf_api)
   add_test(NAME ${name} COMMAND ${name})

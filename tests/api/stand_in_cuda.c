@@ -12,7 +12,7 @@ __attribute__((constructor)) static void start_sound(void)
     stand_in_reset(-1);
 }
 
-static gf_view revealed(gf_view view)
+gf_view revealed(gf_view view)
 {
     view.data = stand_in_reveal(view.data);
     return view;
@@ -51,11 +51,14 @@ bool __wrap_gf_foreign_export(int gpu, void *stream, const gf_view *ours, const 
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
+void *disguise(void *address)
+{
+    return (void *)(2 * (uintptr_t)address - (uintptr_t)stand_in_reveal(address));
+}
+
 void *lend(const void *bytes, size_t size)
 {
-    uint8_t *block = memcpy(malloc(size), bytes, size);
-    const uintptr_t disguise = (uintptr_t)block - (uintptr_t)stand_in_reveal(block);
-    return (void *)((uintptr_t)block + disguise);
+    return disguise(memcpy(malloc(size), bytes, size));
 }
 
 void reclaim(void *block, void *bytes, size_t size)

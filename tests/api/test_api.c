@@ -38,8 +38,8 @@ static void any_view_of_device_memory_serves(void **state)
     (void)state;
     stand_in_reset(-1);
     gf_context *gpu = open_context("cuda:1");
-    const foreign_memory foreign = {lend, reclaim, &callers_stream};
-    check_chains(gpu, &foreign, 4 * test_rounds(2), 1);
+    const foreign_memory foreign = {lend, reclaim, .stream = &callers_stream};
+    check_chains(gpu, &foreign, 20 * test_rounds(2), 1);
     check_files_and_comparisons(gpu, &foreign, 10 * test_rounds(2));
     gf_context_destroy(gpu);
     assert_true(stand_in.runs[1] > 0 && stand_in.live_blocks == 0 && stand_in.live_streams == 0);

@@ -1,4 +1,5 @@
 // libgpufilter.so on a real GPU, called by a program with a CUDA runtime and streams of its own.
+#include <atomic>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -41,10 +42,15 @@ void reclaim(void *block, void *bytes, size_t size)
     assert_cuda(cudaFree(block));
 }
 
+void finish()
+{
+    assert_cuda(cudaStreamSynchronize(stream));
+}
+
 void check_on_stream(cudaStream_t chosen, int rounds, int scale = 1)
 {
     stream = chosen;
-    const foreign_memory foreign = {lend, reclaim, stream};
+    const foreign_memory foreign = {lend, reclaim, stream, finish};
     check_chains(context, &foreign, rounds, scale);
     check_files_and_comparisons(context, &foreign, 4 * rounds);
 }
@@ -62,6 +68,34 @@ void the_default_streams_serve_too(void **)
 {
     check_on_stream(nullptr, 1);
     check_on_stream(cudaStreamPerThread, 1);
+}
+
+// The stream is held up until the call has returned, or else for ten seconds.
+void queued_calls_return_before_their_stream_runs(void **)
+{
+    static std::atomic<bool> returned, gave_up;
+    const auto hold = [](void *) {
+        for (int i = 0; i < 10000 && !returned; i++)
+            usleep(1000);
+        gave_up = !returned;
+    };
+    gf_failure why;
+    gf_chain *chain = gf_chain_create(context, "gaussian --sigma 3 | invert", &why);
+    gf_image image = {sizeof image, nullptr, 0, 640, 480, GF_LAYOUT_RGB, 8, GF_MEMORY_CUDA, 0, 0};
+    assert_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    assert_cuda(cudaMalloc(&image.data, 640 * 480 * 3));
+    assert_cuda(cudaMemsetAsync(image.data, 55, 640 * 480 * 3, stream));
+    image.stream = stream;
+    assert_true(gf_chain_enqueue(chain, &image, &image, &why)); // loading a kernel may wait
+    assert_cuda(cudaLaunchHostFunc(stream, hold, nullptr));
+    assert_true(gf_chain_enqueue(chain, &image, &image, &why));
+    returned = true;
+    finish();
+    uint8_t first;
+    reclaim(image.data, &first, 1);
+    assert_true(!gave_up && first == 55);
+    assert_cuda(cudaStreamDestroy(stream));
+    gf_chain_destroy(chain);
 }
 
 // Only the GPU's PNG encoder has other bytes than the CPU's, which shows that it did the work.
@@ -109,7 +143,7 @@ void managed_memory_is_taken_and_host_memory_refused(void **)
 void tensors_equal_the_reference(void **)
 {
     assert_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-    const foreign_memory foreign = {lend, reclaim, stream};
+    const foreign_memory foreign = {lend, reclaim, stream, finish};
     const auto fetch = [](void *bytes, const void *block, size_t size) {
         assert_cuda(cudaMemcpy(bytes, block, size, cudaMemcpyDefault));
     };
@@ -139,6 +173,7 @@ int main()
     const CMUnitTest tests[] = {
         cmocka_unit_test(device_memory_follows_the_callers_stream),
         cmocka_unit_test(the_default_streams_serve_too),
+        cmocka_unit_test(queued_calls_return_before_their_stream_runs),
         cmocka_unit_test(files_are_coded_on_the_gpu),
         cmocka_unit_test(managed_memory_is_taken_and_host_memory_refused),
         cmocka_unit_test(tensors_equal_the_reference),

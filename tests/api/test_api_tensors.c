@@ -38,7 +38,7 @@ static void a_gpu_equals_it_in_groups(void **state)
     (void)state;
     stand_in_reset(-1);
     gf_context *gpu = open_context("cuda:1", 2);
-    check_tensors(gpu, &(foreign_memory){lend, reclaim, NULL}, fetch, 6 * test_rounds(4));
+    check_tensors(gpu, &(foreign_memory){lend, reclaim, .stream = NULL}, fetch, 6 * test_rounds(4));
     gf_context_destroy(gpu);
     assert_true(stand_in.grouped_runs > 0 && stand_in.live_blocks + stand_in.live_streams == 0);
 }

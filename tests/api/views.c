@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "api/context.h"
 #include "engine/exec/band_reader.h"
 #include "tests/support/guarded.h"
 #include "tests/support/random.h"
@@ -60,8 +61,10 @@ static void vary_nans(rng *r, const gf_view *view)
 static placed place(rng *r, const gf_image *model, const foreign_memory *foreign)
 {
     const gf_view from = view_of(model);
-    const ptrdiff_t row = (ptrdiff_t)gf_row_bytes(from.shape), lead = random_int(r, 0, 4);
-    const ptrdiff_t stride = row + (random_int(r, 0, 2) ? random_int(r, 0, 20) : 0);
+    const ptrdiff_t unit = random_int(r, 0, 1) ? GF_GPU_ALIGN : 1;
+    const ptrdiff_t row = (ptrdiff_t)gf_row_bytes(from.shape), lead = unit * random_int(r, 0, 4);
+    const ptrdiff_t gap = random_int(r, 0, 2) ? random_int(r, 0, 20) : 0;
+    const ptrdiff_t stride = GF_ROUND_UP(row + gap, unit);
     const ptrdiff_t last = stride * (model->height - 1);
     const bool upward = random_int(r, 0, 3) == 0;
     placed p = {.image = *model, .size = lead + last + row};
@@ -111,11 +114,24 @@ static placed place_output(rng *r, gf_image shape, const foreign_memory *foreign
     return place(r, &shape, foreign);
 }
 
+static bool run_somehow(rng *r, gf_chain *chain, gf_image *in, gf_image *out,
+                        const foreign_memory *foreign, gf_failure *why)
+{
+    if (random_int(r, 0, 2) == 0)
+        return gf_chain_run(chain, in, out, why);
+    const bool ok = gf_chain_enqueue(chain, in, out, why);
+    if (foreign && foreign->finish)
+        foreign->finish();
+    return ok;
+}
+
 static void check_run(rng *r, gf_chain *reference, gf_chain *chain, const char *text, int scale,
                       const foreign_memory *foreign)
 {
     gf_failure why;
-    gf_image source = random_image(r, 37 * scale, 23 * scale), expected = {.size = sizeof expected};
+    const int width = random_int(r, 0, 1) ? 37 : 48;
+    gf_image source = random_image(r, width * scale, 23 * scale),
+             expected = {.size = sizeof expected};
     gf_image described = expected;
     const bool converts = random_int(r, 0, 3) == 0;
     if (converts) {
@@ -127,11 +143,11 @@ static void check_run(rng *r, gf_chain *reference, gf_chain *chain, const char *
     assert_true(converts || gf_same_shape(view_of(&described).shape, view_of(&expected).shape));
 
     placed in = place(r, &source, foreign), out = place_output(r, expected, foreign);
-    assert_done(gf_chain_run(chain, &in.image, &out.image, &why));
+    assert_done(run_somehow(r, chain, &in.image, &out.image, foreign, &why));
     retire(&out, &expected, foreign, text);
     const bool in_place = gf_same_shape(in.view.shape, out.view.shape);
     if (in_place)
-        assert_done(gf_chain_run(chain, &in.image, &in.image, &why));
+        assert_done(run_somehow(r, chain, &in.image, &in.image, foreign, &why));
     retire(&in, in_place ? &expected : NULL, foreign, text);
     gf_image_release(&expected);
     gf_image_release(&source);
@@ -151,12 +167,16 @@ void check_chains(gf_context *context, const foreign_memory *foreign, int rounds
         "flip --axis horizontal",
         "crop --area 20x9+3+5",
         "resize --size 61x",
+        "resize --size 32x9 --fit exact | sobel | pad --margin 8",
+        "pad --margin 8",
+        "rotate --angle 10 --keep-size",
         "equalize | threshold --level otsu",
         "blend --with top.npy --at 3,2",
         "expr --formula 'v * x / width'",
     };
     gf_failure why;
     rng r = {test_seed()};
+    gf_library_of(context)->least_direct_bytes = 0;
     gf_context *plain =
         gf_context_create(&(gf_context_options){sizeof(gf_context_options), "ref", 0, 0}, &why);
     for (int i = 0; i < GF_COUNT(texts); i++) {

@@ -20,6 +20,7 @@ typedef struct foreign_memory {
     void *(*lend)(const void *bytes, size_t size);          /* a block with these contents */
     void (*reclaim)(void *block, void *bytes, size_t size); /* reads it back, and frees it */
     void *stream;
+    void (*finish)(void); /* waits for that stream; NULL if nothing stays queued */
 } foreign_memory;
 
 /* `foreign` is NULL for host memory alone. `scale` enlarges the images. Both write files in the

@@ -93,10 +93,15 @@ def test_a_missing_gpu_is_an_error(has_gpu):
     assert raised.value.code == py.Code.DEVICE
 
 
-def test_arrays_stay_on_a_stand_in_for_a_gpu():
-    package = BUILT.with_name("python-stand-in")
-    if not package.exists():
+@pytest.fixture
+def package():
+    path = BUILT.with_name("python-stand-in")
+    if not path.exists():
         pytest.skip("the package was not built with the stand-in")
+    return path
+
+
+def test_arrays_stay_on_a_stand_in_for_a_gpu(package):
     script = """
 import ctypes
 def fetched(array):  # the stand-in hides its memory at this offset
@@ -129,14 +134,67 @@ except gf.Error as error:
     assert output_of(script, package=package) == "one call cannot use both cpu and cuda:1\n"
 
 
+MOCK_CUPY = """
+import sys, types
+from types import SimpleNamespace as Fields
+class ndarray:  # CuPy's attributes, for a NumPy array where the stand-in would hide it
+    def __init__(self, host):
+        self.host, self.shape, self.strides, self.dtype = host, host.shape, host.strides, host.dtype
+        self.device, self.data = Fields(id=1), Fields(ptr=host.ctypes.data + 2**50)
+stream = Fields(ptr=0)
+sys.modules["cupy"] = Fields(
+    ndarray=ndarray,
+    empty=lambda shape, dtype: ndarray(np.empty(shape, dtype)),
+    cuda=Fields(runtime=Fields(getDevice=lambda: 1), get_current_stream=lambda: stream),
+)
+"""
+
+
+def test_a_librarys_arrays_are_filtered_on_its_stream(package):
+    """The mock has no DLPack, so only queued calls can take it."""
+    script = """
+same = np.testing.assert_array_equal
+image = np.random.default_rng(1).integers(0, 256, (50, 64, 4), np.uint8)
+for part in image, image[3:, 5:40], image[::-1], image[..., 0].copy(), image[..., :1].copy():
+    for chain in "sobel", "gray | resize --size 150%", "equalize", "convert --layout rgb":
+        for options in {}, {"dtype": "float32"}, {"layout": "bgra"} if part is image else {}:
+            actual, expected = (gf.run(chain, a, **options) for a in (ndarray(part), part))
+            assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+            same(actual.host, expected)
+there = ndarray(image.copy())
+assert gf.run("flip --axis horizontal", there, out=there) is there
+same(there.host, image[:, ::-1])
+stream.ptr = 8
+for chain, array in ("sobel", there), ("sobel", ndarray(image[:, ::2])), ("trim", there):
+    try:
+        gf.run(chain, array)
+    except gf.Error as error:
+        print(error)
+"""
+    assert output_of(MOCK_CUPY + script, package=package).splitlines() == [
+        "the wrong stream",
+        *["the image must be an array, not ndarray"] * 2,
+    ]
+
+
+def test_cupy_arrays_follow_their_stream(gpu, rng):
+    cupy = pytest.importorskip("cupy")
+    image = noise(rng, (3000, 4096, 3))  # large enough to be read where it lies
+    with cupy.cuda.Stream(non_blocking=True):
+        result = py.run("sobel | gray", ~cupy.asarray(~image))
+        assert np.array_equal(result.get(), py.run("sobel | gray", image))
+
+
 def test_pytorch_tensors_stay_on_their_gpu_and_follow_its_stream(gpu, rng):
     torch = pytest.importorskip("torch")
     image = noise(rng, (1080, 1920, 3))
     files = [py.encode(image[: 300 + i, : 400 - i], "jpeg") for i in range(100)] + [b"junk"]
     with torch.cuda.stream(torch.cuda.Stream()):
         late = torch.from_numpy(255 - image).cuda()
-        torch.cuda._sleep(10**8)
+        py.run("sobel", late)  # loading a kernel may wait
+        torch.cuda._sleep(10**9)
         result = py.run("sobel", late.bitwise_not_())
+        assert not torch.cuda.current_stream().query()
         assert result.is_cuda and np.array_equal(result.cpu(), py.run("sobel", image))
         options = {"resize": 256, "crop": 224, "std": 0.2, "dtype": "float16", "on_error": "report"}
         expected = py.load_batch(files, channels_first=True, **options).images
