@@ -301,7 +301,7 @@ static void a_gpu_that_fails_in_a_group_spoils_no_output(void **state)
 {
     rig *g = *state;
     use_png_files(g, PNG_FILES, "sobel");
-    for (int calls = 1; calls < 1000; calls += calls / 2 + 1) {
+    for (int calls = 1; calls < 1000; calls += 3 * calls / test_rounds(6) + 1) {
         run_failing(g, "gpu", (gf_choice){.kind = GF_CUDA}, calls);
         assert_int_equal(g->totals.files[GF_DONE] + g->totals.files[GF_FAILED], PNG_FILES);
         assert_int_equal(check_png_outputs(), g->totals.files[GF_DONE]);
