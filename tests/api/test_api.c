@@ -40,6 +40,7 @@ static void any_view_of_device_memory_serves(void **state)
     gf_context *gpu = open_context("cuda:1");
     const foreign_memory foreign = {lend, reclaim, .stream = &callers_stream};
     check_chains(gpu, &foreign, 20 * test_rounds(2), 1);
+    check_queued_operations(gpu, &foreign, 2 * test_rounds(2));
     check_files_and_comparisons(gpu, &foreign, 10 * test_rounds(2));
     gf_context_destroy(gpu);
     assert_true(stand_in.runs[1] > 0 && stand_in.live_blocks == 0 && stand_in.live_streams == 0);

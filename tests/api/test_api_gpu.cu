@@ -52,6 +52,7 @@ void check_on_stream(cudaStream_t chosen, int rounds, int scale = 1)
     stream = chosen;
     const foreign_memory foreign = {lend, reclaim, stream, finish};
     check_chains(context, &foreign, rounds, scale);
+    check_queued_operations(context, &foreign, GF_DIV_UP(rounds, 4));
     check_files_and_comparisons(context, &foreign, 4 * rounds);
 }
 

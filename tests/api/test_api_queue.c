@@ -99,6 +99,9 @@ static void plans_are_kept_for_the_latest_sizes(void **state)
 static void a_formula_is_compiled_once_the_calls_repay_it(void **state)
 {
     (void)state;
+#ifndef GF_HAVE_CUDA
+    skip(); /* only a build with CUDA compiles formulas */
+#endif
     stand_in_compiles_from = 4 * BYTES;
     gf_chain *chain = gf_chain_create(gpu, "expr --formula 'v * x / width'", &why);
     for (int i = 0; i < 4; i++) {

@@ -153,6 +153,11 @@ static void check_run(rng *r, gf_chain *reference, gf_chain *chain, const char *
     gf_image_release(&source);
 }
 
+static gf_context *open_reference(void)
+{
+    return gf_context_create(&(gf_context_options){sizeof(gf_context_options), "ref", 0, 0}, NULL);
+}
+
 void check_chains(gf_context *context, const foreign_memory *foreign, int rounds, int scale)
 {
     static const char *const texts[] = {
@@ -177,8 +182,7 @@ void check_chains(gf_context *context, const foreign_memory *foreign, int rounds
     gf_failure why;
     rng r = {test_seed()};
     gf_library_of(context)->least_direct_bytes = 0;
-    gf_context *plain =
-        gf_context_create(&(gf_context_options){sizeof(gf_context_options), "ref", 0, 0}, &why);
+    gf_context *plain = open_reference();
     for (int i = 0; i < GF_COUNT(texts); i++) {
         gf_image top = random_image(&r, 20, 12);
         assert_done(gf_image_save(plain, "top.npy", &top, NULL, &why));
@@ -191,6 +195,54 @@ void check_chains(gf_context *context, const foreign_memory *foreign, int rounds
         gf_chain_destroy(chain);
         gf_chain_destroy(reference);
     }
+    gf_context_destroy(plain);
+}
+
+/* False if the example does not suit this image. */
+static bool check_example(rng *r, gf_context *plain, gf_context *context, const char *text,
+                          const gf_image *source, const foreign_memory *foreign)
+{
+    gf_failure why;
+    gf_image expected = {.size = sizeof expected};
+    gf_chain *reference = gf_chain_create(plain, text, &why), *chain;
+    const bool suits = reference && gf_chain_run(reference, source, &expected, &why);
+    gf_chain_destroy(reference);
+    if (!suits)
+        return false;
+    placed in = place(r, source, foreign), out = place_output(r, expected, foreign);
+    assert_done(chain = gf_chain_create(context, text, &why));
+    assert_done(gf_chain_enqueue(chain, &in.image, &out.image, &why));
+    gf_chain_destroy(chain); /* which must not harm queued work */
+    if (foreign->finish)
+        foreign->finish();
+    retire(&out, &expected, foreign, text);
+    retire(&in, NULL, foreign, text);
+    gf_image_release(&expected);
+    return true;
+}
+
+void check_queued_operations(gf_context *context, const foreign_memory *foreign, int rounds)
+{
+    gf_failure why;
+    rng r = {test_seed()};
+    gf_library_of(context)->least_direct_bytes = 0;
+    gf_context *plain = open_reference();
+    int tried = 0, checked = 0;
+    for (const gf_op *const *op = gf_ops; *op; op++) {
+        for (const char *const *example = (*op)->examples; *example && !(*op)->generates;
+             example++) {
+            char text[1024];
+            snprintf(text, sizeof text, "%s %s%s", (*op)->name, *example,
+                     gf_second_input_param(*op) < 0 ? "" : " --with second.npy");
+            for (int round = 0; round < rounds; round++, tried++) {
+                gf_image source = random_image(&r, 48, 36);
+                assert_done(gf_image_save(plain, "second.npy", &source, NULL, &why));
+                checked += check_example(&r, plain, context, text, &source, foreign);
+                gf_image_release(&source);
+            }
+        }
+    }
+    assert_true(2 * checked > tried);
     gf_context_destroy(plain);
 }
 

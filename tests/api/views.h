@@ -28,6 +28,9 @@ typedef struct foreign_memory {
 void check_chains(gf_context *context, const foreign_memory *foreign, int rounds, int scale);
 void check_files_and_comparisons(gf_context *context, const foreign_memory *foreign, int rounds);
 
+/* Every operation's examples, through gf_chain_enqueue(). */
+void check_queued_operations(gf_context *context, const foreign_memory *foreign, int rounds);
+
 GF_END_C
 
 #endif
