@@ -101,7 +101,7 @@ def test_clashes_are_found_even_where_globs_hide_them(gf):
     pictures = plant(gf.dir / "src", ["a/x.ppm", "b/x.ppm"])
     chain = "tee flat/{name}.ppm"
     assert "both become dst/flat/x.ppm" in gf.fails("batch", chain, "src", "dst")
-    assert "both become" in gf.fails("batch", "tee {dir}/{name}.ppm", "src", "dst")
+    assert "a tee and another" in gf.fails("batch", "tee {dir}/{name}.ppm", "src", "dst")
     batch(gf, "--include", "a/", chain=chain)
     assert "another input" in gf.fails("batch", chain, "src", "dst", "--include", "b/")
     assert np.array_equal(pixels(gf.dir / "dst/flat/x.ppm"), pictures["a/x.ppm"])
@@ -157,6 +157,22 @@ def test_in_place_its_outputs_are_never_taken_for_inputs(gf, rest, options):
     assert "done" not in batch(gf, "--in-place", *options, chain=chain, **IN_PLACE)
     assert contents(gf.dir / "src") == before
     assert_inverted(gf.dir / "src/old", {name: ~image for name, image in pictures.items()})
+
+
+@pytest.mark.parametrize("again", [["flip --axis vertical"], ["invert", "--force"]])
+@pytest.mark.parametrize("where", ["src", "src/d", "moved"])
+def test_in_place_the_only_copy_of_an_original_stays(gf, again, where):
+    plant(gf.dir / "src", ["d/a.png"])
+    tee = "tee {dir}/{name}-old.png | "
+    batch(gf, "--in-place", chain=tee + "invert", **IN_PLACE)
+    if where == "moved":
+        (gf.dir / "src").rename(gf.dir / where)
+    before = contents(gf.dir / where)
+    command = ["batch", tee + again[0], where, where, "--in-place", *again[1:]]
+    assert b"--overwrite" in gf.run(*command).stderr
+    assert contents(gf.dir / where) == before
+    gf.ok(*command, "--overwrite")
+    assert contents(gf.dir / where) != before
 
 
 def test_a_separate_tee_is_recorded_too(gf):

@@ -82,6 +82,19 @@ static bool belongs_to_other_input(const gf_batch_state *s, const gf_entry *entr
            access(gf_join(&sibling, directory.text, gf_base_name(record->input)), F_OK) == 0;
 }
 
+/* A tee's output may be all that is left of an input that was then filtered in place. */
+static bool outlived_its_input(const gf_batch_state *s, const gf_entry *entry)
+{
+    if (!(entry->record->flags & GF_RECORD_TEE) ||
+        gf_same_size_and_time(entry->record->input_stamp, entry->input_stamp))
+        return false;
+    const gf_record_list history = gf_records_of(&s->records, entry->input);
+    for (size_t i = 0; i < history.count; i++)
+        if (history.items[i].record->flags & GF_RECORD_ORIGINAL)
+            return true;
+    return false;
+}
+
 /*
  * A source may be moved or copied, its files edited and the chain changed, but not all at once.
  * Named files come from anywhere, so the chain says nothing of where.
@@ -110,6 +123,8 @@ bool gf_check_overwrite(const gf_batch_state *s, const gf_entry *entry, gf_error
                refuse(s, entry, "exists, and no batch's records list it", err);
     if (entry->record->flags & GF_RECORD_ORIGINAL)
         return refuse(s, entry, "is an original that was filtered in place", err);
+    if (outlived_its_input(s, entry))
+        return refuse(s, entry, "was made from an original that is gone", err);
     if (belongs_to_other_input(s, entry) || belongs_to_namesake(s, entry))
         return refuse(s, entry, "is the output of another input", err);
     if (!continues_batch(s, entry))

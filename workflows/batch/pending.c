@@ -109,7 +109,13 @@ static bool refuse_clashes(gf_batch_state *s, gf_error *err)
         gf_path first, second, output;
         if (product)
             product->status = GF_IGNORED;
-        else if (clashes++ == 0)
+        else if (clashes++ > 0)
+            continue;
+        else if (strcmp(a->input, b->input) == 0)
+            gf_error_set(err, "%.280s: a tee and another of its outputs would both be %.280s",
+                         gf_join(&first, s->roots.source, a->input),
+                         gf_join(&output, s->roots.destination, a->output));
+        else
             gf_error_set(err, "%.280s and %.280s would both become %.280s",
                          gf_join(&first, s->roots.source, a->input),
                          gf_join(&second, s->roots.source, b->input),
