@@ -5,6 +5,12 @@
 #include "engine/session/lossless.h"
 #include "engine/session/reduce.h"
 #include "filters/point/point.h"
+#include "io/format.h"
+
+bool gf_is_float_format(const gf_format *format)
+{
+    return strcmp(format->name, "npy") == 0 || !(format->stores & GF_STORES_U8);
+}
 
 /* Metadata follows the trunk's steps, so the branch's plan starts with borrowed copies of them. */
 static bool borrow_steps(gf_plan *plan, const gf_plan *trunk, gf_error *err)
@@ -40,7 +46,10 @@ static bool end_in_file(gf_branch *b, const gf_job_setup *s, gf_shape full, gf_e
         b->options.lossless |= !job->given.quality && input->lossless_webp;
         gf_choose_sample_storage(s->reader, false, &b->plan, s->format, &b->options);
     }
-    b->options.packing = gf_choose_packing(input, job->chain, &b->plan);
+    if (b->options.bands) /* which have settled it */
+        b->options.sample_type = job->writing.sample_type;
+    b->options.packing =
+        b->options.bands ? GF_UNPACKED : gf_choose_packing(input, job->chain, &b->plan);
     b->options.pool = s->context->pool;
     b->stored = gf_storable_shape(s->format, &b->options, b->plan.shape);
     const gf_outline outline = {input, &b->plan, false, s->format};

@@ -8,6 +8,9 @@
 #include "engine/chain/output_metadata.h"
 #include "engine/session/job.h"
 
+/* Whether a field's values themselves go to it, rather than their colours. */
+bool gf_is_float_format(const gf_format *format);
+
 /* It starts out zeroed, and is freed even after an error. */
 typedef struct gf_branch {
     gf_plan plan; /* from the trunk's result to the writer's rows */

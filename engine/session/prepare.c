@@ -98,7 +98,7 @@ static bool plan_chain(gf_prepared *p, gf_added_color added, gf_error *err)
     if (p->setup.inspections)
         p->setup.inspections->next = 0;
     p->plan.float_file = format
-                             ? strcmp(format->name, "npy") == 0 || !(format->stores & GF_STORES_U8)
+                             ? gf_is_float_format(format)
                              : job->result.depth && job->result.sink->image.shape.depth == GF_F32;
     if (!gf_plan_with_tees(&p->tees, &p->setup, &p->plan, err))
         return false;

@@ -85,7 +85,8 @@ static bool plan_tee(gf_tee *tee, const gf_job_setup *s, const gf_plan *plan, gf
     if (tee->state != GF_TEE_UNPLANNED)
         return true;
     const bool later = s->sequence && s->sequence->frame > 0;
-    if (s->reader && (later || needs_own_reader(tee, s, plan)) && can_read_again(s)) {
+    if (s->reader ? (later || needs_own_reader(tee, s, plan)) && can_read_again(s)
+                  : gf_is_float_format(tee->format) != plan->float_file) {
         tee->state = GF_TEE_SEPARATE;
         return true;
     }

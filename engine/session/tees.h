@@ -2,7 +2,8 @@
  * A job's tees. Each writes what a job would whose chain ended there. Mostly it is a tap on the
  * job's task. But a reader gives one kind of rows, so where an output keeps a palette's indices or
  * a JPEG's coefficients, or the input has several frames or further bands, a tee becomes a job of
- * its own, which reads the input again.
+ * its own, which reads the input again. So does one that wants a field's values where the job
+ * wants its colours, or the reverse.
  */
 #ifndef GF_ENGINE_SESSION_TEES_H
 #define GF_ENGINE_SESSION_TEES_H

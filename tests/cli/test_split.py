@@ -27,7 +27,7 @@ def slices(image, width, height, overlap=0):
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_tiles_are_slices(gf, rng, dtype):
     for trial in range(6):
-        image = noise(rng, (*rng.integers(1, 60, 2), rng.integers(2, 5)), dtype)
+        image = noise(rng, (*rng.integers(1, 60, 2), rng.integers(2, 8)), dtype)
         width, height = rng.integers(8, 40, 2)
         overlap = rng.integers(0, 6) * (trial % 2)
         size = ["--size", f"{width}x{height}", "--overlap", overlap, "--threads", 1 + trial % 3]
@@ -63,7 +63,20 @@ def make_geotiff(gf):
     return "in.tif"
 
 
-@pytest.mark.parametrize("make", [make_palette, make_geotiff, lambda gf: tagged(gf, "in.jpg")])
+def make_bands(gf):
+    bands = np.dstack([picture(1, (48, 40)), picture(2, (48, 40))]).astype(np.int16) - 50
+    tifffile.imwrite(gf.dir / "in.tif", bands, photometric="minisblack", planarconfig="contig")
+    return "in.tif"
+
+
+def make_layers(gf):
+    gf.ok("convert", make_bands(gf), "in.exr")
+    return "in.exr"
+
+
+@pytest.mark.parametrize(
+    "make", [make_palette, make_geotiff, make_bands, make_layers, lambda gf: tagged(gf, "in.jpg")]
+)
 @pytest.mark.parametrize("options", [[], ["--strip", "--quality=50"]])
 def test_a_tile_has_the_bytes_of_a_crop(gf, make, options):
     name = make(gf)

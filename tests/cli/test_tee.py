@@ -20,6 +20,17 @@ def check(gf, source, stages, output, *options):
             assert (gf.dir / f"tee-{stage[0]}").read_bytes() == (gf.dir / stage[0]).read_bytes(), i
 
 
+@pytest.mark.parametrize(
+    "tee, output", [("t.png", "o.npy"), ("t.npy", "o.png"), ("t.pfm", "o.npy")]
+)
+def test_a_field_gives_each_file_its_values_or_its_colours(gf, tee, output):
+    field = "field x*y-0.5 --size 64x48 --colormap viridis | flip --axis vertical"
+    gf.ok("run", f"{field} | tee tee-{tee}", f"tee-{output}")
+    for name in tee, output:
+        gf.ok("run", field, name)
+        assert (gf.dir / f"tee-{name}").read_bytes() == (gf.dir / name).read_bytes()
+
+
 STAGES = ["invert", "gray", "levels --gamma 2", "box", "resize --size 70%", "transpose", "equalize"]
 STAGES += ["convert --layout rgba", "pad --margin 3", "blend --with top.png --at 2,2"]
 

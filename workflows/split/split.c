@@ -11,6 +11,7 @@
 #include "engine/chain/samples.h"
 #include "engine/exec/band_reader.h"
 #include "engine/session/branch.h"
+#include "engine/session/further_bands.h"
 #include "filters/geometry/geometry.h"
 #include "filters/patch_view.h"
 #include "filters/range/range.h"
@@ -26,6 +27,7 @@ typedef struct splitter {
     gf_reader *reader;
     const gf_format *format;
     gf_grid grid;
+    gf_band_set bands; /* of the whole image, if it has further ones */
 
     gf_view ready;  /* the rows of the tiles from `first_tile` on */
     gf_view coming; /* the next window, of which `unread` is still to be decoded */
@@ -49,6 +51,20 @@ static bool plan_upright(const splitter *s, gf_plan *plan, gf_error *err)
     return gf_plan_file(plan, s->reader, s->job.chain, &s->job.reading, err);
 }
 
+/* The tile's set borrows the image's planes. */
+static bool cut_bands(const splitter *s, gf_patch tile, gf_band_set *set, gf_error *err)
+{
+    *set = s->bands;
+    if (!(set->bands = gf_alloc(set->count * sizeof *set->bands, err)))
+        return false;
+    for (int i = 0; i < set->count; i++) {
+        set->bands[i] = s->bands.bands[i];
+        if (set->bands[i].plane.data)
+            set->bands[i].plane = gf_patch_view(&s->bands.bands[i].plane, tile);
+    }
+    return true;
+}
+
 static bool write_tile(splitter *s, int index, gf_error *err)
 {
     const bool plenty =
@@ -67,9 +83,13 @@ static bool write_tile(splitter *s, int index, gf_error *err)
         plan_upright(s, &crop, err) &&
         gf_plan_crop(&crop, tile.x.start, tile.y.start, gf_length(tile.x), gf_length(tile.y), err);
     crop.scale = GF_UNIT_SCALE; /* the whole image was checked, and a tile may be all highlights */
-    ok = ok && gf_tile_path(s->grid.split, tile, &path, err) &&
+    gf_band_set bands = {0};
+    job.writing.bands = s->bands.count > 0 ? &bands : NULL;
+    ok = ok && (!job.writing.bands || cut_bands(s, tile, &bands, err)) &&
+         gf_tile_path(s->grid.split, tile, &path, err) &&
          gf_make_directories(path.text, path.text + 1, true, err) &&
          gf_write_branch(&setup, &crop, gf_patch_view(&s->ready, tile), err);
+    free(bands.bands);
     gf_plan_free(&crop);
     add_times(s, &usage.times);
     return ok;
@@ -179,6 +199,22 @@ static bool plan_reading(splitter *s, gf_plan *plan, gf_error *err)
     return plan_upright(s, plan, err);
 }
 
+static bool open_input(splitter *s, gf_error *err)
+{
+    gf_read_options options = s->job.reading.read;
+    options.every_band = gf_takes_further_bands(&s->job, s->format);
+    return (s->reader = gf_reader_open(s->job.input, &options, err)) != NULL;
+}
+
+static bool read_further_bands(splitter *s, const gf_plan *plan, gf_error *err)
+{
+    const gf_job_setup setup = {s->context, &s->session, &s->job,
+                                s->reader,  s->format,   .usage = s->usage};
+    return !gf_has_further_bands(&setup) ||
+           gf_filter_further_bands(&setup, plan, &(gf_inspections){0}, &s->bands, &s->job.writing,
+                                   err);
+}
+
 static bool choose_format(splitter *s, const gf_split *split, gf_error *err)
 {
     gf_path first;
@@ -193,10 +229,11 @@ static bool run(splitter *s, const gf_split *split, gf_error *err)
 {
     gf_plan plan = {0};
     const bool ok = choose_format(s, split, err) && (s->alone.pool = gf_pool_create(1, err)) &&
-                    (s->reader = gf_reader_open(s->job.input, &s->job.reading.read, err)) &&
-                    plan_reading(s, &plan, err) && gf_grid_make(&s->grid, split, plan.shape, err) &&
+                    open_input(s, err) && plan_reading(s, &plan, err) &&
+                    gf_grid_make(&s->grid, split, plan.shape, err) &&
                     gf_session_open(&s->session, s->context, s->job.device, GF_MANY_IMAGES, err) &&
                     gf_session_start(&s->session, false, err) &&
+                    read_further_bands(s, &plan, err) &&
                     (plan.count > 0 ? hold(s, &plan, err) : stream(s, err));
     gf_plan_free(&plan);
     return ok;
@@ -221,6 +258,7 @@ bool gf_run_split(gf_context *context, const gf_split *split, int *tiles, gf_usa
     }
     *tiles = s.first_tile;
     pthread_mutex_destroy(&s.adding);
+    gf_band_set_free(&s.bands);
     free(s.ready.data);
     free(s.coming.data);
     gf_session_close(&s.session);
