@@ -116,14 +116,15 @@ static bool gather(gf_stats *stats, gf_shape shape, const gf_view *partials, boo
     return true;
 }
 
-static const gf_stats *inspect(gf_inspector *image, gf_binning binning, bool moments, gf_error *err)
+static const gf_stats *inspect(gf_inspector *image, gf_plan plan, gf_binning binning, bool moments,
+                               gf_error *err)
 {
-    gf_plan plan = gf_plan_start(image->shape);
+    const gf_shape shape = plan.shape;
     gf_view partials = {0};
     gf_stats_free(&image->stats);
     const bool ok = add_reduction(&plan, binning, moments, err) &&
                     image->run(image, &plan, &partials, err) &&
-                    gather(&image->stats, image->shape, &partials, moments, err);
+                    gather(&image->stats, shape, &partials, moments, err);
     gf_image_free(&partials);
     gf_plan_free(&plan);
     return ok ? &image->stats : NULL;
@@ -131,12 +132,17 @@ static const gf_stats *inspect(gf_inspector *image, gf_binning binning, bool mom
 
 const gf_stats *gf_inspect_stats(gf_inspector *image, gf_binning binning, gf_error *err)
 {
-    return inspect(image, binning, true, err);
+    return inspect(image, gf_plan_start(image->shape), binning, true, err);
+}
+
+const gf_stats *gf_inspect_stats_after(gf_inspector *image, gf_plan plan, gf_error *err)
+{
+    return inspect(image, plan, GF_UNIT_BINNING, true, err);
 }
 
 const gf_stats *gf_inspect_histograms(gf_inspector *image, gf_binning binning, gf_error *err)
 {
-    return inspect(image, binning, false, err);
+    return inspect(image, gf_plan_start(image->shape), binning, false, err);
 }
 
 gf_binning gf_colour_range(const gf_stats *stats)

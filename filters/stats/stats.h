@@ -35,7 +35,10 @@ bool gf_plan_reduce(gf_plan *plan, gf_binning binning, gf_error *err);
 /* Reads all of the image. The result holds until the next call; NULL is an error. */
 const gf_stats *gf_inspect_stats(gf_inspector *image, gf_binning binning, gf_error *err);
 
-/* The same, but floats get only their histograms and counts, which is quicker. */
+/* The same for the result of a plan that starts from the image. It frees the plan. */
+const gf_stats *gf_inspect_stats_after(gf_inspector *image, gf_plan plan, gf_error *err);
+
+/* Of the image itself, but floats get only their histograms and counts, which is quicker. */
 const gf_stats *gf_inspect_histograms(gf_inspector *image, gf_binning binning, gf_error *err);
 void gf_stats_free(gf_stats *stats);
 

@@ -66,6 +66,15 @@ def test_floats_on_different_scales_share_one_histogram(gf, rng):
     assert gray["count"] == 162 and "histogram" not in gray
 
 
+@pytest.mark.parametrize("means", [[1e7], [-101325, 0.5, 3e38], [0.25, 4e6, 0, 1]])
+def test_the_deviation_is_right_beside_a_large_mean(gf, rng, means):
+    image = (means * (1 + 1e-7 * rng.normal(size=(300, 400, len(means))))).astype(np.float32)
+    image[0, 0, 0] = np.nan
+    channels = json.loads(gf.ok("stats", "--json", gf.save("in.npy", image)))["channels"]
+    found = [channel["deviation"] for channel in channels][:3]
+    np.testing.assert_allclose(found, np.nanstd(image.astype(float), (0, 1))[:3], rtol=1e-5)
+
+
 def test_a_bad_file_is_named_and_left_out(gf):
     names = [gf.save("a.npy", np.uint8([[10]])), "gone.png", gf.save("b.npy", np.uint8([[30]]))]
     done = gf.run("stats", *names)

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "engine/chain/input.h"
+#include "filters/point/point.h"
 #include "filters/stats/stats.h"
 
 enum { FILES_AT_ONCE = 256 }; /* whose results wait to be reported in order */
@@ -82,19 +83,42 @@ static bool count(image *i, gf_binning span, gf_summary *summary, gf_error *err)
     return stats != NULL;
 }
 
+static bool reopen(image *i, gf_error *err)
+{
+    const gf_shape shape = i->inspector.shape;
+    i->options.warn = NULL; /* the first reading did */
+    return (i->source.image.data || open_image(i, err)) &&
+           (gf_same_shape(i->inspector.shape, shape) ||
+            gf_fail(err, "%s: it changed while it was read", i->path));
+}
+
 /* Counts a float image's colours again. Its alpha stays within 0 to 1. */
 static bool recount(image *i, gf_binning span, gf_summary *summary, gf_error *err)
 {
-    const gf_shape shape = i->inspector.shape;
     const gf_channel_summary alpha = summary->channels[3];
-    i->options.warn = NULL; /* the first reading did */
-    if (!i->source.image.data && !open_image(i, err))
-        return false;
-    if (!gf_same_shape(i->inspector.shape, shape))
-        return gf_fail(err, "%s: it changed while it was read", i->path);
-    const bool ok = count(i, span, summary, err);
+    const bool ok = reopen(i, err) && count(i, span, summary, err);
     summary->channels[3] = alpha;
     return ok;
+}
+
+/* Sums of squares cancel where the mean dwarfs the deviation, so that is measured around it. */
+static bool refine_deviation(image *i, gf_summary *summary, int c, gf_error *err)
+{
+    const double LEAST_SHARE = 1e-3;
+    gf_channel_summary *channel = &summary->channels[c];
+    const float mean = (float)channel->mean;
+    if (channel->min == channel->max || channel->deviation >= LEAST_SHARE * fabsf(mean))
+        return true;
+    gf_plan relative = gf_plan_start(i->inspector.shape);
+    if (!reopen(i, err) || !gf_plan_curve(&relative, gf_curve_op(GF_LEVELS, mean, 0, 1), err)) {
+        gf_plan_free(&relative);
+        return false;
+    }
+    const gf_stats *stats = gf_inspect_stats_after(&i->inspector, relative, err);
+    if (stats)
+        channel->deviation =
+            fabsf(mean) * stats->channels[gf_channel_position(stats->shape.layout, c)].deviation;
+    return stats != NULL;
 }
 
 static bool measure(image *i, gf_summary *summary, gf_error *err)
@@ -102,12 +126,19 @@ static bool measure(image *i, gf_summary *summary, gf_error *err)
     const gf_binning *shared = i->m->span;
     if (!open_image(i, err) || !hold_if_needed(i, err))
         return false;
-    if (shared && i->inspector.shape.depth != GF_F32)
-        return count(i, *shared, summary, err);
+    if (i->inspector.shape.depth != GF_F32)
+        return count(i, shared ? *shared : GF_UNIT_BINNING, summary, err);
     gf_binning own;
-    return count(i, GF_UNIT_BINNING, summary, err) &&
-           (!(shared || gf_summary_needs_span(summary, &own)) ||
-            recount(i, shared ? *shared : own, summary, err));
+    bool ok = count(i, GF_UNIT_BINNING, summary, err) &&
+              (!(shared || gf_summary_needs_span(summary, &own)) ||
+               recount(i, shared ? *shared : own, summary, err));
+    for (int c = 0; ok && c < 3; c++) {
+        if (c > 0 && !summary->colour)
+            summary->channels[c] = summary->channels[0];
+        else
+            ok = refine_deviation(i, summary, c, err);
+    }
+    return ok;
 }
 
 static bool measure_file(void *arg, int item, int worker, gf_error *err)
