@@ -43,6 +43,7 @@ typedef struct gf_plan {
     gf_scale scale;
     bool rescaled;  /* a formula or the like has chosen a new range, and may mean to saturate */
     bool fractions; /* an operation has mapped the values to 0 to 1, whatever they were */
+    const gf_kernels *numbering; /* of a step whose samples are small numbers, and no levels */
     gf_light light;
     bool chose_layout, chose_depth; /* an operation was asked for the one that the image has now */
     gf_step *steps;

@@ -108,6 +108,7 @@ static bool plan_label(gf_plan *plan, const gf_value *values, gf_error *err)
 {
     static const gf_kernels kernels = {.scratch = workspace, .run_whole = run_label};
     const gf_components_args args = {.diagonal = values[0].integer == 1};
+    plan->numbering = &kernels;
     return add_step(plan, &kernels, args, GF_U16, err);
 }
 

@@ -71,8 +71,19 @@ static gf_range_check *check_of(gf_step *step, gf_error *err)
     return step->check ? step->check : (step->check = gf_alloc_zero(sizeof *step->check, err));
 }
 
+static bool holds_labels(const gf_plan *plan)
+{
+    int count = plan->count;
+    while (count > 0 && plan->steps[count - 1].only_moves)
+        count--;
+    return count > 0 && plan->steps[count - 1].kernels == plan->numbering;
+}
+
 bool gf_plan_check_depth(gf_plan *plan, gf_depth depth, gf_error *err)
 {
+    if (depth == GF_U8 && holds_labels(plan))
+        return gf_fail(err, "label's numbers would be black in 8 bits; write PNG, TIFF or NumPy, "
+                            "or add colormap");
     if (plan->shape.depth != GF_F32 || depth == GF_F32 || plan->scale == GF_UNIT_SCALE)
         return true;
     gf_range_check *source = NULL;

@@ -82,6 +82,13 @@ def test_long_winding_areas_are_one(gf, device):
         assert_exact(gf.apply("label --connectivity 4", image, device=device), image)
 
 
+def test_labels_are_not_written_as_black(gf):
+    name = gf.save("in.npy", np.eye(9, dtype=np.uint8) * 255)
+    for chain, output in ("label", "o.jpg"), ("label | transpose | tee t.gif", "o.png"):
+        assert "would be black in 8 bits" in gf.fails("run", chain, name, output)
+    gf.ok("run", "invert | gray | invert | label | trim | colormap", name, "o.jpg")
+
+
 def test_more_areas_than_16_bits_number(gf, device):
     dots = np.zeros((512, 512), np.uint8)
     dots[::2, ::2] = 255
