@@ -105,7 +105,10 @@ static bool find_destination(invocation *call, bool *is_batch, gf_error *err)
     const char *output = call->groups[DESTINATION].values[OPT_OUTPUT].text;
     if ((*is_batch = output && !names_file(output)))
         return true;
-    if (output && call->count > (call->op ? 1 : 2))
+    const int second = call->op ? gf_second_input_param(call->op) : -1;
+    const bool two_inputs =
+        second >= 0 && call->op->params[second].required && !call->op_options.values[second].given;
+    if (output && call->count > (call->op && !two_inputs ? 1 : 2))
         return gf_fail(err,
                        "--output must be a directory for several inputs, not '%.200s'; "
                        "--format chooses their format, and montage makes one image",

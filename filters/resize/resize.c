@@ -110,8 +110,9 @@ static const gf_param resize_params[] = {
         {"no-enlarge", GF_PARAM_FLAG,
          .help = "Never scale up. contain still pads to the box; cover may give less than it."},
     [LIKE] = {"like", GF_PARAM_CHOICE,
-              .help = "Whose arithmetic to use. pillow gives the bytes of Pillow's Image.resize, "
-                      "for 8-bit images.",
+              .help =
+                  "Whose arithmetic to use. pillow gives the bytes of Pillow 12's Image.resize, "
+                  "for 8-bit images.",
               .fallback = "gpufilter",
               .choices = (const char *const[]){"gpufilter", "pillow", NULL}},
     [BACKGROUND] = GF_BACKGROUND_PARAM,

@@ -146,7 +146,7 @@ const gf_op gf_op_warp = {
     .details =
         "As in resize, pixel centres lie at halves: an image's corners are 0,0 and W,H. Cubic "
         "is Catmull-Rom. Colour is weighted by alpha, and the picture's edges are smoothed. "
-        "Except with nearest, whatever shrinks by more than a fifth is filtered against aliasing; "
+        "Except with nearest, whatever shrinks by more than 22% is filtered against aliasing; "
         "in a "
         "perspective, that holds down to 1/32 of the scale of the nearest part. Within 1 "
         "level where nothing shrinks, and exact for moves by whole pixels.",

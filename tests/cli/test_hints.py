@@ -61,6 +61,13 @@ def test_the_command_that_was_meant_is_shown_and_works(gf, typed):
     gf.ok(*shlex.split(MEANT[typed]))
 
 
+def test_a_second_input_may_stand_before_the_output_option(gf):
+    plant(gf.dir, ["a.png", "b.png"])
+    gf.ok("blend", "a.png", "b.png", "-o", "o.png")
+    gf.ok("blend", "a.png", "b.png", "expected.png")
+    assert (gf.dir / "o.png").read_bytes() == (gf.dir / "expected.png").read_bytes()
+
+
 def test_a_long_list_of_files_is_shortened(gf):
     names = list(plant(gf.dir, [f"{i}.png" for i in range(200)]))
     assert gf.fails("gray", *names).endswith("gray 0.png 1.png 2.png ... 199.png -o DIR\n")

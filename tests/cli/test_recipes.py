@@ -39,8 +39,9 @@ def test_every_job_has_a_test():
     assert len(OURS) > 35
 
 
-def test_product_pictures(gf):
-    photo = Image.new("RGB", (300, 300), "white")
+@pytest.mark.parametrize("mode, around", [("RGB", "white"), ("RGBA", (0, 0, 0, 0))])
+def test_product_pictures(gf, mode, around):
+    photo = Image.new(mode, (300, 300), around)
     photo.paste("red", (16, 32, 176, 112))
     save(gf, "products/shoes/red.png", photo)
     save(gf, "logo.png", Image.new("RGB", (30, 10), "blue"))
