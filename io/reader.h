@@ -78,6 +78,7 @@ typedef struct gf_file_info {
     gf_bookmark next_frame;
     gf_metadata metadata; /* its profile is that of the rows as they are delivered */
     bool converted; /* the rows' colours are not the stored ones: only gf_reader_read has them */
+    bool lab;       /* the file stores CIELAB, which is delivered as sRGB */
     bool cmyk;      /* the file stores inks, which are delivered as sRGB... */
     gf_buffer ink_profile; /* ...through this, if there is one */
 } gf_file_info;

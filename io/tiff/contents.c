@@ -140,6 +140,32 @@ static void visit_blocks(walk *w, uint64_t directory, int offsets_tag, int sizes
     }
 }
 
+/* Entries that hold 8 bits are v * 256, v * 257 or v. */
+static bool has_deep_palette(const walk *w, uint64_t directory)
+{
+    const gf_tiff_entry map = gf_tiff_find_entry(&w->tiff, directory, TIFFTAG_COLORMAP);
+    bool wide = false, exact = true;
+    for (uint64_t i = 0; i < GF_MIN(map.count, 3 * GF_PALETTE_MAX); i++) {
+        const uint64_t entry = value_of(w, &map, i);
+        wide |= entry > UINT8_MAX;
+        exact &= entry % 256 == 0 || entry % 257 == 0;
+    }
+    return wide && !exact;
+}
+
+/* tifffile follows a later page's directory with room for values that it takes from the first. */
+static uint64_t unused_room(const walk *w, uint64_t directory)
+{
+    static const int shared[] = {TIFFTAG_BITSPERSAMPLE, TIFFTAG_XRESOLUTION, TIFFTAG_YRESOLUTION,
+                                 TIFFTAG_EXTRASAMPLES, TIFFTAG_SAMPLEFORMAT};
+    uint64_t room = 0;
+    for (int i = 0; i < GF_COUNT(shared); i++) {
+        const gf_tiff_entry e = gf_tiff_find_entry(&w->tiff, directory, shared[i]);
+        room += e.offset < directory ? e.size : 0;
+    }
+    return room;
+}
+
 static void add_samples(const walk *w, uint64_t directory, const gf_file_info *info)
 {
     const int bits = (int)GF_MAX(first_value(w, directory, TIFFTAG_BITSPERSAMPLE), 1);
@@ -151,6 +177,8 @@ static void add_samples(const walk *w, uint64_t directory, const gf_file_info *i
         gf_contents_add(w->contents, GF_PART_PALETTE, "a palette");
     else if (bits != 8 * gf_stored_bytes(info->sample_type, info->shape.depth))
         gf_contents_add(w->contents, GF_PART_SAMPLE_TYPE, "%d-bit samples", bits);
+    if (model == PHOTOMETRIC_PALETTE && has_deep_palette(w, directory))
+        gf_contents_add(w->contents, GF_PART_SAMPLE_TYPE, "16-bit colours in its palette");
 }
 
 bool gf_tiff_contents(const gf_file_info *info, const gf_span *file, gf_contents *contents,
@@ -163,8 +191,9 @@ bool gf_tiff_contents(const gf_file_info *info, const gf_span *file, gf_contents
     if (info->frame > 0) /* the first page's list has all that is not about pixels */
         return true;
 
-    uint64_t directory = first;
+    uint64_t directory = first, last = first;
     for (int page = 0; directory && page < info->frames; page++) {
+        last = directory;
         visit_blocks(&w, directory, TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPBYTECOUNTS);
         visit_blocks(&w, directory, TIFFTAG_TILEOFFSETS, TIFFTAG_TILEBYTECOUNTS);
         directory = visit_directory(&w, directory, 0);
@@ -174,6 +203,7 @@ bool gf_tiff_contents(const gf_file_info *info, const gf_span *file, gf_contents
     if (gf_has_part(contents->parts, GF_PART_OTHER))
         return true;
     /* GDAL repeats the last four bytes of a tile after it. */
-    return file->size - GF_MIN(w.end, file->size) <= 4 ||
+    const uint64_t surplus = file->size - GF_MIN(w.end, file->size);
+    return surplus <= 4 || (last != first && surplus == unused_room(&w, last)) ||
            gf_contents_add_trailer(contents, file, w.end, err);
 }

@@ -24,7 +24,9 @@ static tmsize_t read_bytes(thandle_t handle, void *to, tmsize_t size)
     gf_tiff *tiff = handle;
     if (!tiff->source || tiff->lost)
         return 0;
-    tiff->lost = !gf_span_read(tiff->source, tiff->position, to, size, &tiff->complaint);
+    const bool shifted = tiff->position >= tiff->shift.start && tiff->position < tiff->shift.end;
+    tiff->lost = !gf_span_read(tiff->source, tiff->position + (shifted ? tiff->shift.by : 0), to,
+                               size, &tiff->complaint);
     tiff->position += size;
     return tiff->lost ? 0 : size;
 }

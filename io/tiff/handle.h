@@ -61,9 +61,15 @@ typedef struct gf_tiff_sink {
     size_t kept_at; /* where in that buffer they begin */
 } gf_tiff_sink;
 
+/* Reads that begin from `start` up to `end` take their bytes from further on in the file. */
+typedef struct gf_tiff_shift {
+    uint64_t start, end, by;
+} gf_tiff_shift;
+
 typedef struct gf_tiff {
     const gf_libtiff *lib;
     const gf_span *source; /* either this or a sink */
+    gf_tiff_shift shift;
     gf_tiff_sink sink;
     TIFF *file;
     uint64_t position;

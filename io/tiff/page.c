@@ -123,7 +123,7 @@ static bool check_deflate(const gf_tiff *tiff, gf_buffer *storage, uint32_t inde
 static bool prepare(const gf_tiff_page *page, gf_tiff *tiff, gf_error *err)
 {
     if (!tiff->file) {
-        *tiff = (gf_tiff){.lib = &page->lib, .source = &page->file};
+        *tiff = (gf_tiff){.lib = &page->lib, .source = &page->file, .shift = page->shift};
         if (!gf_tiff_open(tiff, "rhO", err) ||
             !gf_tiff_check(tiff, page->lib.TIFFSetSubDirectory(tiff->file, page->directory), err))
             return false;

@@ -10,6 +10,7 @@ typedef struct gf_tiff_page {
     gf_libtiff lib;
     gf_span file;
     uint64_t directory;
+    gf_tiff_shift shift; /* to its pixels, if it shares the directory with a stack's first frame */
     gf_shape shape;
     gf_tiff_pixels pixels;
 

@@ -5,6 +5,7 @@
 #include "io/tiff/geotiff.h"
 #include "io/tiff/metadata.h"
 #include "io/tiff/page.h"
+#include "io/tiff/stack.h"
 
 typedef struct tiff_state {
     gf_tiff_page page;
@@ -168,7 +169,10 @@ static bool read_header(gf_reader *reader, gf_tiff *tiff, gf_tiff_page *page, gf
 {
     if (is_camera_raw(tiff))
         return gf_fail(err, "Camera raw files cannot be read");
-    if (!find_page(reader, tiff, &page->directory, err))
+    int *frames = &reader->info.frames;
+    if (!find_page(reader, tiff, &page->directory, err) ||
+        (*frames == 1 &&
+         !gf_tiff_find_stack(tiff, reader->options.frame, frames, &page->shift, err)))
         return false;
     gf_tiff_choose_delivery(tiff);
     if (!gf_tiff_describe_pixels(&page->pixels, tiff, err) ||
@@ -199,6 +203,7 @@ static bool tiff_open(gf_reader *reader, gf_error *err)
     reader->info.codec = "libtiff";
     reader->info.directory = page->directory;
     reader->info.sample_type = page->pixels.type;
+    reader->info.lab = page->pixels.lab;
     page->pixels.remainder = reader->options.remainder;
     reader->beyond_opencv = misread_by_opencv(&page->pixels);
     reader->concurrent = page->concurrent;

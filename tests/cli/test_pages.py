@@ -163,3 +163,43 @@ def test_a_gif_that_became_a_png_stays_one(gf, where):
     for _ in range(2):
         assert gf.run("batch", "invert", "src", *where).returncode == 0
         assert {path: path.read_bytes() for path in gf.dir.rglob("a.*")} == images
+
+
+@pytest.mark.parametrize("options", [{"imagej": True}, {}])
+@pytest.mark.parametrize("shape", [(5, 40, 33), (2, 3, 9, 7), (4, 9, 7, 3)])
+def test_a_stack_with_one_directory_has_all_its_frames(gf, rng, options, shape):
+    def write(name):
+        photometric = "rgb" if shape[-1] == 3 else "minisblack"
+        tifffile.imwrite(gf.dir / name, stack, truncate=True, photometric=photometric, **options)
+
+    stack = noise(rng, shape, np.uint8 if shape[-1] == 3 else np.uint16)
+    frames = stack.reshape(-1, *shape[-3 if shape[-1] == 3 else -2 :])
+    write("a.tif")
+    gf.ok("invert", "a.tif", "out.tif")
+    assert_pages(gf.dir / "out.tif", ~frames)
+    assert "description of a stack" in gf.fails("invert", "a.tif", "a.tif")
+
+    frames[-1, -1, -1] ^= 1
+    write("b.tif")
+    said = gf.run("diff", "a.tif", "b.tif").stdout.decode()
+    assert f"1 of {len(frames)} frames" in said and f": {len(frames) - 1}" in said
+    file = (gf.dir / "b.tif").read_bytes()
+    assert "cut off" in gf.refuses(file[: -frames[0].nbytes], "--frame=0")
+
+
+def test_a_page_with_its_stacks_description_is_one_frame(gf, rng):
+    page = noise(rng, (9, 7))
+    tifffile.imwrite(gf.dir / "a.tif", page, description="ImageJ=1.54\nimages=9\n", metadata=None)
+    np.testing.assert_array_equal(gf.decode((gf.dir / "a.tif").read_bytes()), page)
+
+
+@pytest.mark.parametrize("shape", [(2, 9, 7), (5, 9, 7, 3), (6, 9, 7, 4)])
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_tifffiles_plain_stacks_are_replaced_unless_data_follows(gf, rng, shape, dtype):
+    stack, path = noise(rng, shape, dtype), gf.dir / "a.tif"
+    tifffile.imwrite(path, stack, photometric="rgb" if len(shape) == 4 else "minisblack")
+    file = path.read_bytes()
+    gf.ok("flip", "--axis=vertical", path, path)
+    assert_pages(path, stack[:, ::-1])
+    path.write_bytes(file + b"some more")
+    assert "appended data" in gf.fails("invert", path, path)
