@@ -157,6 +157,18 @@ std::vector<int> settings(const std::string &format, gf_depth depth,
     return {};
 }
 
+/* OpenCV would wrap negative values, and those beyond the exponent, round to other colours. */
+cv::Mat within_rgbe(const cv::Mat &pixels)
+{
+    constexpr double largest = 0x1.FEp126;
+    cv::Mat limited = pixels.clone();
+    cv::patchNaNs(limited);
+    cv::Mat samples = limited.reshape(1);
+    cv::max(samples, 0, samples);
+    cv::min(samples, largest, samples);
+    return limited;
+}
+
 bool encode(const gf_view *image, const char *format, const gf_write_options *options,
             gf_opencv_result *result, gf_error *err)
 {
@@ -166,8 +178,9 @@ bool encode(const gf_view *image, const char *format, const gf_write_options *op
         const cv::Mat pixels(shape.height, shape.width,
                              CV_MAKETYPE(depths[shape.depth], gf_channels(shape.layout)),
                              image->data, image->stride);
-        if (!cv::imencode(std::string(".") + format, pixels, made.bytes,
-                          settings(format, shape.depth, *options)))
+        const std::string name = format;
+        if (!cv::imencode("." + name, name == "hdr" ? within_rgbe(pixels) : pixels, made.bytes,
+                          settings(name, shape.depth, *options)))
             throw std::runtime_error("OpenCV could not encode the image");
         result->bytes = made.bytes.data();
         result->size = made.bytes.size();

@@ -299,3 +299,10 @@ def test_a_batch_passes_over_icons_and_raw_files(gf, rng):
     (gf.dir / "in/c.gif").write_bytes(saved([noise(rng, (4, 4))], "GIF"))
     gf.ok("batch", "invert", "in", "out")
     assert [path.name for path in gf.dir.glob("out/?.*")] == ["c.gif"]
+
+
+def test_radiance_saturates_what_it_cannot_hold(gf, opencv):
+    row = [[-0.25, 0.5, 0.25], [-1, -2, -3], [np.nan, 1, 0], [np.inf, 0, 0]]
+    gf.ok("convert", gf.save("in.npy", np.float32([row])), "out.hdr")
+    found = cv2.imread(str(gf.dir / "out.hdr"), cv2.IMREAD_UNCHANGED)[0, :, ::-1]
+    assert_allclose(found, [[0, 0.5, 0.25], [0, 0, 0], [0, 1, 0], [2.0**127, 0, 0]], rtol=0.01)
