@@ -3,6 +3,7 @@
  * make a pixel transparent again, so each frame waits until the next has been seen.
  */
 #include <gif_lib.h>
+#include <math.h>
 #include <string.h>
 
 #include "io/bytes.h"
@@ -28,8 +29,9 @@ typedef struct gif_file {
 
     /* As from gf_gif_settle_alpha(): the screen, the frame that waits, and the one after it. */
     gf_view shown, waiting, latest;
-    bool blank;       /* the screen is all transparent, whatever `shown` holds */
-    gf_timing timing; /* of the frame that waits */
+    bool blank;         /* the screen is all transparent, whatever `shown` holds */
+    gf_timing timing;   /* of the frame that waits */
+    double rounded_off; /* of the delays so far, in hundredths, which the next makes up for */
     bool alpha;
 
     gf_gif_table table;
@@ -65,17 +67,21 @@ static bool put_loop_count(gif_file *f, uint32_t plays)
 }
 
 /* Viewers take less than two hundredths for ten, so rounding never gives that. */
-static int hundredths(gf_timing timing)
+static int take_hundredths(gif_file *f)
 {
-    const bool whole = (uint64_t)timing.ticks * 100 % timing.ticks_a_second == 0;
-    return (int)GF_CLAMP(gf_delay_in(timing, 100), whole ? 0u : 2u, UINT16_MAX);
+    const double exact = 100.0 * f->timing.ticks / f->timing.ticks_a_second;
+    if (exact == floor(exact))
+        return (int)GF_MIN(exact, UINT16_MAX);
+    const double due = exact + f->rounded_off, nearest = floor(due + 0.5);
+    f->rounded_off = due - nearest;
+    return (int)GF_CLAMP(nearest, 2, UINT16_MAX);
 }
 
 static bool put_control(gif_file *f, bool animated, bool clears)
 {
     const GraphicsControlBlock control = {
         .DisposalMode = clears ? DISPOSE_BACKGROUND : DISPOSE_DO_NOT,
-        .DelayTime = animated ? hundredths(f->timing) : 0,
+        .DelayTime = animated ? take_hundredths(f) : 0,
         .TransparentColor = f->table.transparent,
     };
     GifByteType bytes[4];

@@ -99,6 +99,12 @@ def test_short_delays_do_not_become_slow_in_gif(gf):
     assert play(gf.dir / "out.gif")[1] == [20, 20, 30, 40]
 
 
+def test_rounded_delays_keep_their_sum(gf):
+    gf.ok("convert", save(gf.dir / "in.png", scene(30), 33), "out.gif")
+    delays = play(gf.dir / "out.gif")[1]
+    assert (sum(delays), set(delays)) == (990, {30, 40})
+
+
 def test_a_still_image_that_is_not_played(gf):
     frames = scene()
     source = save(gf.dir / "in.png", frames, DELAYS[1:], default_image=True)
