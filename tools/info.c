@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "io/check.h"
 #include "io/colour/profile.h"
+#include "io/colour/stated.h"
 #include "io/contents.h"
 #include "tools/command.h"
 #include "tools/json.h"
@@ -25,9 +26,15 @@ static bool name_profile(description *d, gf_error *err)
 {
     const gf_file_info *info = d->info;
     const gf_buffer *icc = info->cmyk ? &info->ink_profile : &info->metadata.icc;
+    gf_buffer stated = {0};
+    if (gf_states_primaries(&info->chromaticities))
+        icc = &stated;
+    const bool ok =
+        (icc != &stated || gf_profile_of_primaries(&stated, &info->chromaticities, true, 3, err)) &&
+        gf_profile_name(icc, d->profile, sizeof d->profile, err);
     d->has_profile = icc->size > 0;
-    return gf_profile_name(icc, d->profile, sizeof d->profile, err) ||
-           gf_fail_in(err, "%s", info->name);
+    gf_buffer_free(&stated);
+    return ok || gf_fail_in(err, "%s", info->name);
 }
 
 /* Upright, and to a tenth, since PNG can only come near a round number. Zero without a unit. */

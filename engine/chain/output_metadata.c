@@ -19,9 +19,12 @@ static bool convert_second(const gf_output_setup *how, gf_step *step, const gf_b
         step->with_id = operation->second_colours->id;
         return true;
     }
+    gf_first_colours first = {.icc = icc, .light = light};
+    if (how->input)
+        first.primaries = how->input->chromaticities;
     void *variant =
         gf_buffer_reserve(variants, sizeof variant, err)
-            ? gf_second_in_profile(operation->second_colours, step, icc, light, how->pool, err)
+            ? gf_second_in_profile(operation->second_colours, step, first, how->pool, err)
             : NULL;
     return variant ? gf_buffer_append(variants, &variant, sizeof variant, err)
                    : gf_fail_in(err, "%s", gf_second_input_path(operation));

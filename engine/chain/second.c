@@ -15,8 +15,7 @@ typedef struct variant {
 typedef struct conversion {
     const gf_second_colours *colours;
     const gf_step *step;
-    const gf_buffer *icc;
-    gf_light light;
+    gf_first_colours first;
     gf_pool *pool;
     gf_converter *converter;
     const gf_view *to;
@@ -57,19 +56,26 @@ static bool convert_band(void *arg, int item, int worker, gf_error *err)
     return true;
 }
 
-/* Between a linear format and an integer one, the linear side counts as a profile. */
+/* The primaries of linear light count as a profile. Between floats, only stated ones do. */
 static bool open_converter(conversion *c, gf_error *err)
 {
-    const bool from_linear = c->colours->light == GF_LIGHT_LINEAR && c->light == GF_LIGHT_ENCODED;
-    const bool to_linear = c->colours->light == GF_LIGHT_ENCODED && c->light == GF_LIGHT_LINEAR;
+    const gf_second_colours *second = c->colours;
+    const gf_first_colours *first = &c->first;
+    const bool stated = first->light != GF_LIGHT_UNSTATED && second->light != GF_LIGHT_UNSTATED;
+    const bool from_linear = stated && second->light == GF_LIGHT_LINEAR;
+    const bool to_linear = stated && first->light == GF_LIGHT_LINEAR;
+    if (from_linear && to_linear && !gf_primaries_differ(&first->primaries, &second->primaries))
+        return true;
     const gf_shape in = c->step->with->shape;
-    gf_buffer linear = {0};
+    const int colors = gf_colors(in.layout);
+    gf_buffer from = {0}, to = {0};
     const bool ok =
-        (!(from_linear || to_linear) ||
-         gf_profile_of_primaries(&linear, NULL, true, gf_colors(in.layout), err)) &&
-        gf_converter_open(&c->converter, from_linear ? &linear : &c->colours->profile,
-                          to_linear ? &linear : c->icc, in, c->step->with_shape.depth, err);
-    gf_buffer_free(&linear);
+        (!from_linear || gf_profile_of_primaries(&from, &second->primaries, true, colors, err)) &&
+        (!to_linear || gf_profile_of_primaries(&to, &first->primaries, true, colors, err)) &&
+        gf_converter_open(&c->converter, from_linear ? &from : &second->profile,
+                          to_linear ? &to : first->icc, in, c->step->with_shape.depth, err);
+    gf_buffer_free(&from);
+    gf_buffer_free(&to);
     return ok;
 }
 
@@ -86,7 +92,7 @@ static bool make_variant(gf_lru_request *request, void *value, gf_error *err)
                            gf_pool_run(c->pool, GF_DIV_UP(shape.height, BAND_ROWS),
                                        gf_pool_threads(c->pool), convert_band, c, err)));
     v->id = c->converter ? new_id() : c->colours->id;
-    request->bytes = c->icc->size + (size_t)v->copy.stride * v->copy.bottom;
+    request->bytes = c->first.icc->size + (size_t)v->copy.stride * v->copy.bottom;
     gf_converter_close(c->converter);
     return ok;
 }
@@ -96,15 +102,18 @@ static void destroy_variant(void *value)
     gf_image_free(&((variant *)value)->copy);
 }
 
-void *gf_second_in_profile(gf_second_colours *colours, gf_step *step, const gf_buffer *icc,
-                           gf_light light, gf_pool *pool, gf_error *err)
+void *gf_second_in_profile(gf_second_colours *colours, gf_step *step, gf_first_colours first,
+                           gf_pool *pool, gf_error *err)
 {
-    const int key[] = {light, step->with_shape.depth};
-    conversion c = {colours, step, icc, light, .pool = pool};
-    gf_lru_request request = {key,
-                              icc->data,
+    const struct {
+        int light, depth;
+        gf_chromaticities primaries;
+    } key = {first.light, step->with_shape.depth, first.primaries};
+    conversion c = {colours, step, first, .pool = pool};
+    gf_lru_request request = {&key,
+                              first.icc->data,
                               sizeof key,
-                              icc->size,
+                              first.icc->size,
                               sizeof(variant),
                               .make = make_variant,
                               .destroy = destroy_variant,

@@ -19,6 +19,7 @@ static bool load(gf_context *context, const char *path, const gf_input_options *
     if (ok && operation) {
         operation->second_format = gf_reader_info(reader)->format;
         operation->second_colours->origin = gf_reader_info(reader)->metadata.origin;
+        operation->second_colours->primaries = gf_reader_info(reader)->chromaticities;
         operation->second_colours->light = gf_light_of(&plan);
     }
     gf_plan_free(&plan);

@@ -16,12 +16,33 @@ bool gf_reader_expect_inks(gf_reader *reader, bool inverted, gf_error *err)
     return reader->inks != NULL;
 }
 
+/* On the way to sRGB only the primaries change, and the light stays linear. */
+static bool open_from_linear(gf_reader *reader, const gf_buffer *icc, gf_error *err)
+{
+    gf_file_info *info = &reader->info;
+    const bool to_srgb = !icc || !icc->size;
+    if (to_srgb && (reader->other_colours || !gf_states_primaries(&info->chromaticities)))
+        return true;
+    const int colors = gf_colors(info->shape.layout);
+    gf_buffer from = {0}, srgb = {0};
+    const bool ok = gf_profile_of_primaries(&from, &info->chromaticities, true, colors, err) &&
+                    gf_profile_of_primaries(&srgb, NULL, true, colors, err) &&
+                    gf_converter_open(&reader->converter, &from, to_srgb ? &srgb : icc, info->shape,
+                                      info->shape.depth, err);
+    gf_buffer_free(&from);
+    gf_buffer_free(&srgb);
+    info->chromaticities = (gf_chromaticities){0};
+    info->linear = to_srgb;
+    return ok;
+}
+
 static bool convert_to(gf_reader *reader, const gf_buffer *icc, gf_error *err)
 {
     gf_file_info *info = &reader->info;
     gf_metadata *metadata = &info->metadata;
-    if (!gf_converter_open(&reader->converter, &metadata->icc, icc, info->shape, info->shape.depth,
-                           err))
+    if (info->linear ? !open_from_linear(reader, icc, err)
+                     : !gf_converter_open(&reader->converter, &metadata->icc, icc, info->shape,
+                                          info->shape.depth, err))
         return false;
     if (!reader->converter)
         return true;

@@ -113,12 +113,17 @@ static cmsToneCurve *curve_of(const gf_cms *cms, const space *s)
     return cms->cmsBuildTabulatedToneCurve16(NULL, POINTS, table);
 }
 
-static bool has_srgb_primaries(const gf_chromaticities *c)
+static bool same_primaries(const gf_chromaticities *a, const gf_chromaticities *b)
 {
     for (int i = 0; i < 8; i++)
-        if (fabsf(c->xy[i / 2][i % 2] - gamuts[0].primaries.xy[i / 2][i % 2]) > 0.002f)
+        if (fabsf(a->xy[i / 2][i % 2] - b->xy[i / 2][i % 2]) > 0.002f)
             return false;
     return true;
+}
+
+static bool has_srgb_primaries(const gf_chromaticities *c)
+{
+    return same_primaries(c, &gamuts[0].primaries);
 }
 
 /* White must lie well inside the primaries' triangle, or no matrix can be made. */
@@ -150,6 +155,16 @@ static bool make_profile(gf_buffer *icc, const space *s, int colors, gf_error *e
     cms.cmsMLUfree(name);
     cms.cmsCloseProfile(profile);
     return ok;
+}
+
+bool gf_states_primaries(const gf_chromaticities *primaries)
+{
+    return is_plausible(primaries) && !has_srgb_primaries(primaries);
+}
+
+bool gf_primaries_differ(const gf_chromaticities *a, const gf_chromaticities *b)
+{
+    return is_plausible(a) && is_plausible(b) && !same_primaries(a, b);
 }
 
 bool gf_profile_of_primaries(gf_buffer *icc, const gf_chromaticities *primaries, bool linear,

@@ -152,12 +152,72 @@ def test_premultiplied_values_stand_between_exr_and_numpy(gf, rng):
     assert_allclose(read(gf, "out.exr")[0], samples, rtol=1e-6)
 
 
+ACES = tuple(np.float32([0.7347, 0.2653, 0, 1, 0.0001, -0.077, 0.32168, 0.33767]).tolist())
+REC_709 = (0.64, 0.33, 0.3, 0.6, 0.15, 0.06, 0.3127, 0.329)
+# The Academy's matrix from ACES 2065-1 to Rec. 709, with Bradford's adaptation.
+FROM_ACES = np.array(
+    [[2.52169, -1.13413, -0.38756], [-0.27648, 1.37272, -0.09624], [-0.01538, -0.15298, 1.16835]]
+)
+
+
+def write_in(gf, name, primaries, light):
+    stored = light @ np.linalg.inv(FROM_ACES).T if primaries == ACES else light
+    file = write(gf, stored.astype(np.float32), "RGB", chromaticities=("float[8]", primaries))
+    (gf.dir / name).write_bytes(file)
+
+
+def test_srgb_follows_chromaticities_and_keeps_highlights(gf, rng):
+    light = rng.random((9, 8, 3)) * 6
+    write_in(gf, "aces.exr", ACES, light)
+    assert b"Stated primaries" in gf.ok("info", "aces.exr")
+    gf.ok("convert", "aces.exr", "out.exr", "--srgb")
+    found, spec = read(gf, "out.exr")
+    assert spec.getattribute("chromaticities") is None
+    assert_allclose(found, light, atol=0.01)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["convert", "aces.exr", "out.png", "--srgb"],
+        ["join", "plain.png", "aces.exr", "-o", "out.png"],
+        ["join", "aces.exr", "aces.exr", "-o", "out.png"],
+        ["join", "aces.exr", "709.exr", "-o", "out.png"],
+        ["montage", "plain.png", "aces.exr", "--columns=1", "-o", "out.png"],
+        ["blend", "plain.png", "aces.exr", "out.png"],
+        ["blend", "aces.exr", "plain.png", "out.png"],
+        ["blend", "aces.exr", "aces.exr", "out.png"],
+        ["blend", "709.exr", "aces.exr", "out.png"],
+    ],
+    ids=" ".join,
+)
+def test_the_same_light_in_other_primaries_looks_the_same(gf, rng, command):
+    light = 0.1 + 0.8 * rng.random((9, 8, 3))
+    write_in(gf, "aces.exr", ACES, light)
+    write_in(gf, "709.exr", REC_709, light)
+    gf.ok("convert", "709.exr", "plain.png")
+    gf.ok(*command)
+    last = f"--frame={int(command[0] == 'join')}"
+    found = gf.decode((gf.dir / "out.png").read_bytes(), "--srgb", last)[-9:, :, :3]
+    assert_allclose(
+        found / np.iinfo(found.dtype).max, 1.055 * light ** (1 / 2.4) - 0.055, atol=0.02
+    )
+
+
+def test_diff_goes_by_chromaticities(gf, rng):
+    light = rng.random((9, 8, 3))
+    write_in(gf, "aces.exr", ACES, light)
+    write_in(gf, "709.exr", REC_709, light)
+    gf.ok("diff", "aces.exr", "709.exr", "--tolerance=1")
+    write(gf, light.astype(np.float32), "RGB", chromaticities=("float[8]", ACES))
+    assert gf.run("diff", "in.exr", "709.exr", "--tolerance=1").returncode == 1
+
+
 def test_chromaticities_are_kept_and_a_chosen_depth_outranks_half(gf):
-    aces = tuple(np.float32([0.7347, 0.2653, 0, 1, 0.0001, -0.077, 0.32168, 0.33767]).tolist())
-    write(gf, np.ones((2, 2, 3), np.float16), "RGB", chromaticities=("float[8]", aces))
+    write(gf, np.ones((2, 2, 3), np.float16), "RGB", chromaticities=("float[8]", ACES))
     gf.ok("convert", "--depth=32", "in.exr", "out.exr")
     spec = read(gf, "out.exr")[1]
-    assert (spec.getattribute("chromaticities"), spec.format) == (aces, oiio.TypeFloat)
+    assert (spec.getattribute("chromaticities"), spec.format) == (ACES, oiio.TypeFloat)
 
 
 def test_rows_may_be_stored_from_the_bottom_up(gf, rng):

@@ -1,6 +1,7 @@
 #include "workflows/compare/compare.h"
 
 #include "core/text.h"
+#include "io/colour/stated.h"
 #include "workflows/compare/bands.h"
 #include "workflows/compare/channels.h"
 #include "workflows/compare/check.h"
@@ -80,9 +81,12 @@ static bool compare_images(gf_compare_run *run, gf_error *err)
 
 static bool match_profiles(const gf_cursor files[2], gf_error *err)
 {
-    const gf_buffer *a = &gf_reader_info(files[0].reader)->metadata.icc;
-    const gf_buffer *b = &gf_reader_info(files[1].reader)->metadata.icc;
-    return a->size == 0 || b->size == 0 || gf_reader_convert(files[1].reader, a, err);
+    const gf_file_info *a = gf_reader_info(files[0].reader), *b = gf_reader_info(files[1].reader);
+    if (gf_primaries_differ(&a->chromaticities, &b->chromaticities))
+        return gf_reader_convert(files[0].reader, NULL, err) &&
+               gf_reader_convert(files[1].reader, NULL, err);
+    return a->metadata.icc.size == 0 || b->metadata.icc.size == 0 ||
+           gf_reader_convert(files[1].reader, &a->metadata.icc, err);
 }
 
 /* Dividing alpha out rounds, and could make neighbouring values equal. */
