@@ -72,26 +72,20 @@ static bool read_group(const gf_reader *reader, const int *bands, int count, gf_
     return ok;
 }
 
-static bool read_in_groups(const gf_reader *reader, gf_view *planes, gf_error *err)
+static bool read_in_groups(const gf_reader *reader, const int *bands, int count, gf_view *planes,
+                           gf_error *err)
 {
-    int group[GROUP], count = 0;
-    for (int band = 0; band < reader->bands.count; band++) {
-        if (!gf_reader_delivers_band(reader, band))
-            group[count++] = band;
-        if (count == GROUP || (count > 0 && band == reader->bands.count - 1)) {
-            if (!read_group(reader, group, count, planes, err))
-                return false;
-            count = 0;
-        }
-    }
+    for (int i = 0; i < count; i += GROUP)
+        if (!read_group(reader, bands + i, GF_MIN(count - i, GROUP), planes, err))
+            return false;
     return true;
 }
 
-static bool read_at_once(const gf_reader *reader, gf_view *planes, gf_error *err)
+static bool read_at_once(const gf_reader *reader, const int *bands, int count, gf_view *planes,
+                         gf_error *err)
 {
-    for (int band = 0; band < reader->bands.count; band++)
-        if (!gf_reader_delivers_band(reader, band) &&
-            !allocate_plane(&planes[band], reader->info.shape, err))
+    for (const int *band = bands; band < bands + count; band++)
+        if (!allocate_plane(&planes[*band], reader->info.shape, err))
             return false;
     gf_reader *other = reopen(reader, NULL, err);
     if (other)
@@ -101,16 +95,51 @@ static bool read_at_once(const gf_reader *reader, gf_view *planes, gf_error *err
     return ok;
 }
 
-bool gf_reader_read_planes(const gf_reader *reader, gf_view *planes, gf_error *err)
+static bool decodes_all_bands(const gf_reader *reader)
+{
+    return reader->fills_planes && reader->info.bands > 0;
+}
+
+bool gf_reader_read_bands(const gf_reader *reader, const int *bands, int count, gf_view *planes,
+                          gf_error *err)
+{
+    return decodes_all_bands(reader) ? read_at_once(reader, bands, count, planes, err)
+                                     : read_in_groups(reader, bands, count, planes, err);
+}
+
+static bool check_room(const gf_reader *reader, int64_t count, gf_error *err)
 {
     const gf_shape shape = reader->info.shape;
-    const int64_t count = reader->bands.count, limit = reader->options.max_pixels;
-    if ((double)shape.width * shape.height * (double)count > 4.0 * (double)limit)
+    if ((double)shape.width * shape.height * (double)count >
+        4.0 * (double)reader->options.max_pixels)
         return gf_fail(err,
                        "%s: %d bands of %dx%d are more than 4 times --max-pixels; raise that, or "
                        "pick some with --channels LIST",
                        reader->info.name, (int)count, shape.width, shape.height);
-    if (!gf_check_canvas(shape.width, shape.height * GF_DIV_UP(count, 4), reader->whole.size, err))
-        return gf_fail_in(err, "%s", reader->info.name);
-    return (reader->fills_planes ? read_at_once : read_in_groups)(reader, planes, err);
+    return gf_check_canvas(shape.width, shape.height * GF_DIV_UP(count, 4), reader->whole.size,
+                           err) ||
+           gf_fail_in(err, "%s", reader->info.name);
+}
+
+int gf_reader_bands_per_pass(const gf_reader *reader)
+{
+    enum { PASSES = 8 };
+    int count = GF_DIV_UP(reader->info.bands, PASSES * GROUP) * GROUP;
+    while (count > GROUP && !check_room(reader, count, &(gf_error){0}))
+        count /= 2;
+    return GF_MAX(count, GROUP);
+}
+
+bool gf_reader_read_planes(const gf_reader *reader, gf_view *planes, gf_error *err)
+{
+    const int count = reader->bands.count;
+    if (!check_room(reader, count, err))
+        return false;
+    int *bands = gf_alloc(count * sizeof *bands, err), left_out = 0;
+    for (int band = 0; bands && band < count; band++)
+        if (!gf_reader_delivers_band(reader, band))
+            bands[left_out++] = band;
+    const bool ok = bands && gf_reader_read_bands(reader, bands, left_out, planes, err);
+    free(bands);
+    return ok;
 }

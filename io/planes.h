@@ -14,9 +14,16 @@ bool gf_reader_has_more_bands(const gf_reader *reader, const gf_format *format);
 gf_sample_type gf_reader_band_type(const gf_reader *reader, int band);
 
 /*
- * Reads them as they are stored, into whole grey images, and leaves the reader as it was. `planes`
- * has a zeroed view for every band, and the caller frees them even after an error.
+ * Reads the listed bands as they are stored, into whole grey images, and leaves the reader as it
+ * was. `planes` has a zeroed view for every band, and the caller frees them even after an error.
  */
+bool gf_reader_read_bands(const gf_reader *reader, const int *bands, int count, gf_view *planes,
+                          gf_error *err);
+
+/* How many to list at a time. A pass may decode them all, so passes are few. */
+int gf_reader_bands_per_pass(const gf_reader *reader);
+
+/* The same for all that the rows leave out, if they are within the limits. */
 bool gf_reader_read_planes(const gf_reader *reader, gf_view *planes, gf_error *err);
 
 #endif

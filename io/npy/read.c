@@ -181,7 +181,9 @@ static bool npy_read(gf_reader *reader, const gf_view *band, gf_error *err)
         if (scattered)
             gather_row(npy, row, bands->delivered, bands->delivered_count, band->shape.width);
         store_row(reader, band, y);
-        for (int other = 1; scattered && reader->planes && other < bands->count; other++) {
+        for (int other = 0; scattered && reader->planes && other < bands->count; other++) {
+            if (!reader->planes[other].data)
+                continue;
             gather_row(npy, row, &other, 1, band->shape.width);
             store_row(reader, &reader->planes[other], y);
         }

@@ -175,3 +175,18 @@ def test_regress_checks_every_band_of_copies(gf, rng):
     assert [image["status"] for image in found.values()] == ["changed", "error", "same"]
     done = gf.run("regress", *TREES, "--include=changed.tif", "--report=report", "--json")
     assert done.stderr == b"" and listed(json.loads(done.stdout)["images"][0]) == [("3", "both")]
+
+
+@pytest.mark.parametrize("save", [tiff, array])
+def test_hundreds_of_bands_are_all_compared(gf, rng, save):
+    bands = noise(rng, (6, 5, 203), np.uint16)
+    a, changed = save(gf, "a.tif", bands), [4, 27, 30, 31, 202]
+    bands[1, 2, changed] ^= 1
+    done = gf.run("diff", a, save(gf, "b.tif", bands), "--json")
+    assert listed(json.loads(done.stdout)) == [(str(band), "both") for band in changed]
+
+
+def test_bands_are_turned_upright(gf, rng):
+    bands = noise(rng, (6, 5, 7))
+    turned = tiff(gf, "b.tif", np.rot90(bands), extratags=[(274, "H", 1, 6)])
+    gf.ok("diff", tiff(gf, "a.tif", bands), turned)

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "io/planes.h"
 #include "workflows/compare/channels.h"
 
 /* Bands of one file, by number. */
@@ -93,16 +94,14 @@ static void note_change(gf_comparison *r, const band_list *list, int i, bool in_
 static bool compare_group(gf_frame *f, gf_cursor files[2], const band_list lists[2], int first,
                           int count, gf_error *err)
 {
-    gf_read_options options[2];
-    for (int i = 0; i < 2; i++)
-        gf_cursor_pick(&files[i], lists[i].bands + first, count, &options[i]);
-    bool differs[GF_BANDS_AT_ONCE] = {0};
-    if (!gf_compare_channels(f, files, options, count, differs, err))
-        return false;
-    for (int i = 0; i < count; i++)
+    const int *const bands[] = {lists[0].bands + first, lists[1].bands + first};
+    bool *differs = gf_alloc_zero(count * sizeof *differs, err);
+    const bool ok = differs && gf_compare_planes(f, files, bands, count, differs, err);
+    for (int i = 0; ok && i < count; i++)
         if (differs[i])
             note_change(&f->result, &lists[!*name_at(&lists[0], first + i)], first + i, true, true);
-    return true;
+    free(differs);
+    return ok;
 }
 
 static bool compare_lists(gf_frame *f, gf_cursor files[2], band_list lists[2], gf_error *err)
@@ -113,8 +112,10 @@ static bool compare_lists(gf_frame *f, gf_cursor files[2], band_list lists[2], g
         for (int i = paired; i < lists[side].count; i++)
             note_change(&f->result, &lists[side], i, side == 0, side == 1);
     f->lacks_band = f->result.band_count > 0;
-    for (int i = 0; i < paired; i += GF_BANDS_AT_ONCE)
-        if (!compare_group(f, files, lists, i, GF_MIN(paired - i, GF_BANDS_AT_ONCE), err))
+    const int most = GF_MIN(gf_reader_bands_per_pass(files[0].reader),
+                            gf_reader_bands_per_pass(files[1].reader));
+    for (int i = 0; i < paired; i += most)
+        if (!compare_group(f, files, lists, i, GF_MIN(paired - i, most), err))
             return false;
     return true;
 }

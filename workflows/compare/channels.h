@@ -5,13 +5,13 @@
 #include "workflows/compare/cursor.h"
 #include "workflows/compare/frame.h"
 
-/* Adds the first `count` channels that these options give, and sets `differs` for those that do. */
-bool gf_compare_channels(gf_frame *f, const gf_cursor files[2], const gf_read_options options[2],
-                         int count, bool *differs, gf_error *err);
+/* Adds pairs of bands, one from each file's list, and sets `differs` for those that do. */
+bool gf_compare_planes(gf_frame *f, const gf_cursor files[2], const int *const bands[2], int count,
+                       bool *differs, gf_error *err);
 
 /*
  * Floats hold 24 bits of a sample. If both files have wider ones and the metric is exact, this adds
- * the rest of the pictures' bits. gf_compare_channels() does the same for its channels.
+ * the rest of the pictures' bits. gf_compare_planes() does the same for its bands.
  */
 bool gf_compare_remainders(gf_frame *f, const gf_cursor files[2], gf_error *err);
 

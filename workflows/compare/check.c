@@ -5,6 +5,7 @@
 
 #include "io/check.h"
 #include "io/fs/input.h"
+#include "io/planes.h"
 #include "io/png/check.h"
 #include "workflows/compare/cursor.h"
 #include "workflows/compare/ignore.h"
@@ -35,25 +36,25 @@ bool gf_same_bytes(const char *a, const char *b)
     return same;
 }
 
-static bool read_other_bands(gf_cursor *file, gf_error *err)
+static bool read_other_bands(const gf_cursor *file, gf_error *err)
 {
     const int total = gf_cursor_bands(file);
-    for (int band = 0; band < total;) {
-        int bands[GF_BANDS_AT_ONCE], count = 0;
-        for (; band < total && count < GF_BANDS_AT_ONCE; band++)
+    if (total == 0)
+        return true;
+    const int most = gf_reader_bands_per_pass(file->reader);
+    int *bands = gf_alloc(most * sizeof *bands, err);
+    bool ok = bands != NULL;
+    for (int band = 0; ok && band < total;) {
+        int count = 0;
+        for (; band < total && count < most; band++)
             if (!gf_reader_delivers_band(file->reader, band))
                 bands[count++] = band;
-        if (count == 0)
-            break;
-        gf_read_options options;
-        gf_cursor_pick(file, bands, count, &options);
-        gf_reader *reader = gf_cursor_reopen(file, &options, err);
-        const bool ok = reader && gf_reader_check(reader, err);
-        gf_reader_close(reader);
-        if (!ok)
-            return false;
+        gf_planes planes = {0};
+        ok = count == 0 || gf_cursor_read_bands(file, bands, count, 0, &planes, err);
+        gf_planes_free(&planes);
     }
-    return true;
+    free(bands);
+    return ok;
 }
 
 static bool check_frame(gf_cursor *file, const gf_input_options *options, gf_shape *shape,

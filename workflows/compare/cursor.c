@@ -1,10 +1,10 @@
 #include "workflows/compare/cursor.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/text.h"
+#include "io/planes.h"
 
 static off_t start_of(const char *path)
 {
@@ -73,23 +73,36 @@ bool gf_cursor_next(gf_cursor *cursor, gf_error *err)
     return true;
 }
 
-void gf_cursor_pick(gf_cursor *cursor, const int *bands, int count, gf_read_options *options)
-{
-    /* Of two bands the second would be alpha, so it is read twice. */
-    const int second = bands[GF_MIN(1, count - 1)], third = bands[count - 1];
-    if (count == 1)
-        snprintf(cursor->channels, sizeof cursor->channels, "%d", bands[0]);
-    else
-        snprintf(cursor->channels, sizeof cursor->channels, "%d,%d,%d", bands[0], second, third);
-    *options = cursor->options;
-    options->channels = cursor->channels;
-    options->srgb = options->indices = false;
-}
-
 gf_reader *gf_cursor_reopen(const gf_cursor *cursor, const gf_read_options *options, gf_error *err)
 {
     if (cursor->start >= 0)
         return reopen(cursor, options, err);
     refuse_pipe(cursor, gf_reader_band_count(cursor->reader), "bands", "--channels", err);
     return NULL;
+}
+
+bool gf_cursor_read_bands(const gf_cursor *cursor, const int *bands, int count, int remainder,
+                          gf_planes *planes, gf_error *err)
+{
+    gf_read_options options = cursor->options;
+    options.srgb = options.indices = false;
+    options.every_band = true;
+    options.remainder = remainder;
+    gf_reader *reader = gf_cursor_reopen(cursor, &options, err);
+    const int total = gf_reader_band_count(cursor->reader);
+    const bool ok = reader &&
+                    (gf_reader_band_count(reader) == total ||
+                     gf_fail(err, "%s: it changed while it was read", cursor->path)) &&
+                    (planes->images = gf_alloc_zero(total * sizeof *planes->images, err)) &&
+                    gf_reader_read_bands(reader, bands, count, planes->images, err);
+    planes->count = planes->images ? total : 0;
+    gf_reader_close(reader);
+    return ok;
+}
+
+void gf_planes_free(gf_planes *planes)
+{
+    for (int band = 0; band < planes->count; band++)
+        gf_image_free(&planes->images[band]);
+    free(planes->images);
 }

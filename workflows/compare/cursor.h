@@ -11,7 +11,6 @@ typedef struct gf_cursor {
     gf_read_options options; /* those that `reader` was opened with */
     gf_reader *reader;       /* at the current frame; NULL after the last */
     bool chosen;             /* there is only the frame that the options gave */
-    char channels[40];       /* those of the latest gf_cursor_pick() */
     off_t start;             /* where the file begins, or -1 if it can be read only once */
 } gf_cursor;
 
@@ -26,11 +25,17 @@ bool gf_cursor_next(gf_cursor *cursor, gf_error *err);
 /* Goes to a frame that the reader has counted. */
 bool gf_cursor_seek(gf_cursor *cursor, int frame, gf_error *err);
 
-enum { GF_BANDS_AT_ONCE = 3 }; /* a fourth would be alpha */
+/* A grey image for each band, not yet upright. Those that were not read have no data. */
+typedef struct gf_planes {
+    gf_view *images;
+    int count;
+} gf_planes;
 
-/* Points `options` at these bands of the current frame, as they are stored, for the first channels.
+/* Reads bands of the current frame as they are stored. Zeroed planes are freed even after an error.
  */
-void gf_cursor_pick(gf_cursor *cursor, const int *bands, int count, gf_read_options *options);
+bool gf_cursor_read_bands(const gf_cursor *cursor, const int *bands, int count, int remainder,
+                          gf_planes *planes, gf_error *err);
+void gf_planes_free(gf_planes *planes);
 
 /* Another reader of the current frame, with options that started as the cursor's. */
 gf_reader *gf_cursor_reopen(const gf_cursor *cursor, const gf_read_options *options, gf_error *err);
