@@ -59,6 +59,7 @@ typedef struct gf_contents {
     gf_jpeg_tables jpeg;
     int bits; /* of a HEIC's or an AVIF's samples, or 0; such a file also has the next */
     gf_subsampling subsampling;
+    bool copyable; /* a lossy WebP or AVIF file's one picture can be stored as it is coded */
     uint64_t file_size;
 } gf_contents;
 

@@ -8,6 +8,7 @@
 #include "device/device.h"
 #include "io/colour/converter.h"
 #include "io/fs/output.h"
+#include "io/fs/span.h"
 #include "io/metadata.h"
 #include "io/storage.h"
 #include "io/timing.h"
@@ -40,6 +41,9 @@ typedef struct gf_write_options {
     bool lossless;              /* WebP and AVIF */
     bool progressive, optimize; /* JPEG: several scans; Huffman tables made for the image */
     int bits;                   /* AVIF: 12 if 16-bit rows are to keep that many, rather than 10 */
+
+    /* WebP and AVIF: a copyable file whose coded pixels are stored for the rows. Borrowed. */
+    const gf_span *same_pixels;
 
     /* If there is a limit, the quality is the highest that fits, up to `max_quality`. */
     uint64_t max_bytes;

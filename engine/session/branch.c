@@ -57,7 +57,8 @@ static bool end_in_file(gf_branch *b, const gf_job_setup *s, gf_shape full, gf_e
         return gf_fail_in(err, "%s", job->output);
     const gf_output_setup how = {s->context->pool, job->chain, input,     full,
                                  &job->reading,    false,      s->format, b->stored};
-    return gf_plan_output(&how, &b->plan, &b->output, &b->options, err);
+    return gf_plan_output(&how, &b->plan, &b->output, &b->options, err) &&
+           gf_check_lossless_colours(job, &outline, &b->options, b->stored, err);
 }
 
 static bool plan_branch(gf_branch *b, const gf_job_setup *s, const gf_plan *trunk, gf_shape full,

@@ -52,6 +52,22 @@ bool gf_check_lossless(const gf_outline *o, const gf_write_options *options, gf_
            gf_fail(err, "--lossless cannot be kept: %s does not store %s", o->format->title, loss);
 }
 
+bool gf_check_lossless_colours(const gf_job *job, const gf_outline *o,
+                               const gf_write_options *options, gf_shape stored, gf_error *err)
+{
+    if (!job->given.lossless || !o->input || job->reading.read.srgb || job->writing.strip)
+        return true;
+    const char *loss = options->converter && stored.depth != GF_F32 ? "its colour space"
+                       : o->plan->chose_layout                      ? NULL
+                       : o->input->cmyk                             ? "CMYK"
+                       : o->input->lab                              ? "Lab"
+                                                                    : NULL;
+    return !loss || gf_fail(err,
+                            "%s: --lossless cannot be kept: %s is written without %s; --srgb "
+                            "converts the colours first",
+                            job->output, o->format->title, loss);
+}
+
 bool gf_write_transformed(gf_context *context, gf_reader *reader, bool unread,
                           const gf_jpeg_transform *transform, const gf_metadata *metadata,
                           gf_writer *writer, gf_error *err)

@@ -13,6 +13,10 @@ bool gf_find_transform(const gf_job *job, const gf_outline *outline, gf_jpeg_tra
 bool gf_check_lossless(const gf_outline *outline, const gf_write_options *options, gf_shape stored,
                        gf_error *err);
 
+/* Once the output is planned: fails if its colours are converted though the job does not ask. */
+bool gf_check_lossless_colours(const gf_job *job, const gf_outline *outline,
+                               const gf_write_options *options, gf_shape stored, gf_error *err);
+
 /* Decodes an `unread` input for its verdict on damage, and writes the transformed file. */
 bool gf_write_transformed(gf_context *context, gf_reader *reader, bool unread,
                           const gf_jpeg_transform *transform, const gf_metadata *metadata,

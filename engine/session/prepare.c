@@ -213,7 +213,10 @@ static bool end_in_file(gf_prepared *p, gf_shape full, gf_error *err)
         return false;
     const gf_output_setup how = output_setup(p, full, p->stored);
     const gf_photograph photograph = {s, full, &p->plan, p->coded ? &p->transform : NULL};
+    const bool only_metadata = !request.recodes && p->plan.count == 0;
     return gf_plan_output(&how, &p->plan, &p->output, &p->options, err) &&
+           (p->coded || gf_check_lossless_colours(job, &outline, &p->options, p->stored, err)) &&
+           (!only_metadata || gf_spare_coded_pixels(s, &replacement, &p->options, err)) &&
            gf_follow_gain_map(photograph, &p->output.metadata, &p->options, err) &&
            (replacement.replaced == GF_REPLACES_NO_INPUT || job->allow_loss ||
             gf_check_loss(job, &replacement,

@@ -165,6 +165,21 @@ bool gf_find_request(const gf_job *job, const gf_replacement *r, const gf_outlin
     return true;
 }
 
+bool gf_spare_coded_pixels(const gf_job_setup *s, const gf_replacement *r,
+                           gf_write_options *options, gf_error *err)
+{
+    const gf_contents *old = &r->contents;
+    if (!old->format->lossy || old->jpeg.components || options->lossless || options->converter)
+        return true;
+    if (old->copyable && !options->opencv)
+        options->same_pixels = gf_reader_file(s->reader);
+    return options->same_pixels || s->job->allow_loss ||
+           gf_fail(err,
+                   "%s: only its metadata would change, but its pixels would be compressed again; "
+                   "write to another file, or add --allow-loss",
+                   s->job->output);
+}
+
 bool gf_check_loss(const gf_job *job, const gf_replacement *r, gf_part_set covered,
                    const char *omitted, gf_error *err)
 {

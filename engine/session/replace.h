@@ -54,6 +54,10 @@ typedef struct gf_request {
 bool gf_find_request(const gf_job *job, const gf_replacement *replacement,
                      const gf_outline *outline, gf_request *request, gf_error *err);
 
+/* Where only metadata changes, has a lossy WebP's or AVIF's pixels copied, or fails. */
+bool gf_spare_coded_pixels(const gf_job_setup *setup, const gf_replacement *replacement,
+                           gf_write_options *options, gf_error *err);
+
 /* Fails unless every part is `covered`: stored, or asked to change. `omitted` is the new
  * metadata's. */
 bool gf_check_loss(const gf_job *job, const gf_replacement *replacement, gf_part_set covered,

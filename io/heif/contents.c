@@ -63,6 +63,13 @@ static void list_coding(const gf_heif_picture *p, gf_contents *contents)
         gf_contents_add(contents, GF_PART_QUALITY, "pixels without loss");
 }
 
+/* One coded image that is shown whole, as gf_heif_compose() would store it. */
+static bool is_plain(const gf_heif_picture *p)
+{
+    return p->item == p->base && !gf_fourcc_in(p->item->type, "grid") && !p->item->premultiplied &&
+           p->width == p->coding.width && p->height == p->coding.height;
+}
+
 static bool list_file_boxes(const gf_span *file, gf_contents *contents, gf_error *err)
 {
     for (uint64_t at = 0;;) {
@@ -93,6 +100,7 @@ bool gf_heif_contents(const gf_file_info *info, const gf_span *file, gf_contents
             list_item(&c, &c.items[i], alpha, contents);
         list_properties(&c, contents);
         list_coding(&picture, contents);
+        contents->copyable = is_plain(&picture) && (!alpha || gf_fourcc_in(alpha->type, "av01"));
     }
     gf_heif_close(&c);
     return ok && list_file_boxes(file, contents, err);

@@ -19,23 +19,44 @@ static bool avif_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     return (s->module = gf_heif_load_encoder(err)) != NULL;
 }
 
-/* Appends the body of the av1C box, and fills `data`, from a file of one image. */
-static bool unwrap(const gf_buffer *file, gf_buffer *config, gf_buffer *data, gf_error *err)
+typedef struct coded {
+    gf_buffer config, data; /* the body of the av1C box, and the item's bytes */
+} coded;
+
+static bool copy_item(const gf_heif_container *c, const gf_heif_item *item, coded *to,
+                      gf_error *err)
+{
+    const gf_cursor config = gf_heif_config(c, item);
+    return gf_heif_load_item(c, item, SIZE_MAX, &to->data, err) &&
+           gf_buffer_append(&to->config, config.data, config.size, err);
+}
+
+/* From a file of one image. */
+static bool unwrap(const gf_buffer *file, coded *result, gf_error *err)
 {
     gf_heif_container c;
-    bool ok = gf_heif_open(&c, &(gf_span){.size = file->size, .data = file->data}, err) &&
-              gf_heif_load_item(&c, c.primary, SIZE_MAX, data, err);
-    if (ok) {
-        const gf_cursor body = gf_heif_config(&c, c.primary);
-        ok = gf_buffer_append(config, body.data, body.size, err);
-    }
+    const bool ok = gf_heif_open(&c, &(gf_span){.size = file->size, .data = file->data}, err) &&
+                    copy_item(&c, c.primary, result, err);
     gf_heif_close(&c);
     return ok;
 }
 
-typedef struct coded {
-    gf_buffer config, data;
-} coded;
+static bool copy_pixels(const gf_span *file, gf_heif_coding *coding, coded *image, coded *alpha,
+                        gf_error *err)
+{
+    gf_heif_container c;
+    gf_heif_picture picture;
+    bool ok = gf_heif_open(&c, file, err) &&
+              gf_heif_find_picture(&c, c.primary, INT64_MAX, &picture, err);
+    if (ok) {
+        const gf_heif_item *item = gf_heif_alpha_of(&c, &picture);
+        *coding = picture.coding;
+        coding->colour = picture.colour;
+        ok = copy_item(&c, c.primary, image, err) && (!item || copy_item(&c, item, alpha, err));
+    }
+    gf_heif_close(&c);
+    return ok;
+}
 
 static gf_heif_coded view_of(const coded *c)
 {
@@ -62,7 +83,7 @@ static bool code_planes(const gf_writer *writer, const gf_heif_coding *coding, b
     else if (ok)
         gf_fill_colour_planes(&planes, &writer->image, coding->colour.matrix, narrow);
     ok = ok && module->encode(&planes, &settings, gf_buffer_append, &file, err) &&
-         unwrap(&file, &result->config, &result->data, err);
+         unwrap(&file, result, err);
     module->release(&planes);
     gf_buffer_free(&file);
     return ok;
@@ -124,11 +145,13 @@ static bool encode(gf_writer *writer, gf_buffer *out, gf_error *err)
     bool narrow;
     choose_colour(writer, &parts, &narrow);
     coded image = {0}, alpha = {0};
+    const gf_span *same = writer->options.same_pixels;
     bool ok = gf_buffer_append(exif, given->data, given->size, err) &&
               gf_exif_set_resolution(exif, parts.metadata.resolution, err) &&
-              code_planes(writer, &parts.coding, false, narrow, &image, err) &&
-              (!gf_has_alpha(writer->shape.layout) ||
-               code_planes(writer, &parts.coding, true, false, &alpha, err));
+              (same ? copy_pixels(same, &parts.coding, &image, &alpha, err)
+                    : code_planes(writer, &parts.coding, false, narrow, &image, err) &&
+                          (!gf_has_alpha(writer->shape.layout) ||
+                           code_planes(writer, &parts.coding, true, false, &alpha, err)));
     parts.image = view_of(&image);
     parts.alpha = view_of(&alpha);
     ok = ok && gf_heif_compose(&parts, out, err);

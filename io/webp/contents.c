@@ -35,5 +35,6 @@ bool gf_webp_contents(const gf_file_info *info, const gf_span *file, gf_contents
             gf_contents_add(contents, GF_PART_OTHER_METADATA, "a chunk of type %.4s", header);
         allowed &= ~bit;
     }
+    contents->copyable = !gf_has_part(contents->parts, GF_PART_FRAMES);
     return gf_contents_add_trailer(contents, file, end, err);
 }

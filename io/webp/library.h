@@ -19,7 +19,8 @@
     X(WebPDemuxGetChunk)
 
 #define GF_WEBP_MUX(X)                                                                             \
-    X(WebPMuxCreateInternal) X(WebPMuxSetChunk) X(WebPMuxAssemble) X(WebPMuxDelete)
+    X(WebPMuxCreateInternal) X(WebPMuxSetChunk) X(WebPMuxAssemble) X(WebPMuxDelete)                \
+    X(WebPMuxGetFrame)
 /* clang-format on */
 
 typedef struct gf_libwebp {

@@ -48,6 +48,23 @@ static bool encode(const gf_libwebp *lib, const gf_view *image, const gf_write_o
     return ok || gf_fail_no_memory_in(err, "libwebp");
 }
 
+/* Fills `out` with a file that has the other's coded pixels, and nothing else of it. */
+static bool copy_pixels(const gf_libwebp *lib, const gf_span *file, gf_buffer *out, gf_error *err)
+{
+    if (!gf_buffer_reserve(out, file->size, err) ||
+        !gf_span_read(file, 0, out->data, file->size, err))
+        return false;
+    WebPMuxFrameInfo frame = {0};
+    WebPMux *mux = lib->mux.WebPMuxCreateInternal(&(WebPData){out->data, file->size}, false,
+                                                  WEBP_MUX_ABI_VERSION);
+    const bool found = mux && lib->mux.WebPMuxGetFrame(mux, 1, &frame) == WEBP_MUX_OK;
+    lib->mux.WebPMuxDelete(mux);
+    const bool ok = found ? gf_buffer_append(out, frame.bitstream.bytes, frame.bitstream.size, err)
+                          : gf_fail(err, "libwebp cannot copy its pixels, or is out of memory");
+    lib->codec.WebPFree((void *)frame.bitstream.bytes);
+    return ok;
+}
+
 static bool add_chunk(const gf_libwebp *lib, WebPMux *mux, const char *type, const gf_buffer *block)
 {
     const WebPData data = {block->data, block->size};
@@ -78,11 +95,13 @@ static bool add_metadata(const gf_libwebp *lib, const gf_metadata *metadata, gf_
 static bool encode_still(gf_writer *writer, gf_buffer *out, gf_error *err)
 {
     const gf_buffer *given = &writer->options.metadata.exif;
+    const gf_span *same = writer->options.same_pixels;
     gf_metadata metadata = writer->options.metadata;
     metadata.exif = (gf_buffer){0}; /* a copy, since it is WebP's only place for the resolution */
     const bool ok = gf_buffer_append(&metadata.exif, given->data, given->size, err) &&
                     gf_exif_set_resolution(&metadata.exif, metadata.resolution, err) &&
-                    encode(writer->state, &writer->image, &writer->options, out, err) &&
+                    (same ? copy_pixels(writer->state, same, out, err)
+                          : encode(writer->state, &writer->image, &writer->options, out, err)) &&
                     add_metadata(writer->state, &metadata, out, err);
     gf_buffer_free(&metadata.exif);
     return ok;

@@ -5,6 +5,7 @@ import json
 import os
 import struct
 
+import heifs
 import makers
 import numpy as np
 import pytest
@@ -258,3 +259,35 @@ def test_the_modules_formats(gf, rng, opencv, format):
     with open(gf.dir / name, "ab") as file:
         file.write(MARK)
     assert "appended data" in gf.fails("invert", name, name)
+
+
+def test_a_palette_of_16_bit_colours_is_not_cut_to_8(gf, rng):
+    colours = rng.integers(256, 65536, 768).tolist()
+    (gf.dir / "a.tif").write_bytes(tiff(noise(rng, (6, 6, 1)), 3, tags={320: colours}))
+    assert "16-bit colours" in gf.fails("flip", "--axis=vertical", "a.tif", "a.tif")
+
+
+@pytest.mark.parametrize("option", ["--strip", "--keep=safe"])
+@pytest.mark.parametrize("channels", [3, 4])
+@pytest.mark.parametrize("format", ["webp", pytest.param("avif", marks=heifs.needs_libheif)])
+def test_removing_metadata_keeps_lossy_pixels(gf, rng, format, channels, option):
+    image, exif = noise(rng, (21, 30, channels)), exif_block({GPS: {18: MARK.decode()}})
+    path = gf.dir / f"a.{format}"
+    if format == "webp":
+        Image.fromarray(image).save(path, exif=exif, quality=60)
+    else:
+        (gf.dir / "exif").write_bytes(exif)
+        heifs.avifenc(gf, image, "--exif", "exif", "-y", 420, "-r", "limited", name=path.name)
+    before = path.read_bytes()
+    gf.ok("convert", path, path, option)
+    assert MARK in before and MARK not in path.read_bytes()
+    np.testing.assert_array_equal(gf.decode(path.read_bytes()), gf.decode(before))
+
+
+def test_an_animation_is_not_compressed_again_for_its_metadata(gf, rng):
+    first, second = (Image.fromarray(noise(rng, (8, 8, 3))) for _ in range(2))
+    exif = exif_block({GPS: {18: MARK.decode()}})
+    first.save(gf.dir / "a.webp", save_all=True, append_images=[second], exif=exif)
+    assert "compressed again" in gf.fails("convert", "a.webp", "a.webp", "--strip")
+    gf.ok("convert", "a.webp", "a.webp", "--strip", "--allow-loss")
+    assert MARK not in (gf.dir / "a.webp").read_bytes()

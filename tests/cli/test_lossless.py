@@ -103,3 +103,15 @@ def test_what_would_lose_is_refused(gf, rng):
         gf.ok("convert", "in.npy", "out.tif", "--lossless")
     doubles = gf.save("in.npy", rng.random((4, 4)))
     assert "float64" in gf.fails("convert", doubles, "out.tif", "--lossless")
+
+
+@pytest.mark.parametrize(
+    "mode, output, loss",
+    [("RGB", "o.bmp", "its colour space"), ("CMYK", "o.tif", "CMYK"), ("LAB", "o.png", "Lab")],
+)
+def test_colours_are_converted_only_on_request(gf, rng, mode, output, loss):
+    image = Image.frombytes(mode, (8, 8), noise(rng, (8, 8, len(mode))).tobytes())
+    image.save(gf.dir / "in.tif", icc_profile=P3.icc() if mode == "RGB" else None)
+    assert loss in gf.fails("convert", "in.tif", output, "--lossless")
+    assert loss in gf.fails("run", f"tee {output} --lossless", "in.tif", "o.npy")
+    gf.ok("convert", "in.tif", output, "--lossless", "--srgb")
