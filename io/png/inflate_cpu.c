@@ -85,15 +85,13 @@ GF_INLINE unsigned code_at(const code *c, unsigned length, unsigned rank)
     return reverse_16(c->end[length - 1] + ((rank - c->rank[length]) << (16 - length)));
 }
 
-/* A code must be complete, unless it has no symbol or just one, of one bit. */
-static bool is_usable(const uint8_t *lengths, int count)
+/* Negative if there are more codes than their lengths allow. */
+static int unused_space(const uint8_t *lengths, int count)
 {
-    unsigned space = 0, longest = 0;
-    for (int i = 0; i < count; i++) {
-        space += lengths[i] ? 1 << (LONGEST_CODE - lengths[i]) : 0;
-        longest = GF_MAX(longest, lengths[i]);
-    }
-    return space == 1 << LONGEST_CODE || (longest <= 1 && space < 1 << LONGEST_CODE);
+    int space = 1 << LONGEST_CODE;
+    for (int i = 0; i < count; i++)
+        space -= lengths[i] ? 1 << (LONGEST_CODE - lengths[i]) : 0;
+    return space;
 }
 
 /* Whether `count` lengths of 3 bits make a complete code. This rejects most false headers. */
@@ -122,6 +120,8 @@ static bool read_lengths(const code *c, const uint8_t *in, size_t *bit, uint8_t 
 
     for (int i = 0; i < count;) {
         const match m = table[low_bits(peek(in, *bit), LENGTH_BITS)];
+        if (!m.bits)
+            return false;
         *bit += m.bits;
         if (m.symbol < 16) {
             lengths[i++] = m.symbol;
@@ -138,19 +138,21 @@ static bool read_lengths(const code *c, const uint8_t *in, size_t *bit, uint8_t 
     return true;
 }
 
+/* A code may be incomplete, as it may for ISA-L, so that threads do not change a file's verdict. */
 static bool read_dynamic_header(gf_inflater *z, const uint8_t *in)
 {
     static const uint8_t order[LENGTH_CODES] = {16, 17, 18, 0, 8,  7, 9,  6, 10, 5,
                                                 11, 4,  12, 3, 13, 2, 14, 1, 15};
     const int literals = 257 + take(in, &z->bit, 5), distances = 1 + take(in, &z->bit, 5);
     const int count = 4 + take(in, &z->bit, 4);
-    if (literals > USED_LITERAL_CODES || distances > USED_DISTANCE_CODES ||
-        !is_complete(peek(in, z->bit), count))
+    if (literals > USED_LITERAL_CODES || distances > USED_DISTANCE_CODES)
         return false;
 
     uint8_t lengths[sizeof z->lengths] = {0};
     for (int i = 0; i < count; i++)
         lengths[order[i]] = take(in, &z->bit, 3);
+    if (unused_space(lengths, LENGTH_CODES) < 0)
+        return false;
     code c;
     sort_code(&c, lengths, LENGTH_CODES);
     if (!read_lengths(&c, in, &z->bit, lengths, literals + distances))
@@ -158,8 +160,8 @@ static bool read_dynamic_header(gf_inflater *z, const uint8_t *in)
     memset(z->lengths, 0, sizeof z->lengths);
     memcpy(z->lengths, lengths, literals);
     memcpy(z->lengths + LITERAL_CODES, lengths + literals, distances);
-    return lengths[END_OF_BLOCK] && is_usable(lengths, literals) &&
-           is_usable(lengths + literals, distances);
+    return lengths[END_OF_BLOCK] && unused_space(lengths, literals) >= 0 &&
+           unused_space(lengths + literals, distances) >= 0;
 }
 
 static gf_inflate_phase read_header(gf_inflater *z, const uint8_t *in)
@@ -184,6 +186,14 @@ static gf_inflate_phase read_header(gf_inflater *z, const uint8_t *in)
     }
 }
 
+/* Encoders write complete codes, unless there is at most one distance. */
+static bool is_likely_header(const uint8_t *in, size_t bit)
+{
+    gf_inflater z = {.bit = bit + 3};
+    return read_dynamic_header(&z, in) && unused_space(z.lengths, LITERAL_CODES) == 0 &&
+           unused_space(z.lengths + LITERAL_CODES, DISTANCE_CODES) % (1 << (LONGEST_CODE - 1)) == 0;
+}
+
 size_t GF_ISA_NAME(gf_find_block)(const uint8_t *in, size_t size)
 {
     for (size_t byte = 0; byte < size; byte += 6) {
@@ -193,7 +203,7 @@ size_t GF_ISA_NAME(gf_find_block)(const uint8_t *in, size_t size)
         for (; starts; starts &= starts - 1) {
             const size_t bit = 8 * byte + __builtin_ctzll(starts);
             if (is_complete(peek(in, bit + 17), 4 + low_bits(peek(in, bit + 13), 4)) &&
-                read_dynamic_header(&(gf_inflater){.bit = bit + 3}, in))
+                is_likely_header(in, bit))
                 return bit;
         }
     }

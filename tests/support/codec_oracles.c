@@ -241,6 +241,12 @@ static bool check_png_partitions(gf_buffer file, const gf_view *whole, gf_error 
     return same || gf_fail(err, "partitions and the whole differ: %s", why.text);
 }
 
+/* zlib refuses an incomplete Huffman code, which the format allows. */
+static bool is_about_a_code(const char *message)
+{
+    return strstr(message, "lengths set") || strstr(message, "distances set");
+}
+
 bool check_png_against_libpng(gf_buffer file, bool *accepted, gf_error *err)
 {
     gf_view ours, theirs;
@@ -254,7 +260,7 @@ bool check_png_against_libpng(gf_buffer file, bool *accepted, gf_error *err)
         ok = !zlib_accepts_png(file) || gf_fail_in(err, "only libpng accepts it");
     else if (ok && *accepted) /* the file may end within the last IDAT's CRC */
         ok = (strcmp(why.text, "Read Error") == 0 && zlib_accepts_png(file)) ||
-             gf_fail(err, "only libpng refuses it: %s", why.text);
+             is_about_a_code(why.text) || gf_fail(err, "only libpng refuses it: %s", why.text);
     gf_image_free(&ours);
     gf_image_free(&theirs);
     return ok;
