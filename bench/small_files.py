@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Compares the default PNG encoders with libvips's, and quantize with pngquant, on one core.
 
-The corpus holds real-screens/ and photos/. The build needs GPUFILTER_BENCH=ON.
+The corpus holds real-screens/, pairs/ and photos/. The build needs GPUFILTER_BENCH=ON.
 """
 
 import argparse
@@ -91,6 +91,7 @@ def report_png(vips: Libvips, build: Path, corpus: Path, scratch: Path) -> None:
     for name, paths in [
         ("screenshots from 0.25 megapixels", large),
         ("smaller screenshots", [path for path in screens if path not in large]),
+        ("pages, maps and icons from other tools' tests", sorted(corpus.glob("pairs/*-a.png"))),
         ("photographs", sorted(corpus.glob("photos/*.png"))),
     ]:
         print_png_row(f"{len(paths)} {name}", [compare_png(vips, build, path) for path in paths])

@@ -68,7 +68,8 @@ static bool queue_measuring(transfer *t, gf_error *err)
     int count = 0;
     for (encoding *e = t->first; e < t->end; e++) {
         const int top = e->writer->sequencer.next_row;
-        const int rows = GF_MIN(e->band_strips * e->writer->strip_rows, e->image->bottom - top);
+        const int rows =
+            GF_MIN(e->band_strips * e->writer->gpu_encoder.args->rows, e->image->bottom - top);
         e->band = gf_band(e->image, top, top + rows);
         if (rows > 0)
             t->calls[count++] = (gf_call){&e->measure, e->band, .out = summaries_of(t, e),

@@ -43,6 +43,9 @@ GF_INLINE int gf_match_candidate(int index, gf_match_steps steps, int last, uint
                         : to_bytes;
 }
 
+/* The CPU also finds dithering that recurs 8 rows down and up to 3 times 8 pixels across. */
+enum { GF_DITHER_SIDE = 8, GF_DITHER_SLANTS = 3 };
+
 /*
  * A match is known by its rank, which is higher for a better one. From the top it holds a score, in
  * which a byte is worth four halvings of the distance; then those halvings; then the distance.

@@ -6,7 +6,8 @@
 
 typedef enum gf_png_repetition { GF_PNG_HARDLY, GF_PNG_PARTLY, GF_PNG_MOSTLY } gf_png_repetition;
 
-/* How much of it is flat or finely patterned. A screenshot mostly is, and a JPEG's sky partly. */
+/* How much of it is flat, patterned or of few colours. A screenshot mostly is, and a JPEG's sky
+ * partly. */
 gf_png_repetition gf_png_pixels_repeat(const gf_view *strip);
 
 /* Whether nearly all of its filtered rows recur at some distance, as a tiled texture's do. */

@@ -47,12 +47,19 @@ static void add_to_checksum(gf_writer *writer, const gf_view *strip, uint32_t su
     s->adler_high += high + low * bytes_from(writer, strip->bottom);
 }
 
-/* Long strips repay their Huffman tables. Short ones let threads share a small image. */
-static size_t strip_bytes(gf_shape shape, int level, int bits)
+enum { STRIP_BYTES = 256 << 10 };
+
+/* A strip's first rows find few matches, so strips are long even where threads then go idle. */
+static size_t strip_bytes(int level, int bits)
 {
-    const size_t share = gf_row_bytes(shape) * shape.height / 16;
-    const size_t least = (64 << 10) * GF_DIV_UP(8, bits); /* which packing makes 64 KiB */
-    return level > 1 ? 1 << 20 : GF_MAX(GF_MIN(share, 256 << 10), least);
+    const size_t packed = (size_t)STRIP_BYTES / 4 * GF_DIV_UP(8, bits);
+    return level > 1 ? 1 << 20 : GF_MAX(STRIP_BYTES, packed);
+}
+
+/* A GPU needs more of them. */
+static size_t gpu_strip_bytes(gf_shape shape)
+{
+    return GF_CLAMP(gf_row_bytes(shape) * shape.height / 16, STRIP_BYTES / 4, STRIP_BYTES);
 }
 
 static bool append_palette(gf_buffer *out, const gf_palette *palette, bool alpha, gf_error *err)
@@ -85,12 +92,12 @@ static bool png_begin(gf_writer *writer, gf_buffer *out, gf_error *err)
     s->filter_row = filters[gf_cpu_isa()];
     s->deflate_runs = deflaters[gf_cpu_isa()];
     s->deflate_matches = matchers[gf_cpu_isa()];
-    writer->strip_rows =
-        gf_rows_in(shape, strip_bytes(shape, writer->options.compression, s->bits), 1);
+    writer->strip_rows = gf_rows_in(shape, strip_bytes(writer->options.compression, s->bits), 1);
     if (writer->options.compression > 1)
         writer->lookback.rows = gf_rows_in(shape, GF_DEFLATE_WINDOW, 1) + 1;
     if (writer->options.compression == 1 && !s->packed && !writer->packer)
-        writer->gpu_encoder = gf_png_gpu_encoder(&s->for_devices, shape, writer->strip_rows);
+        writer->gpu_encoder = gf_png_gpu_encoder(&s->for_devices, shape,
+                                                 gf_rows_in(shape, gpu_strip_bytes(shape), 1));
     writer->gpu_encoder.add_checksum = add_to_checksum;
 
     uint8_t header[13] = {[8] = s->bits,

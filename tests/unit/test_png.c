@@ -4,6 +4,7 @@
 
 #include "io/bytes.h"
 #include "io/indices.h"
+#include "io/png/chunks.h"
 #include "io/png/huffman.h"
 #include "io/png/kernels.h"
 #include "tests/support/codec_oracles.h"
@@ -479,6 +480,53 @@ static void real_screens_are_small_by_default(void **state)
     globfree(&files);
 }
 
+static void assert_small_from_the_cpu(const gf_view *image, int percent)
+{
+    gf_error err;
+    gf_view decoded;
+    gf_buffer theirs = libpng_encode(image, (recipe){.level = 6, .filters = PNG_FILTER_NONE});
+    gf_buffer ours = encode(image, 1, 1);
+    assert_in_range(ours.size, 1, theirs.size * percent / 100);
+    assert_ok(libpng_decode(ours, INT32_MAX, &decoded, &err));
+    assert_true(same_pixels(image, &decoded));
+    assert_always_encodes_to(image, 1, ours);
+    gf_image_free(&decoded);
+    gf_buffer_free(&ours);
+    gf_buffer_free(&theirs);
+}
+
+static void slanting_dithered_gradients_are_small(void **state)
+{
+    (void)state;
+    rng r = {test_seed()};
+    gf_view matrix = random_image(&r, (gf_shape){8, 8, GF_GRAY, GF_U8}, TEXTURE_NOISE);
+    gf_view image = random_image(&r, (gf_shape){720, 240, GF_RGB, GF_U8}, TEXTURE_FULL);
+    for (int slant = 1; slant <= 3; slant++) {
+        for (int y = 0; y < image.shape.height; y++)
+            for (int i = 0; i < 3 * image.shape.width; i++) {
+                const int x = i / 3, level = (x + slant * y) * (17 + 9 * (i % 3));
+                gf_row(&image, y)[i] = (level + gf_row(&matrix, y % 8)[x % 8]) / 256;
+            }
+        assert_small_from_the_cpu(&image, 175); /* each strip spells out its first 8 rows */
+    }
+    gf_image_free(&image);
+    gf_image_free(&matrix);
+}
+
+static void real_pages_and_maps_are_small(void **state)
+{
+    (void)state;
+    gf_error err;
+    glob_t files = corpus_files("pairs/*-a.png");
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        gf_view image;
+        assert_ok(read_image(files.gl_pathv[i], (reading){0}, &image, &err));
+        assert_small_from_the_cpu(&image, 130);
+        gf_image_free(&image);
+    }
+    globfree(&files);
+}
+
 static void sides_may_pass_a_million(void **state)
 {
     (void)state;
@@ -530,6 +578,25 @@ static void both_checksums_are_verified_on_both_paths(void **state)
     gf_image_free(&image);
 }
 
+/* One black pixel, in a block that leaves a part of each of its three codes unused. */
+static void incomplete_codes_are_read_by_both_inflaters(void **state)
+{
+    (void)state;
+    static const uint8_t header[] = {0, 0, 0, 1, 0, 0, 0, 1, 8, 0, 0, 0, 0};
+    static const uint8_t stream[] = {0x78, 0x01, 0x05, 0xC0, 0x01, 0x01, 0x00, 0x00, 0x00, 0x80,
+                                     0x20, 0xFA, 0xA7, 0x56, 0x02, 0x00, 0x02, 0x00, 0x01};
+    gf_error err;
+    gf_buffer file = {0};
+    assert_ok(gf_buffer_append(&file, "\x89PNG\r\n\x1A\n", 8, &err) &&
+              gf_png_append_chunk(&file, "IHDR", header, sizeof header, &err) &&
+              gf_png_append_chunk(&file, "IDAT", stream, sizeof stream, &err) &&
+              gf_png_append_chunk(&file, "IEND", "", 0, &err));
+    bool accepted;
+    assert_ok(check_png_against_libpng(file, &accepted, &err));
+    assert_true(accepted);
+    gf_buffer_free(&file);
+}
+
 static void mutants_get_libpngs_verdict(void **state)
 {
     (void)state;
@@ -570,9 +637,12 @@ int main(void)
         cmocka_unit_test(drawn_screens_are_small_by_default),
         cmocka_unit_test(a_gpu_searches_no_part_of_a_photograph),
         cmocka_unit_test(real_screens_are_small_by_default),
+        cmocka_unit_test(slanting_dithered_gradients_are_small),
+        cmocka_unit_test(real_pages_and_maps_are_small),
         cmocka_unit_test(sides_may_pass_a_million),
         cmocka_unit_test(orientation_is_reported),
         cmocka_unit_test(both_checksums_are_verified_on_both_paths),
+        cmocka_unit_test(incomplete_codes_are_read_by_both_inflaters),
         cmocka_unit_test(mutants_get_libpngs_verdict),
     };
     return cmocka_run_group_tests(tests, enter_scratch_directory, leave_scratch_directory);
