@@ -43,7 +43,8 @@ def commands_in(page):
             prompted = (line[2:] for line in logical_lines(block) if line.startswith("$ "))
             yield from filter(CALL.search, prompted)
         elif language == "text":  # examples in help, and the right of a table of usages
-            yield from re.findall(r"  (gpufilter [a-z].*)", block)
+            lines = re.findall(r"  (gpufilter [a-z].*)", block)
+            yield from (line for line in lines if not re.search(r"\w\.$", line))  # not sentences
 
 
 def examples_in_help():
