@@ -117,32 +117,18 @@ static size_t most_band_bytes(const gf_pass *pass)
     return GF_MIN(streamed, gf_share_of(pass->device, GF_BANDS_SHARE));
 }
 
-/*
- * A thumbnail has too few strips to keep many threads decoding. Its bands are then shorter, and are
- * gathered into strips, which are encoded one at a time.
- */
-static bool wants_short_bands(const gf_pass *pass, int strip_rows)
+static int unit_of(const gf_pass *pass)
 {
-    enum { LEAST_SHRINKING = 3 }; /* of the area, so that encoding is a small part of the work */
-    const gf_shape in = gf_level_shape(pass, 0), out = gf_level_shape(pass, pass->count);
-    return !pass->device->remote && granule(pass) > 1 &&
-           (int64_t)in.width * in.height >= (int64_t)LEAST_SHRINKING * out.width * out.height &&
-           2 * GF_DIV_UP(out.height, strip_rows) <= gf_pool_threads(pass->context->pool);
-}
-
-static int unit_of(const gf_pass *pass, double preferred)
-{
-    if (!pass->sink.writer)
-        return pass->count == 0 ? granule(pass) : 1;
-    const int strip_rows = gf_writer_strip_rows(pass->sink.writer);
-    return preferred < strip_rows && wants_short_bands(pass, strip_rows) ? 1 : strip_rows;
+    if (pass->sink.writer)
+        return gf_writer_strip_rows(pass->sink.writer);
+    return pass->count == 0 ? granule(pass) : 1;
 }
 
 gf_bands gf_bands_of(const gf_pass *pass)
 {
     const int height = gf_level_shape(pass, pass->count).height;
     const double preferred = ceil(preferred_rows(pass, height));
-    const int unit = unit_of(pass, preferred);
+    const int unit = unit_of(pass);
     int rows = GF_ROUND_UP((int)GF_CLAMP(preferred, 1, height), GF_MIN(unit, height));
     const size_t most = most_band_bytes(pass);
     while (rows > 1 && gf_band_bytes(pass, GF_MIN(rows, height)) > most)

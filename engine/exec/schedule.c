@@ -201,6 +201,26 @@ static image add_steps(scheduler *s, const gf_plan *plan, int first, int end, im
     return in;
 }
 
+/*
+ * A band is at least one of the writer's strips, of which a small image has too few for the
+ * threads. Unless the work is slight, such an image is finished in memory, and then encoded.
+ */
+static bool has_too_few_strips(const scheduler *s, const gf_plan *plan, int first,
+                               const gf_writer *writer)
+{
+    enum { SLIGHT_NS = 500000, SMALL_BYTES = 32 << 20 };
+    double ns = 0;
+    for (int i = first; i < plan->count; i++) {
+        const gf_step *step = &plan->steps[i];
+        ns += (double)step->cost * gf_row_samples(step->out) * step->out.height;
+        if (i == 0) /* decoding takes at least a nanosecond a sample */
+            ns += (double)gf_row_samples(step->in) * step->in.height;
+    }
+    const int strips = GF_DIV_UP(plan->shape.height, gf_writer_strip_rows(writer));
+    return !s->device->remote && ns > SLIGHT_NS && bytes_of(plan->shape) <= SMALL_BYTES &&
+           strips < 2 * gf_pool_threads(s->context->pool);
+}
+
 static void add_branch(scheduler *s, const gf_plan *plan, int first, image in, const gf_sink *sink)
 {
     const bool encodes =
@@ -208,7 +228,8 @@ static void add_branch(scheduler *s, const gf_plan *plan, int first, image in, c
     const gf_location goal = encodes || sink->on_device ? s->near
                              : sink->writer             ? GF_IN_FILE
                                                         : GF_IN_HOST;
-    const image out = add_steps(s, plan, first, plan->count, in, &goal);
+    const bool waits = goal == GF_IN_FILE && has_too_few_strips(s, plan, first, sink->writer);
+    const image out = add_steps(s, plan, first, plan->count, in, waits ? NULL : &goal);
     if (encodes)
         add(s, (gf_stage){.kind = GF_ENCODE}, bring(s, out, goal), GF_IN_FILE);
     else if (first >= plan->count || out.location != goal)

@@ -31,7 +31,7 @@ def test_pixels_are_those_of_one_thread(gf, rng, mode, subsampling):
 
 
 @pytest.mark.parametrize("format", ["jpeg", "png", "tiff"])
-def test_a_thumbnail_in_short_bands_has_the_same_bytes(gf, rng, format):
+def test_a_thumbnail_on_many_threads_has_the_same_bytes(gf, rng, format):
     (gf.dir / "in.jpg").write_bytes(photograph(rng))
     words = "thumbnail", "--size=420", "in.jpg", "-", "--format", format, "--threads"
     assert gf.ok(*words, 1) == gf.ok(*words, 16)
