@@ -4,6 +4,7 @@ project(gpufilter VERSION 0.4.0 LANGUAGES C CXX
 
 option(GPUFILTER_CUDA "Build the CUDA kernels if nvcc is found" ON)
 set(GPUFILTER_CUDA_ARCH "" CACHE STRING "One GPU architecture, such as 90; empty for Turing and newer")
+option(GPUFILTER_AVX512 "Build the AVX-512 kernels on x86-64" ON)
 option(GPUFILTER_OPENCV "Build the OpenCV module if OpenCV is found" ON)
 option(GPUFILTER_PYTHON "Build the Python package if Python's headers are found" ON)
 option(GPUFILTER_TESTS "Build the tests if cmocka is found" ON)

@@ -3,7 +3,12 @@
 
 set(GF_ISAS baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  list(APPEND GF_ISAS avx2 avx512)
+  list(APPEND GF_ISAS avx2)
+  if(GPUFILTER_AVX512)
+    list(APPEND GF_ISAS avx512)
+  else()
+    add_compile_definitions(GF_WITHOUT_AVX512)
+  endif()
 endif()
 set(GF_FLAGS_avx2 -mavx2 -mfma -mbmi -mbmi2 -mtune=skylake)
 set(GF_FLAGS_avx512 ${GF_FLAGS_avx2} -mavx512f -mavx512bw -mavx512vl -mavx512dq -mavx512vbmi

@@ -15,10 +15,12 @@ static gf_isa hardware_isa(void)
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") ||
         !__builtin_cpu_supports("bmi2"))
         return GF_ISA_BASELINE;
-    if (!__builtin_cpu_supports("avx512bw") || !__builtin_cpu_supports("avx512vl") ||
-        !__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vbmi"))
-        return GF_ISA_AVX2;
-    return GF_ISA_AVX512;
+#ifndef GF_WITHOUT_AVX512
+    if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512vl") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vbmi"))
+        return GF_ISA_AVX512;
+#endif
+    return GF_ISA_AVX2;
 #else
     return GF_ISA_BASELINE;
 #endif

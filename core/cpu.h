@@ -31,7 +31,10 @@ int gf_cpu_count(void);
 #define GF_ISA_NAME(name) GF_PASTE(name, GF_ISA_SUFFIX)
 
 /* clang-format off */
-#ifdef __x86_64__
+#ifdef GF_WITHOUT_AVX512
+#define GF_ISA_DECLARE(type, name) extern type name##_baseline, name##_avx2
+#define GF_ISA_TABLE(name) {&name##_baseline, &name##_avx2}
+#elif defined __x86_64__
 #define GF_ISA_DECLARE(type, name) extern type name##_baseline, name##_avx2, name##_avx512
 #define GF_ISA_TABLE(name) {&name##_baseline, &name##_avx2, &name##_avx512}
 #else

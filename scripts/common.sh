@@ -17,12 +17,13 @@ test_packages=(libcmocka-dev pngcheck python3-pytest python3-numpy python3-openc
     cmark-gfm)
 
 # clang, so that one build serves the tests and the fuzzers. It is the CPU-only build too, and is not
-# optimised far, because instrumenting is slow enough.
+# optimised far, because instrumenting is slow enough. Programs at a fixed address start sooner.
 # shellcheck disable=SC2034
 sanitize_packages=(clang libclang-rt-dev llvm) sanitize_options=(
     -DCMAKE_C_COMPILER=clang -DCMAKE_CXX_COMPILER=clang++ -DGPUFILTER_CUDA=OFF
     -DGPUFILTER_SANITIZE="fuzzer-no-link,address,undefined"
-    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -g1")
+    -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG="-O1 -g1" -DCMAKE_EXE_LINKER_FLAGS=-no-pie)
+grep -qs avx512vbmi /proc/cpuinfo || sanitize_options+=(-DGPUFILTER_AVX512=OFF)
 
 # Debian's packages belong to the system's Python, which need not be the first on PATH.
 system_python() {
