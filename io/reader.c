@@ -357,6 +357,10 @@ static void warn_of_the_rest(const gf_reader *reader)
                      reader->bands.delivered_count == 1 ? "was" : "were");
         warn(reader, &warning);
     }
+    if (info->masked) {
+        gf_error_set(&warning, "its mask was left out, so pixels that it hides will show");
+        warn(reader, &warning);
+    }
 }
 
 static void locate(const gf_reader *reader, gf_error *err)

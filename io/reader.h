@@ -33,6 +33,7 @@ typedef struct gf_read_options {
     bool hold;            /* keep all of a pipe, for gf_reader_file() */
     bool indices;         /* deliver a palette file's indices, as grey */
     bool every_band;      /* the caller also reads the bands that are left out, so no warning */
+    bool mask;            /* deliver the mask of a frame that is `masked`, and not its picture */
     int remainder;        /* 1 or 2: TIFF's and NumPy's samples come from gf_load_remainders() */
 
     const char *raw; /* "WxH:LAYOUT[:DEPTH]" if the input is frames with no header */
@@ -63,6 +64,7 @@ typedef struct gf_file_info {
     bool indexed;       /* the rows are those indices, as 8-bit grey */
     bool bilevel;       /* the file has one bit a pixel, for black and white */
     bool keyed;         /* the file has no alpha, but one colour that is transparent */
+    bool masked;        /* a TIFF page has a separate image that says which pixels are valid */
     bool lossless_webp;
     bool picked; /* the rows are the bands that the options' `channels` name */
     bool linear; /* the format holds linear light */

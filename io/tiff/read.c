@@ -54,7 +54,22 @@ static bool go_to(gf_tiff *tiff, uint64_t directory, gf_error *err)
            gf_tiff_check(tiff, tiff->lib->TIFFSetSubDirectory(tiff->file, directory), err);
 }
 
-/* Counts the pages and notes the wanted one. A link to nonsense inside the file ends them. */
+static uint64_t packed_size(const gf_tiff *tiff)
+{
+    return (uint64_t)gf_tiff_long(tiff, TIFFTAG_IMAGEWIDTH) << 32 |
+           gf_tiff_long(tiff, TIFFTAG_IMAGELENGTH);
+}
+
+static bool is_mask_of(const gf_tiff *tiff, uint64_t page_size)
+{
+    return (gf_tiff_long(tiff, TIFFTAG_SUBFILETYPE) & FILETYPE_MASK) &&
+           packed_size(tiff) == page_size;
+}
+
+/*
+ * Counts the pages, and notes the wanted one or its mask, which comes before the next. A link to
+ * nonsense inside the file ends them.
+ */
 static bool find_page(gf_reader *reader, gf_tiff *tiff, uint64_t *directory, gf_error *err)
 {
     const gf_libtiff *lib = tiff->lib;
@@ -64,13 +79,18 @@ static bool find_page(gf_reader *reader, gf_tiff *tiff, uint64_t *directory, gf_
     gf_bookmark *next = &reader->info.next_frame;
     int pages = known.offset ? reader->options.frame : 0;
     *directory = lib->TIFFCurrentDirOffset(tiff->file);
+    uint64_t size = 0, mask = 0;
     do {
+        if (!mask && pages == reader->options.frame + 1 && is_mask_of(tiff, size))
+            mask = lib->TIFFCurrentDirOffset(tiff->file);
         if (is_auxiliary(tiff))
             continue;
         if (!gf_tiff_check_blocks(tiff, err))
             return false;
-        if (pages == reader->options.frame)
+        if (pages == reader->options.frame) {
             *directory = lib->TIFFCurrentDirOffset(tiff->file);
+            size = packed_size(tiff);
+        }
         if (pages++ == reader->options.frame + 1)
             next->offset = lib->TIFFCurrentDirOffset(tiff->file);
     } while (!(known.offset && next->offset) && !lib->TIFFLastDirectory(tiff->file) &&
@@ -78,6 +98,9 @@ static bool find_page(gf_reader *reader, gf_tiff *tiff, uint64_t *directory, gf_
     reader->info.frames = next->frames = known.offset ? known.frames : GF_MAX(pages, 1);
     if (!gf_tiff_check(tiff, true, err))
         return false;
+    reader->info.masked = mask != 0;
+    if (mask && reader->options.mask)
+        return go_to(tiff, *directory = mask, err) && gf_tiff_check_blocks(tiff, err);
     if (lib->TIFFLastDirectory(tiff->file) && lib->TIFFCurrentDirOffset(tiff->file) == *directory)
         return pages > 0 || gf_tiff_check_blocks(tiff, err);
     return go_to(tiff, *directory, err) && (pages > 0 || gf_tiff_check_blocks(tiff, err));
@@ -205,7 +228,7 @@ static bool tiff_open(gf_reader *reader, gf_error *err)
     reader->info.sample_type = page->pixels.type;
     reader->info.lab = page->pixels.lab;
     page->pixels.remainder = reader->options.remainder;
-    reader->beyond_opencv = misread_by_opencv(&page->pixels);
+    reader->beyond_opencv = reader->info.masked ? "a mask" : misread_by_opencv(&page->pixels);
     reader->concurrent = page->concurrent;
     reader->fills_planes = !page->pixels.planar && !page->pixels.palette;
     if (page->concurrent)

@@ -201,6 +201,8 @@ def tiffs():
     yield makers.tiff(makers.tiff_page(rgba.astype(np.uint16), 2, planar=True), order=">")
     yield makers.tiff(makers.tiff_page(rgba[..., :1], 0, bits=12))
     yield makers.tiff(makers.tiff_page(rgba[..., :3], 8))  # Lab
+    mask = makers.tiff_page(rgba[..., :1] % 2, 4, bits=1, tags={254: [4]})
+    yield makers.tiff(makers.tiff_page(rgba[..., :3], 2), mask)
     yield makers.tiff(makers.tiff_page(rgba / np.float32(255), 2, tags=premultiplied))
     yield from saved("TIFF", "", {"compression": "jpeg"}, mode="YCbCr")
     yield cv2.imencode(".tif", rgba[..., :3] / np.float32(255))[1].tobytes()  # LogLuv

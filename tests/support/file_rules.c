@@ -192,7 +192,8 @@ bool check_frames_and_metadata(gf_buffer file, gf_error *err)
     options.srgb = info->metadata.icc.size > 0 && dice % RARELY == 0;
     options.opencv = dice % 8 == 1; /* for our look at a file before OpenCV's */
     gf_reader_list_contents(reader, &(gf_contents){0}, &(gf_error){0});
-    const bool anew = options.frame || options.srgb || options.opencv;
+    options.mask = info->masked;
+    const bool anew = options.mask || options.frame || options.srgb || options.opencv;
     const bool ok = check_metadata(info, dice, err) &&
                     (!anew || read_or_refuse(file, &options, err)) &&
                     ((info->frames == 1 && info->bands == 0) || check_advancing(file, err));

@@ -120,15 +120,27 @@ static bool compare_lists(gf_frame *f, gf_cursor files[2], band_list lists[2], g
     return true;
 }
 
+static bool compare_mask(gf_frame *f, gf_cursor files[2], gf_error *err)
+{
+    gf_comparison *r = &f->result;
+    bool differs = false;
+    if ((gf_cursor_has_mask(&files[0]) || gf_cursor_has_mask(&files[1])) &&
+        !gf_compare_masks(f, files, &differs, err))
+        return false;
+    if (differs && r->band_count++ < GF_MAX_LISTED_BANDS)
+        r->bands[r->band_count - 1] = (gf_band_change){.name = "mask", .present = {true, true}};
+    return true;
+}
+
 bool gf_compare_bands(gf_frame *f, gf_cursor files[2], gf_error *err)
 {
     if (!has_more_bands(files))
-        return true;
+        return compare_mask(f, files, err);
     const bool all = gf_bands_pair_by_number(files);
     band_list lists[2] = {0};
     const bool ok = list_bands(&lists[0], files[0].reader, all, err) &&
                     list_bands(&lists[1], files[1].reader, all, err) &&
-                    compare_lists(f, files, lists, err);
+                    compare_lists(f, files, lists, err) && compare_mask(f, files, err);
     free(lists[0].bands);
     free(lists[1].bands);
     return ok;

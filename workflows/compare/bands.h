@@ -1,4 +1,4 @@
-/* The bands and layers that a frame has besides its picture. Each is compared as a grey image. */
+/* The bands, layers and mask that a frame has besides its picture, compared as grey images. */
 #ifndef GF_WORKFLOWS_COMPARE_BANDS_H
 #define GF_WORKFLOWS_COMPARE_BANDS_H
 

@@ -129,6 +129,17 @@ bool gf_compare_planes(gf_frame *f, const gf_cursor files[2], const int *const b
     return ok;
 }
 
+bool gf_compare_masks(gf_frame *f, const gf_cursor files[2], bool *differs, gf_error *err)
+{
+    gf_view a = {0}, b = {0};
+    const bool ok = gf_cursor_read_mask(&files[0], &a, err) &&
+                    gf_cursor_read_mask(&files[1], &b, err) &&
+                    add_planes(f, files, &a, &b, differs, err);
+    gf_image_free(&a);
+    gf_image_free(&b);
+    return ok;
+}
+
 static void clear_hidden_colours(const gf_view *remainders, const gf_view *picture)
 {
     const int colors = gf_colors(picture->shape.layout);

@@ -9,6 +9,9 @@
 bool gf_compare_planes(gf_frame *f, const gf_cursor files[2], const int *const bands[2], int count,
                        bool *differs, gf_error *err);
 
+/* The same for TIFF's masks. In a file that has none, every pixel is valid. */
+bool gf_compare_masks(gf_frame *f, const gf_cursor files[2], bool *differs, gf_error *err);
+
 /*
  * Floats hold 24 bits of a sample. If both files have wider ones and the metric is exact, this adds
  * the rest of the pictures' bits. gf_compare_planes() does the same for its bands.

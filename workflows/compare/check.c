@@ -57,6 +57,14 @@ static bool read_other_bands(const gf_cursor *file, gf_error *err)
     return ok;
 }
 
+static bool read_mask(const gf_cursor *file, gf_error *err)
+{
+    gf_view mask = {0};
+    const bool ok = !gf_cursor_has_mask(file) || gf_cursor_read_mask(file, &mask, err);
+    gf_image_free(&mask);
+    return ok;
+}
+
 static bool check_frame(gf_cursor *file, const gf_input_options *options, gf_shape *shape,
                         gf_error *err)
 {
@@ -66,7 +74,7 @@ static bool check_frame(gf_cursor *file, const gf_input_options *options, gf_sha
     const bool ok = gf_plan_file(&plan, file->reader, &(gf_chain){0}, options, err) &&
                     ((png && gf_png_rows_are_sound(file->path, info->shape)) ||
                      gf_reader_check(file->reader, err)) &&
-                    read_other_bands(file, err);
+                    read_other_bands(file, err) && read_mask(file, err);
     *shape = plan.shape;
     gf_plan_free(&plan);
     return ok;

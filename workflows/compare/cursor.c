@@ -100,6 +100,25 @@ bool gf_cursor_read_bands(const gf_cursor *cursor, const int *bands, int count, 
     return ok;
 }
 
+bool gf_cursor_read_mask(const gf_cursor *cursor, gf_view *mask, gf_error *err)
+{
+    const gf_file_info *info = gf_reader_info(cursor->reader);
+    if (!info->masked) {
+        const gf_shape shape = {info->shape.width, info->shape.height, GF_GRAY, GF_U8};
+        return gf_image_alloc(mask, shape, err) &&
+               memset(mask->data, UINT8_MAX, mask->stride * shape.height);
+    }
+    gf_read_options options = cursor->options;
+    options.srgb = options.indices = false;
+    options.mask = true;
+    options.threads = 1;
+    gf_reader *reader = gf_reader_reopen(cursor->reader, &options, err);
+    const bool ok = reader && gf_image_alloc(mask, gf_reader_info(reader)->shape, err) &&
+                    gf_reader_read(reader, mask, err);
+    gf_reader_close(reader);
+    return ok;
+}
+
 void gf_planes_free(gf_planes *planes)
 {
     for (int band = 0; band < planes->count; band++)

@@ -37,6 +37,9 @@ bool gf_cursor_read_bands(const gf_cursor *cursor, const int *bands, int count, 
                           gf_planes *planes, gf_error *err);
 void gf_planes_free(gf_planes *planes);
 
+/* The frame's mask, not yet upright, or a white one. The caller frees it, even after an error. */
+bool gf_cursor_read_mask(const gf_cursor *cursor, gf_view *mask, gf_error *err);
+
 /* Another reader of the current frame, with options that started as the cursor's. */
 gf_reader *gf_cursor_reopen(const gf_cursor *cursor, const gf_read_options *options, gf_error *err);
 
@@ -44,6 +47,12 @@ gf_reader *gf_cursor_reopen(const gf_cursor *cursor, const gf_read_options *opti
 GF_INLINE int gf_cursor_bands(const gf_cursor *cursor)
 {
     return cursor->options.channels ? 0 : gf_reader_info(cursor->reader)->bands;
+}
+
+/* Whether the frame has a mask that is not left out by choice. */
+GF_INLINE bool gf_cursor_has_mask(const gf_cursor *cursor)
+{
+    return !cursor->options.channels && gf_reader_info(cursor->reader)->masked;
 }
 
 #endif

@@ -49,7 +49,7 @@ static bool is_plain(const gf_cursor *file, const gf_input_options *reading)
         gf_has_alpha(info->shape.layout) && (info->alpha != GF_ALPHA_STRAIGHT || info->picked);
     return file->start >= 0 && !gf_is_standard(file->path) && !light && !info->linear &&
            (info->orientation == 1 || !reading->orient) && gf_cursor_bands(file) == 0 &&
-           gf_remainder_count(file) == 0;
+           !gf_cursor_has_mask(file) && gf_remainder_count(file) == 0;
 }
 
 bool gf_can_stream(const gf_compare_run *run, const gf_cursor files[2])
