@@ -180,6 +180,19 @@ static bool zlib_accepts_png(gf_buffer file)
     return status == Z_STREAM_END;
 }
 
+/* Nor does it reach an IDAT chunk that follows the stream's end. */
+static bool has_damaged_idat(gf_buffer file)
+{
+    for (size_t at = 8, size; at + 12 <= file.size; at += 12 + size) {
+        const uint8_t *type = file.data + at + 4;
+        size = gf_load_be(file.data + at, 4);
+        if (size <= file.size - at - 12 && memcmp(type, "IDAT", 4) == 0 &&
+            gf_load_be(type + 4 + size, 4) != crc32(0, type, 4 + size))
+            return true;
+    }
+    return false;
+}
+
 /* One thread takes the bands in order, through whichever path `threads` selects. */
 static bool decode(gf_buffer file, reading how, gf_view *image, gf_error *err)
 {
@@ -257,7 +270,8 @@ bool check_png_against_libpng(gf_buffer file, bool *accepted, gf_error *err)
     if (ok && valid && *accepted)
         ok = same_pixels(&ours, &theirs) || gf_fail(err, "the pixels are not libpng's");
     else if (ok && valid)
-        ok = !zlib_accepts_png(file) || gf_fail_in(err, "only libpng accepts it");
+        ok = !zlib_accepts_png(file) || has_damaged_idat(file) ||
+             gf_fail_in(err, "only libpng accepts it");
     else if (ok && *accepted) /* the file may end within the last IDAT's CRC */
         ok = (strcmp(why.text, "Read Error") == 0 && zlib_accepts_png(file)) ||
              is_about_a_code(why.text) || gf_fail(err, "only libpng refuses it: %s", why.text);
