@@ -79,16 +79,21 @@ static int pair_by_name(band_list *a, band_list *b)
     return paired;
 }
 
+static void add_change(gf_comparison *r, gf_band_change change)
+{
+    if (r->band_count < GF_MAX_LISTED_BANDS)
+        r->bands[r->band_count] = change;
+    r->band_count++;
+}
+
 static void note_change(gf_comparison *r, const band_list *list, int i, bool in_a, bool in_b)
 {
-    if (r->band_count++ >= GF_MAX_LISTED_BANDS)
-        return;
-    gf_band_change *change = &r->bands[r->band_count - 1];
-    *change = (gf_band_change){.present = {in_a, in_b}};
+    gf_band_change change = {.present = {in_a, in_b}};
     if (*name_at(list, i))
-        snprintf(change->name, sizeof change->name, "%s", name_at(list, i));
+        snprintf(change.name, sizeof change.name, "%s", name_at(list, i));
     else
-        snprintf(change->name, sizeof change->name, "%d", list->bands[i]);
+        snprintf(change.name, sizeof change.name, "%d", list->bands[i]);
+    add_change(r, change);
 }
 
 static bool compare_group(gf_frame *f, gf_cursor files[2], const band_list lists[2], int first,
@@ -122,26 +127,30 @@ static bool compare_lists(gf_frame *f, gf_cursor files[2], band_list lists[2], g
 
 static bool compare_mask(gf_frame *f, gf_cursor files[2], gf_error *err)
 {
-    gf_comparison *r = &f->result;
     bool differs = false;
     if ((gf_cursor_has_mask(&files[0]) || gf_cursor_has_mask(&files[1])) &&
         !gf_compare_masks(f, files, &differs, err))
         return false;
-    if (differs && r->band_count++ < GF_MAX_LISTED_BANDS)
-        r->bands[r->band_count - 1] = (gf_band_change){.name = "mask", .present = {true, true}};
+    if (differs)
+        add_change(&f->result, (gf_band_change){.name = "mask", .present = {true, true}});
     return true;
 }
 
-bool gf_compare_bands(gf_frame *f, gf_cursor files[2], gf_error *err)
+static bool compare_further_bands(gf_frame *f, gf_cursor files[2], gf_error *err)
 {
     if (!has_more_bands(files))
-        return compare_mask(f, files, err);
+        return true;
     const bool all = gf_bands_pair_by_number(files);
     band_list lists[2] = {0};
     const bool ok = list_bands(&lists[0], files[0].reader, all, err) &&
                     list_bands(&lists[1], files[1].reader, all, err) &&
-                    compare_lists(f, files, lists, err) && compare_mask(f, files, err);
+                    compare_lists(f, files, lists, err);
     free(lists[0].bands);
     free(lists[1].bands);
     return ok;
+}
+
+bool gf_compare_bands(gf_frame *f, gf_cursor files[2], gf_error *err)
+{
+    return compare_further_bands(f, files, err) && compare_mask(f, files, err);
 }
