@@ -89,6 +89,11 @@ GF_INLINE int gf_row_samples(gf_shape shape)
     return shape.width * gf_channels(shape.layout);
 }
 
+GF_INLINE size_t gf_image_samples(gf_shape shape)
+{
+    return (size_t)gf_row_samples(shape) * shape.height;
+}
+
 GF_INLINE size_t gf_row_bytes(gf_shape shape)
 {
     return (size_t)shape.width * gf_pixel_bytes(shape);

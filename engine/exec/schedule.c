@@ -212,9 +212,9 @@ static bool has_too_few_strips(const scheduler *s, const gf_plan *plan, int firs
     double ns = 0;
     for (int i = first; i < plan->count; i++) {
         const gf_step *step = &plan->steps[i];
-        ns += (double)step->cost * gf_row_samples(step->out) * step->out.height;
+        ns += (double)step->cost * gf_image_samples(step->out);
         if (i == 0) /* decoding takes at least a nanosecond a sample */
-            ns += (double)gf_row_samples(step->in) * step->in.height;
+            ns += gf_image_samples(step->in);
     }
     const int strips = GF_DIV_UP(plan->shape.height, gf_writer_strip_rows(writer));
     return !s->device->remote && ns > SLIGHT_NS && bytes_of(plan->shape) <= SMALL_BYTES &&

@@ -40,11 +40,6 @@ typedef struct work {
     double in, out;        /* bytes */
 } work;
 
-static double samples_in(gf_shape shape)
-{
-    return (double)gf_row_samples(shape) * shape.height;
-}
-
 static double bytes_in(gf_shape shape)
 {
     return (double)gf_row_bytes(shape) * shape.height;
@@ -53,7 +48,7 @@ static double bytes_in(gf_shape shape)
 static void add_plan(work *w, const gf_plan *plan)
 {
     for (int i = 0; i < plan->count; i++)
-        w->filter += 1e-9 * plan->steps[i].cost * samples_in(plan->steps[i].out);
+        w->filter += 1e-9 * plan->steps[i].cost * gf_image_samples(plan->steps[i].out);
     w->out += bytes_in(plan->shape);
 }
 
@@ -67,8 +62,8 @@ static work work_of(const gf_task *task)
         add_plan(&w, task->taps[i].plan);
     w.filter *= 1 - task->skipped;
     if (reader) { /* half of a JPEG's time goes on its codes, which are the same at any scale */
-        const double stored = fmax((double)gf_reader_gpu_samples(reader), samples_in(in));
-        w.decode = DECODE_SECONDS * (stored + samples_in(in)) / 2;
+        const double stored = fmax((double)gf_reader_gpu_samples(reader), gf_image_samples(in));
+        w.decode = DECODE_SECONDS * (stored + gf_image_samples(in)) / 2;
     }
     return w;
 }
@@ -110,7 +105,7 @@ gf_estimate gf_estimate_in_list(const gf_context *context, const gf_task *task, 
         GF_CLAMP(fmin(count, ALL_GROUPS_BYTES / (w.in + 1)) / threads, 1, GF_MOST_MEMBERS);
     const double on_cpu = w.decode + PINNED_SECONDS * w.in;
     const double on_gpu = decodes ? GROUP_THREAD_SECONDS * w.in + wait / members : INFINITY;
-    const double encode = gpu_format * ENCODE_SECONDS * samples_in(task->plan->shape);
+    const double encode = gpu_format * ENCODE_SECONDS * gf_image_samples(task->plan->shape);
     const double cores = (fmin(on_cpu, on_gpu) + TRIPS_SECONDS / members +
                           (gpu_format ? PINNED_SECONDS : COPY_SECONDS) * w.out) /
                          threads;

@@ -85,7 +85,7 @@ static gf_variable channel(const char *name, gf_layout layout, int which)
 static bool suits_a_table(const gf_step *step)
 {
     const gf_formula *formula = step->table;
-    const double samples = (double)gf_row_samples(step->in) * step->in.height;
+    const double samples = (double)gf_image_samples(step->in);
     return formula->inputs == 1 << GF_IN_SAMPLE && step->in.depth != GF_F32 &&
            samples >= 256.0 * gf_bin_count(step->in.depth);
 }

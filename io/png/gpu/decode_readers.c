@@ -21,7 +21,7 @@ static size_t samples(const gf_reader *reader)
                            GF_MAX(shape.width, shape.height) <= GF_PNG_MAX_SIDE &&
                            reader->file.size > 0 && reader->file.size <= GF_PNG_MAX_FILE_BYTES &&
                            gf_span_number(&reader->file, INTERLACE_FIELD, 1, true) == 0;
-    return supported ? (size_t)gf_row_samples(shape) * shape.height : 0;
+    return supported ? gf_image_samples(shape) : 0;
 }
 
 /* A file has one thread block, which is about as fast as a core. */
