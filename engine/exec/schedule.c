@@ -209,6 +209,11 @@ static bool has_too_few_strips(const scheduler *s, const gf_plan *plan, int firs
                                const gf_writer *writer)
 {
     enum { SLIGHT_NS = 500000, SMALL_BYTES = 32 << 20 };
+    const int threads = gf_pool_threads(s->context->pool);
+    const int strips = GF_DIV_UP(plan->shape.height, gf_writer_strip_rows(writer));
+    if (s->device->remote || threads == 1 || strips >= 2 * threads ||
+        bytes_of(plan->shape) > SMALL_BYTES)
+        return false;
     double ns = 0;
     for (int i = first; i < plan->count; i++) {
         const gf_step *step = &plan->steps[i];
@@ -216,9 +221,7 @@ static bool has_too_few_strips(const scheduler *s, const gf_plan *plan, int firs
         if (i == 0) /* decoding takes at least a nanosecond a sample */
             ns += gf_image_samples(step->in);
     }
-    const int strips = GF_DIV_UP(plan->shape.height, gf_writer_strip_rows(writer));
-    return !s->device->remote && ns > SLIGHT_NS && bytes_of(plan->shape) <= SMALL_BYTES &&
-           strips < 2 * gf_pool_threads(s->context->pool);
+    return ns > SLIGHT_NS;
 }
 
 static void add_branch(scheduler *s, const gf_plan *plan, int first, image in, const gf_sink *sink)

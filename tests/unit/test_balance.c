@@ -17,14 +17,14 @@ static void note_band(const gf_call *call)
         memset(gf_row(&call->out, y), 0, gf_row_bytes(call->out.shape));
 }
 
-/* The most rows that one of four threads takes at once, on the way to a PNG file. */
-static int tallest_band_from(const char *text, gf_view input)
+/* The most rows that one of the threads takes at once, on the way to a PNG file. */
+static int tallest_band_from(const char *text, gf_view input, int threads)
 {
     static const gf_kernels noting = {.cpu = {note_band, note_band, note_band}};
     gf_error err;
     gf_context context;
     trial t;
-    assert_ok(gf_context_open(&context, 4, &err));
+    assert_ok(gf_context_open(&context, threads, &err));
     assert_true(trial_plan(&t, &(rng){1}, text, input.shape));
     t.plan.steps[0].kernels = &noting;
     gf_writer *writer = gf_writer_open("f.png", gf_output_format("f.png", NULL, &err),
@@ -40,7 +40,7 @@ static int tallest_band_from(const char *text, gf_view input)
 
 static int tallest_band_of(const char *field)
 {
-    return tallest_band_from(field, (gf_view){0});
+    return tallest_band_from(field, (gf_view){0}, 4);
 }
 
 static void cheap_fields_have_several_bands_a_thread(void **state)
@@ -60,8 +60,9 @@ static void a_small_image_is_shared_only_if_that_repays(void **state)
 {
     (void)state;
     gf_view image = random_image(&(rng){1}, (gf_shape){256, 256, GF_RGB, GF_U8}, TEXTURE_NOISE);
-    assert_in_range(tallest_band_from("bilateral --sigma 2 --range 0.1", image), 1, 64);
-    assert_int_equal(tallest_band_from("invert", image), 256);
+    assert_in_range(tallest_band_from("bilateral --sigma 2 --range 0.1", image, 4), 1, 64);
+    assert_int_equal(tallest_band_from("bilateral --sigma 2 --range 0.1", image, 1), 256);
+    assert_int_equal(tallest_band_from("invert", image, 4), 256);
     gf_image_free(&image);
 }
 
