@@ -30,8 +30,7 @@ typedef struct search {
     uint16_t places[2 << HASH_BITS];
     short_token tokens[BLOCK_TOKENS + SPAN + 1];
     size_t at;
-    int last;   /* match's distance */
-    int period; /* the last fixed candidate */
+    int last; /* match's distance */
 } search;
 
 _Static_assert(sizeof(search) <= GF_DEFLATE_WORKSPACE, "the search fits");
@@ -75,47 +74,29 @@ GF_INLINE void set_candidate(candidates *c, int index, size_t distance, size_t a
 }
 
 /* Returns the place from which more of the fixed candidates are within reach. */
-static size_t set_fixed_candidates(candidates *c, gf_match_steps steps, int period, size_t at)
+static size_t set_fixed_candidates(candidates *c, gf_match_steps steps, size_t at)
 {
     size_t next = SIZE_MAX;
     for (int i = 0; i < FIXED; i++) {
-        const size_t distance = i == FIXED - 1 ? period : gf_match_candidate(i, steps, 0, 0, 0);
+        const size_t distance = gf_match_candidate(i, steps, 0, 0, 0);
         set_candidate(c, i, distance, at);
         next = distance > at ? GF_MIN(next, distance) : next;
     }
     return next;
 }
 
-/*
- * A gradient that is dithered by a matrix of 8 by 8 recurs that many rows down, and a multiple of 8
- * pixels across if it slants. Returns the distance at which samples match the most.
- */
 static int find_period(const uint8_t *data, size_t size, gf_match_steps steps)
 {
-    enum { SAMPLES = 24, LONGEST = 4 * SPAN };
-    const int usual = gf_match_candidate(FIXED - 1, steps, 0, 0, 0);
-    const size_t first = (size_t)GF_DITHER_SIDE * (steps.row + GF_DITHER_SLANTS * steps.pixel);
-    if (GF_DITHER_SIDE * (steps.row - GF_DITHER_SLANTS * steps.pixel) > GF_DEFLATE_WINDOW ||
-        size < first + LONGEST || steps.row <= GF_DITHER_SLANTS * steps.pixel)
-        return usual;
-    int gains[2 * GF_DITHER_SLANTS + 1] = {0}, best = 0;
-    for (int i = 0; i < SAMPLES; i++) {
-        const uint8_t *here =
-            data + first + (size - first - LONGEST) * (i * 40503u % 65536) / 65536;
-        const int known = GF_MAX(measure(here, here - usual, 0, LONGEST),
-                                 measure(here, here - steps.pixel, 0, LONGEST));
-        for (int k = 0; known < LONGEST && k < GF_COUNT(gains); k++) {
-            const int distance =
-                GF_DITHER_SIDE * (steps.row + (k - GF_DITHER_SLANTS) * steps.pixel);
-            if (distance <= GF_DEFLATE_WINDOW)
-                gains[k] += measure(here, here - distance, 0, LONGEST) - known;
-        }
+    int gains[GF_DITHER_SLANTS] = {0};
+    for (int i = 0; i < GF_DITHER_PROBES && gf_probe_place(steps, size, i); i++) {
+        const uint8_t *here = data + gf_probe_place(steps, size, i);
+        const int known = GF_MAX(measure(here, here - steps.period, 0, GF_PROBE_BYTES),
+                                 measure(here, here - steps.pixel, 0, GF_PROBE_BYTES));
+        for (int slant = 0; known < GF_PROBE_BYTES && slant < GF_DITHER_SLANTS; slant++)
+            gains[slant] +=
+                measure(here, here - gf_slant_distance(steps, slant), 0, GF_PROBE_BYTES) - known;
     }
-    for (int k = 1; k < GF_COUNT(gains); k++)
-        best = gains[k] > gains[best] ? k : best;
-    return gains[best] > LONGEST
-               ? GF_DITHER_SIDE * (steps.row + (best - GF_DITHER_SLANTS) * steps.pixel)
-               : usual;
+    return gf_best_period(steps, gains);
 }
 
 GF_INLINE uint64_t load_bytes(const uint8_t *at)
@@ -190,7 +171,7 @@ static int search_block(search *s, const uint8_t *data, size_t size, gf_match_st
     set_candidate(&c, LAST, s->last, at);
     while (at < size && token < full) {
         if (at >= settled)
-            settled = set_fixed_candidates(&c, steps, s->period, at);
+            settled = set_fixed_candidates(&c, steps, at);
         look_up_candidates(&c, s->places, data, at, steps);
         const int longest = (int)GF_MIN(size - at, GF_LONGEST_RUN);
         const uint32_t best = best_match(&c, data + at, longest);
@@ -250,7 +231,7 @@ uint8_t *GF_ISA_NAME(gf_match_deflate)(uint8_t *out, const uint8_t *data, size_t
     search *s = workspace;
     memset(s->places, 0, sizeof s->places);
     s->at = s->last = 0;
-    s->period = find_period(data, size, steps);
+    steps.period = find_period(data, size, steps);
     gf_bit_writer writer = {.out = out};
     while (s->at < size)
         put_block(&writer, s->tokens, search_block(s, data, size, steps));

@@ -11,14 +11,16 @@
 
 enum { GF_SHORTEST_MATCH = 3, GF_MATCH_CANDIDATES = 8 };
 
-/* The bytes from a pixel to the next, and from a row to the next. */
+/* The bytes from a pixel to the next, from a row to the next, and to where dithering recurs. */
 typedef struct gf_match_steps {
-    int pixel, row;
+    int pixel, row, period;
 } gf_match_steps;
 
+/* Browsers dither gradients with patterns that recur after two or four pixels, and four rows. */
 GF_INLINE gf_match_steps gf_match_steps_of(int pixel_bytes, size_t stride)
 {
-    const gf_match_steps steps = {pixel_bytes, (int)GF_MIN(stride, GF_DEFLATE_WINDOW + 1u)};
+    const int row = (int)GF_MIN(stride, GF_DEFLATE_WINDOW + 1u);
+    const gf_match_steps steps = {pixel_bytes, row, 4 * row};
     return steps;
 }
 
@@ -32,19 +34,56 @@ GF_INLINE int gf_match_slot(uint64_t bytes, bool whole, gf_match_steps steps, in
     return whole << bits | (int)(key * 0x9E3779B185EBCA87u >> (64 - bits));
 }
 
-/* Browsers dither gradients with patterns that recur after two or four pixels, and four rows. */
 GF_INLINE int gf_match_candidate(int index, gf_match_steps steps, int last, uint16_t to_colour,
                                  uint16_t to_bytes)
 {
     return index < 3    ? steps.pixel << index
-           : index < 5  ? steps.row << 2 * (index - 3)
+           : index == 3 ? steps.row
+           : index == 4 ? steps.period
            : index == 5 ? last
            : index == 6 ? to_colour
                         : to_bytes;
 }
 
-/* The CPU also finds dithering that recurs 8 rows down and up to 3 times 8 pixels across. */
-enum { GF_DITHER_SIDE = 8, GF_DITHER_SLANTS = 3 };
+/*
+ * A gradient that is dithered by a matrix of 8 by 8 recurs that many rows down, and a multiple of 8
+ * pixels across if it slants. The slant at which probes match the most may become the period.
+ */
+enum { GF_DITHER_SIDE = 8, GF_DITHER_SLANTS = 7, GF_DITHER_PROBES = 24, GF_PROBE_BYTES = 128 };
+
+/* The pixels to the right of a sample at which it recurs, for each slant. */
+GF_INLINE int gf_slant_pixels(int slant)
+{
+    return GF_DITHER_SIDE * (GF_DITHER_SLANTS / 2 - slant);
+}
+
+GF_INLINE int gf_slant_distance(gf_match_steps steps, int slant)
+{
+    return GF_DITHER_SIDE * steps.row - gf_slant_pixels(slant) * steps.pixel;
+}
+
+/* Where a probe lies among `size` bytes of rows. 0 if they have no room, or no slant can reach. */
+GF_INLINE size_t gf_probe_place(gf_match_steps steps, size_t size, int index)
+{
+    const int nearest = gf_slant_distance(steps, 0);
+    const size_t first = gf_slant_distance(steps, GF_DITHER_SLANTS - 1);
+    return nearest <= 0 || nearest > GF_DEFLATE_WINDOW || size < first + GF_PROBE_BYTES
+               ? 0
+               : first + (size - first - GF_PROBE_BYTES) * (index * 40503u % 65536) / 65536;
+}
+
+/* `gains` has, for each slant, how many more bytes of the probes it matched than `steps` do. */
+GF_INLINE int gf_best_period(gf_match_steps steps, const int *gains)
+{
+    int period = steps.period, best = GF_PROBE_BYTES;
+    for (int slant = 0; slant < GF_DITHER_SLANTS; slant++) {
+        if (gains[slant] > best && gf_slant_distance(steps, slant) <= GF_DEFLATE_WINDOW) {
+            best = gains[slant];
+            period = gf_slant_distance(steps, slant);
+        }
+    }
+    return period;
+}
 
 /*
  * A match is known by its rank, which is higher for a better one. From the top it holds a score, in
@@ -64,38 +103,6 @@ GF_INLINE int gf_ranked_length(uint32_t rank)
 GF_INLINE int gf_ranked_distance(uint32_t rank)
 {
     return GF_DEFLATE_WINDOW - (int)(rank % GF_DEFLATE_WINDOW);
-}
-
-/* A strip is searched if half of its samples repeat a neighbour, as few in a photograph do. */
-enum { GF_PNG_SAMPLES = 32, GF_PNG_SAMPLE_BYTES = 16, GF_PNG_ROWS_ABOVE = 8 };
-
-typedef struct gf_png_sample {
-    const uint8_t *bytes;
-    int size;
-    int rows_above;
-    size_t bytes_before;
-} gf_png_sample;
-
-/* They go down the strip evenly, and each has a column of its own. */
-GF_INLINE gf_png_sample gf_png_sample_of(const gf_view *strip, int index, size_t bytes)
-{
-    const size_t width = gf_row_bytes(strip->shape), size = GF_MIN(width, bytes);
-    const int down =
-        (int)((2 * index + 1) * (int64_t)(strip->bottom - strip->top) / GF_PNG_SAMPLES / 2);
-    const size_t across =
-        (2 * (13 * index % GF_PNG_SAMPLES) + 1) * (width - size) / (2 * (size_t)GF_PNG_SAMPLES);
-    const gf_png_sample sample = {gf_row(strip, strip->top + down) + across, (int)size, down,
-                                  across};
-    return sample;
-}
-
-/* The rows above come first, and then the pixels to the left. NULL is outside the strip. */
-GF_INLINE const uint8_t *gf_png_neighbour(const gf_view *strip, gf_png_sample sample, int index)
-{
-    if (index < GF_PNG_ROWS_ABOVE)
-        return index < sample.rows_above ? sample.bytes - (index + 1) * strip->stride : NULL;
-    const size_t back = (size_t)(index - GF_PNG_ROWS_ABOVE + 1) * gf_pixel_bytes(strip->shape);
-    return back <= sample.bytes_before ? sample.bytes - back : NULL;
 }
 
 #endif

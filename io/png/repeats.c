@@ -3,11 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "io/png/matches.h"
+#include "io/png/sampling.h"
 
 static bool has_equal_neighbour(const gf_view *strip, gf_png_sample sample)
 {
-    enum { NEIGHBOURS = GF_PNG_ROWS_ABOVE + 24 };
+    enum { NEIGHBOURS = GF_PNG_ROWS_ABOVE + GF_DITHER_SLANTS + 24 };
     for (int i = 0; i < NEIGHBOURS; i++) {
         const uint8_t *neighbour = gf_png_neighbour(strip, sample, i);
         if (neighbour && memcmp(neighbour, sample.bytes, GF_PNG_SAMPLE_BYTES) == 0)
@@ -16,44 +16,23 @@ static bool has_equal_neighbour(const gf_view *strip, gf_png_sample sample)
     return false;
 }
 
-static bool recurs_on_a_slant(const gf_view *strip, gf_png_sample sample)
+bool gf_png_has_few_colours(const gf_view *strip)
 {
-    const size_t step = (size_t)GF_DITHER_SIDE * gf_pixel_bytes(strip->shape);
-    const size_t last = gf_row_bytes(strip->shape) - GF_PNG_SAMPLE_BYTES, at = sample.bytes_before;
-    if (sample.rows_above < GF_DITHER_SIDE)
-        return false;
-    const uint8_t *row = sample.bytes - at - GF_DITHER_SIDE * strip->stride;
-    for (size_t x = at - GF_MIN(at / step, GF_DITHER_SLANTS) * step;
-         x <= GF_MIN(at + GF_DITHER_SLANTS * step, last); x += step)
-        if (memcmp(row + x, sample.bytes, GF_PNG_SAMPLE_BYTES) == 0)
-            return true;
-    return false;
-}
-
-/* In a photograph, the colour beyond an edge is nearly always new. In a map it is one of a few. */
-static bool has_few_colours(const gf_view *strip)
-{
-    enum { ROWS = 4, COLUMNS = 256, SLOT_BITS = 9, EDGE = 12, LEAST_EDGES = 48 };
-    if (strip->shape.depth != GF_U8 || gf_colors(strip->shape.layout) == 1)
-        return false;
-    const int step = gf_pixel_bytes(strip->shape), width = GF_MIN(strip->shape.width, COLUMNS);
-    const int rows = GF_MIN(strip->bottom - strip->top, ROWS);
-    uint32_t seen[1 << SLOT_BITS] = {0};
-    int edges = 0, known = 0;
-    for (int i = 0; i < rows; i++) {
-        const uint8_t *at = gf_row(strip, (strip->top + strip->bottom - rows) / 2 + i) +
-                            (size_t)(strip->shape.width - width) / 2 * step;
-        for (int x = 1; x < width; x++, at += step) {
-            if (abs(at[step + 1] - at[1]) < EDGE)
+    const gf_view patch = gf_png_patch_of(strip);
+    const int step = gf_pixel_bytes(patch.shape);
+    uint32_t seen[(1 << GF_PNG_COLOUR_BITS) / 32] = {0};
+    int edges = 0, colours = 0;
+    for (int y = patch.top; y < patch.bottom; y++) {
+        for (int x = 1; x < patch.shape.width; x++) {
+            const int colour = gf_png_colour_after_edge(gf_row(&patch, y) + x * step, step);
+            if (colour < 0)
                 continue;
-            const uint32_t colour = gf_load_le(at + step, 3);
-            uint32_t *slot = &seen[colour * 0x9E3779B1u >> (32 - SLOT_BITS)];
             edges++;
-            known += *slot == colour;
-            *slot = colour;
+            colours += ~seen[colour / 32] >> colour % 32 & 1;
+            seen[colour / 32] |= 1u << colour % 32;
         }
     }
-    return edges >= LEAST_EDGES && 3 * known > edges;
+    return gf_png_colours_are_few(edges, colours);
 }
 
 gf_png_repetition gf_png_pixels_repeat(const gf_view *strip)
@@ -64,9 +43,9 @@ gf_png_repetition gf_png_pixels_repeat(const gf_view *strip)
     int missed = 0;
     for (int i = 0; i < GF_PNG_SAMPLES && missed <= MOST; i++) {
         const gf_png_sample sample = gf_png_sample_of(strip, i, GF_PNG_SAMPLE_BYTES);
-        missed += !has_equal_neighbour(strip, sample) && !recurs_on_a_slant(strip, sample);
+        missed += !has_equal_neighbour(strip, sample);
     }
-    if (missed <= FEW || has_few_colours(strip))
+    if (missed <= FEW || gf_png_has_few_colours(strip))
         return GF_PNG_MOSTLY;
     return missed > MOST ? GF_PNG_HARDLY : GF_PNG_PARTLY;
 }

@@ -59,7 +59,7 @@ static size_t strip_bytes(int level, int bits)
 /* A GPU needs more of them. */
 static size_t gpu_strip_bytes(gf_shape shape)
 {
-    return GF_CLAMP(gf_row_bytes(shape) * shape.height / 16, STRIP_BYTES / 4, STRIP_BYTES);
+    return GF_CLAMP(gf_row_bytes(shape) * shape.height / 16, STRIP_BYTES / 2, STRIP_BYTES);
 }
 
 static bool append_palette(gf_buffer *out, const gf_palette *palette, bool alpha, gf_error *err)

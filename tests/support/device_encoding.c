@@ -152,15 +152,46 @@ static void smear(rng *r, const gf_view *image)
     }
 }
 
+void dither_on_a_slant(rng *r, const gf_view *image, int slant)
+{
+    const int pixel = gf_pixel_bytes(image->shape);
+    gf_view matrix = random_image(r, (gf_shape){8, 8, GF_GRAY, GF_U8}, TEXTURE_NOISE);
+    for (int y = 0; y < image->shape.height; y++)
+        for (int i = 0; i < pixel * image->shape.width; i++) {
+            const int x = i / pixel, level = (x + slant * y) * (17 + 9 * (i % pixel));
+            gf_row(image, y)[i] = (level + gf_row(&matrix, y % 8)[x % 8]) / 256;
+        }
+    gf_image_free(&matrix);
+}
+
+void scatter_colours(rng *r, const gf_view *image, int count)
+{
+    const int pixel = gf_pixel_bytes(image->shape);
+    gf_shape shape = image->shape;
+    shape.width = count;
+    shape.height = 1;
+    gf_view palette = random_image(r, shape, TEXTURE_NOISE);
+    for (int y = 0; y < image->shape.height; y++)
+        for (int x = 0, index = 0; x < image->shape.width; x++) {
+            index = random_int(r, 0, 2) ? index : random_int(r, 0, count - 1);
+            memcpy(gf_row(image, y) + x * pixel, palette.data + index * pixel, pixel);
+        }
+    gf_image_free(&palette);
+}
+
 static void check_random_image(gf_device *device, rng *r, const char *path, gf_shape shape,
                                gf_write_options options)
 {
     gf_view image = random_image(r, shape, random_int(r, 0, TEXTURE_COUNT - 1));
-    const int kind = random_int(r, 0, 2);
+    const int kind = random_int(r, 0, 4);
     if (kind == 0)
         smear(r, &image);
     if (kind == 1)
         stamp(r, &image);
+    if (kind == 2)
+        dither_on_a_slant(r, &image, random_int(r, -3, 3));
+    if (kind == 3)
+        scatter_colours(r, &image, 1 << random_int(r, 1, 9));
     assert_device_encodes(device, path, &image, options);
     gf_image_free(&image);
 }
@@ -186,7 +217,7 @@ void check_png_encoding(gf_device *device, int rounds, int limit)
     rng r = {test_seed()};
     for (int round = 0; round < rounds; round++) {
         gf_shape shape = {.layout = round % 4, .depth = round / 4 % 2};
-        shape.width = random_side(&r, limit);
+        shape.width = round % 5 ? random_side(&r, limit) : random_int(&r, 40, limit);
         shape.height = random_side(&r, limit);
         check_random_image(device, &r, "out.png", shape, default_writing);
     }

@@ -4,6 +4,7 @@
 
 #include "device/device.h"
 #include "io/writer.h"
+#include "tests/support/random.h"
 
 /* Uploads the image, and has the device encode it. */
 bool write_on_device(const char *path, gf_device *device, const gf_view *image,
@@ -19,5 +20,11 @@ void check_group_of_images(gf_device *device, int count, size_t scratch_bytes);
 /* On random images with sides up to `limit`. */
 void check_jpeg_encoding(gf_device *device, int rounds, int limit);
 void check_png_encoding(gf_device *device, int rounds, int limit);
+
+/* Fills it with a gradient that rises `slant` times as fast downwards, dithered by a matrix. */
+void dither_on_a_slant(rng *r, const gf_view *image, int slant);
+
+/* Fills it with short runs of so many colours, which repeat no neighbour, as in a busy map. */
+void scatter_colours(rng *r, const gf_view *image, int count);
 
 #endif

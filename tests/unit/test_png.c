@@ -410,7 +410,7 @@ static gf_view draw_screen(rng *r, gf_shape shape)
 }
 
 /* libvips's default is libpng's level 6 without a filter. */
-static void assert_nearly_as_small_as_unfiltered(const gf_view *image, int percent)
+static void assert_nearly_as_small_as_unfiltered(const gf_view *image, int percent, int from_gpu)
 {
     gf_error err;
     gf_device *reference = gf_host_open(GF_TIER_REF, GF_ISA_BASELINE, &err);
@@ -419,7 +419,8 @@ static void assert_nearly_as_small_as_unfiltered(const gf_view *image, int perce
     gf_buffer files[] = {libpng_encode(image, (recipe){.level = 6, .filters = PNG_FILTER_NONE}),
                          encode(image, 1, 1), load_bytes("gpu.png")};
     assert_in_range(files[1].size, 1, files[0].size * percent / 100);
-    assert_in_range(files[2].size, 1, files[0].size * 3 / 2);
+    assert_in_range(files[2].size, 1, files[0].size * from_gpu / 100);
+    assert_always_encodes_to(image, 1, files[1]);
     for (int i = 0; i < GF_COUNT(files); i++) {
         gf_view decoded;
         assert_ok(libpng_decode(files[i], INT32_MAX, &decoded, &err));
@@ -435,8 +436,7 @@ static void drawn_screens_are_small_by_default(void **state)
     rng r = {test_seed()};
     for (int layout = GF_GRAY; layout <= GF_RGBA; layout++) {
         gf_view image = draw_screen(&r, (gf_shape){640, 400, layout, GF_U8});
-        assert_nearly_as_small_as_unfiltered(&image,
-                                             133); /* glyphs of noise are harder than type */
+        assert_nearly_as_small_as_unfiltered(&image, 133, 150); /* noise is harder than type */
         gf_image_free(&image);
     }
 }
@@ -474,43 +474,33 @@ static void real_screens_are_small_by_default(void **state)
     for (size_t i = 0; i < files.gl_pathc; i++) {
         gf_view image;
         assert_ok(read_image(files.gl_pathv[i], (reading){0}, &image, &err));
-        assert_nearly_as_small_as_unfiltered(&image, 125);
+        assert_nearly_as_small_as_unfiltered(&image, 125, 150);
         gf_image_free(&image);
     }
     globfree(&files);
-}
-
-static void assert_small_from_the_cpu(const gf_view *image, int percent)
-{
-    gf_error err;
-    gf_view decoded;
-    gf_buffer theirs = libpng_encode(image, (recipe){.level = 6, .filters = PNG_FILTER_NONE});
-    gf_buffer ours = encode(image, 1, 1);
-    assert_in_range(ours.size, 1, theirs.size * percent / 100);
-    assert_ok(libpng_decode(ours, INT32_MAX, &decoded, &err));
-    assert_true(same_pixels(image, &decoded));
-    assert_always_encodes_to(image, 1, ours);
-    gf_image_free(&decoded);
-    gf_buffer_free(&ours);
-    gf_buffer_free(&theirs);
 }
 
 static void slanting_dithered_gradients_are_small(void **state)
 {
     (void)state;
     rng r = {test_seed()};
-    gf_view matrix = random_image(&r, (gf_shape){8, 8, GF_GRAY, GF_U8}, TEXTURE_NOISE);
     gf_view image = random_image(&r, (gf_shape){720, 240, GF_RGB, GF_U8}, TEXTURE_FULL);
     for (int slant = 1; slant <= 3; slant++) {
-        for (int y = 0; y < image.shape.height; y++)
-            for (int i = 0; i < 3 * image.shape.width; i++) {
-                const int x = i / 3, level = (x + slant * y) * (17 + 9 * (i % 3));
-                gf_row(&image, y)[i] = (level + gf_row(&matrix, y % 8)[x % 8]) / 256;
-            }
-        assert_small_from_the_cpu(&image, 175); /* each strip spells out its first 8 rows */
+        dither_on_a_slant(&r, &image, slant);
+        /* Each strip spells out its first 8 rows, and a GPU's strips are half as long. */
+        assert_nearly_as_small_as_unfiltered(&image, 175, 260);
     }
     gf_image_free(&image);
-    gf_image_free(&matrix);
+}
+
+static void pictures_of_few_colours_are_small(void **state)
+{
+    (void)state;
+    rng r = {test_seed()};
+    gf_view image = random_image(&r, (gf_shape){400, 300, GF_RGBA, GF_U8}, TEXTURE_FULL);
+    scatter_colours(&r, &image, 40);
+    assert_nearly_as_small_as_unfiltered(&image, 125, 150);
+    gf_image_free(&image);
 }
 
 static void real_pages_and_maps_are_small(void **state)
@@ -521,7 +511,7 @@ static void real_pages_and_maps_are_small(void **state)
     for (size_t i = 0; i < files.gl_pathc; i++) {
         gf_view image;
         assert_ok(read_image(files.gl_pathv[i], (reading){0}, &image, &err));
-        assert_small_from_the_cpu(&image, 130);
+        assert_nearly_as_small_as_unfiltered(&image, 130, 160);
         gf_image_free(&image);
     }
     globfree(&files);
@@ -638,6 +628,7 @@ int main(void)
         cmocka_unit_test(a_gpu_searches_no_part_of_a_photograph),
         cmocka_unit_test(real_screens_are_small_by_default),
         cmocka_unit_test(slanting_dithered_gradients_are_small),
+        cmocka_unit_test(pictures_of_few_colours_are_small),
         cmocka_unit_test(real_pages_and_maps_are_small),
         cmocka_unit_test(sides_may_pass_a_million),
         cmocka_unit_test(orientation_is_reported),

@@ -32,11 +32,34 @@ __device__ int count_repeats(const gf_view &strip, int bytes)
     return __syncthreads_count(repeats) / SEARCHERS;
 }
 
-__device__ bool samples_repeat(const gf_view &strip)
+// A thread takes a column of the patch.
+__device__ bool has_few_colours(const gf_view &strip)
+{
+    static_assert(GF_PNG_PATCH_WIDTH <= THREADS);
+    __shared__ uint32_t seen[(1 << GF_PNG_COLOUR_BITS) / 32];
+    for (int i = threadIdx.x; i < GF_COUNT(seen); i += THREADS)
+        seen[i] = 0;
+    __syncthreads();
+    const gf_view patch = gf_png_patch_of(&strip);
+    const int x = threadIdx.x + 1, step = gf_pixel_bytes(patch.shape);
+    int edges = 0, colours = 0;
+    for (int y = patch.top; y < patch.bottom; y++) {
+        const int colour = x < patch.shape.width
+                               ? gf_png_colour_after_edge(gf_row(&patch, y) + x * step, step)
+                               : -1;
+        const uint32_t bit = 1u << (colour & 31);
+        edges += __syncthreads_count(colour >= 0);
+        colours += __syncthreads_count(colour >= 0 && !(atomicOr(&seen[colour / 32], bit) & bit));
+    }
+    return gf_png_colours_are_few(edges, colours);
+}
+
+__device__ bool looks_drawn(const gf_view &strip)
 {
     const gf_view image = gf_band(&strip, 0, strip.shape.height);
-    return count_repeats(image, GF_PNG_IMAGE_SAMPLE_BYTES) >= GF_PNG_IMAGE_REPEATS &&
-           count_repeats(strip, GF_PNG_SAMPLE_BYTES) >= GF_PNG_SAMPLES / 2;
+    return has_few_colours(strip) ||
+           (count_repeats(image, GF_PNG_IMAGE_SAMPLE_BYTES) >= GF_PNG_IMAGE_REPEATS &&
+            count_repeats(strip, GF_PNG_SAMPLE_BYTES) >= GF_PNG_STRIP_REPEATS);
 }
 
 // Adds the thread's share to Adler's two sums.
@@ -59,6 +82,21 @@ __device__ uint64_t load_bytes(const uint8_t *data, int at)
     const unsigned shift = at % 4 * 8;
     return uint64_t(__funnelshift_r(words[1], words[2], shift)) << 32 |
            __funnelshift_r(words[0], words[1], shift);
+}
+
+// A thread takes one slant of one probe. All threads get the answer.
+__device__ int find_period(const uint8_t *data, int size, gf_match_steps steps)
+{
+    static_assert(GF_DITHER_PROBES * GF_DITHER_SLANTS <= THREADS);
+    __shared__ int gains[GF_DITHER_SLANTS];
+    const int probe = threadIdx.x / GF_DITHER_SLANTS, slant = threadIdx.x % GF_DITHER_SLANTS;
+    if (probe == 0)
+        gains[slant] = 0;
+    __syncthreads();
+    if (probe < GF_DITHER_PROBES)
+        atomicAdd(&gains[slant], gf_slant_gain(data, size, steps, probe, slant));
+    __syncthreads();
+    return gf_best_period(steps, gains);
 }
 
 // The lanes that share a candidate take turns at eight bytes. All lanes get the best rank.
@@ -120,7 +158,7 @@ struct Search : gf::Groupable<THREADS> {
     {
         const gf_view strip = gf_strip_of(&strips, &band, blockIdx.x);
         gf_png_strip *state = gf_png_strip_of(&strips, scratch, blockIdx.x);
-        const bool matched = samples_repeat(strip) && search(state, strip);
+        const bool matched = looks_drawn(strip) && search(state, strip);
         if (threadIdx.x == 0)
             state->matched = matched;
     }
@@ -142,10 +180,10 @@ struct Search : gf::Groupable<THREADS> {
         copy_unfiltered(gf_png_filtered(state), strip, size, sums);
         __syncthreads();
 
-        const int count = search_segment(
-            state, size,
-            gf_match_steps_of(gf_pixel_bytes(strip.shape), gf_row_bytes(strip.shape) + 1),
-            places[segment]);
+        gf_match_steps steps =
+            gf_match_steps_of(gf_pixel_bytes(strip.shape), gf_row_bytes(strip.shape) + 1);
+        steps.period = find_period(gf_png_filtered(state), size, steps);
+        const int count = search_segment(state, size, steps, places[segment]);
         if (__syncthreads_or(count >= gf_png_item_limit(size)))
             return false;
         for (int i = lane; i < count; i += WARP)

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "io/png/kernels.h"
+#include "io/png/repeats.h"
 
 static void filter_strip(uint8_t *out, const gf_view *strip)
 {
@@ -44,19 +45,27 @@ static int count_repeats(const gf_view *strip, int bytes)
     return repeating;
 }
 
-static bool samples_repeat(const gf_view *strip)
+static bool looks_drawn(const gf_view *strip)
 {
     const gf_view image = gf_band(strip, 0, strip->shape.height);
-    return count_repeats(&image, GF_PNG_IMAGE_SAMPLE_BYTES) >= GF_PNG_IMAGE_REPEATS &&
-           count_repeats(strip, GF_PNG_SAMPLE_BYTES) >= GF_PNG_SAMPLES / 2;
+    return gf_png_has_few_colours(strip) ||
+           (count_repeats(&image, GF_PNG_IMAGE_SAMPLE_BYTES) >= GF_PNG_IMAGE_REPEATS &&
+            count_repeats(strip, GF_PNG_SAMPLE_BYTES) >= GF_PNG_STRIP_REPEATS);
+}
+
+static int find_period(const uint8_t *data, int size, gf_match_steps steps)
+{
+    int gains[GF_DITHER_SLANTS] = {0};
+    for (int probe = 0; probe < GF_DITHER_PROBES; probe++)
+        for (int slant = 0; slant < GF_DITHER_SLANTS; slant++)
+            gains[slant] += gf_slant_gain(data, size, steps, probe, slant);
+    return gf_best_period(steps, gains);
 }
 
 static uint32_t rank_match(const uint8_t *data, int at, int end, int distance)
 {
-    int length = 0;
-    while (gf_match_reaches(distance, at) && length < GF_MIN(end - at, GF_LONGEST_RUN) &&
-           data[at + length] == data[at + length - distance])
-        length++;
+    const int longest = gf_match_reaches(distance, at) ? GF_MIN(end - at, GF_LONGEST_RUN) : 0;
+    const int length = gf_match_length(data + at, distance, longest);
     return length < GF_SHORTEST_MATCH ? 0 : gf_match_rank(length, distance);
 }
 
@@ -99,8 +108,9 @@ static bool search_strip(gf_png_strip *state, const gf_view *strip)
         data[at] = at < size ? gf_png_unfiltered(strip, at) : 0;
     state->unfiltered_checksum = adler32(0, data, size);
 
-    const gf_match_steps steps =
+    gf_match_steps steps =
         gf_match_steps_of(gf_pixel_bytes(strip->shape), gf_row_bytes(strip->shape) + 1);
+    steps.period = find_period(data, size, steps);
     for (int segment = 0; segment < GF_PNG_SEGMENTS; segment++) {
         state->items[segment] = search_segment(state, size, segment, steps);
         if (state->items[segment] >= gf_png_item_limit(size))
@@ -115,7 +125,7 @@ static bool search_strip(gf_png_strip *state, const gf_view *strip)
 static gf_strip_summary measure_strip(gf_png_strip *state, const gf_view *strip)
 {
     memset(state->counts, 0, sizeof state->counts);
-    state->matched = samples_repeat(strip) && search_strip(state, strip);
+    state->matched = looks_drawn(strip) && search_strip(state, strip);
 
     uint8_t *data = gf_png_filtered(state);
     const int size = gf_png_filtered_size(strip);

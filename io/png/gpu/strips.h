@@ -1,8 +1,8 @@
 /*
  * What the kernels that encode PNG strips share with their reference. A strip becomes an IDAT chunk
  * of one deflate block, and an empty stored block that ends it on a byte. The block has rows
- * filtered as on the CPU, with runs as its only matches. But in a drawn image, a strip whose
- * samples repeat is first searched for matches, unfiltered, and the smaller of the two is kept.
+ * filtered as on the CPU, with runs as its only matches. But a strip that looks drawn
+ * is first searched for matches, unfiltered, and the smaller of the two is kept.
  */
 #ifndef GF_IO_PNG_GPU_STRIPS_H
 #define GF_IO_PNG_GPU_STRIPS_H
@@ -10,7 +10,7 @@
 #include "io/gpu/strips.h"
 #include "io/png/filter.h"
 #include "io/png/huffman.h"
-#include "io/png/matches.h"
+#include "io/png/sampling.h"
 
 GF_BEGIN_C
 
@@ -21,9 +21,9 @@ enum { GF_PNG_SEGMENTS = 8, GF_PNG_HASH_BITS = 10, GF_PNG_PADDING = 32, GF_PNG_N
 
 /*
  * One slow strip delays all the images that share its launch, so a photograph's flat sky must not
- * be searched. The whole image, which is on the device around any band, is therefore sampled first.
+ * be searched. The whole image, which is on the device around any band, is therefore sampled too.
  */
-enum { GF_PNG_IMAGE_SAMPLE_BYTES = 32, GF_PNG_IMAGE_REPEATS = 14 };
+enum { GF_PNG_IMAGE_SAMPLE_BYTES = 32, GF_PNG_IMAGE_REPEATS = 14, GF_PNG_STRIP_REPEATS = 8 };
 
 typedef struct __attribute__((aligned(16))) gf_png_codebook {
     uint16_t codes[GF_ALL_SYMBOLS];
@@ -73,6 +73,29 @@ GF_INLINE uint8_t gf_png_unfiltered(const gf_view *strip, int at)
 GF_INLINE bool gf_match_reaches(int distance, int at)
 {
     return distance > 0 && distance <= GF_MIN(at, (int)GF_DEFLATE_WINDOW);
+}
+
+GF_INLINE int gf_match_length(const uint8_t *here, int distance, int longest)
+{
+    int length = 0;
+    while (length < longest && here[length] == here[length - distance])
+        length++;
+    return length;
+}
+
+/* How many more of a probe's bytes match on a slant, unless all of them match without it. */
+GF_INLINE int gf_slant_gain(const uint8_t *data, int size, gf_match_steps steps, int probe,
+                            int slant)
+{
+    const uint8_t *here = data + gf_probe_place(steps, size, probe);
+    if (here == data)
+        return 0;
+    const int above = gf_match_length(here, steps.period, GF_PROBE_BYTES);
+    const int before = gf_match_length(here, steps.pixel, GF_PROBE_BYTES);
+    const int known = GF_MAX(above, before);
+    return known < GF_PROBE_BYTES
+               ? gf_match_length(here, gf_slant_distance(steps, slant), GF_PROBE_BYTES) - known
+               : 0;
 }
 
 /* The search gives items of 16 bits: a literal or the block's end, a length, or a distance. */
