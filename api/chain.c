@@ -38,6 +38,7 @@ void gf_chain_destroy(gf_chain *chain)
     gf_lru_destroy(&((gf_library_chain *)chain)->plans);
     if (--library->chains == 0 && library->session.choice.kind == GF_CUDA) {
         gf_buffer_cache_trim(gf_session_device(&library->session));
+        gf_results_trim(&library->results);
         if (library->queue)
             library->queue->trim(library->queue);
     }

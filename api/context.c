@@ -40,10 +40,13 @@ static bool parse_device(const char *name, gf_choice *choice, gf_error *err)
 static bool open_for_callers(gf_library *library, int gpu, gf_error *err)
 {
     enum { LEAST_DIRECT_BYTES = 16 << 20 }; /* a guess at what is copied in three launches' time */
+    enum { MOST_SPARE_BYTES = 1 << 30 };
     library->least_direct_bytes = LEAST_DIRECT_BYTES;
     library->queue = gf_cuda_queue_open(gpu);
-    library->results = library->context.open_gpu(gpu, err);
-    return library->results != NULL;
+    gf_device *device = library->context.open_gpu(gpu, err);
+    if (device) /* only the queue can wait for a spare's last owner */
+        gf_results_open(&library->results, device, library->queue ? MOST_SPARE_BYTES : 0);
+    return device != NULL;
 }
 
 /* A GPU keeps its buffers from call to call, and may use all its memory. The CPU keeps nothing. */
@@ -86,7 +89,7 @@ void gf_context_destroy(gf_context *context)
         return;
     if (library->queue)
         library->queue->close(library->queue);
-    gf_device_close(library->results);
+    gf_results_close(&library->results);
     gf_session_close(&library->session);
     gf_context_close(context);
     free(library);

@@ -4,6 +4,7 @@
 
 #include <sys/types.h>
 
+#include "api/results.h"
 #include "engine/session/queued_job.h"
 #include "engine/session/run_job.h"
 #include "include/gpufilter.h"
@@ -13,7 +14,7 @@
 typedef struct gf_library {
     gf_context context; /* first, since its address is the public handle */
     gf_session session;
-    gf_device *results;        /* the GPU without its buffer cache, for memory that callers keep */
+    gf_results results;
     gf_queue *queue;           /* NULL if calls cannot be queued */
     size_t least_direct_bytes; /* for queued calls; tests lower it */
     int64_t max_pixels;

@@ -7,22 +7,21 @@
 
 /* What an image's `allocation` points to, in CUDA memory. On the host it is the pixels. */
 typedef struct device_block {
-    const gf_library *library;
-    void *data;
+    gf_library *library;
+    gf_result_block memory;
 } device_block;
 
-static void *allocate_on_device(const gf_library *library, size_t size, void **allocation,
-                                gf_error *err)
+static void *allocate_on_device(gf_library *library, size_t size, void **allocation, gf_error *err)
 {
-    gf_device *gpu = library->results;
     device_block *block = gf_alloc_zero(sizeof *block, err);
-    if (!block || !(block->data = gpu->backend->alloc(gpu, GF_ON_DEVICE, size, err))) {
+    if (!block || !(block->memory.data = gf_results_take(&library->results, size, err))) {
         free(block);
         return NULL;
     }
     block->library = library;
+    block->memory.size = size;
     *allocation = block;
-    return block->data;
+    return block->memory.data;
 }
 
 static void set_view(gf_image *image, const gf_view *view)
@@ -48,10 +47,8 @@ void gf_image_release(gf_image *image)
     if (!image || !gf_check_struct(image, GF_FIRST_SIZE(gf_image, allocation), "", &(gf_error){0}))
         return;
     const device_block *block = image->memory == GF_MEMORY_CUDA ? image->allocation : NULL;
-    if (block && block->library->process == getpid()) {
-        gf_device *gpu = block->library->results;
-        gpu->backend->release(gpu, GF_ON_DEVICE, block->data);
-    }
+    if (block && block->library->process == getpid())
+        gf_results_give(&block->library->results, block->memory);
     free(image->allocation);
     gf_write_struct(image, &(gf_image){0}, sizeof *image);
 }
@@ -73,6 +70,8 @@ bool gf_staged_output_deliver(const gf_staged_output *staged, const gf_library *
                               const gf_user_image *out, gf_error *err)
 {
     const gf_view *result = &staged->sink.image;
+    if (gf_is_foreign(out) && out->given.allocation && library->queue)
+        library->queue->drain(library->queue); /* the memory's last owner may not have finished */
     if (gf_is_foreign(out))
         return gf_foreign_export(library->session.choice.gpu, out->given.stream, result, &out->view,
                                  err) ||

@@ -23,6 +23,22 @@ __global__ void unify_nans(gf_view image)
     }
 }
 
+// It is queued in half the time of cudaMemcpy2DAsync(), and runs in less. A thread takes 16 bytes.
+__global__ void copy_aligned_rows(gf_view to, gf_view from, int row_bytes)
+{
+    const int x = (blockIdx.x * blockDim.x + threadIdx.x) * sizeof(uint4), y = to.top + blockIdx.y;
+    if (x < row_bytes)
+        *reinterpret_cast<uint4 *>(gf_row(&to, y) + x) =
+            *reinterpret_cast<const uint4 *>(gf_row(&from, y) + x);
+}
+
+bool is_aligned(const gf_view *view)
+{
+    return (reinterpret_cast<uintptr_t>(view->data) | view->stride | gf_row_bytes(view->shape)) %
+               sizeof(uint4) ==
+           0;
+}
+
 // Waits even after a failure, since the caller then frees what the stream may still be using.
 bool finish(int gpu, cudaError_t status, cudaStream_t stream, gf_error *err)
 {
@@ -45,10 +61,18 @@ bool gf::reach_foreign(int gpu, const gf_view *foreign, gf_error *err)
 
 cudaError_t gf::copy_rows(const gf_view *to, const gf_view *from, cudaStream_t stream)
 {
+    constexpr size_t MOST_KERNEL_BYTES = 32 << 20, THREADS = 384;
     const size_t bytes = gf_row_bytes(to->shape);
+    const int rows = to->bottom - to->top;
+    if (bytes * rows <= MOST_KERNEL_BYTES && rows <= GF_GPU_ROWS && is_aligned(to) &&
+        is_aligned(from)) {
+        const dim3 grid(GF_DIV_UP(bytes, THREADS * sizeof(uint4)), rows);
+        copy_aligned_rows<<<grid, THREADS, 0, stream>>>(*to, *from, int(bytes));
+        return cudaGetLastError();
+    }
     if (is_pitch(to->stride) && is_pitch(from->stride))
-        return cudaMemcpy2DAsync(to->data, to->stride, from->data, from->stride, bytes,
-                                 to->bottom - to->top, cudaMemcpyDefault, stream);
+        return cudaMemcpy2DAsync(to->data, to->stride, from->data, from->stride, bytes, rows,
+                                 cudaMemcpyDefault, stream);
     cudaError_t status = cudaSuccess;
     for (int y = to->top; status == cudaSuccess && y < to->bottom; y++)
         status = cudaMemcpyAsync(gf_row(to, y), gf_row(from, y), bytes, cudaMemcpyDefault, stream);

@@ -121,7 +121,8 @@ typedef struct gf_image {
 
 /*
  * Frees the pixels if the library allocated them, and zeroes all but `size`. NULL is allowed.
- * Freeing CUDA memory waits for the GPU, as cudaFree() does.
+ * Work that is queued on any stream may still use CUDA memory. The context keeps up to 1 GiB of it
+ * for later results, until its last chain is destroyed.
  */
 GF_API void gf_image_release(gf_image *image);
 

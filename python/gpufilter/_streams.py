@@ -36,7 +36,7 @@ def _torch(torch: Any) -> Library:
         lambda t: t.get_device() if t.is_cuda and not t.requires_grad else None,
         form,
         torch.Tensor.data_ptr,
-        lambda gpu: int(torch.cuda.current_stream(gpu).cuda_stream),
+        torch._C._cuda_getCurrentRawStream,  # as Triton asks; the public way takes 3 µs
         lambda like, shape, dtype: like.new_empty(shape, dtype=getattr(torch, dtype)),
     )
 

@@ -150,6 +150,50 @@ static void a_gpu_may_fail_anywhere(void **state)
     }
 }
 
+static gf_image new_result(const gf_chain *chain, int height)
+{
+    gf_image part = in, result = {sizeof result, .memory = GF_MEMORY_CUDA};
+    part.height = height;
+    assert_true(gf_chain_run(chain, &part, &result, &why));
+    return result;
+}
+
+static void released_results_are_used_again_after_a_wait(void **state)
+{
+    (void)state;
+    gf_chain *chain = gf_chain_create(gpu, "invert", &why);
+    gf_image first = new_result(chain, HEIGHT), kept = new_result(chain, HEIGHT);
+    const void *address = first.data;
+    const int drains = stand_in_queue.drains, allocations = stand_in.allocations;
+    gf_image_release(&first);
+    assert_int_equal(stand_in_queue.drains, drains);
+    gf_image second = new_result(chain, HEIGHT);
+    assert_ptr_equal(second.data, address);
+    assert_int_equal(stand_in.allocations, allocations);
+    assert_int_equal(stand_in_queue.drains, drains + 1);
+    gf_image_release(&second);
+    gf_image_release(&kept);
+    gf_chain_destroy(chain);
+    assert_int_equal(stand_in.live_blocks, 0);
+}
+
+static void few_released_results_are_kept(void **state)
+{
+    (void)state;
+    gf_chain *chain = gf_chain_create(gpu, "invert", &why);
+    gf_results *results = &gf_library_of(gpu)->results;
+    for (int height = 1; height <= HEIGHT; height++) {
+        results->most_bytes = height < 10 ? SIZE_MAX : 30 * WIDTH;
+        gf_image result = new_result(chain, height);
+        gf_image_release(&result);
+        assert_int_equal(results->count, height < 10   ? GF_MIN(height, GF_MOST_SPARE_RESULTS)
+                                         : height < 12 ? 3
+                                         : height < 16 ? 2
+                                                       : 1);
+    }
+    gf_chain_destroy(chain);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -160,6 +204,8 @@ int main(void)
         TEST(plans_are_kept_for_the_latest_sizes),
         TEST(a_formula_is_compiled_once_the_calls_repay_it),
         TEST(chains_that_look_at_pixels_wait),
+        TEST(released_results_are_used_again_after_a_wait),
+        TEST(few_released_results_are_kept),
         TEST(mistakes_are_named),
         TEST(a_gpu_may_fail_anywhere),
     };

@@ -369,7 +369,7 @@ def test_a_gpu_gives_the_same_report_and_picture(gf, gpu, rng):
     assert np.array_equal(picture(gf, "cpu.png"), picture(gf, "cuda.png"))
 
 
-@pytest.mark.parametrize("metric", ["exact", "yiq", "screen"])
+@pytest.mark.parametrize("metric", ["exact", "yiq", "screen1"])
 def test_a_gpu_with_little_memory_takes_a_large_pair(gf, gpu, rng, metric):
     a = np.tile(page(rng), (5, 9, 1))  # 11 MB
     b = np.roll(a, 1, axis=1)

@@ -93,7 +93,7 @@ def bilateral(image, sigma, spread, border):
 
 
 @every_depth
-@pytest.mark.parametrize("channels, border", enumerate(PAD_MODES, 1))
+@pytest.mark.parametrize("channels, border", list(enumerate(PAD_MODES, 1)))
 def test_bilateral_is_the_formula(gf, rng, dtype, channels, border):
     image = noise(rng, (40, 270, channels), dtype)
     if channels % 2 == 0:

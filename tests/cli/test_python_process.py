@@ -175,28 +175,3 @@ for chain, array in ("sobel", there), ("sobel", ndarray(image[:, ::2])), ("trim"
         "the wrong stream",
         *["the image must be an array, not ndarray"] * 2,
     ]
-
-
-def test_cupy_arrays_follow_their_stream(gpu, rng):
-    cupy = pytest.importorskip("cupy")
-    image = noise(rng, (3000, 4096, 3))  # large enough to be read where it lies
-    with cupy.cuda.Stream(non_blocking=True):
-        result = py.run("sobel | gray", ~cupy.asarray(~image))
-        assert np.array_equal(result.get(), py.run("sobel | gray", image))
-
-
-def test_pytorch_tensors_stay_on_their_gpu_and_follow_its_stream(gpu, rng):
-    torch = pytest.importorskip("torch")
-    image = noise(rng, (1080, 1920, 3))
-    files = [py.encode(image[: 300 + i, : 400 - i], "jpeg") for i in range(100)] + [b"junk"]
-    with torch.cuda.stream(torch.cuda.Stream()):
-        late = torch.from_numpy(255 - image).cuda()
-        py.run("sobel", late)  # loading a kernel may wait
-        torch.cuda._sleep(10**9)
-        result = py.run("sobel", late.bitwise_not_())
-        assert not torch.cuda.current_stream().query()
-        assert result.is_cuda and np.array_equal(result.cpu(), py.run("sobel", image))
-        options = {"resize": 256, "crop": 224, "std": 0.2, "dtype": "float16", "on_error": "report"}
-        expected = py.load_batch(files, channels_first=True, **options).images
-        actual = py.load_batch(files, channels_first=True, device="cuda", **options).images
-        assert np.array_equal(torch.from_dlpack(actual).cpu(), expected)

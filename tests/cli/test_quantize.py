@@ -27,7 +27,7 @@ def psnr(a, b):
 
 
 @every_dither
-@pytest.mark.parametrize("channels, dtype", enumerate([*DTYPES, np.uint8], 1))
+@pytest.mark.parametrize("channels, dtype", list(enumerate([*DTYPES, np.uint8], 1)))
 @pytest.mark.parametrize("count", [2, 3, 100])
 def test_there_are_no_more_colours_than_asked_for(gf, rng, dither, channels, dtype, count):
     image = noise(rng, (130, 50, channels), dtype)
