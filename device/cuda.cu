@@ -126,18 +126,7 @@ bool cuda_run_group(gf_stream *opaque, const gf_call *calls, int count, gf_error
     auto *stream = reinterpret_cast<CudaStream *>(opaque);
     if (!enter_phase(stream, &gf_times::kernels, err))
         return false;
-    gf::LaunchGroup group(stream->handle);
-    for (const gf_call *call = calls; call < calls + count; call++) {
-        gf_call part = *call;
-        part.stream = stream->handle;
-        part.group = count > 1 ? &group : nullptr;
-        group.next_call();
-        for (int top = call->out.top; top < call->out.bottom; top += GF_GPU_ROWS) {
-            part.out = gf_band(&call->out, top, GF_MIN(top + GF_GPU_ROWS, call->out.bottom));
-            call->step->kernels->cuda(&part);
-        }
-    }
-    group.flush();
+    gf::launch_calls(calls, count, stream->handle);
     return check(stream->gpu, cudaGetLastError(), err);
 }
 

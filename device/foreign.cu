@@ -1,6 +1,7 @@
 #include "device/foreign.h"
 
 #include "core/pixel.h"
+#include "core/step.h"
 #include "device/foreign.cuh"
 #include "device/status.cuh"
 

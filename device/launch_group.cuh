@@ -115,6 +115,22 @@ class LaunchGroup
     int earliest = 0; // of the launches that the current call may join
 };
 
+inline void launch_calls(const gf_call *calls, int count, cudaStream_t stream)
+{
+    LaunchGroup group(stream);
+    for (const gf_call *call = calls; call < calls + count; call++) {
+        gf_call part = *call;
+        part.stream = stream;
+        part.group = count > 1 ? &group : nullptr;
+        group.next_call();
+        for (int top = call->out.top; top < call->out.bottom; top += GF_GPU_ROWS) {
+            part.out = gf_band(&call->out, top, GF_MIN(top + GF_GPU_ROWS, call->out.bottom));
+            call->step->kernels->cuda(&part);
+        }
+    }
+    group.flush();
+}
+
 } // namespace gf
 
 #endif

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "device/foreign.cuh"
+#include "device/launch_group.cuh"
 #include "device/status.cuh"
 
 namespace
@@ -54,9 +55,9 @@ bool queue_copy(gf_queue *queue, void *stream, const gf_view *to, const gf_view 
     return gf::check(cuda(queue).gpu, copy(to, from, static_cast<cudaStream_t>(stream)), err);
 }
 
-bool queue_run(gf_queue *queue, const gf_call *call, gf_error *err)
+bool queue_run(gf_queue *queue, const gf_call *calls, int count, gf_error *err)
 {
-    call->step->kernels->cuda(call);
+    gf::launch_calls(calls, count, static_cast<cudaStream_t>(calls->stream));
     return gf::check(cuda(queue).gpu, cudaGetLastError(), err);
 }
 

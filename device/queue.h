@@ -24,8 +24,8 @@ struct gf_queue {
     bool (*copy)(gf_queue *queue, void *stream, const gf_view *to, const gf_view *from,
                  bool imports, gf_error *err);
 
-    /* On the call's stream. Its step need only last until this returns. */
-    bool (*run)(gf_queue *queue, const gf_call *call, gf_error *err);
+    /* Independent calls, on the stream that they share. Steps need only last until this returns. */
+    bool (*run)(gf_queue *queue, const gf_call *calls, int count, gf_error *err);
 
     /* Waits for all the GPU's streams, since those that were used may be gone. */
     void (*drain)(gf_queue *queue);

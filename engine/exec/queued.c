@@ -84,13 +84,15 @@ static gf_rows copied_rows(const runner *r, gf_rows edge)
     return passed_on ? edge : gf_step_reads(r->run->calls->step, edge);
 }
 
+static size_t edge_bytes(const runner *r, bool below)
+{
+    return bytes_of(r->run->in.shape, copied_rows(r, edge_rows(r, below)));
+}
+
 static void measure_buffers(const runner *r, size_t sizes[BUFFER_COUNT])
 {
     const gf_queued_run *run = r->run;
-    for (int below = 0; below < 2; below++) {
-        const size_t size = bytes_of(run->in.shape, copied_rows(r, edge_rows(r, below)));
-        sizes[EVEN] = GF_MAX(sizes[EVEN], size);
-    }
+    sizes[EVEN] = edge_bytes(r, false) + edge_bytes(r, true);
     for (int level = 1; level <= run->count; level++) {
         const gf_step *step = run->calls[level - 1].step;
         const size_t scratch = gf_step_scratch(step, run->tier, step->out.height);
@@ -115,7 +117,7 @@ static gf_view whole_level(const runner *r, int level)
                : in_buffer(r, level, all_rows(shape_at(r->run, level)));
 }
 
-static bool run_step(const runner *r, int index, gf_view in, gf_rows rows, gf_error *err)
+static gf_call call_for(const runner *r, int index, gf_view in, gf_rows rows)
 {
     const gf_view out = whole_level(r, index + 1);
     gf_call call = r->run->calls[index];
@@ -123,20 +125,38 @@ static bool run_step(const runner *r, int index, gf_view in, gf_rows rows, gf_er
     call.out = gf_band(&out, rows.top, rows.bottom);
     call.scratch = r->buffers[SCRATCH];
     call.stream = r->run->stream;
-    return r->run->queue->run(r->run->queue, &call, err);
+    return call;
 }
 
-static bool run_edge(const runner *r, gf_rows edge, gf_error *err)
+static bool run_step(const runner *r, int index, gf_view in, gf_rows rows, gf_error *err)
+{
+    const gf_call call = call_for(r, index, in, rows);
+    return r->run->queue->run(r->run->queue, &call, 1, err);
+}
+
+/* A launch for so few rows takes as long as one for both edges, unless they need the scratch. */
+static bool run_edges(const runner *r, gf_error *err)
 {
     const gf_queued_run *run = r->run;
-    const gf_rows rows = copied_rows(r, edge);
-    const gf_view copy = in_buffer(r, 0, rows);
-    if (rows.top < rows.bottom) {
-        const gf_view original = gf_band(&run->in, rows.top, rows.bottom);
-        if (!run->queue->copy(run->queue, run->stream, &copy, &original, true, err))
-            return false;
+    gf_call calls[2];
+    int count = 0;
+    for (int below = 0; below < 2; below++) {
+        const gf_rows edge = edge_rows(r, below), rows = copied_rows(r, edge);
+        gf_view copy = in_buffer(r, 0, rows);
+        copy.data += below ? edge_bytes(r, false) : 0;
+        if (rows.top < rows.bottom) {
+            const gf_view original = gf_band(&run->in, rows.top, rows.bottom);
+            if (!run->queue->copy(run->queue, run->stream, &copy, &original, true, err))
+                return false;
+        }
+        if (run->count > 0 && edge.top < edge.bottom)
+            calls[count++] = call_for(r, 0, copy, edge);
     }
-    return run->count == 0 || edge.top == edge.bottom || run_step(r, 0, copy, edge, err);
+    const int each = count > 0 && gf_step_scratch(calls->step, run->tier, 1) == 0 ? count : 1;
+    for (int i = 0; i < count; i += each)
+        if (!run->queue->run(run->queue, calls + i, each, err))
+            return false;
+    return true;
 }
 
 /* It goes first, so that the GPU has work while the edges are queued. */
@@ -151,8 +171,7 @@ static bool run_direct(const runner *r, gf_error *err)
 static bool run_steps(const runner *r, gf_error *err)
 {
     const gf_queued_run *run = r->run;
-    bool ok = run_direct(r, err) && run_edge(r, edge_rows(r, false), err) &&
-              run_edge(r, edge_rows(r, true), err);
+    bool ok = run_direct(r, err) && run_edges(r, err);
     for (int k = 1; ok && k < run->count; k++)
         ok = run_step(r, k, whole_level(r, k), all_rows(shape_at(run, k + 1)), err);
     const gf_view result = whole_level(r, run->count);

@@ -25,6 +25,7 @@ class Library(NamedTuple):
     address: Callable[[Any], int]
     stream: Callable[[int], int]
     empty: Callable[[Any, Shape, str], Any]  # on the same GPU as that array
+    empty_like: Callable[[Any], Any]  # which PyTorch does in half the time
 
 
 def _torch(torch: Any) -> Library:
@@ -38,6 +39,7 @@ def _torch(torch: Any) -> Library:
         torch.Tensor.data_ptr,
         torch._C._cuda_getCurrentRawStream,  # as Triton asks; the public way takes 3 µs
         lambda like, shape, dtype: like.new_empty(shape, dtype=getattr(torch, dtype)),
+        torch.empty_like,
     )
 
 
@@ -48,6 +50,7 @@ def _cupy(cupy: Any) -> Library:
         lambda a: int(a.data.ptr),
         lambda gpu: int(cupy.cuda.get_current_stream().ptr),
         lambda like, shape, dtype: cupy.empty(shape, dtype),
+        lambda like: cupy.empty(like.shape, like.dtype),
     )
 
 
@@ -74,6 +77,7 @@ class Route(NamedTuple):
     target: Image
     shape: Shape
     dtype: str
+    alike: bool = False  # the source is packed, and has the target's shape and dtype
 
 
 def _image_of(form: Form, gpu: int, layout: str | None) -> Image:
@@ -105,7 +109,9 @@ def _route(
     )
     flat = channels == 1 and form[0][2:] != (1,)
     shape = (result.height, result.width) + (() if flat else (channels,))
-    return Route(handle, source, target, shape, DTYPES[target.depth].name)
+    packed = form[1] in (None, packed_strides(form[0], DTYPES[source.depth]))
+    alike = packed and (shape, target.depth) == (form[0], source.depth)
+    return Route(handle, source, target, shape, DTYPES[target.depth].name, alike)
 
 
 def run_queued(chain: str | Chain, image: Any, layout: str | None, dtype: Any, out: Any) -> Any:
@@ -124,7 +130,9 @@ def run_queued(chain: str | Chain, image: Any, layout: str | None, dtype: Any, o
         route = _route(kept, context, library.form(image), out_form, layout, dtype)
     except (Error, TypeError):  # the latter for an argument that cannot be hashed
         return None
-    if out is None:
+    if out is None and route.alike:
+        out = library.empty_like(image)
+    elif out is None:
         out = library.empty(image, route.shape, route.dtype)
     _native.enqueue(
         route.chain,

@@ -80,9 +80,8 @@ static void touch_slack(const gf_call *call)
         memset(gf_row(out, y) + bytes, GARBAGE, GF_ROUND_UP(bytes, GF_GPU_ALIGN) - bytes);
 }
 
-static bool run(gf_queue *queue, const gf_call *call, gf_error *err)
+static bool run_call(const gf_call *call, gf_error *err)
 {
-    (void)queue;
     const gf_rows reads = gf_step_reads(call->step, (gf_rows){call->out.top, call->out.bottom});
     if (!is_aligned(&call->in) || !is_aligned(&call->out))
         return gf_fail(err, "a kernel's rows are not aligned");
@@ -99,6 +98,15 @@ static bool run(gf_queue *queue, const gf_call *call, gf_error *err)
     stand_in_queue.runs++;
     stand_in.prepared_runs += call->prepared != NULL;
     return allowed(call->stream, err);
+}
+
+static bool run(gf_queue *queue, const gf_call *calls, int count, gf_error *err)
+{
+    (void)queue;
+    for (int i = 0; i < count; i++)
+        if (!run_call(&calls[i], err))
+            return false;
+    return count > 0 || gf_fail(err, "there is nothing to run");
 }
 
 static void drain(gf_queue *queue)
