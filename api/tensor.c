@@ -167,7 +167,8 @@ static bool clear_slot(const loader *l, int index)
 static bool load_items(loader *l)
 {
     gf_api_call *call = l->call;
-    const gf_job_list list = {l->request.count, sizeof(item_job), begin_item, end_item, l};
+    const gf_job_list list = {l->request.count, sizeof(item_job), begin_item, end_item, l,
+                              .overlaps = true};
     call->working = true;
     bool ok = gf_run_jobs(&call->library->session, &call->context, &list, &call->err) &&
               !call->interrupted;

@@ -16,6 +16,7 @@ typedef struct shared_state {
     const gf_job_list *list;
     gf_context *context;
     gf_context alone; /* the same with one thread */
+    int claim;        /* how many jobs a thread takes at once */
     atomic_int next;
 } shared_state;
 
@@ -80,6 +81,12 @@ static size_t file_weight(const gf_task *task)
     return reader ? gf_reader_file(reader)->size * (gf_reader_gpu_slowdown(reader) ? 8 : 32) : 0;
 }
 
+/* While other threads are busy with other lists, one may gather two parts into its group. */
+static int jobs_in_view(const gf_job_list *list, int index)
+{
+    return list->overlaps ? 2 * list->count : list->count - index;
+}
+
 static void place_job(worker *w, slot *s, int index, bool shared)
 {
     gf_session *session = w->all->session;
@@ -95,8 +102,8 @@ static void place_job(worker *w, slot *s, int index, bool shared)
         return;
     }
     if (w->count == 0)
-        w->limit =
-            gf_group_limit(session, w->all->list->count - index, 1 + s->run.prepared.tees.count);
+        w->limit = gf_group_limit(session, jobs_in_view(w->all->list, index),
+                                  1 + s->run.prepared.tees.count);
     w->members[w->count++] = (gf_member){task, &s->report.usage, false};
     w->bytes += bytes;
     w->file_weight += weight;
@@ -125,12 +132,16 @@ static bool work(void *arg, int item, int index, gf_error *err)
     shared_state *all = arg;
     worker w = {.all = all};
     bool ok = true;
-    for (int next; ok && !gf_interrupted(&all->alone);) {
+    for (int next = 0, end = 0; ok && !gf_interrupted(&all->alone);) {
+        if (next == end) {
+            next = atomic_fetch_add(&all->next, all->claim);
+            end = next + all->claim;
+        }
         if (!w.slots[w.count] &&
             !(w.slots[w.count] = gf_alloc(sizeof(slot) + all->list->item_size, err)))
             ok = false;
-        else if ((next = all->next++) < all->list->count)
-            take_job(&w, next);
+        else if (next < all->list->count)
+            take_job(&w, next++);
         else
             break;
     }
@@ -144,7 +155,9 @@ bool gf_run_jobs(gf_session *session, gf_context *context, const gf_job_list *li
 {
     gf_pool *pool = context->pool;
     const int threads = GF_MIN(gf_pool_threads(pool), list->count);
-    shared_state all = {session, list, context, .alone = *context};
+    shared_state all = {session, list, context, .alone = *context, .claim = 1};
+    if (list->overlaps && gf_session_device(session)->remote)
+        all.claim = GF_MIN(gf_group_limit(session, list->count, 1), GF_MOST_MEMBERS / 2);
     const bool ok = (all.alone.pool = gf_pool_create(1, err)) &&
                     gf_pool_run(pool, threads, threads, work, &all, err);
     gf_pool_destroy(all.alone.pool);

@@ -23,6 +23,12 @@ typedef struct gf_job_list {
     /* Once for each that was begun. `failure` is NULL after a success. */
     void (*end)(void *arg, void *item, const gf_report *report, gf_error *failure);
     void *arg;
+
+    /*
+     * Other lists run beside it, so no thread need finish with the rest. On a GPU, each then claims
+     * an equal part at once, and no group is too small to repay its launches.
+     */
+    bool overlaps;
 } gf_job_list;
 
 /* The session is for many images, and has started. An interruption is no error. */

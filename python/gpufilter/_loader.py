@@ -29,7 +29,7 @@ from ._errors import Error, whole
 from ._images import Source
 from ._views import writable
 
-BATCHES_AT_ONCE = 2  # so that the threads need not wait for the last file of each
+BATCHES_AT_ONCE = 3  # so that the threads need not wait for the last group of each
 
 
 class Loader:

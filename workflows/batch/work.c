@@ -130,7 +130,8 @@ static bool do_files(batch_run *w, gf_error *err)
         gf_session_describe(&w->session, s->totals->devices, sizeof s->totals->devices);
         s->totals->reason = w->session.reason;
         s->totals->started = gf_now();
-        const gf_job_list list = {w->order.count, file_job_size(w->tees), begin_file, end_file, w};
+        const gf_job_list list = {w->order.count, file_job_size(w->tees), begin_file, end_file,
+                                  .arg = w};
         ok = gf_run_jobs(&w->session, w->session.context, &list, err);
         s->totals->has_gpu = gf_session_device(&w->session)->remote;
         s->totals->warning = w->session.warning;
