@@ -1,4 +1,6 @@
 // The float box, summed within blocks as box.h tells: down the columns into scratch, then along.
+#include <cuda_pipeline.h>
+
 #include "filters/box/box.cuh"
 #include "filters/columns.cuh"
 
@@ -88,51 +90,66 @@ struct Down : Groupable<128> {
 };
 
 // Whole blocks of one row wait in shared memory, where a thread sums each channel of each.
-struct Along : Groupable<256, 4> {
-    static constexpr int EACH = 32, CAPACITY = EACH * THREAD_BOUND, BATCH = 8;
-    static_assert(CAPACITY >= 4 * (2 * GF_BOX_MAX_RADIUS + 1));
+constexpr int ALONG_THREADS = 256, EACH = 32, CAPACITY = EACH * ALONG_THREADS;
+static_assert(CAPACITY >= 4 * (2 * GF_BOX_MAX_RADIUS + 1));
+
+// Adds so many terms to `sum`, and leaves each running total in its term's place.
+template <int STEP, int BATCH = 16>
+__device__ void accumulate(float *next, int count, float sum = 0)
+{
+#pragma unroll 1
+    for (; count >= BATCH; count -= BATCH, next += BATCH * STEP) {
+        float batch[BATCH];
+#pragma unroll
+        for (int k = 0; k < BATCH; k++)
+            batch[k] = next[k * STEP];
+#pragma unroll
+        for (int k = 0; k < BATCH; k++)
+            next[k * STEP] = sum += batch[k];
+    }
+    if constexpr (BATCH > 1)
+        accumulate<STEP, BATCH / 2>(next, count, sum);
+}
+
+template <int C>
+struct Along : Groupable<ALONG_THREADS, 4> {
     gf_view sums, out;
     gf_border border;
     gf_box_args args;
-    int channels, tile; // the latter in samples
+    int tile; // in samples
 
     // The row's samples from `first` on, through the border.
     __device__ void read(float *terms, int first, int count) const
     {
         const float *row = reinterpret_cast<float *>(gf_row(&sums, out.top + blockIdx.y));
-        const unsigned samples = sums.shape.width * channels;
-#pragma unroll
-        for (int k = 0; k < EACH; k++) {
-            const int i = k * THREAD_BOUND + threadIdx.x;
-            terms[i] = i < count && unsigned(first + i) < samples ? __ldg(row + first + i) : 0;
+        const int start = GF_CLAMP(-first, 0, count);
+        const int end = GF_CLAMP(sums.shape.width * C - first, start, count);
+        const float *from = row + first + start + threadIdx.x;
+#pragma unroll 8
+        for (int i = start + threadIdx.x; i < end; i += ALONG_THREADS, from += ALONG_THREADS)
+            __pipeline_memcpy_async(terms + i, from, sizeof(float));
+        __pipeline_commit();
+#pragma unroll 1
+        for (int k = threadIdx.x; k < count - (end - start); k += ALONG_THREADS) {
+            const int i = k < start ? k : k + end - start;
+            terms[i] = gf_box_row_term(row + i % C, first / C + i / C, sums.shape, border);
         }
-        for (int i = threadIdx.x; (first < 0 || first + count > samples) && i < count;
-             i += THREAD_BOUND)
-            if (unsigned(first + i) >= samples)
-                terms[i] = gf_box_row_term(row + i % channels, first / channels + i / channels,
-                                           sums.shape, border);
+        __pipeline_wait_prior(0);
         __syncthreads();
     }
 
     // Heads run back from a block's end. Tails run forward, and the first is empty.
-    __device__ void add_up(float *terms, int count, bool heads) const
+    template <bool HEADS>
+    __device__ void add_up(float *terms, int count) const
     {
-        const int size = 2 * args.radius + 1, step = heads ? -channels : channels;
-        for (int chain = threadIdx.x; chain * size < count; chain += THREAD_BOUND) {
-            const int c = chain % channels;
-            float *next = terms + (chain - c) * size + c + (heads ? (size - 1) * channels : 0);
-            if (!heads)
-                *next = 0;
-            float sum = 0;
-            for (int left = size; left > 0; left -= BATCH, next += BATCH * step) {
-                float batch[BATCH];
-#pragma unroll
-                for (int k = 0; k < BATCH; k++)
-                    batch[k] = k < left ? next[k * step] : 0;
-#pragma unroll
-                for (int k = 0; k < BATCH; k++)
-                    if (k < left)
-                        next[k * step] = sum += batch[k];
+        const int size = 2 * args.radius + 1;
+        for (unsigned chain = threadIdx.x; chain * size < count; chain += ALONG_THREADS) {
+            float *block = terms + chain / C * C * size + chain % C;
+            if constexpr (HEADS) {
+                accumulate<-C>(block + (size - 1) * C, size);
+            } else {
+                *block = 0;
+                accumulate<C>(block + C, size - 1);
             }
         }
         __syncthreads();
@@ -141,27 +158,33 @@ struct Along : Groupable<256, 4> {
     __device__ void operator()() const
     {
         __shared__ float terms[CAPACITY];
-        const int first = blockIdx.x * tile, reach = args.radius * channels;
-        const int wanted = min(tile, out.shape.width * channels - first);
-        const int count = GF_ROUND_UP(wanted, 2 * reach + channels);
+        const int first = blockIdx.x * tile, reach = args.radius * C;
+        const int wanted = min(tile, out.shape.width * C - first);
+        const int count = GF_ROUND_UP(wanted, 2 * reach + C);
 
         read(terms, first - reach, count);
-        add_up(terms, count, true);
+        add_up<true>(terms, count);
         float heads[EACH];
 #pragma unroll
         for (int k = 0; k < EACH; k++)
-            heads[k] = terms[k * THREAD_BOUND + threadIdx.x];
+            heads[k] = terms[k * ALONG_THREADS + threadIdx.x];
+        __syncthreads();
         read(terms, first + reach, count);
-        add_up(terms, count, false);
+        add_up<false>(terms, count);
 
-        float *to = reinterpret_cast<float *>(gf_row(&out, out.top + blockIdx.y)) + first;
-        const int alpha = gf_box_weight_index(threadIdx.x, channels);
+        float *to =
+            reinterpret_cast<float *>(gf_row(&out, out.top + blockIdx.y)) + first + threadIdx.x;
+        const int alpha = gf_box_weight_index(threadIdx.x, C), left = wanted - threadIdx.x;
+        const float area = args.area;
 #pragma unroll
         for (int k = 0; k < EACH; k++) {
-            const int i = k * THREAD_BOUND + threadIdx.x;
-            const float sum = heads[k] + terms[i], alpha_sum = __shfl_sync(~0u, sum, alpha % WARP);
-            if (i < wanted)
-                gf_store(to, i, GF_F32, float_mean(sum, alpha_sum, args.area, alpha >= 0));
+            const int i = k * ALONG_THREADS;
+            if (k % 4 == 0 && i >= wanted)
+                break;
+            const float sum = heads[k] + terms[i + threadIdx.x];
+            const float alpha_sum = C % 2 ? 0 : __shfl_sync(~0u, sum, alpha % WARP);
+            if (i < left)
+                gf_store(to, i, GF_F32, float_mean(sum, alpha_sum, area, alpha >= 0));
         }
     }
 };
@@ -181,8 +204,9 @@ void gf::launch_float_box(const gf_call *call)
     launch_groupable(call, columns, Down{{}, Bordered(call), sums, args.radius});
 
     const int block = size * channels, blocks = GF_DIV_UP(samples, block);
-    const int tiles = GF_DIV_UP(blocks, Along::CAPACITY / block),
-              tile = GF_DIV_UP(blocks, tiles) * block;
-    launch_groupable(call, grid_over(call, samples, tile),
-                     Along{{}, sums, out, call->step->border, args, channels, tile});
+    const int tiles = GF_DIV_UP(blocks, CAPACITY / block), tile = GF_DIV_UP(blocks, tiles) * block;
+    with_channels(out.shape, [&](auto constant) {
+        launch_groupable(call, grid_over(call, samples, tile),
+                         Along<constant>{{}, sums, out, call->step->border, args, tile});
+    });
 }

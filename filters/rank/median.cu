@@ -74,21 +74,30 @@ __device__ auto every_other(const Words<N> &from)
     return make_words<(N + 1 - FIRST) / 2>([&](int i) { return from.word[2 * i + FIRST]; });
 }
 
+// BY_SUM finds the greater by additions, for bytes, which leaves the busier unit fewer comparisons.
+template <gf_depth DEPTH, bool BY_SUM>
+__device__ Words<2> in_order(keys a, keys b)
+{
+    const keys low = lesser(a, b, DEPTH);
+    return {low, BY_SUM ? other_than(Pair{low}, Pair{a}, Pair{b}).bits : greater(a, b, DEPTH)};
+}
+
 // Batcher's odd-even merge of sorted keys. The compiler drops whatever leads to unused places.
-template <gf_depth DEPTH, int N>
+template <gf_depth DEPTH, bool BY_SUM = false, int N>
 __device__ __forceinline__ Words<2 * N> merge(const Words<N> &a, const Words<N> &b)
 {
     if constexpr (N == 1) {
-        return {lesser(a.word[0], b.word[0], DEPTH), greater(a.word[0], b.word[0], DEPTH)};
+        return in_order<DEPTH, BY_SUM>(a.word[0], b.word[0]);
     } else {
-        const auto even = merge<DEPTH>(every_other<0>(a), every_other<0>(b));
-        const auto odd = merge<DEPTH>(every_other<1>(a), every_other<1>(b));
+        const auto even = merge<DEPTH, BY_SUM>(every_other<0>(a), every_other<0>(b));
+        const auto odd = merge<DEPTH, BY_SUM>(every_other<1>(a), every_other<1>(b));
         Words<2 * N> all;
         all.word[0] = even.word[0];
 #pragma unroll
         for (int i = 1; i < N; i++) {
-            all.word[2 * i - 1] = lesser(odd.word[i - 1], even.word[i], DEPTH);
-            all.word[2 * i] = greater(odd.word[i - 1], even.word[i], DEPTH);
+            const auto two = in_order<DEPTH, BY_SUM>(odd.word[i - 1], even.word[i]);
+            all.word[2 * i - 1] = two.word[0];
+            all.word[2 * i] = two.word[1];
         }
         all.word[2 * N - 1] = N % 2 ? even.word[N] : odd.word[N - 1 - N % 2];
         return all;
@@ -114,8 +123,9 @@ struct MedianColumns : ColumnShape<R, DEPTH, DEPTH == GF_U8 ? 2 : 1> {
     // those 20 keys can be the median, once the fifth row joins them.
     __device__ static keys median_of_25(const Row *four, const Row &fifth)
     {
-        const auto most =
-            merge<DEPTH>(merge<DEPTH>(four[0], four[1]), merge<DEPTH>(four[2], four[3]));
+        constexpr bool BYTES = DEPTH == GF_U8;
+        const auto most = merge<DEPTH>(merge<DEPTH, BYTES>(four[0], four[1]),
+                                       merge<DEPTH, BYTES>(four[2], four[3]));
         keys median = most.word[12];
 #pragma unroll
         for (int k = 0; k < 5; k++)

@@ -32,6 +32,14 @@ __device__ inline Pair greater(Pair a, Pair b)
 #endif
 }
 
+// In each half, whichever of `a` and `b` is not `one`. Half floats this small add exactly.
+__device__ inline Pair other_than(Pair one, Pair a, Pair b)
+{
+    asm("add.f16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(b.bits));
+    asm("sub.f16x2 %0, %0, %1;" : "+r"(a.bits) : "r"(one.bits));
+    return a;
+}
+
 // The chunk whose pair `p` is `at(p)`.
 template <class At>
 __device__ Words<4> join_pairs(At at)
