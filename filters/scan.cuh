@@ -11,10 +11,19 @@ namespace gf
 template <class T>
 __device__ T sum_through_lane(T value)
 {
+    static_assert(std::is_integral_v<T>);
 #pragma unroll
     for (int step = 1; step < WARP; step *= 2) {
-        const T before = __shfl_up_sync(~0u, value, step);
-        value += int(threadIdx.x % WARP) >= step ? before : 0;
+        if constexpr (sizeof value == 4) { // the shuffle itself tells whether that lane exists
+            asm volatile("{ .reg .pred exists; .reg .b32 before;"
+                         "shfl.sync.up.b32 before|exists, %0, %1, 0, -1;"
+                         "@exists add.s32 %0, %0, before; }"
+                         : "+r"(value)
+                         : "r"(step));
+        } else {
+            const T before = __shfl_up_sync(~0u, value, step);
+            value += int(threadIdx.x % WARP) >= step ? before : 0;
+        }
     }
     return value;
 }

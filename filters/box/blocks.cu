@@ -11,7 +11,7 @@ using namespace gf;
 
 // A thread makes four columns of one block: the heads going up, and then the tails going down.
 struct Down : Groupable<128> {
-    static constexpr int BATCH = 4; // rows whose loads are in flight together
+    static constexpr int BATCH = 16; // rows whose loads are in flight together
     Bordered in;
     gf_view sums;
     int radius;

@@ -81,8 +81,8 @@ template <int C_, gf_depth DEPTH_>
 struct NarrowBlock {
     static constexpr gf_depth DEPTH = DEPTH_;
     static constexpr int C = C_, BYTES = C << DEPTH, PIXELS = C == 1 ? 16 : 8;
-    static constexpr int THREADS = 2048 / PIXELS, WORDS = PIXELS * BYTES / 4;
-    static constexpr int PER_CORE = C == 1 ? 5 : BYTES <= 3 ? 3 : 2; // as the registers allow
+    static constexpr int THREADS = 128, WORDS = PIXELS * BYTES / 4;
+    static constexpr int PER_CORE = C == 1 ? 5 : 4; // more would leave too few registers
     using Scan = RowScan<uint32_t, C, PIXELS, THREADS>;
 };
 
@@ -93,20 +93,26 @@ struct Fringes {
     int margin, split;
 };
 
-struct GatherFringes {
-    gf_view in;
-    Fringes fringes;
-    gf_border border;
+constexpr int FRINGE_THREADS = 128, FRINGE_ROWS = 16;
 
-    __device__ void operator()(int i, int y) const
-    {
-        const int wanted = i - fringes.margin + (i < fringes.margin ? 0 : fringes.split);
-        const int x = gf_border_index(wanted, in.shape.width, border);
-        const int bytes = gf_pixel_bytes(in.shape);
-        for (int k = 0; k < bytes; k++)
-            gf_row(&fringes.pixels, y)[i * bytes + k] = x < 0 ? 0 : gf_row(&in, y)[x * bytes + k];
-    }
-};
+// A thread takes a byte of each of several rows.
+__global__ __launch_bounds__(FRINGE_THREADS) void gather_fringes(gf_view in, Fringes fringes,
+                                                                 gf_border border)
+{
+    const int bytes = gf_pixel_bytes(in.shape), top = in.top + blockIdx.x * FRINGE_ROWS;
+    const int at = blockIdx.y * FRINGE_THREADS + threadIdx.x, i = at / bytes;
+    if (i >= fringes.pixels.shape.width)
+        return;
+    const int wanted = i - fringes.margin + (i < fringes.margin ? 0 : fringes.split);
+    const int x = gf_border_index(wanted, in.shape.width, border);
+    const auto column = make_words<FRINGE_ROWS>([&](int k) {
+        return x < 0 ? 0 : gf_row(&in, min(top + k, in.bottom - 1))[x * bytes + at % bytes];
+    });
+#pragma unroll
+    for (int k = 0; k < FRINGE_ROWS; k++)
+        if (top + k < in.bottom)
+            gf_row(&fringes.pixels, top + k)[at] = column.word[k];
+}
 
 // A thread's pixels in each row of the image, and their sums down the window.
 template <class Block>
@@ -363,11 +369,10 @@ void launch_narrow_box(const gf_call *call)
                               shape.width * Block::BYTES},
                              tiling.margin,
                              in.shape.width / PIXELS * PIXELS};
-    gf_call gather = *call;
-    for (int top = in.top; top < in.bottom; top += GF_GPU_ROWS) {
-        gather.out = gf_band(&fringes.pixels, top, GF_MIN(top + GF_GPU_ROWS, in.bottom));
-        for_each_item(&gather, shape.width, GatherFringes{in, fringes, border});
-    }
+    launch(call, gather_fringes,
+           dim3(GF_DIV_UP(in.bottom - in.top, FRINGE_ROWS),
+                GF_DIV_UP(fringes.pixels.stride, FRINGE_THREADS)),
+           FRINGE_THREADS, in, fringes, border);
     const int threads = GF_ROUND_UP((tiling.width + 2 * tiling.margin) / PIXELS, WARP);
     launch(call, narrow_box<Block>, grid_over(call, in.shape.width, tiling.width, tiling.rows),
            threads, in, call->out, fringes, border, args.radius, tiling,
