@@ -47,8 +47,13 @@ void gf_image_release(gf_image *image)
     if (!image || !gf_check_struct(image, GF_FIRST_SIZE(gf_image, allocation), "", &(gf_error){0}))
         return;
     const device_block *block = image->memory == GF_MEMORY_CUDA ? image->allocation : NULL;
-    if (block && block->library->process == getpid())
+    if (block && block->library->process == getpid()) {
+        /* Not before its next use: on a loader's thread, that would break a graph's capture. */
+        gf_queue *queue = block->library->queue;
+        if (queue)
+            queue->drain(queue);
         gf_results_give(&block->library->results, block->memory);
+    }
     free(image->allocation);
     gf_write_struct(image, &(gf_image){0}, sizeof *image);
 }
@@ -70,8 +75,6 @@ bool gf_staged_output_deliver(const gf_staged_output *staged, const gf_library *
                               const gf_user_image *out, gf_error *err)
 {
     const gf_view *result = &staged->sink.image;
-    if (gf_is_foreign(out) && out->given.allocation && library->queue)
-        library->queue->drain(library->queue); /* the memory's last owner may not have finished */
     if (gf_is_foreign(out))
         return gf_foreign_export(library->session.choice.gpu, out->given.stream, result, &out->view,
                                  err) ||

@@ -1,6 +1,6 @@
 /*
  * GPU memory that callers keep. A few blocks that they have released wait for results of the same
- * size, since a loader would otherwise stall all the GPU's streams to free each batch.
+ * size, since a loader would otherwise map and unmap every batch.
  */
 #ifndef GF_API_RESULTS_H
 #define GF_API_RESULTS_H
@@ -28,8 +28,9 @@ typedef struct gf_results {
 void gf_results_open(gf_results *results, gf_device *gpu, size_t most_bytes);
 void gf_results_close(gf_results *results);
 
-/* Work that a block's last owner queued may still be reading it. */
 void *gf_results_take(gf_results *results, size_t size, gf_error *err);
+
+/* No queued work may still use it, unless `most_bytes` is 0. */
 void gf_results_give(gf_results *results, gf_result_block block);
 
 /* Frees the spares. */

@@ -121,7 +121,7 @@ typedef struct gf_image {
 
 /*
  * Frees the pixels if the library allocated them, and zeroes all but `size`. NULL is allowed.
- * Work that is queued on any stream may still use CUDA memory. The context keeps up to 1 GiB of it
+ * Freeing CUDA memory waits for the GPU, as cudaFree() does. The context keeps up to 1 GiB of it
  * for later results, until its last chain is destroyed.
  */
 GF_API void gf_image_release(gf_image *image);

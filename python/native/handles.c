@@ -68,10 +68,11 @@ typedef struct allocation {
 /* Freeing CUDA memory waits for the GPU, and other threads need not. */
 static void release(allocation *memory)
 {
-    PyThreadState *thread = PyEval_SaveThread();
+    library_call call;
+    begin_call(&call, NULL);
     gf_image_release(&memory->image);
     gf_tensor_release(&memory->tensor);
-    PyEval_RestoreThread(thread);
+    end_call(&call, true);
 }
 
 static void destroy_allocation(PyObject *capsule)

@@ -166,7 +166,7 @@ static void released_results_are_used_again_after_a_wait(void **state)
     const void *address = first.data;
     const int drains = stand_in_queue.drains, allocations = stand_in.allocations;
     gf_image_release(&first);
-    assert_int_equal(stand_in_queue.drains, drains);
+    assert_int_equal(stand_in_queue.drains, drains + 1);
     gf_image second = new_result(chain, HEIGHT);
     assert_ptr_equal(second.data, address);
     assert_int_equal(stand_in.allocations, allocations);

@@ -1,5 +1,7 @@
 """The Python package on a real GPU, with the libraries that people bring to it."""
 
+import threading
+
 import numpy as np
 import pytest
 from package import gf as py
@@ -78,6 +80,26 @@ def test_a_batch_outlives_the_work_that_was_queued_on_it(torch):
             torch.cuda._sleep(10**8)
             copies.append(torch.from_dlpack(batch.images).clone())
         assert [copy.unique().tolist() for copy in copies] == [[i] for i in range(65, 75)]
+
+
+def test_a_graph_can_be_captured_while_a_loader_prefetches(torch):
+    """In the mode that torch.compile uses."""
+    capturing = threading.Event()
+
+    class Files(list):
+        def __getitem__(self, index):
+            assert index == 0 or capturing.wait(60)
+            return super().__getitem__(index)
+
+    batches = iter(py.Loader(Files([b"P5 1 1 255 A"] * 3), 1, size=64, device="cuda"))
+    total = torch.from_dlpack(next(batches).images).int()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+        capturing.set()
+        later = list(batches)
+        total += 1
+    graph.replay()
+    assert total.unique().tolist() == [66] and len(later) == 2
 
 
 def test_a_loader_fills_the_callers_tensors(torch):
