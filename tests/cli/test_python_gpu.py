@@ -29,8 +29,8 @@ def test_pytorch_tensors_stay_on_their_gpu_and_follow_its_stream(torch, rng):
     files = [py.encode(image[: 300 + i, : 400 - i], "jpeg") for i in range(100)] + [b"junk"]
     with torch.cuda.stream(torch.cuda.Stream()):
         late = torch.from_numpy(255 - image).cuda()
-        py.run("sobel", late)  # loading a kernel may wait
-        torch.cuda._sleep(10**9)
+        py.run("sobel", late.clone().bitwise_not_())  # loading a kernel may wait
+        torch.cuda._sleep(4 * 10**9)
         result = py.run("sobel", late.bitwise_not_())
         assert not torch.cuda.current_stream().query()
         assert result.is_cuda and np.array_equal(result.cpu(), py.run("sobel", image))
