@@ -90,9 +90,10 @@ struct Bordered {
 // A thread makes ROWS rows of two bytes, or of one deeper sample.
 template <int RADIUS_, gf_depth DEPTH_, int SOURCES_ = 1>
 struct ColumnShape {
-    static constexpr int RADIUS = RADIUS_, SIZE = 2 * RADIUS + 1, SOURCES = SOURCES_, ROWS = 16;
+    static constexpr int RADIUS = RADIUS_, SIZE = 2 * RADIUS + 1, SOURCES = SOURCES_;
     static constexpr gf_depth DEPTH = DEPTH_;
-    static constexpr int SAMPLES = DEPTH == GF_U8 ? 2 : 1;
+    static constexpr int SAMPLES = DEPTH == GF_U8 ? 2 : 1, ROWS = DEPTH == GF_U8 ? 20 : 16;
+    static constexpr int LOADS = DEPTH == GF_U8 ? 30 : 24; // that are in flight together
 
     __device__ static int source(int i, int s, int)
     {
@@ -104,7 +105,8 @@ template <class Filter>
 struct Columns : Groupable<128, Filter::SOURCES == 1 ? 6 : 4> {
     static constexpr int RADIUS = Filter::RADIUS, SIZE = Filter::SIZE, SOURCES = Filter::SOURCES;
     static constexpr int READS = Filter::ROWS + SIZE - 1;
-    static constexpr int IN_FLIGHT = SIZE * SOURCES == 3 ? READS : 24 / (SIZE * SOURCES); // rows
+    static constexpr int IN_FLIGHT =
+        SIZE * SOURCES == 3 ? READS : Filter::LOADS / (SIZE * SOURCES); // rows
     static constexpr gf_depth DEPTH = Filter::DEPTH;
     Bordered in;
     gf_view out;

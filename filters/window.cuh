@@ -18,13 +18,13 @@ namespace gf
 
 constexpr int CHUNK = 16;
 constexpr int WINDOW_THREADS = 128;
-constexpr int AHEAD = 2; // rows that are loading while one is worked on
 
 // ROWS is how many rows a thread makes.
 template <int RADIUS_, int CHANNELS_, int ROWS_, gf_depth DEPTH_ = GF_U8>
 struct WindowShape {
     static constexpr int RADIUS = RADIUS_, CHANNELS = CHANNELS_, ROWS = ROWS_;
     static constexpr gf_depth DEPTH = DEPTH_;
+    static constexpr int AHEAD = 2; // rows that are loading while one is worked on
 };
 
 // A thread's 16 bytes of one row, with at least REACH more on each side.
@@ -82,6 +82,7 @@ __device__ void window_chunks(const gf_view &in, const gf_view &out, gf_border b
                               const Filter &filter, int x, int top, bool inside)
 {
     constexpr int RADIUS = Filter::RADIUS, SIZE = 2 * RADIUS + 1, READS = Filter::ROWS + SIZE - 1;
+    constexpr int AHEAD = Filter::AHEAD;
     static_assert(READS <= WARP);
 
     // Each lane takes one row through the border, which leaves the loads free of branches.

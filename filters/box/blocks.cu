@@ -89,12 +89,8 @@ struct Down : Groupable<128> {
     }
 };
 
-// Whole blocks of one row wait in shared memory, where a thread sums each channel of each.
-constexpr int ALONG_THREADS = 256, EACH = 32, CAPACITY = EACH * ALONG_THREADS;
-static_assert(CAPACITY >= 4 * (2 * GF_BOX_MAX_RADIUS + 1));
-
 // Adds so many terms to `sum`, and leaves each running total in its term's place.
-template <int STEP, int BATCH = 16>
+template <int STEP, int BATCH = 8>
 __device__ void accumulate(float *next, int count, float sum = 0)
 {
 #pragma unroll 1
@@ -111,8 +107,13 @@ __device__ void accumulate(float *next, int count, float sum = 0)
         accumulate<STEP, BATCH / 2>(next, count, sum);
 }
 
+constexpr int ALONG_THREADS = 256;
+
+// Whole blocks of one row wait in shared memory, where a thread sums each channel of each.
 template <int C>
-struct Along : Groupable<ALONG_THREADS, 4> {
+struct Along : Groupable<ALONG_THREADS, C == 4 ? 4 : 5> {
+    static constexpr int EACH = C == 4 ? 32 : 24, CAPACITY = EACH * ALONG_THREADS;
+    static_assert(CAPACITY >= C * (2 * GF_BOX_MAX_RADIUS + 1));
     gf_view sums, out;
     gf_border border;
     gf_box_args args;
@@ -197,16 +198,16 @@ void gf::launch_float_box(const gf_call *call)
     const gf_view &out = call->out;
     const gf_view sums = {out.shape, out.top, out.bottom, static_cast<uint8_t *>(call->scratch),
                           ptrdiff_t(GF_ROUND_UP(gf_row_bytes(out.shape), GF_GPU_ALIGN))};
-    const int size = 2 * args.radius + 1, channels = gf_channels(out.shape.layout),
-              samples = gf_row_samples(out.shape);
+    const int size = 2 * args.radius + 1, samples = gf_row_samples(out.shape);
     const dim3 columns(GF_DIV_UP(samples, 4 * Down::THREAD_BOUND),
                        GF_DIV_UP(out.bottom, size) - out.top / size);
     launch_groupable(call, columns, Down{{}, Bordered(call), sums, args.radius});
 
-    const int block = size * channels, blocks = GF_DIV_UP(samples, block);
-    const int tiles = GF_DIV_UP(blocks, CAPACITY / block), tile = GF_DIV_UP(blocks, tiles) * block;
-    with_channels(out.shape, [&](auto constant) {
+    with_channels(out.shape, [&](auto channels) {
+        const int block = size * channels, blocks = GF_DIV_UP(samples, block);
+        const int tiles = GF_DIV_UP(blocks, Along<channels>::CAPACITY / block);
+        const int tile = GF_DIV_UP(blocks, tiles) * block;
         launch_groupable(call, grid_over(call, samples, tile),
-                         Along<constant>{{}, sums, out, call->step->border, args, tile});
+                         Along<channels>{{}, sums, out, call->step->border, args, tile});
     });
 }

@@ -75,14 +75,14 @@ struct Place {
     }
 };
 
-// The block for sums that fit 32 bits. Grey threads take more pixels, to outweigh their fixed
-// costs.
-template <int C_, gf_depth DEPTH_>
+// The block for sums that fit 32 bits. With more pixels a thread outweighs its fixed costs, but
+// fewer threads fit a multiprocessor.
+template <int C_, gf_depth DEPTH_, int PIXELS_ = C_ == 1 ? 16 : 8>
 struct NarrowBlock {
     static constexpr gf_depth DEPTH = DEPTH_;
-    static constexpr int C = C_, BYTES = C << DEPTH, PIXELS = C == 1 ? 16 : 8;
-    static constexpr int THREADS = 128, WORDS = PIXELS * BYTES / 4;
-    static constexpr int PER_CORE = C == 1 ? 5 : 4; // more would leave too few registers
+    static constexpr int C = C_, BYTES = C << DEPTH, PIXELS = PIXELS_;
+    static constexpr int THREADS = (C == 1 ? 2048 : 1024) / PIXELS, WORDS = PIXELS * BYTES / 4;
+    static constexpr int PER_CORE = C == 1 ? 5 : PIXELS == 16 ? 6 : 4; // as the registers allow
     using Scan = RowScan<uint32_t, C, PIXELS, THREADS>;
 };
 
@@ -386,6 +386,8 @@ void gf::launch_running_box(const gf_call *call)
     const auto &args = args_of<gf_box_args>(call);
     const gf_shape shape = call->out.shape;
     const bool narrow = args.radius > 0 && args.radius <= GF_BOX_NARROW_RADIUS;
+    if (narrow && shape.depth == GF_U8 && gf_channels(shape.layout) == 3 && args.radius < 48)
+        return launch_narrow_box<NarrowBlock<3, GF_U8, 16>>(call);
     if (narrow && shape.depth == GF_U8)
         return with_channels(
             shape, [&](auto channels) { launch_narrow_box<NarrowBlock<channels, GF_U8>>(call); });

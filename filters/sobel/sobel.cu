@@ -26,7 +26,8 @@ __device__ float approximate_root(float square)
 
 // PLAIN is both directions at scale 1.
 template <int C, bool PLAIN>
-struct SobelBytes : WindowShape<1, C, 8> {
+struct SobelBytes : WindowShape<1, C, 7> {
+    static constexpr int AHEAD = 1; // it is short of registers
     gf_sobel_args args;
     gf_border border;
 
