@@ -108,10 +108,16 @@ __device__ void accumulate(float *next, int count, float sum = 0)
 }
 
 constexpr int ALONG_THREADS = 256;
+#if __CUDA_ARCH__ == 750
+constexpr int ALONG_BLOCKS = 4; // Turing's multiprocessor holds only 1,024 threads
+#else
+constexpr int ALONG_BLOCKS = 5;
+#endif
 
 // Whole blocks of one row wait in shared memory, where a thread sums each channel of each.
 template <int C>
-struct Along : Groupable<ALONG_THREADS, C == 4 ? 4 : 5> {
+struct Along : Groupable<ALONG_THREADS> {
+    static constexpr int BLOCK_BOUND = C == 4 ? 4 : ALONG_BLOCKS;
     static constexpr int EACH = C == 4 ? 32 : 24, CAPACITY = EACH * ALONG_THREADS;
     static_assert(CAPACITY >= C * (2 * GF_BOX_MAX_RADIUS + 1));
     gf_view sums, out;
