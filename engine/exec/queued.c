@@ -134,7 +134,7 @@ static bool run_step(const runner *r, int index, gf_view in, gf_rows rows, gf_er
     return r->run->queue->run(r->run->queue, &call, 1, err);
 }
 
-/* A launch for so few rows takes as long as one for both edges, unless they need the scratch. */
+/* Both edges share a launch, unless their step needs scratch, which they cannot share. */
 static bool run_edges(const runner *r, gf_error *err)
 {
     const gf_queued_run *run = r->run;
