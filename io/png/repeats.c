@@ -10,6 +10,7 @@ static bool has_equal_neighbour(const gf_view *strip, gf_png_sample sample)
     enum { NEIGHBOURS = GF_PNG_ROWS_ABOVE + GF_DITHER_SLANTS + 24 };
     for (int i = 0; i < NEIGHBOURS; i++) {
         const uint8_t *neighbour = gf_png_neighbour(strip, sample, i);
+        /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a sample has bytes */
         if (neighbour && memcmp(neighbour, sample.bytes, GF_PNG_SAMPLE_BYTES) == 0)
             return true;
     }
