@@ -22,7 +22,6 @@ static const int known_tags[] = {
     TIFFTAG_PLANARCONFIG,
     TIFFTAG_GROUP3OPTIONS,
     TIFFTAG_GROUP4OPTIONS,
-    TIFFTAG_PAGENUMBER,
     TIFFTAG_PREDICTOR,
     TIFFTAG_COLORMAP,
     TIFFTAG_TILEWIDTH,
@@ -53,7 +52,8 @@ typedef struct walk {
     gf_tiff_structure tiff;
     gf_contents *contents;
     int most_sides; /* of an array that the pages and their pixels tell */
-    uint64_t end;   /* of all that the directories lead to */
+    int page, pages;
+    uint64_t end; /* of all that the directories lead to */
 } walk;
 
 static uint64_t value_of(const walk *w, const gf_tiff_entry *e, uint64_t index)
@@ -86,6 +86,14 @@ static bool is_only_shape(const walk *w, const gf_tiff_entry *e)
     return count <= w->most_sides && strcmp(sides + strspn(sides, "0123456789, "), "]}") == 0;
 }
 
+/* Some writers count from 1, and a total of 0 is unknown. A page out of a longer file says more. */
+static bool only_repeats_order(const walk *w, const gf_tiff_entry *e)
+{
+    const uint64_t total = value_of(w, e, 1);
+    return e->id == TIFFTAG_PAGENUMBER && value_of(w, e, 0) - w->page <= 1 &&
+           (total == 0 || total == (uint64_t)w->pages);
+}
+
 /* A maker's note holds offsets, which would be wrong once it has moved. */
 static bool is_stored_again(const walk *w, const gf_tiff_entry *e, int parent)
 {
@@ -95,7 +103,8 @@ static bool is_stored_again(const walk *w, const gf_tiff_entry *e, int parent)
     for (int i = 0; i < GF_COUNT(known_tags); i++)
         if (e->id == known_tags[i])
             return true;
-    return gf_is_geotiff_tag(e->id) || gf_tiff_is_exif(&w->tiff, e, parent) || is_only_shape(w, e);
+    return gf_is_geotiff_tag(e->id) || gf_tiff_is_exif(&w->tiff, e, parent) ||
+           is_only_shape(w, e) || only_repeats_order(w, e);
 }
 
 static void add_tag(const walk *w, const gf_tiff_entry *e)
@@ -104,6 +113,8 @@ static void add_tag(const walk *w, const gf_tiff_entry *e)
         gf_contents_add(w->contents, GF_PART_OTHER, "further images in subdirectories");
     else if (e->id == TIFFTAG_IMAGESOURCEDATA)
         gf_contents_add(w->contents, GF_PART_OTHER, "Photoshop's layers");
+    else if (e->id == TIFFTAG_PAGENUMBER)
+        gf_contents_add(w->contents, GF_PART_OTHER_METADATA, "page numbers");
     else if (e->id == TIFFTAG_IMAGEDESCRIPTION) /* its other images may have no directories */
         gf_contents_add(w->contents, GF_PART_OTHER, "a description of a stack");
     else
@@ -185,14 +196,15 @@ bool gf_tiff_contents(const gf_file_info *info, const gf_span *file, gf_contents
                       gf_error *err)
 {
     const bool planes = info->bands > 0 || gf_channels(info->shape.layout) > 1;
-    walk w = {gf_tiff_structure_of(file), contents, info->frames > 1 ? 3 + planes : INT32_MAX, 0};
+    walk w = {gf_tiff_structure_of(file), contents, info->frames > 1 ? 3 + planes : INT32_MAX,
+              .pages = info->frames};
     const uint64_t first = gf_tiff_first_directory(&w.tiff);
     add_samples(&w, info->directory ? info->directory : first, info);
     if (info->frame > 0) /* the first page's list has all that is not about pixels */
         return true;
 
     uint64_t directory = first, last = first;
-    for (int page = 0; directory && page < info->frames; page++) {
+    for (; directory && w.page < w.pages; w.page++) {
         last = directory;
         visit_blocks(&w, directory, TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPBYTECOUNTS);
         visit_blocks(&w, directory, TIFFTAG_TILEOFFSETS, TIFFTAG_TILEBYTECOUNTS);
