@@ -37,7 +37,8 @@ def _torch(torch: Any) -> Library:
         lambda t: t.get_device() if t.is_cuda and not t.requires_grad else None,
         form,
         torch.Tensor.data_ptr,
-        torch._C._cuda_getCurrentRawStream,  # as Triton asks; the public way takes 3 µs
+        # As Triton asks, since the public way takes 3 µs. A build without CUDA lacks it.
+        lambda gpu: int(torch._C._cuda_getCurrentRawStream(gpu)),
         lambda like, shape, dtype: like.new_empty(shape, dtype=getattr(torch, dtype)),
         torch.empty_like,
     )
