@@ -89,9 +89,10 @@ static bool is_only_shape(const walk *w, const gf_tiff_entry *e)
 /* Some writers count from 1, and a total of 0 is unknown. A page out of a longer file says more. */
 static bool only_repeats_order(const walk *w, const gf_tiff_entry *e)
 {
+    if (e->id != TIFFTAG_PAGENUMBER)
+        return false;
     const uint64_t total = value_of(w, e, 1);
-    return e->id == TIFFTAG_PAGENUMBER && value_of(w, e, 0) - w->page <= 1 &&
-           (total == 0 || total == (uint64_t)w->pages);
+    return value_of(w, e, 0) - w->page <= 1 && (total == 0 || total == (uint64_t)w->pages);
 }
 
 /* A maker's note holds offsets, which would be wrong once it has moved. */
