@@ -101,9 +101,10 @@ __device__ void window_chunks(const gf_view &in, const gf_view &out, gf_border b
     for (int k = 0; k < AHEAD; k++)
         read(k);
 
+        // The other rows go to L2 meanwhile, which takes no registers. Eight lanes share a cache
+        // line.
 #pragma unroll
     for (int first = AHEAD; first < READS; first += 8) {
-        // The other rows go to L2 meanwhile, in no registers. Eight lanes share a cache line.
         const int k = first + threadIdx.x % 8, y = __shfl_sync(~0u, source, k);
         if (inside && y >= 0 && k < READS)
             asm volatile("prefetch.global.L2 [%0];" ::"l"(rows_below(row_0, y, in.stride)));
